@@ -1,0 +1,35 @@
+// The library's one exception type, and how every error gets its message.
+#pragma once
+
+#include <locale>
+#include <sstream>
+#include <stdexcept>
+#include <string>
+
+namespace bloomery {
+
+/// Stored data is damaged, or was written for another kind of filter, key or hash.
+class format_error : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+namespace detail {
+
+/// The parts, printed one after another.
+template <class... Parts>
+std::string text(const Parts&... parts) {
+  std::ostringstream out;
+  out.imbue(std::locale::classic());
+  (out << ... << parts);
+  return out.str();
+}
+
+/// Throws an `Error` whose message is the parts, printed one after another.
+template <class Error, class... Parts>
+[[noreturn, gnu::cold, gnu::noinline]] void fail(const Parts&... parts) {
+  throw Error(text(parts...));
+}
+
+}  // namespace detail
+}  // namespace bloomery

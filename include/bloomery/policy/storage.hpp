@@ -1,0 +1,139 @@
+// Storage policies: who owns the words.
+#pragma once
+
+#include <algorithm>
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include <boost/dynamic_bitset/dynamic_bitset.hpp>
+#include <boost/dynamic_bitset/serialization.hpp>
+
+#include "bloomery/core/digest.hpp"
+#include "bloomery/core/mix.hpp"
+#include "bloomery/policy/allocator.hpp"
+
+namespace bloomery {
+
+/// Made without arguments, or moved from, a storage has no words and their address is null.
+template <class S>
+concept storage_policy = std::semiregular<S> && requires(const S& storage) {
+  { storage.words() } -> std::same_as<std::span<const word>>;
+};
+
+/// A storage that can be made with a number of zero bits, and changed.
+template <class S>
+concept writable_storage = storage_policy<S> && std::constructible_from<S, std::uint64_t> &&
+    requires(S& storage) {
+  { storage.words() } -> std::same_as<std::span<word>>;
+};
+
+/// An allocator of words that has no state of its own, so that moving a filter never copies it.
+template <class A>
+concept word_allocator = std::same_as<typename A::value_type, word> &&
+    std::default_initializable<A> && std::allocator_traits<A>::is_always_equal::value;
+
+namespace detail {
+
+/// `boost::dynamic_bitset` has no `data()`, but shows its vector of blocks to any archive. This
+/// one only notes the address, and compiles to nothing.
+template <class Blocks>
+struct block_finder {
+  Blocks* found = nullptr;
+
+  template <class Member>
+  block_finder& operator&(const Member& member) noexcept {
+    using value = std::remove_cvref_t<decltype(member.value())>;
+    static_assert(std::same_as<value, Blocks> || std::integral<value>,
+                  "boost::dynamic_bitset is no longer a size and a vector of blocks");
+    if constexpr (std::same_as<value, Blocks>) found = &member.value();
+    return *this;
+  }
+};
+
+template <class Block, class Allocator>
+std::span<Block> blocks_of(boost::dynamic_bitset<Block, Allocator>& bits) noexcept {
+  block_finder<std::vector<Block, Allocator>> finder;
+  boost::serialization::serialize(finder, bits, 0U);
+  return *finder.found;
+}
+
+}  // namespace detail
+
+namespace storage {
+
+/// Words in a `boost::dynamic_bitset`.
+template <word_allocator Allocator = aligned_allocator<word>>
+class owned {
+ public:
+  using bitset_type = boost::dynamic_bitset<word, Allocator>;
+
+  owned() = default;
+  explicit owned(std::uint64_t bit_count) : bits_(bit_count) {}
+  owned(const owned&) = default;
+  // The bitset's own moves are not noexcept, and its copy assignment can fail halfway.
+  owned(owned&& other) noexcept { bits_.swap(other.bits_); }
+  owned& operator=(owned other) noexcept {
+    bits_.swap(other.bits_);
+    return *this;
+  }
+  ~owned() = default;
+
+  /// `bit_count` bits that `fill(std::span<word>)` supplies piece by piece. Unless `all_there`
+  /// vouches for the source, memory is taken in eightfold steps as the pieces arrive: a false count
+  /// then costs little, and a true one at most an eighth extra.
+  template <std::invocable<std::span<word>> Fill>
+  [[nodiscard]] static owned filled(std::uint64_t bit_count, bool all_there, Fill fill) {
+    constexpr std::uint64_t piece_bits = std::uint64_t{1} << 19;  // 64 KiB: zeroed in cache
+    owned result;
+    while (result.bits_.size() < bit_count) {
+      const std::uint64_t done = result.bits_.size();
+      const std::uint64_t next = std::min(bit_count, done + piece_bits);
+      std::uint64_t room = bit_count;
+      while (!all_there && room / 8 >= next) room /= 8;
+      result.bits_.reserve(room);
+      result.bits_.resize(next);
+      const std::span<word> piece = result.words().subspan(done / word_bits);
+      try {
+        fill(piece);
+      } catch (...) {
+        piece.back() = 0;  // The bitset asserts, when it dies, that its unused bits are clear.
+        throw;
+      }
+    }
+    return result;
+  }
+
+  [[nodiscard]] std::span<word> words() noexcept { return detail::blocks_of(bits_); }
+  [[nodiscard]] std::span<const word> words() const noexcept {
+    return detail::blocks_of(const_cast<bitset_type&>(bits_));  // Archives take no const.
+  }
+  [[nodiscard]] const bitset_type& bits() const noexcept { return bits_; }
+
+ private:
+  bitset_type bits_;
+};
+
+/// Words that someone else holds. Copies share them, and keep their `owner` alive.
+class view {
+ public:
+  view() = default;
+  view(std::span<const word> words, const std::shared_ptr<const void>& owner) noexcept
+      : first_(owner, words.data()), count_(words.size()) {}
+
+  [[nodiscard]] std::span<const word> words() const noexcept {
+    return {first_.get(), first_ ? count_ : 0};
+  }
+
+ private:
+  std::shared_ptr<const word> first_;
+  std::size_t count_ = 0;
+};
+
+}  // namespace storage
+}  // namespace bloomery

@@ -1,0 +1,35 @@
+// The search for a geometry, which the built-in layouts share.
+#pragma once
+
+#include <cmath>
+#include <cstdint>
+
+#include "bloomery/core/geometry.hpp"
+#include "bloomery/policy/layout.hpp"
+
+namespace bloomery::layout {
+
+/// A 64-bit digest cannot give a rate that needs more probes than this.
+inline constexpr unsigned max_probes = 64;
+
+/// The chance that a key has the same digest as one of `keys` others.
+inline double digest_floor(double keys) { return std::ldexp(keys, -64); }
+
+/// Rounds `shape` up so that each region is a whole number of `granule` cells, and chooses the
+/// regions if it has none.
+geometry fit_regions(geometry shape, std::uint64_t granule, unsigned cell_bits);
+
+/// What the search needs to know of a layout.
+struct sizing_rules {
+  geometry (*fit)(geometry, unsigned);
+  double (*error_rate)(const geometry&, double);
+  fold_plan (*folding)(const geometry&);
+  std::uint32_t probe_step;  ///< Probes come in multiples of this.
+  double saving_per_step;    ///< The share of space that another step of probes has to save.
+};
+
+/// The smallest geometry that holds `capacity` keys at `rate` and can be folded.
+geometry plan_geometry(const sizing_rules& rules, std::uint64_t capacity, double rate,
+                       unsigned cell_bits);
+
+}  // namespace bloomery::layout
