@@ -1,0 +1,85 @@
+// One key's probe of one block of the blocked layout, in plain C++.
+#pragma once
+
+#include <array>
+
+#include "bloomery/core/digest.hpp"
+#include "bloomery/policy/blocked_layout.hpp"
+#include "bloomery/policy/cell.hpp"
+
+namespace bloomery::kernel::portable {
+
+/// A block that fills a cache line, so that each lane is a word. `raise` and `test` tell whether
+/// all of the pattern's cells were occupied.
+template <cell_policy Cell>
+struct line {
+  static constexpr unsigned words = layout::blocked::lanes;
+
+  static bool test(const word* block, word pattern) noexcept {
+    word all = 1;
+#pragma GCC unroll 8
+    for (unsigned lane = 0; lane < words; ++lane) {
+      all &= Cell::occupied(block[lane]) >> shift(pattern, lane);
+    }
+    return all != 0;
+  }
+
+  static bool raise(word* block, word pattern) noexcept {
+    word all = 1;
+#pragma GCC unroll 8
+    for (unsigned lane = 0; lane < words; ++lane) {
+      all &= Cell::occupied(block[lane]) >> shift(pattern, lane);
+      block[lane] = Cell::raise(block[lane], shift(pattern, lane));
+    }
+    return all != 0;
+  }
+
+  static void lower(word* block, word pattern) noexcept requires counting_cell<Cell> {
+#pragma GCC unroll 8
+    for (unsigned lane = 0; lane < words; ++lane) {
+      block[lane] = Cell::lower(block[lane], shift(pattern, lane));
+    }
+  }
+
+ private:
+  static constexpr unsigned shift(word pattern, unsigned lane) noexcept {
+    return layout::blocked::cell_in_lane(pattern, lane, word_bits / Cell::bits) * Cell::bits;
+  }
+};
+
+/// A block of bits made from counters: eight lanes of 16 bits in two words.
+struct narrow_block {
+  static constexpr unsigned words = 2;
+
+  static bool test(const word* block, word pattern) noexcept {
+    const std::array<word, words> wanted = bits(pattern);
+    return ((wanted[0] & ~block[0]) | (wanted[1] & ~block[1])) == 0;
+  }
+
+  static bool raise(word* block, word pattern) noexcept {
+    const bool all = test(block, pattern);
+    const std::array<word, words> wanted = bits(pattern);
+    block[0] |= wanted[0];
+    block[1] |= wanted[1];
+    return all;
+  }
+
+ private:
+  static constexpr std::array<word, words> bits(word pattern) noexcept {
+    constexpr unsigned lane_bits = 16;
+    std::array<word, words> wanted{};
+#pragma GCC unroll 8
+    for (unsigned lane = 0; lane < layout::blocked::lanes; ++lane) {
+      const unsigned bit =
+          lane * lane_bits + layout::blocked::cell_in_lane(pattern, lane, lane_bits);
+      wanted[bit / word_bits] |= word{1} << (bit % word_bits);
+    }
+    return wanted;
+  }
+};
+
+/// A pattern with each byte cut down to the shift that brings its cell to the top of the lane.
+template <cell_policy Cell>
+inline constexpr word shift_bits = 0x0101010101010101 * (word_bits - Cell::bits);
+
+}  // namespace bloomery::kernel::portable

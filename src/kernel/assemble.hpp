@@ -1,0 +1,59 @@
+// Fills a kernel's table with the loops, instantiated for one instruction set.
+#pragma once
+
+#include <span>
+
+#include "bloomery/kernel/line_portable.hpp"
+#include "bloomery/kernel/table.hpp"
+#include "lanes.hpp"
+#include "pipeline.hpp"
+#include "sieve.hpp"
+#include "sweeps.hpp"
+#include "walks.hpp"
+
+namespace bloomery::kernel {
+
+template <class V, cell_policy Cell>
+using line_walk = blocked_walk<V, Cell, typename V::template line<Cell>>;
+
+template <class V>
+using narrow_walk = blocked_walk<V, cell::bit, portable::narrow_block>;
+
+/// Blocks of bits come in two widths.
+template <auto ForLines, auto ForNarrowBlocks, class Word>
+void by_lane_width(const layout::blocked& layout, std::span<Word> words,
+                   std::span<const digest> digests, bool* answers) {
+  (layout.lane_cells == word_bits ? ForLines : ForNarrowBlocks)(layout, words, digests, answers);
+}
+
+template <class Primitives>
+consteval table assemble() {
+  using V = vectors<Primitives>;
+  using cell::bit;
+  using cell::counter;
+  const batches<layout::scattered, bit> scattered_bits{
+      .contains = scattered_sieve<V, bit>::run,
+      .insert = run_pipeline<V, scattered_walk<V, bit>, action::insert, word>,
+      .erase = nullptr};
+  const batches<layout::scattered, counter> scattered_counters{
+      .contains = scattered_sieve<V, counter>::run,
+      .insert = run_pipeline<V, scattered_walk<V, counter>, action::insert, word>,
+      .erase = run_pipeline<V, scattered_walk<V, counter>, action::erase, word>};
+  const batches<layout::blocked, bit> blocked_bits{
+      .contains = by_lane_width<&sieve_blocks<V, line_walk<V, bit>>,
+                                &sieve_blocks<V, narrow_walk<V>>, const word>,
+      .insert = by_lane_width<&run_pipeline<V, line_walk<V, bit>, action::insert, word>,
+                              &run_pipeline<V, narrow_walk<V>, action::insert, word>, word>,
+      .erase = nullptr};
+  const batches<layout::blocked, counter> blocked_counters{
+      .contains = sieve_blocks<V, line_walk<V, counter>>,
+      .insert = run_pipeline<V, line_walk<V, counter>, action::insert, word>,
+      .erase = run_pipeline<V, line_walk<V, counter>, action::erase, word>};
+  return {.mix = mix_all<V>,
+          .compact = compact<V>,
+          .by_layout = {scattered_bits, scattered_counters, blocked_bits, blocked_counters},
+          .by_cell = {sweeps<bit>{merge_all<V, bit>, count_occupied<V, bit>},
+                      sweeps<counter>{merge_all<V, counter>, count_occupied<V, counter>}}};
+}
+
+}  // namespace bloomery::kernel

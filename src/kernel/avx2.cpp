@@ -1,0 +1,64 @@
+// The AVX2 kernel: four words at a time.
+#ifdef __x86_64__
+
+#include <immintrin.h>
+
+#include <array>
+#include <bit>
+
+#include "bloomery/kernel/line_avx2.hpp"
+#include "kernels.hpp"
+
+#define BLOOMERY_KERNEL BLOOMERY_AVX2
+#include "assemble.hpp"
+
+namespace bloomery::kernel {
+namespace {
+
+/// For each mask of four lanes, the 32-bit shuffle that moves the chosen lanes to the front.
+constexpr auto compressions = [] {
+  std::array<std::array<std::uint32_t, 8>, 16> shuffles{};
+  for (unsigned mask = 0; mask < shuffles.size(); ++mask) {
+    unsigned filled = 0;
+    for (unsigned half_lane = 0; half_lane < 8; ++half_lane) {
+      if (((mask >> (half_lane / 2)) & 1) != 0) shuffles[mask][filled++] = half_lane;
+    }
+  }
+  return shuffles;
+}();
+
+struct primitives {
+  using lanes [[gnu::vector_size(32)]] = word;
+  template <cell_policy Cell>
+  using line = avx2::line<Cell>;
+
+  BLOOMERY_KERNEL static lanes low_product(lanes a, std::uint32_t b) {
+    return lanes(_mm256_mul_epu32(__m256i(a), _mm256_set1_epi64x(b)));
+  }
+  // Four loads: many CPUs that stop at AVX2 run the gather instruction far more slowly.
+  BLOOMERY_KERNEL static lanes gather(const word* words, lanes index) {
+    return lanes{words[index[0]], words[index[1]], words[index[2]], words[index[3]]};
+  }
+  BLOOMERY_KERNEL static unsigned nonzero(lanes value) {
+    return static_cast<unsigned>(_mm256_movemask_pd(__m256d(value == 0))) ^ 0xfU;
+  }
+  BLOOMERY_KERNEL static lanes compress(lanes value, unsigned kept) {
+    const auto* const shuffle = reinterpret_cast<const __m256i*>(compressions[kept].data());
+    return lanes(_mm256_permutevar8x32_epi32(__m256i(value), _mm256_loadu_si256(shuffle)));
+  }
+  BLOOMERY_KERNEL static lanes popcount(lanes value) {
+    const __m256i table =
+        _mm256_broadcastsi128_si256(_mm_set_epi64x(bits_in_8_to_15, bits_in_0_to_7));
+    const lanes counts = lanes(_mm256_shuffle_epi8(table, __m256i(value & low_halves))) +
+                         lanes(_mm256_shuffle_epi8(table, __m256i((value >> 4) & low_halves)));
+    return lanes(_mm256_sad_epu8(__m256i(counts), _mm256_setzero_si256()));
+  }
+};
+
+}  // namespace
+
+constinit const table avx2_table = assemble<primitives>();
+
+}  // namespace bloomery::kernel
+
+#endif

@@ -1,0 +1,50 @@
+// The AVX-512 kernel: eight words at a time.
+//
+// Where an intrinsic has a full mask, its plain form makes GCC 12 warn of an unset register.
+#ifdef __x86_64__
+
+#include <immintrin.h>
+
+#include "bloomery/kernel/line_avx512.hpp"
+#include "kernels.hpp"
+
+#define BLOOMERY_KERNEL BLOOMERY_AVX512
+#include "assemble.hpp"
+
+namespace bloomery::kernel {
+namespace {
+
+struct primitives {
+  using lanes [[gnu::vector_size(64)]] = word;
+  template <cell_policy Cell>
+  using line = avx512::line<Cell>;
+
+  BLOOMERY_KERNEL static lanes low_product(lanes a, std::uint32_t b) {
+    return lanes(_mm512_maskz_mul_epu32(0xff, __m512i(a), _mm512_set1_epi64(b)));
+  }
+  BLOOMERY_KERNEL static lanes gather(const word* words, lanes index) {
+    return lanes(_mm512_mask_i64gather_epi64(__m512i(index), 0xff, __m512i(index), words, 8));
+  }
+  BLOOMERY_KERNEL static unsigned nonzero(lanes value) {
+    return _mm512_test_epi64_mask(__m512i(value), __m512i(value));
+  }
+  // Merging into the source, because AMD makes the zeroing form wait for its destination.
+  BLOOMERY_KERNEL static lanes compress(lanes value, unsigned kept) {
+    return lanes(_mm512_mask_compress_epi64(__m512i(value), __mmask8(kept), __m512i(value)));
+  }
+  BLOOMERY_KERNEL static lanes popcount(lanes value) {
+    const __m512i table =
+        _mm512_set4_epi64(bits_in_8_to_15, bits_in_0_to_7, bits_in_8_to_15, bits_in_0_to_7);
+    const lanes counts = lanes(_mm512_shuffle_epi8(table, __m512i(value & low_halves))) +
+                         lanes(_mm512_shuffle_epi8(table, __m512i((value >> 4) & low_halves)));
+    return lanes(_mm512_sad_epu8(__m512i(counts), _mm512_setzero_si512()));
+  }
+};
+
+}  // namespace
+
+constinit const table avx512_table = assemble<primitives>();
+
+}  // namespace bloomery::kernel
+
+#endif

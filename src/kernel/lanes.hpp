@@ -1,0 +1,97 @@
+// Vectors of words, over one instruction set's primitives.
+//
+// A kernel's source defines BLOOMERY_KERNEL as its target attribute and then includes the loops.
+// Only functions that carry it may use wide instructions: a per-file -m flag would also reach
+// inline functions that the linker shares with code for older CPUs.
+#pragma once
+
+#include <algorithm>
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+
+#include "bloomery/core/digest.hpp"
+#include "bloomery/core/mix.hpp"
+
+namespace bloomery::kernel {
+
+/// For counting bits by table: how many each value of half a byte has, one to a byte.
+inline constexpr std::int64_t bits_in_0_to_7 = 0x0302020102010100;
+inline constexpr std::int64_t bits_in_8_to_15 = 0x0403030203020201;
+inline constexpr word low_halves = 0x0f0f0f0f0f0f0f0f;
+
+/// `Primitives` gives `lanes`, which has the arithmetic of a word in each lane, and:
+///
+/// - `low_product(a, b)`: the low 32 bits of each lane, times `b`.
+/// - `gather(words, index)`: the word that each lane indexes.
+/// - `nonzero(a)`: a bit for each lane that is not zero.
+/// - `compress(a, kept)`: the lanes whose bit is set, first; then any of `a`'s lanes.
+/// - `popcount(a)`: the set bits of each lane.
+/// - `line<Cell>`: the probe of one cache line.
+template <class Primitives>
+struct vectors : Primitives {
+  using lanes = typename Primitives::lanes;
+  using Primitives::low_product;
+  static constexpr std::size_t width = sizeof(lanes) / sizeof(word);
+
+  BLOOMERY_KERNEL static lanes load(const void* from) {
+    lanes value;
+    std::memcpy(&value, from, sizeof value);
+    return value;
+  }
+
+  /// Reads no more than `count` words; lanes past them are zero.
+  BLOOMERY_KERNEL static lanes load(const void* from, std::size_t count) {
+    if (count >= width) [[likely]] {
+      return load(from);
+    }
+    word padded[width] = {};
+    std::memcpy(padded, from, count * sizeof(word));
+    return load(padded);
+  }
+
+  BLOOMERY_KERNEL static void store(void* to, lanes value) {
+    std::memcpy(to, &value, sizeof value);
+  }
+
+  /// Stores the `kept` lanes and returns how many they are. It writes a whole vector.
+  BLOOMERY_KERNEL static std::size_t store_kept(void* to, lanes value, unsigned kept) {
+    store(to, Primitives::compress(value, kept));
+    return static_cast<std::size_t>(std::popcount(kept));
+  }
+
+  /// A bit for each lane that `count` more elements reach.
+  BLOOMERY_KERNEL static unsigned first_lanes(std::size_t count) {
+    return (1U << std::min(count, width)) - 1;
+  }
+
+  /// 0, 1, 2 and so on.
+  BLOOMERY_KERNEL static lanes lane_numbers() {
+    static constexpr word numbers[] = {0, 1, 2, 3, 4, 5, 6, 7};
+    return load(numbers);
+  }
+
+  // The rest is core/mix.hpp, lane by lane.
+
+  BLOOMERY_KERNEL static lanes fold_halves(lanes x) { return x ^ (x >> 32); }
+
+  BLOOMERY_KERNEL static lanes scale(lanes x, std::uint32_t count) {
+    if constexpr (width == 1) {
+      return detail::scale(x, count);
+    } else {
+      return (low_product(x >> 32, count) + (low_product(x, count) >> 32)) >> 32;
+    }
+  }
+
+  BLOOMERY_KERNEL static lanes scale_small(lanes x, std::uint32_t count) {
+    return low_product(x >> 32, count) >> 32;
+  }
+
+  BLOOMERY_KERNEL static lanes mix(lanes x, seed salt) {
+    return fold_halves(fold_halves((x * detail::golden_ratio) ^ salt.value) *
+                       detail::mix_multiplier);
+  }
+};
+
+}  // namespace bloomery::kernel

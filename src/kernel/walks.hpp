@@ -1,0 +1,104 @@
+// The probe sequences of the built-in layouts, for a vector of digests at a time.
+//
+// A walk yields one *spot* per round and key: the index of a word, and a pattern that names cells
+// from there on. Its `spot` type tests, raises and lowers those cells.
+#pragma once
+
+#include <cstdint>
+
+#include "bloomery/kernel/line_portable.hpp"
+#include "bloomery/kernel/table.hpp"
+#include "lanes.hpp"
+
+namespace bloomery::kernel {
+
+/// A single cell. Its pattern is its lowest bit.
+template <cell_policy Cell>
+struct single_cell {
+  static bool test(const word* cells, word one) { return (*cells & (one * Cell::max)) != 0; }
+
+  static bool raise(word* cells, word one) {
+    const word value = *cells & (one * Cell::max);
+    if constexpr (counting_cell<Cell>) {
+      *cells += value == one * Cell::max ? 0 : one;
+    } else {
+      *cells |= one;
+    }
+    return value != 0;
+  }
+
+  static void lower(word* cells, word one) {
+    const word value = *cells & (one * Cell::max);
+    *cells -= value - 1 < one * Cell::max - 1 ? one : 0;  // Neither zero nor stuck.
+  }
+};
+
+/// `layout::scattered::probe`.
+template <class V, cell_policy Cell>
+struct scattered_walk {
+  using lanes = typename V::lanes;
+  using layout_type = layout::scattered;
+  using spot = single_cell<Cell>;
+  static constexpr word word_cells = word_bits / Cell::bits;
+
+  static std::uint32_t rounds(const layout_type& layout) { return layout.probes; }
+
+  BLOOMERY_KERNEL static lanes first_state(lanes digests) { return digests ^ detail::golden_ratio; }
+
+  BLOOMERY_KERNEL static lanes region_start(const layout_type& layout, lanes digests) {
+    return V::low_product(V::scale(digests, layout.regions), layout.region_cells);
+  }
+
+  /// Steps `state` on, and returns the cell that it picks in the window that begins at `first`.
+  BLOOMERY_KERNEL static lanes next_cell(const layout_type& layout, lanes& state, lanes first) {
+    state *= detail::probe_multiplier;
+    return first + V::scale_small(state, layout.window_cells);
+  }
+
+  BLOOMERY_KERNEL static lanes place_of(lanes cell) { return cell / word_cells; }
+  BLOOMERY_KERNEL static lanes shift_of(lanes cell) { return cell % word_cells * Cell::bits; }
+
+  /// Writes the spots of each round `pitch` further on than those of the one before.
+  BLOOMERY_KERNEL static void locate(const layout_type& layout, std::uint32_t rounds, lanes digests,
+                                     word* places, word* patterns, std::size_t pitch) {
+    lanes state = first_state(digests);
+    lanes first = region_start(layout, digests);
+    for (std::size_t round = 0; round < rounds; ++round, first += layout.stride) {
+      const lanes cell = next_cell(layout, state, first);
+      V::store(places + round * pitch, place_of(cell));
+      V::store(patterns + round * pitch, word{1} << shift_of(cell));
+    }
+  }
+};
+
+/// `layout::blocked::probe_blocks`, over blocks of type `Block`.
+template <class V, cell_policy Cell, class Block>
+struct blocked_walk {
+  using lanes = typename V::lanes;
+  using layout_type = layout::blocked;
+  using spot = Block;
+
+  static std::uint32_t rounds(const layout_type& layout) { return layout.blocks_per_key; }
+
+  BLOOMERY_KERNEL static void locate(const layout_type& layout, std::uint32_t rounds, lanes digests,
+                                     word* places, word* patterns, std::size_t pitch) {
+    V::store(places, V::scale(digests, layout.blocks) * Block::words);
+    V::store(patterns, pattern_of(digests));
+    if (rounds == 1) return;
+    const lanes first = V::low_product(V::scale(digests, layout.regions), layout.region_blocks);
+    lanes state = digests;
+    for (std::size_t round = 1; round < rounds; ++round) {
+      state = (V::fold_halves(state) ^ detail::golden_ratio) * detail::mix_multiplier;
+      const lanes block = first + V::scale_small(state, layout.region_blocks);
+      V::store(places + round * pitch, block * Block::words);
+      V::store(patterns + round * pitch, pattern_of(state));
+    }
+  }
+
+ private:
+  BLOOMERY_KERNEL static lanes pattern_of(lanes state) {
+    return (state * detail::probe_multiplier) & portable::shift_bits<Cell>;
+  }
+};
+
+}  // namespace bloomery::kernel
