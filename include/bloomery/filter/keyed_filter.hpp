@@ -1,0 +1,195 @@
+// The operations on keys that every filter has: a hasher in front of a core that sees digests.
+#pragma once
+
+#include <array>
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <initializer_list>
+#include <ranges>
+#include <span>
+#include <stdexcept>
+#include <utility>
+
+#include <boost/dynamic_bitset/dynamic_bitset.hpp>
+
+#include "bloomery/core/descriptor.hpp"
+#include "bloomery/core/error.hpp"
+#include "bloomery/filter/key_chunks.hpp"
+#include "bloomery/policy/hasher.hpp"
+
+namespace bloomery {
+
+/// Where a filter's cells are: a slice, a chain of slices, or a server. If `writable` it also has
+/// `insert`, and if `erasable` also `erase`, each in both forms; their `answers` may be null.
+template <class C>
+concept filter_core = requires(const C& core, typename C::digest_type hashed,
+                               std::span<const typename C::digest_type> chunk, bool* answers) {
+  requires layout_policy<typename C::layout_type> && cell_policy<typename C::cell_type>;
+  { C::writable } -> std::convertible_to<bool>;
+  { C::erasable } -> std::convertible_to<bool>;
+  { core.contains(hashed) } -> std::same_as<bool>;
+  core.contains(chunk, answers);
+};
+
+/// A view cannot be changed.
+template <class Core>
+concept not_read_only = Core::writable;
+
+/// Bits cannot forget a key; the counting kinds can.
+template <class Core>
+concept made_of_counters = Core::erasable;
+
+namespace detail {
+
+/// Appends answers to a bitset.
+void append_answers(boost::dynamic_bitset<>& bits, std::span<const bool> answers);
+
+}  // namespace detail
+
+/// Const members may be called from many threads at once. So may the others on the concurrent
+/// kinds, unless they say otherwise.
+///
+/// A batch means what the loop over its keys means. It takes any input range; `answers` needs an
+/// element for each key, or `std::invalid_argument` is thrown.
+template <class Key, class Hasher, filter_core Core>
+class keyed_filter {
+ public:
+  using key_type = Key;
+  using hasher = Hasher;
+  using layout_type = typename Core::layout_type;
+  using cell_type = typename Core::cell_type;
+  using digest_type = typename Core::digest_type;
+
+  static_assert(hasher_for<Hasher, Key, digest_type>,
+                "this key type has no hash: declare hash_value(const Key&) or key_fields(const "
+                "Key&) beside it, or give the filter a hasher that takes it");
+
+  /// The digest that stands for `key` in every filter with this hasher and seed.
+  template <detail::key_argument<Key, Hasher, digest_type> K = Key>
+  [[nodiscard]] digest_type digest_of(const K& key) const {
+    return hash_(key);
+  }
+
+  /// False means that the key is certainly not in the filter.
+  template <detail::key_argument<Key, Hasher, digest_type> K = Key>
+  [[nodiscard, gnu::always_inline]] bool may_contain(const K& key) const {
+    return core_.contains(hash_(key));
+  }
+
+  /// True if the key tested absent before. Of threads that race to insert one new key, at least
+  /// one is told so, and perhaps more.
+  template <detail::key_argument<Key, Hasher, digest_type> K = Key>
+  [[gnu::always_inline]] bool insert(const K& key) requires not_read_only<Core> {
+    return core_.insert(hash_(key));
+  }
+
+  /// Undoes one insert. False, with nothing changed, if the key tests absent.
+  ///
+  /// Erase only what was inserted. A key that is merely a false positive lowers the counters of
+  /// others, which may then test absent.
+  template <detail::key_argument<Key, Hasher, digest_type> K = Key>
+  bool erase(const K& key) requires made_of_counters<Core> {
+    return core_.erase(hash_(key));
+  }
+
+  /// One bit per key.
+  template <std::ranges::input_range Keys = std::initializer_list<Key>>
+  [[nodiscard]] boost::dynamic_bitset<> may_contain_many(Keys&& keys) const {
+    boost::dynamic_bitset<> bits;
+    hash_.for_each_chunk(keys, [&](chunk digests) {
+      std::array<bool, kernel::chunk_size> answers;
+      core_.contains(digests, answers.data());
+      detail::append_answers(bits, std::span(answers).first(digests.size()));
+    });
+    return bits;
+  }
+
+  /// Allocates nothing.
+  template <std::ranges::input_range Keys = std::initializer_list<Key>>
+  void may_contain_many(Keys&& keys, std::span<bool> answers) const {
+    answer_each(keys, answers, [&](chunk digests, bool* out) { core_.contains(digests, out); });
+  }
+
+  template <std::ranges::input_range Keys = std::initializer_list<Key>>
+  void insert_many(Keys&& keys) requires not_read_only<Core> {
+    hash_.for_each_chunk(keys, [&](chunk digests) { core_.insert(digests, nullptr); });
+  }
+
+  template <std::ranges::input_range Keys = std::initializer_list<Key>>
+  void insert_many(Keys&& keys, std::span<bool> answers) requires not_read_only<Core> {
+    answer_each(keys, answers, [&](chunk digests, bool* out) { core_.insert(digests, out); });
+  }
+
+  template <std::ranges::input_range Keys = std::initializer_list<Key>>
+  void erase_many(Keys&& keys) requires made_of_counters<Core> {
+    hash_.for_each_chunk(keys, [&](chunk digests) { core_.erase(digests, nullptr); });
+  }
+
+  template <std::ranges::input_range Keys = std::initializer_list<Key>>
+  void erase_many(Keys&& keys, std::span<bool> answers) requires made_of_counters<Core> {
+    answer_each(keys, answers, [&](chunk digests, bool* out) { core_.erase(digests, out); });
+  }
+
+  /// Forgets every key.
+  void clear() requires not_read_only<Core> { core_.clear(); }
+
+  [[nodiscard]] seed hash_seed() const noexcept { return hash_.salt; }
+
+  /// The memory that the cells take.
+  [[nodiscard]] std::uint64_t size_bytes() const { return core_.size_bytes(); }
+
+  /// The number of distinct keys, judged by the cells that are set. It reads every cell.
+  [[nodiscard]] double estimated_size() const { return core_.estimated_size(); }
+
+  /// The chance that an absent key tests present now, from 0 to 1. It reads every cell.
+  [[nodiscard]] double estimated_error_rate() const { return core_.estimated_error_rate(); }
+
+ protected:
+  keyed_filter() = default;
+  keyed_filter(Core cells, seed salt) : core_(std::move(cells)), hash_{salt} {}
+
+  [[nodiscard]] Core& core() noexcept { return core_; }
+  [[nodiscard]] const Core& core() const noexcept { return core_; }
+
+  /// The part of a descriptor that the type alone decides.
+  [[nodiscard]] static descriptor describe_type(filter_kind kind) {
+    return {.kind = kind,
+            .cell_bits = cell_type::bits,
+            .layout = std::string(layout_type::name),
+            .hashing = identity_of<Hasher, Key>()};
+  }
+
+  void check_same_seed(seed other) const {
+    if (other != hash_seed()) {
+      detail::fail<std::invalid_argument>("the filters differ in seed: ", hash_seed().value,
+                                          " and ", other.value);
+    }
+  }
+
+ private:
+  using chunk = std::span<const digest_type>;
+
+  template <std::ranges::input_range Keys, std::invocable<chunk, bool*> Answer>
+  void answer_each(Keys& keys, std::span<bool> answers, Answer answer) const {
+    const auto check_room = [room = answers.size()](std::size_t needed) {
+      if (needed <= room) return;
+      detail::fail<std::invalid_argument>("there is room for ", room, " answers, but there are ",
+                                          needed, " keys or more");
+    };
+    if constexpr (std::ranges::sized_range<Keys>) {
+      check_room(static_cast<std::size_t>(std::ranges::size(keys)));
+    }
+    std::size_t done = 0;
+    hash_.for_each_chunk(keys, [&](chunk digests) {
+      check_room(done + digests.size());
+      answer(digests, answers.data() + done);
+      done += digests.size();
+    });
+  }
+
+  Core core_{};
+  detail::key_hashing<Key, Hasher, digest_type> hash_{};
+};
+
+}  // namespace bloomery
