@@ -1,0 +1,42 @@
+cmake_minimum_required(VERSION 3.25)
+project(bloomery VERSION 1.0.0 LANGUAGES CXX
+        DESCRIPTION "Bloom filters that delete, grow and persist")
+
+# As part of another project, only the core library is built and no setting is touched.
+option(BLOOMERY_INTEROP "Build bloomery::interop (Guava and Parquet)" OFF)
+option(BLOOMERY_REDIS "Build bloomery::redis (shared filters)" OFF)
+option(BLOOMERY_CLI "Build the bloomery command" ${PROJECT_IS_TOP_LEVEL})
+option(BLOOMERY_EXAMPLES "Build the examples" OFF)
+option(BLOOMERY_BENCHMARKS "Build the benchmarks" OFF)
+option(BLOOMERY_INSTALL "Install and package the library" ${PROJECT_IS_TOP_LEVEL})
+option(BLOOMERY_WERROR "Make compiler warnings errors" OFF)
+
+if(PROJECT_IS_TOP_LEVEL)
+  if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+  endif()
+  set(CMAKE_CXX_EXTENSIONS OFF)
+  set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+  option(BUILD_TESTING "Build the tests" ON)
+endif()
+
+include(GNUInstallDirs)
+include(src/cmake/targets.cmake)
+add_subdirectory(src)
+
+if(PROJECT_IS_TOP_LEVEL)
+  if(BUILD_TESTING)
+    enable_testing()
+    add_subdirectory(test)
+  endif()
+  if(BLOOMERY_EXAMPLES)
+    add_subdirectory(docs/examples)
+  endif()
+  if(BLOOMERY_BENCHMARKS)
+    add_subdirectory(test/bench)
+  endif()
+endif()
+
+if(BLOOMERY_INSTALL)
+  include(src/cmake/install.cmake)
+endif()

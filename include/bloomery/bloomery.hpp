@@ -1,0 +1,7 @@
+// Every filter, with files and archives. Guava, Parquet and Redis have headers of their own.
+#pragma once
+
+#include "bloomery/filter/aliases.hpp"    // IWYU pragma: export
+#include "bloomery/io/archive.hpp"        // IWYU pragma: export
+#include "bloomery/io/file.hpp"           // IWYU pragma: export
+#include "bloomery/kernel/selection.hpp"  // IWYU pragma: export

@@ -1,0 +1,73 @@
+// Filters in Boost.Serialization archives of any kind.
+//
+// An archive carries the same checksummed image as a file: its size, then chunks of bytes.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <span>
+
+#include <boost/serialization/binary_object.hpp>
+#include <boost/serialization/nvp.hpp>
+#include <boost/serialization/tracking.hpp>
+#include <boost/serialization/version.hpp>
+
+#include "bloomery/io/stored_filter.hpp"
+
+namespace bloomery {
+namespace detail {
+
+/// The class version in archives. It covers the size and the chunks; the image has its own.
+inline constexpr int archive_version = 1;
+
+/// One direction of an archive, without its type.
+struct archive_port {
+  std::function<void(std::uint64_t&)> size;
+  std::function<void(std::span<std::byte>)> chunk;
+};
+
+void write_chunks(const archive_port& port, std::uint64_t size_bytes,
+                  const std::function<void(const byte_sink&)>& write);
+
+/// Gives `read` the image, and turns the archive's own complaints into `format_error`.
+void read_chunks(const archive_port& port, unsigned version,
+                 const std::function<void(image_reader&)>& read);
+
+}  // namespace detail
+
+/// Found by Boost for `archive << filter` and `archive >> filter`. A damaged or foreign filter
+/// throws `format_error` and leaves the target as it was.
+template <class Archive, stored_filter Filter>
+void serialize(Archive& archive, Filter& filter, const unsigned version) {
+  const detail::archive_port port{
+      .size = [&](std::uint64_t& size) { archive& boost::serialization::make_nvp("size", size); },
+      .chunk =
+          [&](std::span<std::byte> bytes) {
+            boost::serialization::binary_object chunk(bytes.data(), bytes.size());
+            archive& boost::serialization::make_nvp("chunk", chunk);
+          }};
+  if constexpr (Archive::is_saving::value) {
+    detail::with_still_filter(filter, [&](const auto& still) {
+      detail::write_chunks(port, image_size(still.describe()),
+                           [&](const byte_sink& sink) { detail::write_filter(still, sink); });
+    });
+  } else {
+    detail::read_chunks(port, version,
+                        [&](image_reader& reader) { filter = load<Filter>(reader); });
+  }
+}
+
+}  // namespace bloomery
+
+namespace boost::serialization {
+
+template <bloomery::stored_filter Filter>
+struct version<Filter> : mpl::int_<bloomery::detail::archive_version> {};
+
+// Filters are values. If they were tracked, a variable that is saved twice would load as its first
+// state once the program also saves the type through a pointer.
+template <bloomery::stored_filter Filter>
+struct tracking_level<Filter> : mpl::int_<track_never> {};
+
+}  // namespace boost::serialization

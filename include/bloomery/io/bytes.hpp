@@ -1,0 +1,40 @@
+// Where bytes come from and go to: files, streams and memory. Failures throw `std::system_error`.
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <functional>
+#include <iosfwd>
+#include <memory>
+#include <span>
+
+#include "bloomery/io/image.hpp"
+
+namespace bloomery {
+
+[[nodiscard]] byte_source file_source(const std::filesystem::path& path);
+/// Leaves unread whatever follows the bytes that are asked for.
+[[nodiscard]] byte_source stream_source(std::istream& in);
+[[nodiscard]] byte_source memory_source(std::span<const std::byte> bytes);
+
+/// Gives `write` a sink to the stream, and flushes it.
+void write_stream(std::ostream& out, const std::function<void(const byte_sink&)>& write);
+
+enum class if_exists { replace, refuse };
+
+/// Gives `write` a sink to a new file beside `path`, flushes that to the disk, and only then puts
+/// it in place. Whatever happens, `path` is the old file or the new one, whole. The new file keeps
+/// the old one's permissions, and a symbolic link is followed and stays a link.
+void write_file(const std::filesystem::path& path,
+                const std::function<void(const byte_sink&)>& write,
+                if_exists existing = if_exists::replace);
+
+/// A file's bytes, readable for as long as any copy of `owner` lives.
+struct mapped_bytes {
+  std::span<const std::byte> bytes;
+  std::shared_ptr<const void> owner;
+};
+
+[[nodiscard]] mapped_bytes map_file(const std::filesystem::path& path);
+
+}  // namespace bloomery

@@ -1,0 +1,112 @@
+// Saving, loading and mapping filters in Bloomery's own format.
+//
+// Damaged or foreign data throws `format_error`, and a failed read or write `std::system_error`.
+// A concurrent filter may be saved while threads write to it: it is copied first, and the copy
+// holds every key whose insert had returned.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <iosfwd>
+#include <span>
+#include <stdexcept>
+
+#include "bloomery/io/bytes.hpp"
+#include "bloomery/io/stored_filter.hpp"
+
+namespace bloomery {
+
+/// The bytes that `save` will write.
+template <stored_filter Filter>
+[[nodiscard]] std::uint64_t saved_size(const Filter& filter) {
+  return image_size(filter.describe());
+}
+
+/// Atomic and durable; see `write_file`.
+template <stored_filter Filter>
+void save(const Filter& filter, const std::filesystem::path& path,
+          if_exists existing = if_exists::replace) {
+  write_file(
+      path, [&](const byte_sink& sink) { detail::write_filter(filter, sink); }, existing);
+}
+
+/// The stream must be binary. Filters can follow one another in it.
+template <stored_filter Filter>
+void save(const Filter& filter, std::ostream& out) {
+  write_stream(out, [&](const byte_sink& sink) { detail::write_filter(filter, sink); });
+}
+
+/// Returns the bytes written. Throws `std::length_error`, and writes nothing, if they do not fit.
+template <stored_filter Filter>
+std::size_t save(const Filter& filter, std::span<std::byte> out) {
+  std::size_t written = 0;
+  detail::with_still_filter(filter, [&](const auto& still) {
+    if (const std::uint64_t needed = saved_size(still); needed > out.size()) {
+      detail::fail<std::length_error>("the filter takes ", needed, " bytes, but there is room for ",
+                                      out.size());
+    }
+    detail::write_filter(still, [&](std::span<const std::byte> bytes) {
+      std::copy(bytes.begin(), bytes.end(), out.subspan(written).begin());
+      written += bytes.size();
+    });
+  });
+  return written;
+}
+
+template <stored_filter Filter>
+[[nodiscard]] Filter load(const std::filesystem::path& path) {
+  image_reader reader(file_source(path));
+  return load<Filter>(reader);
+}
+
+/// Reads one filter, and leaves the stream just after it.
+template <stored_filter Filter>
+[[nodiscard]] Filter load(std::istream& in) {
+  image_reader reader(stream_source(in));
+  return load<Filter>(reader);
+}
+
+/// `bytes` must be exactly what `save` wrote.
+template <stored_filter Filter>
+[[nodiscard]] Filter load(std::span<const std::byte> bytes) {
+  image_reader reader(memory_source(bytes));
+  return load<Filter>(reader);
+}
+
+/// What a file holds, from its header alone.
+[[nodiscard]] inline descriptor read_descriptor(const std::filesystem::path& path) {
+  return image_reader(file_source(path)).description();
+}
+
+/// Whether `map` reads all of the words to check them. The header is always checked.
+enum class verify : bool { no, yes };
+
+/// A read-only filter over bytes in place, which must be aligned to 8 (64 is faster), or
+/// `std::invalid_argument` is thrown.
+template <stored_filter Filter>
+[[nodiscard]] typename Filter::view_type map(const mapped_bytes& image,
+                                             verify check = verify::yes) {
+  const image_reader reader(memory_source(image.bytes));
+  return Filter::view_type::restore(reader.description(), [&](std::size_t index) {
+    return storage::view(reader.find_slice(index, image.bytes, check == verify::yes), image.owner);
+  });
+}
+
+/// `bytes` must outlive the view.
+template <stored_filter Filter>
+[[nodiscard]] typename Filter::view_type map(std::span<const std::byte> bytes,
+                                             verify check = verify::yes) {
+  return map<Filter>(mapped_bytes{bytes, nullptr}, check);
+}
+
+/// The view goes on showing the same filter if `save` replaces the file. Nothing may overwrite or
+/// truncate the file in place while it is mapped.
+template <stored_filter Filter>
+[[nodiscard]] typename Filter::view_type map(const std::filesystem::path& path,
+                                             verify check = verify::yes) {
+  return map<Filter>(map_file(path), check);
+}
+
+}  // namespace bloomery

@@ -1,0 +1,37 @@
+find_package(Boost 1.74 CONFIG REQUIRED COMPONENTS serialization)
+find_package(Threads REQUIRED)
+
+# xxHash is compiled in from its header, so users link nothing for it.
+find_path(BLOOMERY_XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
+function(bloomery_use_xxhash target)
+  target_include_directories(${target} SYSTEM PRIVATE ${BLOOMERY_XXHASH_INCLUDE_DIR})
+  target_compile_definitions(${target} PRIVATE XXH_INLINE_ALL)
+endfunction()
+
+set(kernel_sources kernel/avx2.cpp kernel/avx512.cpp kernel/portable.cpp)
+bloomery_library(bloomery bloomery
+  core/bytes.cpp core/descriptor.cpp core/descriptor_codec.cpp core/digest.cpp core/geometry.cpp
+  policy/allocator.cpp policy/error_model.cpp policy/layout.cpp policy/sizing.cpp
+  kernel/selection.cpp ${kernel_sources}
+  filter/growth.cpp filter/keyed_filter.cpp filter/link.cpp filter/reshape.cpp
+  io/archive.cpp io/bytes.cpp io/image.cpp io/write_file.cpp)
+target_compile_features(bloomery PUBLIC cxx_std_20)
+target_include_directories(bloomery PUBLIC
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+target_link_libraries(bloomery PUBLIC Boost::headers Boost::serialization Threads::Threads)
+bloomery_use_xxhash(bloomery)
+# Fused multiply-adds round differently, and sizing must choose one geometry on every CPU.
+target_compile_options(bloomery PRIVATE -ffp-contract=off)
+# The kernels are fast in any build type of a user's project, Debug aside.
+set_source_files_properties(${kernel_sources} core/bytes.cpp PROPERTIES
+  COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debug>>:-O3>)
+
+if(BLOOMERY_INTEROP)
+  add_subdirectory(interop)
+endif()
+if(BLOOMERY_REDIS)
+  add_subdirectory(redis)
+endif()
+if(BLOOMERY_CLI)
+  add_subdirectory(cli)
+endif()

@@ -1,0 +1,27 @@
+# How the project's own targets are compiled. Nothing here reaches a user's targets.
+
+function(bloomery_warnings target)
+  if(NOT PROJECT_IS_TOP_LEVEL)
+    return()
+  endif()
+  target_compile_options(${target} PRIVATE
+    -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wsign-conversion -Wold-style-cast
+    -Wnon-virtual-dtor -Wimplicit-fallthrough $<$<BOOL:${BLOOMERY_WERROR}>:-Werror>)
+endfunction()
+
+# Adds the library bloomery::<name>. A static one can still be linked into a user's shared library.
+function(bloomery_library target name)
+  add_library(${target} ${ARGN})
+  add_library(bloomery::${name} ALIAS ${target})
+  set_target_properties(${target} PROPERTIES
+    EXPORT_NAME ${name} POSITION_INDEPENDENT_CODE ON
+    VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}
+    INSTALL_RPATH "$ORIGIN")
+  bloomery_warnings(${target})
+  if(BLOOMERY_INSTALL)
+    # Each has its own export, so that a user of the core needs none of the others' dependencies.
+    install(TARGETS ${target} EXPORT bloomery-${name})
+    install(EXPORT bloomery-${name} NAMESPACE bloomery:: FILE bloomery-${name}-targets.cmake
+            DESTINATION ${CMAKE_INSTALL_LIBDIR}/cmake/bloomery)
+  endif()
+endfunction()

@@ -1,0 +1,73 @@
+// Sources of bytes, and the sink to a stream.
+#include "bloomery/io/bytes.hpp"
+
+#include <algorithm>
+#include <istream>
+#include <ostream>
+
+#include <boost/interprocess/file_mapping.hpp>
+#include <boost/interprocess/mapped_region.hpp>
+
+#include "posix_file.hpp"
+
+namespace bloomery {
+
+byte_source file_source(const std::filesystem::path& path) {
+  const auto file = std::make_shared<detail::posix_file>(path, O_RDONLY, 0, path);
+  struct stat status {};
+  file->check(::fstat(file->handle(), &status), "read");
+  const auto read = [file](std::span<std::byte> into) {
+    std::size_t done = 0;
+    while (done < into.size()) {
+      const std::size_t count = file->transfer(
+          "read", [&] { return ::read(file->handle(), &into[done], into.size() - done); });
+      if (count == 0) break;
+      done += count;
+    }
+    return done;
+  };
+  if (!S_ISREG(status.st_mode)) return {read, std::nullopt};  // A pipe has no size.
+  return {read, static_cast<std::uint64_t>(status.st_size)};
+}
+
+byte_source stream_source(std::istream& in) {
+  if (in.fail()) throw std::ios_base::failure("cannot read a filter: the stream has failed");
+  const auto read = [&in](std::span<std::byte> into) {
+    in.read(reinterpret_cast<char*>(into.data()), static_cast<std::streamsize>(into.size()));
+    if (in.bad()) throw std::ios_base::failure("cannot read the filter from its stream");
+    return static_cast<std::size_t>(in.gcount());
+  };
+  return {read, std::nullopt};
+}
+
+byte_source memory_source(std::span<const std::byte> bytes) {
+  const auto read = [rest = bytes](std::span<std::byte> into) mutable {
+    const std::size_t count = std::min(into.size(), rest.size());
+    std::copy_n(rest.begin(), count, into.begin());
+    rest = rest.subspan(count);
+    return count;
+  };
+  return {read, bytes.size()};
+}
+
+void write_stream(std::ostream& out, const std::function<void(const byte_sink&)>& write) {
+  write([&out](std::span<const std::byte> bytes) {
+    out.write(reinterpret_cast<const char*>(bytes.data()),
+              static_cast<std::streamsize>(bytes.size()));
+  });
+  if (!out.flush()) throw std::ios_base::failure("cannot write the filter to its stream");
+}
+
+mapped_bytes map_file(const std::filesystem::path& path) {
+  namespace interprocess = boost::interprocess;
+  if (std::filesystem::file_size(path) == 0) return {};  // An empty file cannot be mapped.
+  try {
+    const interprocess::file_mapping file(path.c_str(), interprocess::read_only);
+    auto region = std::make_shared<interprocess::mapped_region>(file, interprocess::read_only);
+    return {{static_cast<const std::byte*>(region->get_address()), region->get_size()}, region};
+  } catch (const interprocess::interprocess_exception& error) {
+    detail::fail_io(error.get_native_error(), "map", path);
+  }
+}
+
+}  // namespace bloomery
