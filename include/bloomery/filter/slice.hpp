@@ -46,13 +46,17 @@ class slice {
 
   /// `shape` has passed `check_stored`, and `cells` has its number of words.
   slice(const geometry& shape, Storage cells)
-      : shape_(shape), layout_(shape), storage_(std::move(cells)) {}
+      : slice(shape, Layout(shape), std::move(cells)) {}
+
+  /// As above, for a layout of `shape` that holds a choice which the geometry does not.
+  slice(const geometry& shape, const Layout& walk, Storage cells)
+      : shape_(shape), layout_(walk), storage_(std::move(cells)) {}
 
   /// Copies the cells; safe while threads write to a concurrent `other`.
   template <storage_policy S, access_policy A>
   explicit slice(const slice<Layout, Cell, S, A>& other) requires writable {
     if (other.vacant()) return;
-    *this = slice(other.shape());
+    *this = slice(other.shape(), other.layout(), Storage(bit_count(other.shape())));
     std::transform(other.words().begin(), other.words().end(), words().begin(), A::load);
   }
 
@@ -68,6 +72,7 @@ class slice {
 
   [[nodiscard]] bool vacant() const noexcept { return words().data() == nullptr; }
   [[nodiscard]] geometry shape() const noexcept { return vacant() ? geometry{} : shape_; }
+  [[nodiscard]] const Layout& layout() const noexcept { return layout_; }
   [[nodiscard]] const Storage& storage() const noexcept { return storage_; }
   [[nodiscard]] std::span<const word> words() const noexcept { return storage_.words(); }
   [[nodiscard]] std::span<word> words() noexcept requires writable { return storage_.words(); }
@@ -251,11 +256,11 @@ class slice {
     return (Access::load(cells[cell / word_cells]) >> shift_of(cell)) & Cell::max;
   }
 
-  /// A moved-from slice remembers its geometry.
+  /// A moved-from slice remembers its geometry and its layout.
   [[gnu::cold, gnu::noinline]] void allocate() {
-    *this =
-        slice(shape_.cells != 0 ? shape_
-                                : Layout::plan(default_capacity, default_error_rate, Cell::bits));
+    *this = shape_.cells != 0
+                ? slice(shape_, layout_, Storage(bit_count(shape_)))
+                : slice(Layout::plan(default_capacity, default_error_rate, Cell::bits));
   }
 
   /// Applies `change` to each of the digest's cells, and counts those that held `watched`.
