@@ -1,9 +1,10 @@
-// Sources of bytes, and the sink to a stream.
+// Sources of bytes, and the sinks to memory and to a stream.
 #include "bloomery/io/bytes.hpp"
 
 #include <algorithm>
 #include <istream>
 #include <ostream>
+#include <stdexcept>
 
 #include <boost/interprocess/file_mapping.hpp>
 #include <boost/interprocess/mapped_region.hpp>
@@ -48,6 +49,16 @@ byte_source memory_source(std::span<const std::byte> bytes) {
     return count;
   };
   return {read, bytes.size()};
+}
+
+byte_sink memory_sink(std::span<std::byte> out, std::size_t size_bytes) {
+  if (size_bytes > out.size()) {
+    detail::fail<std::length_error>("the filter takes ", size_bytes,
+                                    " bytes, but there is room for ", out.size());
+  }
+  return [next = out.begin()](std::span<const std::byte> bytes) mutable {
+    next = std::copy(bytes.begin(), bytes.end(), next);
+  };
 }
 
 void write_stream(std::ostream& out, const std::function<void(const byte_sink&)>& write) {

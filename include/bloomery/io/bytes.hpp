@@ -17,6 +17,9 @@ namespace bloomery {
 [[nodiscard]] byte_source stream_source(std::istream& in);
 [[nodiscard]] byte_source memory_source(std::span<const std::byte> bytes);
 
+/// A sink for `size_bytes` in all. Throws `std::length_error` if `out` has less room.
+[[nodiscard]] byte_sink memory_sink(std::span<std::byte> out, std::size_t size_bytes);
+
 /// Gives `write` a sink to the stream, and flushes it.
 void write_stream(std::ostream& out, const std::function<void(const byte_sink&)>& write);
 

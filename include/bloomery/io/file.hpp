@@ -5,13 +5,11 @@
 // holds every key whose insert had returned.
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
 #include <iosfwd>
 #include <span>
-#include <stdexcept>
 
 #include "bloomery/io/bytes.hpp"
 #include "bloomery/io/stored_filter.hpp"
@@ -43,14 +41,8 @@ template <stored_filter Filter>
 std::size_t save(const Filter& filter, std::span<std::byte> out) {
   std::size_t written = 0;
   detail::with_still_filter(filter, [&](const auto& still) {
-    if (const std::uint64_t needed = saved_size(still); needed > out.size()) {
-      detail::fail<std::length_error>("the filter takes ", needed, " bytes, but there is room for ",
-                                      out.size());
-    }
-    detail::write_filter(still, [&](std::span<const std::byte> bytes) {
-      std::copy(bytes.begin(), bytes.end(), out.subspan(written).begin());
-      written += bytes.size();
-    });
+    written = saved_size(still);
+    detail::write_filter(still, memory_sink(out, written));
   });
   return written;
 }
