@@ -16,6 +16,7 @@ function(bloomery_benchmark name)
   bloomery_warnings(${name}_bench)
 endfunction()
 
+add_subdirectory(filters)
 if(BLOOMERY_INTEROP)
   add_subdirectory(interop)
 endif()

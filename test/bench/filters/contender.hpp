@@ -1,0 +1,116 @@
+// A filter as the benchmark sees it. Each maker is compiled with the flags that its rows state.
+#pragma once
+
+#include <concepts>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+
+namespace bloomery::bench {
+
+enum class form { batch, single };
+enum class family {
+  blocked,
+  standard,
+  partitioned,
+  blocked_counting,
+  counting,
+  scalable,
+  scalable_counting,
+  window
+};
+
+template <class Key>
+class contender {
+ public:
+  virtual ~contender() = default;
+  virtual void insert(std::span<const Key> keys, form how) = 0;
+  virtual void erase(std::span<const Key> keys, form how) = 0;
+  virtual void lookup(std::span<const Key> keys, bool* answers, form how) const = 0;
+  [[nodiscard]] virtual std::uint64_t size_bytes() const = 0;
+  /// Remembers the present state, and goes back to it.
+  virtual void mark() = 0;
+  virtual void rewind() = 0;
+};
+
+template <class Key>
+using contender_ptr = std::unique_ptr<contender<Key>>;
+
+struct sizing {
+  std::uint64_t capacity;
+  double error_rate;
+};
+
+/// Bloomery at plain -O2, for batches; and with -march=native, for single keys.
+template <class Key>
+contender_ptr<Key> make_ours(family kind, sizing size);
+template <class Key>
+contender_ptr<Key> make_ours_native(family kind, sizing size);
+
+/// Boost.Bloom at -O3 -march=native, for the blocked and the standard family; null without it.
+template <class Key>
+contender_ptr<Key> make_peer(family kind, sizing size, bool huge_pages);
+
+/// The textbook counting filter, or the plain chain of classic filters.
+template <class Key>
+contender_ptr<Key> make_textbook(family kind, sizing size);
+
+/// No filter: it touches one prefetched random cache line per key, among `size_bytes`.
+contender_ptr<std::uint64_t> make_limit(std::uint64_t size_bytes);
+
+/// Adapts anything with Bloomery's member names. A form that `Forms` lacks falls to the other.
+template <class Key, class Filter, form... Forms>
+class adapter final : public contender<Key> {
+ public:
+  explicit adapter(Filter filter) : filter_(std::move(filter)), marked_(filter_) {}
+
+  void insert(std::span<const Key> keys, form how) override {
+    if constexpr (has(form::batch)) {
+      if (in_batch(how)) return filter_.insert_many(keys);
+    }
+    if constexpr (has(form::single)) {
+      for (const Key& key : keys) filter_.insert(key);
+    }
+  }
+
+  void erase(std::span<const Key> keys, form how) override {
+    if constexpr (requires { filter_.erase(keys[0]); }) {
+      if constexpr (has(form::batch)) {
+        if (in_batch(how)) return filter_.erase_many(keys);
+      }
+      if constexpr (has(form::single)) {
+        for (const Key& key : keys) filter_.erase(key);
+      }
+    }
+  }
+
+  void lookup(std::span<const Key> keys, bool* answers, form how) const override {
+    if constexpr (has(form::batch)) {
+      if (in_batch(how)) return filter_.may_contain_many(keys, std::span(answers, keys.size()));
+    }
+    if constexpr (has(form::single)) {
+      for (const Key& key : keys) *answers++ = filter_.may_contain(key);
+    }
+  }
+
+  [[nodiscard]] std::uint64_t size_bytes() const override { return filter_.size_bytes(); }
+  void mark() override { marked_ = filter_; }
+  void rewind() override { filter_ = marked_; }
+
+ private:
+  static constexpr bool has(form wanted) { return ((wanted == Forms) || ...); }
+  static constexpr bool in_batch(form how) { return how == form::batch || !has(form::single); }
+
+  Filter filter_;
+  Filter marked_;
+};
+
+template <class Key, form... Forms, class Filter>
+contender_ptr<Key> adapt(Filter filter) {
+  return std::make_unique<adapter<Key, Filter, Forms...>>(std::move(filter));
+}
+
+}  // namespace bloomery::bench

@@ -1,0 +1,174 @@
+// A set of filters that hold the same keys, timed together on inserts, hits, misses and erases.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <iomanip>
+#include <map>
+#include <memory>
+#include <stdexcept>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "bloomery/core/error.hpp"
+#include "bloomery/kernel/selection.hpp"
+#include "contender.hpp"
+#include "harness.hpp"
+#include "support/keys.hpp"
+
+namespace bloomery::bench {
+
+template <class Key>
+std::vector<Key> make_keys(std::size_t count, std::uint64_t first) {
+  if constexpr (std::same_as<Key, std::string>) {
+    return test::url_keys(count, first);
+  } else {
+    return test::random_keys(count, first);
+  }
+}
+
+struct entry_options {
+  std::vector<form> forms = {form::batch};
+  bool erases = false;
+  std::string_view kernel = kernel_name();
+};
+
+template <class Key>
+class heat {
+ public:
+  /// Each filter holds `keys` keys. Timed inserts add the last `timed_keys` of them, and timed
+  /// erases take those out; hits are spread over all.
+  heat(std::uint64_t keys, std::size_t timed_keys)
+      : keys_(keys),
+        last_(make_keys<Key>(timed_keys, keys - timed_keys)),
+        absent_(make_keys<Key>(timed_keys, test::absent)),
+        answers_(std::make_unique<bool[]>(timed_keys)) {
+    for (std::uint64_t at = 0; at < timed_keys; ++at) {
+      present_.push_back(make_keys<Key>(1, test::random_key(at) % keys).front());
+    }
+  }
+
+  /// A null filter is left out.
+  void enter(const std::string& name, contender_ptr<Key> filter, entry_options options = {}) {
+    if (filter) entries_.emplace(name, entry{std::move(filter), std::move(options)});
+  }
+
+  void run(int repeats) {
+    fill();
+    const std::string_view usual_kernel = kernel_name();
+    race all;
+    for (auto& named : entries_) {
+      for (const form how : named.second.options.forms) add(all, named.first, named.second, how);
+    }
+    times_ = all.run(repeats);
+    use_kernel(usual_kernel);
+  }
+
+  [[nodiscard]] bool has(const std::string& name) const { return entries_.contains(name); }
+
+  [[nodiscard]] result time(const std::string& name, const std::string& work, form how) const {
+    return {times_.at(label(name, work, how)), entries_.at(name).note};
+  }
+
+  /// In the faster of the forms that were timed.
+  [[nodiscard]] result best(const std::string& name, const std::string& work) const {
+    result fastest = time(name, work, entries_.at(name).options.forms.front());
+    for (const form how : entries_.at(name).options.forms) {
+      fastest.nanoseconds = std::min(fastest.nanoseconds, time(name, work, how).nanoseconds);
+    }
+    return fastest;
+  }
+
+ private:
+  struct entry {
+    contender_ptr<Key> filter;
+    entry_options options;
+    bool full = false;
+    std::string note{};
+  };
+
+  static std::string label(const std::string& name, const std::string& work, form how) {
+    return name + " " + work + (how == form::batch ? " batch" : " single");
+  }
+
+  std::size_t count_found(const entry& each, const std::vector<Key>& keys) {
+    each.filter->lookup(keys, answers_.get(), form::batch);
+    return static_cast<std::size_t>(std::count(&answers_[0], &answers_[0] + keys.size(), true));
+  }
+
+  void fill() {
+    constexpr std::uint64_t step = 1'000'000;
+    for (std::uint64_t done = 0; done < keys_ - last_.size(); done += step) {
+      const std::vector<Key> keys =
+          make_keys<Key>(std::min(step, keys_ - last_.size() - done), done);
+      for (auto& named : entries_) named.second.filter->insert(keys, form::batch);
+    }
+    for (auto& named : entries_) {
+      named.second.filter->mark();
+      make_full(named.second);
+      if (count_found(named.second, present_) != present_.size()) {
+        throw std::logic_error(named.first + " lost a key");
+      }
+    }
+    measure_rates();
+  }
+
+  void measure_rates() {
+    constexpr std::size_t queries = 2'000'000;
+    std::map<std::string, double> found;
+    std::size_t asked = 0;
+    for (; asked < queries; asked += last_.size()) {
+      const std::vector<Key> keys = make_keys<Key>(last_.size(), test::absent + asked);
+      for (auto& named : entries_)
+        found[named.first] += static_cast<double>(count_found(named.second, keys));
+    }
+    for (auto& named : entries_) {
+      const double bits = 8 * static_cast<double>(named.second.filter->size_bytes());
+      named.second.note =
+          detail::text(std::setprecision(2), 100 * found[named.first] / static_cast<double>(asked),
+                       "%, ", std::setprecision(3), bits / static_cast<double>(keys_), " b");
+    }
+  }
+
+  void make_full(entry& each) {
+    if (!std::exchange(each.full, true)) each.filter->insert(last_, form::batch);
+  }
+
+  void add(race& all, const std::string& name, entry& each, form how) {
+    // A lookup of the same keys comes first, to put in the cache whatever fits there.
+    const auto warm = [this, &each](const std::vector<Key>& keys) {
+      use_kernel(each.options.kernel);
+      if (keys_ <= warmed_keys) count_found(each, keys);
+    };
+    const auto add_lookup = [&](const std::string& work, const std::vector<Key>& keys) {
+      all.add(
+          label(name, work, how), keys.size(),
+          [this, &each, &keys, how] { each.filter->lookup(keys, answers_.get(), how); },
+          [this, &each, &keys, warm] { make_full(each), warm(keys); });
+    };
+    add_lookup("hit", present_);
+    add_lookup("miss", absent_);
+    all.add(
+        label(name, "insert", how), last_.size(),
+        [this, &each, how] { each.filter->insert(last_, how), each.full = true; },
+        [this, &each, warm] { each.filter->rewind(), warm(last_); });
+    if (!each.options.erases) return;
+    all.add(
+        label(name, "erase", how), last_.size(),
+        [this, &each, how] { each.filter->erase(last_, how), each.full = false; },
+        [this, &each, warm] { make_full(each), warm(last_); });
+  }
+
+  static constexpr std::uint64_t warmed_keys = 1'000'000;
+
+  std::uint64_t keys_;
+  std::vector<Key> last_;
+  std::vector<Key> present_;
+  std::vector<Key> absent_;
+  std::unique_ptr<bool[]> answers_;
+  std::map<std::string, entry> entries_;
+  std::map<std::string, double> times_;
+};
+
+}  // namespace bloomery::bench

@@ -1,0 +1,24 @@
+// filters_bench [--quick] [integers] [urls] [textbook] [threads]: all four groups if none is named.
+#include <algorithm>
+#include <iostream>
+#include <string_view>
+#include <vector>
+
+#include "bloomery/kernel/selection.hpp"
+#include "harness.hpp"
+#include "tables.hpp"
+
+int main(int argc, char** argv) {
+  namespace bench = bloomery::bench;
+  std::vector<std::string_view> groups(argv + 1, argv + argc);
+  std::erase_if(groups, [](std::string_view argument) { return argument.starts_with("--"); });
+  const auto wanted = [&](std::string_view name) {
+    return groups.empty() || std::find(groups.begin(), groups.end(), name) != groups.end();
+  };
+  bench::start(argc, argv);
+  std::cout << "Kernel: " << bloomery::kernel_name() << std::endl;
+  if (wanted("integers")) bench::against_boost(false);
+  if (wanted("urls")) bench::against_boost(true);
+  if (wanted("textbook")) bench::against_textbook();
+  if (wanted("threads")) bench::threads_and_sweeps();
+}

@@ -1,0 +1,64 @@
+#include <memory>
+
+#include <boost/version.hpp>
+#if BOOST_VERSION >= 109100
+#include <boost/bloom.hpp>
+#endif
+
+#include "bloomery/policy/allocator.hpp"
+#include "contender.hpp"
+
+namespace bloomery::bench {
+
+#if BOOST_VERSION >= 109100
+namespace {
+
+template <class Key, std::size_t K, class Subfilter, class Allocator>
+struct boost_filter {
+  boost::bloom::filter<Key, K, Subfilter, 0, boost::hash<Key>, Allocator> filter;
+
+  explicit boost_filter(sizing size) : filter(size.capacity, size.error_rate) {}
+
+  void insert(const Key& key) { filter.insert(key); }
+  [[nodiscard]] bool may_contain(const Key& key) const { return filter.may_contain(key); }
+  void insert_many(std::span<const Key> keys) { filter.insert(keys.begin(), keys.end()); }
+  void may_contain_many(std::span<const Key> keys, std::span<bool> answers) const {
+    bool* next = answers.data();
+    filter.may_contain(keys.begin(), keys.end(), [&](const Key&, bool found) { *next++ = found; });
+  }
+  [[nodiscard]] std::uint64_t size_bytes() const { return filter.capacity() / 8; }
+};
+
+template <class Key, class Allocator, std::size_t Classic, std::size_t Blocked>
+contender_ptr<Key> make_with_probes(family kind, sizing size) {
+  using classic = boost_filter<Key, Classic, boost::bloom::block<unsigned char, 1>, Allocator>;
+  using blocked = boost_filter<Key, 1, boost::bloom::fast_multiblock32<Blocked>, Allocator>;
+  return kind == family::blocked ? adapt<Key, form::batch, form::single>(blocked(size))
+                                 : adapt<Key, form::batch, form::single>(classic(size));
+}
+
+/// Its probes are a template argument: these suit 1% and 0.01%.
+template <class Key, class Allocator>
+contender_ptr<Key> make_with(family kind, sizing size) {
+  return size.error_rate > 0.001 ? make_with_probes<Key, Allocator, 7, 8>(kind, size)
+                                 : make_with_probes<Key, Allocator, 13, 13>(kind, size);
+}
+
+}  // namespace
+
+template <class Key>
+contender_ptr<Key> make_peer(family kind, sizing size, bool huge_pages) {
+  return huge_pages ? make_with<Key, aligned_allocator<unsigned char>>(kind, size)
+                    : make_with<Key, std::allocator<unsigned char>>(kind, size);
+}
+#else
+template <class Key>
+contender_ptr<Key> make_peer(family /*kind*/, sizing /*size*/, bool /*huge_pages*/) {
+  return nullptr;
+}
+#endif
+
+template contender_ptr<std::uint64_t> make_peer(family, sizing, bool);
+template contender_ptr<std::string> make_peer(family, sizing, bool);
+
+}  // namespace bloomery::bench

@@ -1,0 +1,13 @@
+// The groups of tables that the benchmark prints.
+#pragma once
+
+namespace bloomery::bench {
+
+/// Blocked, standard and partitioned filters against Boost.Bloom and the memory limit.
+void against_boost(bool urls);
+/// Counting, scalable and window filters against textbook code.
+void against_textbook();
+/// Two threads against one, and whole-filter passes against memcpy.
+void threads_and_sweeps();
+
+}  // namespace bloomery::bench

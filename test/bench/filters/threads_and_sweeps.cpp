@@ -1,0 +1,93 @@
+#include <cstring>
+#include <memory>
+#include <thread>
+
+#include <benchmark/benchmark.h>
+
+#include "bloomery/filter/aliases.hpp"
+#include "harness.hpp"
+#include "support/keys.hpp"
+#include "tables.hpp"
+
+namespace bloomery::bench {
+namespace {
+
+using key = std::uint64_t;
+
+/// Splits `keys` among the threads.
+template <std::invocable<std::span<const key>, std::size_t> Work>
+void share(std::span<const key> keys, std::size_t threads, Work work) {
+  const std::size_t each = keys.size() / threads;
+  std::vector<std::jthread> workers;
+  for (std::size_t first = 0; first < keys.size(); first += each) {
+    workers.emplace_back(work, keys.subspan(first, each), first);
+  }
+}
+
+template <class Filter>
+void time_threads(const std::string& name, std::uint64_t capacity, std::vector<row>& rows) {
+  const std::vector<key> keys = test::random_keys(quick() ? 2'000'000 : 4'000'000);
+  const auto answers = std::make_unique<bool[]>(keys.size());
+  Filter written(capacity, 0.01);
+  Filter read(capacity, 0.01);
+  read.insert_many(keys);
+  const auto insert = [&](std::span<const key> part, std::size_t) { written.insert_many(part); };
+  const auto lookup = [&](std::span<const key> part, std::size_t first) {
+    read.may_contain_many(part, {&answers[first], part.size()});
+  };
+  race all;
+  for (const std::size_t threads : {1U, 2U}) {
+    all.add(
+        detail::text("insert", threads), keys.size(),
+        [&, threads] { share(keys, threads, insert); }, [&] { written.clear(); });
+    all.add(detail::text("hit", threads), keys.size(),
+            [&, threads] { share(keys, threads, lookup); });
+  }
+  const auto times = all.run(quick() ? 3 : 7);
+  for (const std::string work : {"insert", "hit"}) {
+    rows.push_back(
+        {detail::text(name, ", ", work), {times.at(work + "2")}, {times.at(work + "1")}, 1.7});
+  }
+}
+
+template <class Filter>
+void time_sweeps(const std::string& name, std::uint64_t cells, int repeats,
+                 std::vector<row>& rows) {
+  Filter into(geometry{.cells = cells, .probes = 8});
+  Filter from(into.shape());
+  from.insert_many(test::random_keys(cells / 1000));
+  std::vector<word, aligned_allocator<word>> copy(into.size_bytes() / sizeof(word), 1);
+  const std::map<std::string, std::function<void()>> passes{
+      {"merge", [&] { into.merge(from); }},
+      {"count", [&] { benchmark::DoNotOptimize(from.estimated_size()); }},
+      {"memcpy",
+       [&] { std::memcpy(copy.data(), from.slice_words()[0].data(), from.size_bytes()); }}};
+  race all;
+  for (const auto& pass : passes)
+    all.add(pass.first, into.size_bytes() / 1024, pass.second, pass.second);
+  const auto times = all.run(repeats);
+  for (const std::string work : {"merge", "count"}) {
+    rows.push_back({detail::text(name, ", ", work), {times.at(work)}, {times.at("memcpy")}, 0.5});
+  }
+}
+
+}  // namespace
+
+void threads_and_sweeps() {
+  std::vector<row> rows;
+  time_threads<concurrent_filter<key>>("blocked", 200'000'000, rows);
+  time_threads<concurrent_counting_filter<key>>("counting", 50'000'000, rows);
+  time_threads<concurrent_scalable_filter<key>>("scalable", 100'000'000, rows);
+  print_table("Concurrent filters on two threads, batch, RAM", "One thread", rows);
+
+  rows.clear();
+  constexpr std::uint64_t small_bytes = 256 << 10;
+  constexpr std::uint64_t large_bytes = 256 << 20;
+  time_sweeps<blocked_filter<key>>("bits, L2", small_bytes * 8, 61, rows);
+  time_sweeps<blocked_filter<key>>("bits, RAM", large_bytes * 8, 5, rows);
+  time_sweeps<counting_filter<key>>("counters, L2", small_bytes * 2, 61, rows);
+  time_sweeps<counting_filter<key>>("counters, RAM", large_bytes * 2, 5, rows);
+  print_table("Merging, and counting cells for the estimates, per KiB", "memcpy", rows);
+}
+
+}  // namespace bloomery::bench
