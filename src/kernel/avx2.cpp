@@ -19,6 +19,7 @@ namespace {
 constexpr auto compressions = [] {
   std::array<std::array<std::uint32_t, 8>, 16> shuffles{};
   for (unsigned mask = 0; mask < shuffles.size(); ++mask) {
+    shuffles[mask] = {0, 1, 2, 3, 4, 5, 6, 7};
     unsigned filled = 0;
     for (unsigned half_lane = 0; half_lane < 8; ++half_lane) {
       if (((mask >> (half_lane / 2)) & 1) != 0) shuffles[mask][filled++] = half_lane;
@@ -37,10 +38,11 @@ struct primitives {
   }
   // Four loads: many CPUs that stop at AVX2 run the gather instruction far more slowly.
   BLOOMERY_KERNEL static lanes gather(const word* words, lanes index) {
-    return lanes{words[index[0]], words[index[1]], words[index[2]], words[index[3]]};
+    const spilled<4> at(&index);
+    return lanes{words[at.lane[0]], words[at.lane[1]], words[at.lane[2]], words[at.lane[3]]};
   }
-  BLOOMERY_KERNEL static unsigned nonzero(lanes value) {
-    return static_cast<unsigned>(_mm256_movemask_pd(__m256d(value == 0))) ^ 0xfU;
+  BLOOMERY_KERNEL static unsigned odd(lanes value) {
+    return static_cast<unsigned>(_mm256_movemask_pd(__m256d(value << 63)));
   }
   BLOOMERY_KERNEL static lanes compress(lanes value, unsigned kept) {
     const auto* const shuffle = reinterpret_cast<const __m256i*>(compressions[kept].data());

@@ -22,11 +22,27 @@ struct primitives {
   BLOOMERY_KERNEL static lanes low_product(lanes a, std::uint32_t b) {
     return lanes(_mm512_maskz_mul_epu32(0xff, __m512i(a), _mm512_set1_epi64(b)));
   }
+  // Plain loads, which were faster than the gather instruction.
   BLOOMERY_KERNEL static lanes gather(const word* words, lanes index) {
+#ifdef HW
     return lanes(_mm512_mask_i64gather_epi64(__m512i(index), 0xff, __m512i(index), words, 8));
+#endif
+    const __m512i low = _mm512_castsi256_si512(gather_half<0>(words, index));
+    return lanes(_mm512_mask_inserti64x4(low, 0xff, low, gather_half<1>(words, index), 1));
   }
-  BLOOMERY_KERNEL static unsigned nonzero(lanes value) {
-    return _mm512_test_epi64_mask(__m512i(value), __m512i(value));
+  // By halves, because loads from the top of a 512-bit store have to wait for it to finish.
+  template <int Half>
+  BLOOMERY_KERNEL static __m256i gather_half(const word* words, lanes all) {
+    const __m256i four = _mm512_maskz_extracti64x4_epi64(0xf, __m512i(all), Half);
+    const spilled<4> at(&four);
+    const word* index = at.lane;
+    __m256i half = _mm256_set1_epi64x(std::int64_t(words[index[0]]));
+    half = _mm256_mask_set1_epi64(half, 0b0010, std::int64_t(words[index[1]]));
+    half = _mm256_mask_set1_epi64(half, 0b0100, std::int64_t(words[index[2]]));
+    return _mm256_mask_set1_epi64(half, 0b1000, std::int64_t(words[index[3]]));
+  }
+  BLOOMERY_KERNEL static unsigned odd(lanes value) {
+    return _mm512_test_epi64_mask(__m512i(value), _mm512_set1_epi64(1));
   }
   // Merging into the source, because AMD makes the zeroing form wait for its destination.
   BLOOMERY_KERNEL static lanes compress(lanes value, unsigned kept) {

@@ -13,6 +13,7 @@
 
 #include "bloomery/core/digest.hpp"
 #include "bloomery/core/mix.hpp"
+#include "bloomery/policy/cell.hpp"
 
 namespace bloomery::kernel {
 
@@ -21,11 +22,31 @@ inline constexpr std::int64_t bits_in_0_to_7 = 0x0302020102010100;
 inline constexpr std::int64_t bits_in_8_to_15 = 0x0403030203020201;
 inline constexpr word low_halves = 0x0f0f0f0f0f0f0f0f;
 
+/// How far ahead of their use lines are fetched; at 32 the memory was not kept busy.
+inline constexpr std::size_t lines_ahead = 128;
+
+/// Into the second-level cache, which can wait for four times as many lines as the first.
+[[gnu::always_inline]] inline void fetch_line(const word* address) {
+  __builtin_prefetch(address, 0, 2);
+}
+
+/// A vector's lanes as an array in memory. Loading them from there is cheaper than taking them out
+/// of the register, which the compiler would otherwise do.
+template <std::size_t Width>
+struct spilled {
+  alignas(Width * sizeof(word)) word lane[Width];
+
+  [[gnu::always_inline]] explicit spilled(const void* vector) {
+    std::memcpy(lane, vector, sizeof lane);
+    asm("" : "+m"(lane));
+  }
+};
+
 /// `Primitives` gives `lanes`, which has the arithmetic of a word in each lane, and:
 ///
 /// - `low_product(a, b)`: the low 32 bits of each lane, times `b`.
 /// - `gather(words, index)`: the word that each lane indexes.
-/// - `nonzero(a)`: a bit for each lane that is not zero.
+/// - `odd(a)`: the lowest bit of each lane.
 /// - `compress(a, kept)`: the lanes whose bit is set, first; then any of `a`'s lanes.
 /// - `popcount(a)`: the set bits of each lane.
 /// - `line<Cell>`: the probe of one cache line.
@@ -70,6 +91,13 @@ struct vectors : Primitives {
   BLOOMERY_KERNEL static lanes lane_numbers() {
     static constexpr word numbers[] = {0, 1, 2, 3, 4, 5, 6, 7};
     return load(numbers);
+  }
+
+  /// `Cell::occupied`, but with other bits than each cell's lowest left as they fall.
+  template <cell_policy Cell>
+  BLOOMERY_KERNEL static lanes occupied(lanes cells) {
+    for (unsigned half = Cell::bits / 2; half != 0; half /= 2) cells |= cells >> half;
+    return cells;
   }
 
   // The rest is core/mix.hpp, lane by lane.

@@ -17,31 +17,29 @@ namespace bloomery::kernel {
 
 enum class action { test, insert, erase };
 
-/// `Rounds` is the spots per key, or zero to take that from the layout.
-template <class V, class Walk, action Action, std::uint32_t Rounds>
+/// `Rounds` is the spots per key, or zero to take that from the layout. `Far` cells are not in
+/// cache.
+template <class V, class Walk, action Action, std::uint32_t Rounds, bool Far>
 class pipeline {
  public:
   using layout_type = typename Walk::layout_type;
   using word_type = std::conditional_t<Action == action::test, const word, word>;
 
-  BLOOMERY_KERNEL static void run(const layout_type& layout, std::span<word_type> words,
+  BLOOMERY_KERNEL static void run(const layout_type& layout, word_type* words,
                                   std::span<const digest> digests, bool* answers) {
-    const bool far = words.size_bytes() > cached_bytes;
     if constexpr (Action != action::test) {
-      if (answers == nullptr) {
-        return far ? pass<true, false>(layout, words.data(), digests, answers)
-                   : pass<false, false>(layout, words.data(), digests, answers);
-      }
+      if (answers == nullptr) return pass<false>(layout, words, digests, answers);
     }
-    return far ? pass<true, true>(layout, words.data(), digests, answers)
-               : pass<false, true>(layout, words.data(), digests, answers);
+    pass<true>(layout, words, digests, answers);
   }
 
  private:
   using spot = typename Walk::spot;
 
-  // A tile is the prefetch distance: about 64 lines, and a whole number of the widest vector.
-  static constexpr std::size_t tile_keys = Rounds == 0 ? 16 : 64 / std::max(Rounds, 1U);
+  // A tile is also the distance of the prefetch. In cache a small one is faster: the processor
+  // then overlaps the arithmetic of one with the loads and stores of the other.
+  static constexpr std::size_t tile_keys =
+      Far && Rounds != 0 ? lines_ahead / std::max(Rounds, 1U) : 16;
   static constexpr std::size_t tile_spots = tile_keys * (Rounds == 0 ? 64 : Rounds);
 
   struct alignas(cache_line_bytes) tile {
@@ -60,7 +58,7 @@ class pipeline {
   [[gnu::always_inline]] BLOOMERY_KERNEL static void fetch(word_type* words, std::uint32_t rounds,
                                                            const tile& spots, std::size_t key) {
     for (std::size_t round = 0; round < rounds; ++round) {
-      __builtin_prefetch(words + spots.places[round * tile_keys + key], 0, 2);
+      fetch_line(words + spots.places[round * tile_keys + key]);
     }
   }
 
@@ -83,8 +81,23 @@ class pipeline {
     return Action == action::insert ? !present : present;
   }
 
+  /// Probes the first `keys` of `current`, and fetches the first `next_keys` of `next`.
+  template <bool Answers>
+  [[gnu::always_inline]] BLOOMERY_KERNEL static void step(word_type* words, std::uint32_t rounds,
+                                                          const tile& current, std::size_t keys,
+                                                          const tile& next, std::size_t next_keys,
+                                                          bool* answers) {
+#pragma GCC unroll 8
+    for (std::size_t key = 0; key < (Far ? std::max(keys, next_keys) : keys); ++key) {
+      if (Far && key < next_keys) fetch(words, rounds, next, key);
+      if (key >= keys) continue;
+      const bool answer = probe(words, rounds, current, key);
+      if constexpr (Answers) answers[key] = answer;
+    }
+  }
+
   // The layout comes by value, so that writes to the words cannot be taken to change it.
-  template <bool Far, bool Answers>
+  template <bool Answers>
   BLOOMERY_KERNEL static void pass(const layout_type layout, word_type* words,
                                    std::span<const digest> digests, bool* answers) {
     const std::uint32_t rounds = Rounds == 0 ? Walk::rounds(layout) : Rounds;
@@ -94,22 +107,20 @@ class pipeline {
     std::size_t keys = 0;
     do {
       const std::size_t next_keys = std::min(tile_keys, digests.size());
-      locate(layout, rounds, digests.first(next_keys), *next);
+      if (next_keys == tile_keys) {  // The same, but with a count that the compiler knows.
+        locate(layout, rounds, digests.first(tile_keys), *next);
+      } else {
+        locate(layout, rounds, digests.first(next_keys), *next);
+      }
       digests = digests.subspan(next_keys);
-      const std::size_t overlap = Far ? std::min(keys, next_keys) : 0;
-#pragma GCC unroll 4
-      for (std::size_t key = 0; key < overlap; ++key) {
-        fetch(words, rounds, *next, key);
-        const bool answer = probe(words, rounds, *current, key);
-        if constexpr (Answers) answers[key] = answer;
-      }
-      for (std::size_t key = overlap; Far && key < next_keys; ++key) {
-        fetch(words, rounds, *next, key);
-      }
-#pragma GCC unroll 4
-      for (std::size_t key = overlap; key < keys; ++key) {
-        const bool answer = probe(words, rounds, *current, key);
-        if constexpr (Answers) answers[key] = answer;
+      if (keys != tile_keys || (Far && next_keys != tile_keys)) {
+        step<Answers>(words, rounds, *current, keys, *next, next_keys, answers);
+      } else if constexpr (Action == action::insert && !Answers) {
+        // Raising cells gives the same words in any order, so all spots go in one run.
+        const std::size_t spots = rounds * tile_keys;
+        step<false>(words, 1, *current, spots, *next, spots, answers);
+      } else {
+        step<Answers>(words, rounds, *current, tile_keys, *next, tile_keys, answers);
       }
       if constexpr (Answers) answers += keys;
       std::swap(current, next);
@@ -118,16 +129,27 @@ class pipeline {
   }
 };
 
-/// Picks a pipeline with its rounds unrolled for the usual one or two blocks to a key.
+/// Probes the first `Rounds` spots of each key, or all of them if that is zero.
+template <class V, class Walk, action Action, std::uint32_t Rounds, class Word>
+BLOOMERY_KERNEL void run_rounds(const typename Walk::layout_type& layout, std::span<Word> words,
+                                std::span<const digest> digests, bool* answers) {
+  if (words.size_bytes() > cached_bytes) {
+    pipeline<V, Walk, Action, Rounds, true>::run(layout, words.data(), digests, answers);
+  } else {
+    pipeline<V, Walk, Action, Rounds, false>::run(layout, words.data(), digests, answers);
+  }
+}
+
+/// Probes every spot, with the rounds unrolled for the usual one or two cache lines to a key.
 template <class V, class Walk, action Action, class Word>
 BLOOMERY_KERNEL void run_pipeline(const typename Walk::layout_type& layout, std::span<Word> words,
                                   std::span<const digest> digests, bool* answers) {
-  if constexpr (std::is_same_v<typename Walk::layout_type, layout::blocked>) {
+  if constexpr (Walk::spot::words == layout::blocked::lanes) {
     const std::uint32_t rounds = Walk::rounds(layout);
-    if (rounds == 1) return pipeline<V, Walk, Action, 1>::run(layout, words, digests, answers);
-    if (rounds == 2) return pipeline<V, Walk, Action, 2>::run(layout, words, digests, answers);
+    if (rounds == 1) return run_rounds<V, Walk, Action, 1>(layout, words, digests, answers);
+    if (rounds == 2) return run_rounds<V, Walk, Action, 2>(layout, words, digests, answers);
   }
-  pipeline<V, Walk, Action, 0>::run(layout, words, digests, answers);
+  run_rounds<V, Walk, Action, 0>(layout, words, digests, answers);
 }
 
 }  // namespace bloomery::kernel

@@ -18,7 +18,7 @@ struct primitives {
 
   static lanes low_product(lanes a, std::uint32_t b) { return (a & 0xffffffff) * b; }
   static lanes gather(const word* words, lanes index) { return words[index]; }
-  static unsigned nonzero(lanes value) { return value != 0 ? 1 : 0; }
+  static unsigned odd(lanes value) { return value % 2; }
   static lanes compress(lanes value, unsigned /*kept*/) { return value; }
   static lanes popcount(lanes value) { return static_cast<word>(std::popcount(value)); }
 };

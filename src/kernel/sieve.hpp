@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <span>
+#include <utility>
 
 #include "bloomery/core/bytes.hpp"
 #include "bloomery/kernel/table.hpp"
@@ -32,69 +33,101 @@ BLOOMERY_KERNEL std::size_t compact(digest* digests, word* tags, std::span<const
 template <class V, cell_policy Cell>
 class scattered_sieve {
  public:
-  BLOOMERY_KERNEL static void run(const layout::scattered& given, std::span<const word> words,
+  BLOOMERY_KERNEL static void run(const layout::scattered& layout, std::span<const word> words,
                                   std::span<const digest> digests, bool* answers) {
-    const layout::scattered layout = given;
     survivors keys;
-    for (std::size_t at = 0; at < digests.size(); at += V::width) {
-      const lanes hashed = V::load(&digests[at], digests.size() - at);
-      V::store(keys.states + at, walk::first_state(hashed));
-      V::store(keys.tags + at,
-               walk::region_start(layout, hashed) * chunk_size + V::lane_numbers() + at);
-    }
+    start(layout, digests, keys);
     std::size_t count = digests.size();
-    for (word round = 0; round < layout.probes && count != 0; ++round) {
-      locate(layout, round * layout.stride, keys, count);
-      count = words.size_bytes() > cached_bytes ? sift<true>(words.data(), keys, count)
-                                                : sift<false>(words.data(), keys, count);
+    bool thinning = true;
+    for (std::uint32_t round = 0; round < layout.probes && count != 0;) {
+      const std::size_t before = count;
+      if (words.size_bytes() > cached_bytes) {
+        count = sift_far(layout, words.data(), keys, count, round++);
+      } else {
+        // Once a round leaves most keys standing, closing gaps costs more than it saves.
+        const std::uint32_t end = thinning ? round + 1 : layout.probes;
+        count = sift_near(layout, words.data(), keys, count, std::exchange(round, end), end);
+      }
+      thinning = count < before - before / 8;
     }
     std::fill_n(answers, digests.size(), count == digests.size());
-    for (std::size_t at = 0; count != digests.size() && at < count; ++at) {
-      answers[keys.tags[at] % chunk_size] = true;
-    }
+    if (count == digests.size()) return;
+    for (std::size_t at = 0; at < count; ++at) answers[keys.tags[at] % chunk_size] = true;
   }
 
  private:
   using walk = scattered_walk<V, Cell>;
   using lanes = typename V::lanes;
-  static constexpr std::size_t ahead = 64;
 
-  // Lanes past the last survivor hold copies of earlier keys, so they still index real words.
+  // Lanes past the last survivor hold copies of other keys, so they still index real words.
   struct alignas(cache_line_bytes) survivors {
     word states[chunk_size];
     word tags[chunk_size];
-    word cells[chunk_size];
   };
 
-  BLOOMERY_KERNEL static void locate(const layout::scattered& layout, word window, survivors& keys,
-                                     std::size_t count) {
-    for (std::size_t at = 0; at < count; at += V::width) {
-      lanes state = V::load(keys.states + at);
-      const lanes first = V::load(keys.tags + at) / chunk_size + window;
-      V::store(keys.cells + at, walk::next_cell(layout, state, first));
-      V::store(keys.states + at, state);
+  BLOOMERY_KERNEL static void start(const layout::scattered layout, std::span<const digest> digests,
+                                    survivors& keys) {
+    lanes numbers = V::lane_numbers();
+    for (std::size_t at = 0; at < digests.size(); at += V::width, numbers += V::width) {
+      const lanes hashed = V::load(&digests[at], digests.size() - at);
+      V::store(keys.states + at, walk::first_state(hashed));
+      V::store(keys.tags + at, walk::region_start(layout, hashed) * chunk_size + numbers);
     }
   }
 
-  BLOOMERY_KERNEL static void fetch(const word* words, const survivors& keys, std::size_t first,
-                                    std::size_t end) {
-#pragma GCC unroll 8
-    for (; first < end; ++first)
-      __builtin_prefetch(words + keys.cells[first] / walk::word_cells, 0, 2);
+  /// Of each lane, whether its cell is occupied, in the lowest bit.
+  BLOOMERY_KERNEL static lanes occupied(const word* words, lanes cell) {
+    return V::template occupied<Cell>(V::gather(words, walk::place_of(cell)) >>
+                                      walk::shift_of(cell));
   }
 
-  template <bool Far>
-  BLOOMERY_KERNEL static std::size_t sift(const word* words, survivors& keys, std::size_t count) {
-    if constexpr (Far) fetch(words, keys, 0, std::min(count, ahead));
+  /// Stores those of the next `left` keys that are `found` after the `kept` survivors so far.
+  BLOOMERY_KERNEL static std::size_t keep(survivors& keys, std::size_t kept, lanes states,
+                                          lanes tags, lanes found, std::size_t left) {
+    unsigned chosen = V::odd(found);
+    if (left < V::width) [[unlikely]]
+      chosen &= V::first_lanes(left);
+    V::store_kept(keys.tags + kept, tags, chosen);
+    return kept + V::store_kept(keys.states + kept, states, chosen);
+  }
+
+  /// The rounds from `begin` to `end`, on cells that are in cache.
+  BLOOMERY_KERNEL static std::size_t sift_near(const layout::scattered layout, const word* words,
+                                               survivors& keys, std::size_t count, word begin,
+                                               word end) {
     std::size_t kept = 0;
     for (std::size_t at = 0; at < count; at += V::width) {
-      if (Far && at + ahead < count) fetch(words, keys, at + ahead, at + ahead + V::width);
-      const lanes cell = V::load(keys.cells + at);
-      const lanes value =
-          (V::gather(words, walk::place_of(cell)) >> walk::shift_of(cell)) & Cell::max;
-      const unsigned keep = V::nonzero(value) & V::first_lanes(count - at);
-      V::store_kept(keys.tags + kept, V::load(keys.tags + at), keep);
-      kept += V::store_kept(keys.states + kept, V::load(keys.states + at), keep);
+      const lanes tags = V::load(keys.tags + at);
+      lanes states = V::load(keys.states + at);
+      lanes first = tags / chunk_size + begin * layout.stride;
+      lanes found = occupied(words, walk::next_cell(layout, states, first));
+      for (word round = begin + 1; round < end; ++round) {
+        first += layout.stride;
+        found &= occupied(words, walk::next_cell(layout, states, first));
+      }
+      kept = keep(keys, kept, states, tags, found, count - at);
+    }
+    return kept;
+  }
+
+  /// One round, on cells that have to be fetched first.
+  BLOOMERY_KERNEL static std::size_t sift_far(const layout::scattered layout, const word* words,
+                                              survivors& keys, std::size_t count, word round) {
+    alignas(cache_line_bytes) word cells[chunk_size];
+    std::size_t kept = 0;
+    for (std::size_t next = 0; next < count + lines_ahead; next += V::width) {
+      if (next < count) {
+        lanes states = V::load(keys.states + next);
+        const lanes first = V::load(keys.tags + next) / chunk_size + round * layout.stride;
+        V::store(cells + next, walk::next_cell(layout, states, first));
+        V::store(keys.states + next, states);
+        for (const word cell : std::span(cells + next, V::width))
+          fetch_line(words + cell / walk::word_cells);
+      }
+      if (next < lines_ahead) continue;
+      const std::size_t at = next - lines_ahead;
+      kept = keep(keys, kept, V::load(keys.states + at), V::load(keys.tags + at),
+                  occupied(words, V::load(cells + at)), count - at);
     }
     return kept;
   }
@@ -104,7 +137,7 @@ class scattered_sieve {
 template <class V, class Walk>
 BLOOMERY_KERNEL void sieve_blocks(const layout::blocked& layout, std::span<const word> words,
                                   std::span<const digest> digests, bool* answers) {
-  pipeline<V, Walk, action::test, 1>::run(layout, words, digests, answers);
+  run_rounds<V, Walk, action::test, 1>(layout, words, digests, answers);
   if (layout.blocks_per_key == 1) return;
   digest left[chunk_size];
   std::uint16_t numbers[chunk_size];

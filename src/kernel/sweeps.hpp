@@ -35,12 +35,8 @@ template <class V, cell_policy Cell>
 BLOOMERY_KERNEL std::uint64_t count_occupied(std::span<const word> a, std::span<const word> b) {
   typename V::lanes counts{};
   for (std::size_t at = 0; at < a.size(); at += V::width) {
-    auto cells = V::load(&a[at], a.size() - at) | V::load(&b[at], a.size() - at);
-    if constexpr (counting_cell<Cell>) {  // `Cell::occupied`, lane by lane.
-      cells |= cells >> 2;
-      cells = (cells | (cells >> 1)) & Cell::lowest_bits;
-    }
-    counts += V::popcount(cells);
+    const auto either = V::load(&a[at], a.size() - at) | V::load(&b[at], a.size() - at);
+    counts += V::popcount(V::template occupied<Cell>(either) & Cell::occupied(~word{0}));
   }
   word by_lane[V::width];
   V::store(by_lane, counts);

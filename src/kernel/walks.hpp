@@ -15,6 +15,8 @@ namespace bloomery::kernel {
 /// A single cell. Its pattern is its lowest bit.
 template <cell_policy Cell>
 struct single_cell {
+  static constexpr unsigned words = 1;
+
   static bool test(const word* cells, word one) { return (*cells & (one * Cell::max)) != 0; }
 
   static bool raise(word* cells, word one) {
@@ -43,7 +45,9 @@ struct scattered_walk {
 
   static std::uint32_t rounds(const layout_type& layout) { return layout.probes; }
 
-  BLOOMERY_KERNEL static lanes first_state(lanes digests) { return digests ^ detail::golden_ratio; }
+  BLOOMERY_KERNEL static lanes first_state(lanes digests) {
+    return digests ^ layout_type::state_salt;
+  }
 
   BLOOMERY_KERNEL static lanes region_start(const layout_type& layout, lanes digests) {
     return V::low_product(V::scale(digests, layout.regions), layout.region_cells);
@@ -97,7 +101,7 @@ struct blocked_walk {
 
  private:
   BLOOMERY_KERNEL static lanes pattern_of(lanes state) {
-    return (state * detail::probe_multiplier) & portable::shift_bits<Cell>;
+    return (state * detail::probe_multiplier) & Block::pattern_bits;
   }
 };
 

@@ -67,7 +67,8 @@ blocked::blocked(const geometry& shape) noexcept
       blocks_per_key(shape.probes / lanes),
       regions(shape.regions),
       region_blocks(blocks / regions),
-      lane_cells(shape.lane_cells) {}
+      lane_cells(shape.lane_cells),
+      only_block_lane_cells(blocks_per_key == 1 ? lane_cells : 0) {}
 
 geometry blocked::fit(geometry shape, unsigned cell_bits) {
   // Bits made from counters keep the counters' narrow lanes, and so their positions.

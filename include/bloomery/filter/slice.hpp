@@ -45,8 +45,7 @@ class slice {
         storage_(bit_count(shape_)) {}
 
   /// `shape` has passed `check_stored`, and `cells` has its number of words.
-  slice(const geometry& shape, Storage cells)
-      : slice(shape, Layout(shape), std::move(cells)) {}
+  slice(const geometry& shape, Storage cells) : slice(shape, Layout(shape), std::move(cells)) {}
 
   /// As above, for a layout of `shape` that holds a choice which the geometry does not.
   slice(const geometry& shape, const Layout& walk, Storage cells)
@@ -85,10 +84,10 @@ class slice {
       return false;
     const word* const cells = words().data();
     if constexpr (has_inline_probe) {
-      if (fast::inlines(layout_)) [[likely]]
-        return fast::contains(layout_, cells, hashed);
+      return fast::contains(layout_, cells, hashed);
+    } else {
+      return layout_.probe(hashed, [cells](std::uint64_t cell) { return value(cells, cell) != 0; });
     }
-    return layout_.probe(hashed, [cells](std::uint64_t cell) { return value(cells, cell) != 0; });
   }
 
   /// True if the digest tested absent before.
@@ -96,10 +95,10 @@ class slice {
     if (vacant()) [[unlikely]]
       allocate();
     if constexpr (has_inline_probe) {
-      if (fast::inlines(layout_)) [[likely]]
-        return fast::insert(layout_, words().data(), hashed);
+      return fast::insert(layout_, words().data(), hashed);
+    } else {
+      return raise(hashed) != 0;
     }
-    return raise(hashed) != 0;
   }
 
   /// False, with nothing changed, if the digest tests absent.
@@ -238,7 +237,7 @@ class slice {
 
   // Vector loads and stores are not atomic, so concurrent slices keep to the reference loops.
   static constexpr bool has_kernel = !Access::concurrent && requires { fast::batch(); };
-  static constexpr bool has_inline_probe = !Access::concurrent && requires { &fast::inlines; };
+  static constexpr bool has_inline_probe = !Access::concurrent && requires { &fast::contains; };
   template <access_policy A>
   static constexpr bool sweepable =
       kernel::built_in_cell<Cell> && !Access::concurrent && !A::concurrent;

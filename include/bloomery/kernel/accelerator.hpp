@@ -10,48 +10,125 @@
 namespace bloomery::kernel {
 
 /// A specialisation has `batch()`, which returns the `batches` for a layout and a cell. It may also
-/// have the single-key `contains` and `insert`, for the layouts of which `inlines` holds.
+/// have `contains` and `insert` for single keys, to be inlined.
 template <class Layout, class Cell>
 struct accelerator {};
 
 template <class Cell>
 concept built_in_cell = std::same_as<Cell, cell::bit> || std::same_as<Cell, cell::counter>;
 
-template <class Layout, built_in_cell Cell>
-requires std::same_as<Layout, layout::classic> || std::same_as<Layout, layout::partitioned>
+template <class Layout>
+concept built_in_scattered =
+    std::same_as<Layout, layout::classic> || std::same_as<Layout, layout::partitioned>;
+
+template <built_in_scattered Layout, built_in_cell Cell>
 struct accelerator<Layout, Cell> {
   static const batches<layout::scattered, Cell>& batch() {
     return std::get<batches<layout::scattered, Cell>>(active().by_layout);
   }
+
+  /// Two probes to a branch: on absent keys, half as many branches are mispredicted.
+  [[gnu::always_inline]] static bool contains(const Layout& walk, const word* words,
+                                              digest hashed) noexcept {
+    cursor at(walk, hashed);
+    for (std::uint32_t pairs = walk.probes / 2; pairs != 0; --pairs) {
+      const word first = at.next_cell(words);
+      if ((first & at.next_cell(words) & 1) == 0) return false;
+    }
+    return walk.probes % 2 == 0 || (at.next_cell(words) & 1) != 0;
+  }
+
+  [[gnu::always_inline]] static bool insert(const Layout& walk, word* words,
+                                            digest hashed) noexcept {
+    cursor at(walk, hashed);
+    word all = 1;
+    const std::uint32_t probes = walk.probes;
+    for (std::uint32_t pairs = probes / 2; pairs != 0; --pairs) {
+      all &= at.raise_next(words);
+      all &= at.raise_next(words);
+    }
+    if (probes % 2 != 0) all &= at.raise_next(words);
+    return all == 0;
+  }
+
+ private:
+  /// Its reads and writes return, in their lowest bit, whether the cell was occupied.
+  struct cursor : Layout::cursor {
+    using Layout::cursor::cursor;
+    static constexpr unsigned word_cells = word_bits / Cell::bits;
+
+    word next_cell(const word* words) noexcept {
+      const std::uint64_t cell = this->next();
+      return Cell::occupied(words[cell / word_cells]) >> (cell % word_cells * Cell::bits);
+    }
+    word raise_next(word* words) noexcept {
+      const std::uint64_t cell = this->next();
+      const auto shift = static_cast<unsigned>(cell % word_cells * Cell::bits);
+      const word before = words[cell / word_cells];
+      words[cell / word_cells] = Cell::raise(before, shift);
+      return Cell::occupied(before) >> shift;
+    }
+  };
 };
 
 template <built_in_cell Cell>
 struct accelerator<layout::blocked, Cell> {
-  using line = inlined::line<Cell>;
-
   static const batches<layout::blocked, Cell>& batch() {
     return std::get<batches<layout::blocked, Cell>>(active().by_layout);
   }
 
-  static bool inlines(const layout::blocked& walk) noexcept {
-    return counting_cell<Cell> || walk.lane_cells == word_bits;
-  }
-
   [[gnu::always_inline]] static bool contains(const layout::blocked& walk, const word* words,
                                               digest hashed) noexcept {
-    return walk.probe_blocks(hashed, [words](std::uint64_t block, word pattern) {
-      return line::test(words + block * line::words, pattern & portable::shift_bits<Cell>);
-    });
+    if (!is_one_line(walk)) [[unlikely]]
+      return test_each(walk, words, hashed);
+    return test<line>(words, walk.first_block(hashed), layout::blocked::pattern_of(hashed.value));
   }
 
   [[gnu::always_inline]] static bool insert(const layout::blocked& walk, word* words,
                                             digest hashed) noexcept {
+    if (!is_one_line(walk)) [[unlikely]]
+      return !raise_each(walk, words, hashed);
+    return !raise<line>(words, walk.first_block(hashed), layout::blocked::pattern_of(hashed.value));
+  }
+
+ private:
+  using line = inlined::line<Cell>;
+
+  static bool is_narrow(const layout::blocked& walk) noexcept {
+    return walk.lane_cells * Cell::bits != word_bits;
+  }
+  static bool is_one_line(const layout::blocked& walk) noexcept {
+    return walk.only_block_lane_cells == word_bits / Cell::bits;
+  }
+
+  template <class Block>
+  [[gnu::always_inline]] static bool test(const word* words, std::uint64_t block, word pattern) {
+    return Block::test(words + block * Block::words, pattern & Block::pattern_bits);
+  }
+  template <class Block>
+  [[gnu::always_inline]] static bool raise(word* words, std::uint64_t block, word pattern) {
+    return Block::raise(words + block * Block::words, pattern & Block::pattern_bits);
+  }
+
+  // These two stay out of line, where they take no registers from the caller's loop.
+
+  [[gnu::noinline]] static bool test_each(const layout::blocked& walk, const word* words,
+                                          digest hashed) noexcept {
+    return walk.probe_blocks(hashed, [&](std::uint64_t block, word pattern) {
+      return is_narrow(walk) ? test<portable::narrow_block>(words, block, pattern)
+                             : test<line>(words, block, pattern);
+    });
+  }
+
+  [[gnu::noinline]] static bool raise_each(const layout::blocked& walk, word* words,
+                                           digest hashed) noexcept {
     bool present = true;
-    walk.probe_blocks(hashed, [words, &present](std::uint64_t block, word pattern) {
-      present &= line::raise(words + block * line::words, pattern & portable::shift_bits<Cell>);
+    walk.probe_blocks(hashed, [&](std::uint64_t block, word pattern) {
+      present &= is_narrow(walk) ? raise<portable::narrow_block>(words, block, pattern)
+                                 : raise<line>(words, block, pattern);
       return true;
     });
-    return !present;
+    return present;
   }
 };
 

@@ -13,10 +13,11 @@
 
 namespace bloomery::kernel::avx2 {
 
-/// As `portable::line`, for a pattern that is already masked with `portable::shift_bits`.
+/// As `portable::line`. Each byte of a pattern is the shift that takes its cell to the lane's top.
 template <cell_policy Cell>
 struct line {
   static constexpr unsigned words = 8;
+  static constexpr word pattern_bits = 0x0101010101010101 * (word_bits - Cell::bits);
 
   BLOOMERY_AVX2 static bool test(const word* block, word pattern) noexcept {
     return all(occupied(load(block), shifts<0>(pattern)) &
@@ -62,7 +63,7 @@ struct line {
     return counting_cell<Cell> ? 0 - values(cells, shift) : cells << shift;
   }
   BLOOMERY_AVX2 static bool all(lanes signs) noexcept {
-    return _mm256_movemask_pd(__m256d(signs)) == 0xf;
+    return _mm256_testc_pd(__m256d(signs), _mm256_set1_pd(-0.0)) != 0;
   }
 
   BLOOMERY_AVX2 static lanes raise_half(word* target, lanes shift) noexcept {

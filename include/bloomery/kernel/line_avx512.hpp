@@ -12,60 +12,62 @@
 
 namespace bloomery::kernel::avx512 {
 
-/// As `portable::line`, for a pattern that is already masked with `portable::shift_bits`.
+/// As `portable::line`. Each byte of a pattern is the shift that takes its cell to the lane's top.
 template <cell_policy Cell>
 struct line {
   static constexpr unsigned words = 8;
+  // Rotations ignore a count's top bits; counters only need the count to be a multiple of four.
+  static constexpr word pattern_bits = ~(0x0101010101010101 * (Cell::bits - 1));
 
   BLOOMERY_AVX512 static bool test(const word* block, word pattern) noexcept {
-    return none(vacant(load(block), shifts(pattern)));
+    return none(vacant(load(block), cells_at(pattern, Cell::max)));
   }
 
   BLOOMERY_AVX512 static bool raise(word* block, word pattern) noexcept {
-    const lanes cells = load(block);
-    const lanes shift = shifts(pattern);
+    const __m512i cells = load(block);
+    const __m512i masks = cells_at(pattern, Cell::max);
     if constexpr (counting_cell<Cell>) {
-      store(block, cells + step(cells, shift));
+      store(block,
+            _mm512_mask_add_epi64(cells, unstuck(cells, masks), cells, cells_at(pattern, 1)));
     } else {
-      store(block, cells | (top_one >> shift));
+      store(block, cells | masks);
     }
-    return none(vacant(cells, shift));
+    return none(vacant(cells, masks));
   }
 
   BLOOMERY_AVX512 static void lower(word* block,
                                     word pattern) noexcept requires counting_cell<Cell> {
-    const lanes cells = load(block);
-    const lanes shift = shifts(pattern);
-    const __mmask8 stay = vacant(cells, shift);
-    store(block,
-          lanes(_mm512_mask_mov_epi64(__m512i(cells - step(cells, shift)), stay, __m512i(cells))));
+    const __m512i cells = load(block);
+    const __m512i masks = cells_at(pattern, Cell::max);
+    const __mmask8 movable = _mm512_mask_test_epi64_mask(unstuck(cells, masks), cells, masks);
+    store(block, _mm512_mask_sub_epi64(cells, movable, cells, cells_at(pattern, 1)));
   }
 
  private:
-  using lanes [[gnu::vector_size(64)]] = word;
-  static constexpr word top_one = word{1} << (word_bits - Cell::bits);
+  // Unlike the intrinsics' own type, this one lets the compiler know that only words are written.
+  using stored [[gnu::vector_size(64), gnu::aligned(8)]] = word;
 
-  BLOOMERY_AVX512 static lanes load(const word* block) noexcept {
-    return lanes(_mm512_loadu_si512(block));
+  BLOOMERY_AVX512 static __m512i load(const word* block) noexcept {
+    return _mm512_loadu_si512(block);
   }
-  BLOOMERY_AVX512 static void store(word* block, lanes cells) noexcept {
-    _mm512_storeu_si512(block, __m512i(cells));
+  BLOOMERY_AVX512 static void store(word* block, __m512i cells) noexcept {
+    *reinterpret_cast<stored*>(block) = stored(cells);
   }
-  BLOOMERY_AVX512 static lanes shifts(word pattern) noexcept {
-    // The masked form, because GCC 12 warns that the plain one reads an unset register.
-    return lanes(_mm512_maskz_cvtepu8_epi64(0xff, _mm_cvtsi64_si128(std::int64_t(pattern))));
+  /// `value` in each of the pattern's cells. The full masks spare a false warning from GCC 12.
+  BLOOMERY_AVX512 static __m512i cells_at(word pattern, word value) noexcept {
+    const __m512i counts =
+        _mm512_maskz_cvtepu8_epi64(0xff, _mm_cvtsi64_si128(std::int64_t(pattern)));
+    const __m512i at_top = _mm512_set1_epi64(std::int64_t(value << (word_bits - Cell::bits)));
+    return _mm512_maskz_rorv_epi64(0xff, at_top, counts);
   }
-  BLOOMERY_AVX512 static __mmask8 vacant(lanes cells, lanes shift) noexcept {
-    return _mm512_testn_epi64_mask(__m512i(cells), __m512i((top_one * Cell::max) >> shift));
+  BLOOMERY_AVX512 static __mmask8 vacant(__m512i cells, __m512i masks) noexcept {
+    return _mm512_testn_epi64_mask(masks, cells);
+  }
+  BLOOMERY_AVX512 static __mmask8 unstuck(__m512i cells, __m512i masks) noexcept {
+    return _mm512_cmpneq_epi64_mask(cells & masks, masks);
   }
   BLOOMERY_AVX512 static bool none(__mmask8 mask) noexcept {
     return _kortestz_mask8_u8(mask, mask) != 0;
-  }
-  /// One, at the place of each counter that is not stuck.
-  BLOOMERY_AVX512 static lanes step(lanes cells, lanes shift) noexcept {
-    const __mmask8 free =
-        _mm512_test_epi64_mask(__m512i(~cells), __m512i((top_one * Cell::max) >> shift));
-    return lanes(_mm512_maskz_mov_epi64(free, __m512i(top_one >> shift)));
   }
 };
 

@@ -14,6 +14,8 @@ namespace bloomery::kernel::portable {
 template <cell_policy Cell>
 struct line {
   static constexpr unsigned words = layout::blocked::lanes;
+  /// The caller clears all other bits of a pattern, which a batch does for many keys at once.
+  static constexpr word pattern_bits = ~word{0};
 
   static bool test(const word* block, word pattern) noexcept {
     word all = 1;
@@ -50,6 +52,7 @@ struct line {
 /// A block of bits made from counters: eight lanes of 16 bits in two words.
 struct narrow_block {
   static constexpr unsigned words = 2;
+  static constexpr word pattern_bits = ~word{0};
 
   static bool test(const word* block, word pattern) noexcept {
     const std::array<word, words> wanted = bits(pattern);
@@ -77,9 +80,5 @@ struct narrow_block {
     return wanted;
   }
 };
-
-/// A pattern with each byte cut down to the shift that brings its cell to the top of the lane.
-template <cell_policy Cell>
-inline constexpr word shift_bits = 0x0101010101010101 * (word_bits - Cell::bits);
 
 }  // namespace bloomery::kernel::portable

@@ -24,6 +24,8 @@ struct blocked {
   std::uint32_t regions = 0;
   std::uint32_t region_blocks = 0;
   std::uint32_t lane_cells = 0;
+  /// `lane_cells` if a key has one block, else zero: one comparison then picks the fastest probe.
+  std::uint32_t only_block_lane_cells = 0;
 
   blocked() = default;
   explicit blocked(const geometry& shape) noexcept;
@@ -33,18 +35,27 @@ struct blocked {
   [[nodiscard]] static double error_rate(const geometry& shape, double keys);
   [[nodiscard]] static fold_plan folding(const geometry& shape) noexcept;
 
+  [[nodiscard]] std::uint64_t first_block(digest hashed) const noexcept {
+    return detail::scale(hashed.value, blocks);
+  }
+
+  /// A state picks a block by its top bits; the product spreads the others over eight bytes.
+  [[nodiscard]] static constexpr word pattern_of(std::uint64_t state) noexcept {
+    return state * detail::probe_multiplier;
+  }
+
   /// Passes each of a digest's blocks to `visit`, with the pattern that names a cell in each lane.
   template <std::predicate<std::uint64_t, word> Visit>
   [[gnu::always_inline]] bool probe_blocks(digest hashed, Visit visit) const {
     std::uint64_t state = hashed.value;
-    if (!visit(detail::scale(state, blocks), state * detail::probe_multiplier)) return false;
-    for (std::uint32_t left = blocks_per_key - 1; left != 0; --left) {
-      const std::uint64_t first = detail::scale(hashed.value, regions) * region_blocks;
+    std::uint64_t block = first_block(hashed);
+    for (std::uint32_t left = blocks_per_key; visit(block, pattern_of(state));) {
+      if (--left == 0) return true;
       state = (detail::fold_halves(state) ^ detail::golden_ratio) * detail::mix_multiplier;
-      const std::uint64_t block = first + detail::scale_small(state, region_blocks);
-      if (!visit(block, state * detail::probe_multiplier)) return false;
+      block = detail::scale(hashed.value, regions) * region_blocks +
+              detail::scale_small(state, region_blocks);
     }
-    return true;
+    return false;
   }
 
   /// Passes `visit` one cell of each block, which is all that a prefetch needs.

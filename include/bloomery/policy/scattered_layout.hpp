@@ -17,6 +17,8 @@ namespace bloomery::layout {
 /// Unlike `h1 + i * h2`, two keys that share some probes are no likelier to share the rest.
 struct scattered {
   using digest_type = digest;
+  /// Keeps a digest of zero from giving a state of zero, which would never change.
+  static constexpr std::uint64_t state_salt = 0x5bd1e995;
 
   std::uint32_t probes = 0;
   std::uint32_t regions = 0;
@@ -24,14 +26,34 @@ struct scattered {
   std::uint32_t window_cells = 0;
   std::uint32_t stride = 0;
 
-  template <std::predicate<std::uint64_t> Visit>
-  bool probe(digest hashed, Visit visit) const {
-    const scattered walk = *this;  // A copy stays in registers while `visit` writes to memory.
-    std::uint64_t first = detail::scale(hashed.value, walk.regions) * walk.region_cells;
-    std::uint64_t state = hashed.value ^ detail::golden_ratio;  // A zero would stay zero.
-    for (std::uint32_t left = walk.probes; left != 0; --left, first += walk.stride) {
-      state *= detail::probe_multiplier;
-      if (!visit(first + detail::scale_small(state, walk.window_cells))) return false;
+  /// A digest's cells, one after another.
+  template <bool Strides>
+  class basic_cursor {
+   public:
+    basic_cursor(const scattered& walk, digest hashed) noexcept
+        : state_(hashed.value ^ state_salt),
+          first_(detail::scale(hashed.value, walk.regions) * walk.region_cells),
+          window_cells_(walk.window_cells) {}
+
+    std::uint64_t next() noexcept {
+      state_ *= detail::probe_multiplier;
+      const std::uint64_t cell = first_ + detail::scale_small(state_, window_cells_);
+      if constexpr (Strides) first_ += window_cells_;
+      return cell;
+    }
+
+   private:
+    std::uint64_t state_;
+    std::uint64_t first_;
+    std::uint32_t window_cells_;
+  };
+
+ protected:
+  template <class Cursor, std::predicate<std::uint64_t> Visit>
+  bool probe_with(digest hashed, Visit visit) const {
+    Cursor at(*this, hashed);
+    for (std::uint32_t left = probes; left != 0; --left) {
+      if (!visit(at.next())) return false;
     }
     return true;
   }
@@ -39,10 +61,16 @@ struct scattered {
 
 /// Every probe ranges over the key's whole region: the textbook filter, and the smallest.
 struct classic : scattered {
+  using cursor = basic_cursor<false>;
   static constexpr std::string_view name = "classic";
 
   classic() = default;
   explicit classic(const geometry& shape) noexcept;
+
+  template <std::predicate<std::uint64_t> Visit>
+  bool probe(digest hashed, Visit visit) const {
+    return probe_with<cursor>(hashed, visit);
+  }
 
   [[nodiscard]] static geometry fit(geometry shape, unsigned cell_bits = 1);
   [[nodiscard]] static geometry plan(std::uint64_t capacity, double rate, unsigned cell_bits = 1);
@@ -52,10 +80,16 @@ struct classic : scattered {
 
 /// Every probe has its own part of the key's region, so no two probes of a key coincide.
 struct partitioned : scattered {
+  using cursor = basic_cursor<true>;
   static constexpr std::string_view name = "partitioned";
 
   partitioned() = default;
   explicit partitioned(const geometry& shape) noexcept;
+
+  template <std::predicate<std::uint64_t> Visit>
+  bool probe(digest hashed, Visit visit) const {
+    return probe_with<cursor>(hashed, visit);
+  }
 
   [[nodiscard]] static geometry fit(geometry shape, unsigned cell_bits = 1);
   [[nodiscard]] static geometry plan(std::uint64_t capacity, double rate, unsigned cell_bits = 1);
