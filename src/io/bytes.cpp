@@ -9,6 +9,7 @@
 #include <boost/interprocess/file_mapping.hpp>
 #include <boost/interprocess/mapped_region.hpp>
 
+#include "bloomery/core/error.hpp"
 #include "posix_file.hpp"
 
 namespace bloomery {
