@@ -1,0 +1,117 @@
+// Saving and loading filters in the formats of other systems.
+//
+// Short, oversized or unknown data throws `format_error`, and a failed read or write
+// `std::system_error`. These formats have no checksum and do not record their key type: damage to
+// the bits, or a `Filter` of the wrong key type, cannot be noticed, and gives false negatives.
+// Saving only reads the filter, so other threads may read it meanwhile.
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <iosfwd>
+#include <span>
+
+#include "bloomery/core/error.hpp"
+#include "bloomery/interop/codec.hpp"
+#include "bloomery/io/bytes.hpp"
+
+namespace bloomery {
+
+/// A `guava_filter` or a `parquet_filter`.
+template <class F>
+concept interop_filter = interop::codec<typename F::codec_type> &&
+    std::constructible_from<F, typename F::codec_type::slice_type>;
+
+/// Where a filter begins in data that also holds other things, such as a Parquet file.
+struct at_offset {
+  std::uint64_t bytes;
+};
+
+namespace interop {
+
+/// The formats cannot say "no cells", so such a filter is saved as an empty one of default size.
+template <interop_filter Filter>
+const typename Filter::slice_type& cells_to_save(const Filter& filter) {
+  if (!filter.cells().vacant()) return filter.cells();
+  static const Filter empty(default_capacity, default_error_rate);
+  return empty.cells();
+}
+
+template <interop_filter Filter>
+void write_filter(const Filter& filter, const byte_sink& sink) {
+  Filter::codec_type::write(cells_to_save(filter), sink);
+}
+
+template <interop_filter Filter>
+Filter read_filter(const byte_source& source, trailing_bytes trailing = trailing_bytes::refused) {
+  return Filter(Filter::codec_type::read(source, trailing));
+}
+
+}  // namespace interop
+
+/// The bytes that `save` will write, header included.
+template <interop_filter Filter>
+[[nodiscard]] std::uint64_t saved_size(const Filter& filter) {
+  return Filter::codec_type::saved_size(interop::cells_to_save(filter));
+}
+
+/// Atomic and durable; see `write_file`.
+template <interop_filter Filter>
+void save(const Filter& filter, const std::filesystem::path& path,
+          if_exists existing = if_exists::replace) {
+  write_file(
+      path, [&](const byte_sink& sink) { interop::write_filter(filter, sink); }, existing);
+}
+
+/// The stream must be binary. Filters can follow one another in it.
+template <interop_filter Filter>
+void save(const Filter& filter, std::ostream& out) {
+  write_stream(out, [&](const byte_sink& sink) { interop::write_filter(filter, sink); });
+}
+
+/// Returns the bytes written. Throws `std::length_error`, and writes nothing, if they do not fit.
+template <interop_filter Filter>
+std::size_t save(const Filter& filter, std::span<std::byte> out) {
+  const std::size_t size = saved_size(filter);
+  interop::write_filter(filter, memory_sink(out, size));
+  return size;
+}
+
+/// The file must hold one filter and nothing else.
+template <interop_filter Filter>
+[[nodiscard]] Filter load(const std::filesystem::path& path) {
+  return interop::read_filter<Filter>(file_source(path));
+}
+
+/// Reads one filter, and leaves the stream just after it.
+template <interop_filter Filter>
+[[nodiscard]] Filter load(std::istream& in) {
+  return interop::read_filter<Filter>(stream_source(in));
+}
+
+/// `bytes` must be one filter and nothing else. They are copied, and need no alignment.
+template <interop_filter Filter>
+[[nodiscard]] Filter load(std::span<const std::byte> bytes) {
+  return interop::read_filter<Filter>(memory_source(bytes));
+}
+
+/// The filter that begins at `start`, whatever follows it.
+template <interop_filter Filter>
+[[nodiscard]] Filter load(std::span<const std::byte> bytes, at_offset start) {
+  if (start.bytes > bytes.size()) {
+    detail::fail<format_error>("there is no filter at offset ", start.bytes, " of ", bytes.size(),
+                               " bytes");
+  }
+  return interop::read_filter<Filter>(memory_source(bytes.subspan(start.bytes)),
+                                      interop::trailing_bytes::allowed);
+}
+
+/// As above, from a regular file, of which only the filter is read.
+template <interop_filter Filter>
+[[nodiscard]] Filter load(const std::filesystem::path& path, at_offset start) {
+  return load<Filter>(map_file(path).bytes, start);
+}
+
+}  // namespace bloomery

@@ -1,0 +1,92 @@
+// Filters that Guava's `BloomFilter.readFrom` accepts and `writeTo` produces, bit for bit.
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string_view>
+
+#include "bloomery/interop/file.hpp"
+#include "bloomery/interop/foreign_filter.hpp"
+#include "bloomery/interop/guava_layout.hpp"
+
+namespace bloomery {
+
+/// The key types that stand for one of Guava's funnels:
+///
+///     a string, or a contiguous range of bytes   stringFunnel(UTF_8), byteArrayFunnel()
+///     a UTF-16 string                            unencodedCharsFunnel()
+///     an integer of 32 bits                      integerFunnel()
+///     an integer of 64 bits                      longFunnel()
+template <class Key>
+concept guava_key = detail::string_key<Key> ||
+    std::convertible_to<const Key&, std::u16string_view> ||
+    (std::integral<Key> && (sizeof(Key) == 4 || sizeof(Key) == 8));
+
+namespace interop {
+
+/// MurmurHash3 x64_128 of the bytes that the key's funnel gives. Throws `std::length_error` for a
+/// key of 4 GiB or more.
+class guava_hasher : public unseeded_hasher {
+ public:
+  static constexpr std::string_view name = "guava-murmur3-128";
+
+  template <guava_key Key>
+  guava_digest operator()(const Key& key, seed salt) const {
+    refuse(salt);
+    if constexpr (std::integral<Key>) {
+      return murmur3(std::as_bytes(std::span(&key, 1)));
+    } else if constexpr (detail::string_key<Key>) {
+      return murmur3(detail::key_bytes(key));
+    } else {
+      const std::u16string_view units = key;
+      return murmur3(std::as_bytes(std::span(units)));
+    }
+  }
+
+ private:
+  static guava_digest murmur3(std::span<const std::byte> bytes);
+};
+
+/// The stream of `writeTo`, which is not Java's object serialization.
+///
+///   offset  bytes  field
+///        0      1  strategy
+///        1      1  probes, from 1
+///        2      4  W, the number of words: signed, big-endian, from 1
+///        6     8W  the words, each big-endian
+struct guava_codec {
+  using slice_type = slice<layout::guava, cell::bit>;
+
+  [[nodiscard]] static slice_type make(const geometry& wanted, guava_strategy strategy);
+  [[nodiscard]] static slice_type read(const byte_source& source, trailing_bytes trailing);
+  [[nodiscard]] static std::uint64_t saved_size(const slice_type& cells) noexcept;
+  static void write(const slice_type& cells, const byte_sink& sink);
+};
+
+}  // namespace interop
+
+/// `Key` must stand for the funnel of the Java side. A stream does not record its funnel, so
+/// nothing can check that, and with another key type the stored keys test absent.
+///
+/// It is sized as Guava sizes it, so the same keys and parameters give the same bytes.
+template <guava_key Key>
+class guava_filter
+    : public interop::foreign_filter<Key, interop::guava_hasher, interop::guava_codec> {
+  using base = interop::foreign_filter<Key, interop::guava_hasher, interop::guava_codec>;
+
+ public:
+  using base::base;
+
+  /// For a filter that is to be merged with an old one. Throws `std::invalid_argument` for a bad
+  /// value and `std::length_error` past 16 GiB.
+  guava_filter(const geometry& wanted, guava_strategy strategy)
+      : base(interop::guava_codec::make(wanted, strategy)) {}
+
+  [[nodiscard]] guava_strategy strategy() const noexcept {
+    return this->cells().layout().strategy();
+  }
+};
+
+}  // namespace bloomery

@@ -1,0 +1,124 @@
+// The filter of one column chunk of a Parquet file, with its Thrift header, bit for bit.
+#pragma once
+
+#include <bit>
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string_view>
+#include <type_traits>
+
+#include "bloomery/interop/file.hpp"
+#include "bloomery/interop/foreign_filter.hpp"
+#include "bloomery/interop/parquet_layout.hpp"
+
+namespace bloomery {
+
+/// The key types that stand for one of Parquet's physical types. BOOLEAN has no filter.
+///
+///     a string, or a contiguous range of bytes   BYTE_ARRAY, FIXED_LEN_BYTE_ARRAY, INT96
+///     an integer of 8, 16 or 32 bits             INT32
+///     an integer of 64 bits                      INT64
+///     float, double                              FLOAT, DOUBLE
+template <class Key>
+concept parquet_key = detail::string_key<Key> || detail::one_of<Key, float, double> ||
+    (std::integral<Key> && !std::same_as<Key, bool> && sizeof(Key) <= 8);
+
+namespace interop {
+
+/// XXH64 of the key's plain encoding, less the length that precedes a BYTE_ARRAY.
+class parquet_hasher : public unseeded_hasher {
+ public:
+  static constexpr std::string_view name = "parquet-xxh64";
+
+  template <parquet_key Key>
+  digest operator()(const Key& key, seed salt) const {
+    refuse(salt);
+    using plain = std::conditional_t<sizeof(Key) == 8, std::uint64_t, std::uint32_t>;
+    if constexpr (std::floating_point<Key>) {
+      return xxh64(std::bit_cast<plain>(key));
+    } else if constexpr (std::integral<Key>) {
+      return xxh64(static_cast<plain>(detail::key_word(key)));
+    } else {
+      return xxh64(detail::key_bytes(key));
+    }
+  }
+
+ private:
+  static digest xxh64(std::span<const std::byte> bytes) noexcept;
+  // Compiled for their one length, which leaves no loop and no branch.
+  static digest xxh64(std::uint32_t value) noexcept;
+  static digest xxh64(std::uint64_t value) noexcept;
+};
+
+/// A `BloomFilterHeader` in Thrift's compact protocol, and then the blocks.
+///
+///   bytes         field
+///   15 <varint>   1, the bytes of the blocks: a positive multiple of 32
+///   1c 1c 00 00   2, the algorithm: BLOCK
+///   1c 1c 00 00   3, the hash: XXHASH
+///   1c 1c 00 00   4, the compression: UNCOMPRESSED
+///   00            the end of the header
+///
+/// That is what is written. Fields are read in any order and form, and unknown ones are skipped.
+struct parquet_codec {
+  using slice_type = slice<layout::parquet, cell::bit>;
+
+  [[nodiscard]] static slice_type read(const byte_source& source, trailing_bytes trailing);
+  [[nodiscard]] static std::uint64_t saved_size(const slice_type& cells);
+  static void write(const slice_type& cells, const byte_sink& sink);
+};
+
+/// Parquet hashes the bits of a number, so its two zeros, which are equal, set different cells.
+/// An insert sets those of the zero that it is given, as any writer does; a lookup tries both.
+template <std::floating_point Number>
+struct either_zero_slice : parquet_codec::slice_type {
+  [[nodiscard]] bool contains(digest hashed) const {
+    if (hashed != zero(1) && hashed != zero(-1)) return slice::contains(hashed);
+    return slice::contains(zero(1)) || slice::contains(zero(-1));
+  }
+
+  bool insert(digest hashed) {
+    const bool was_new = !contains(hashed);
+    slice::insert(hashed);
+    return was_new;
+  }
+
+  void contains(std::span<const digest> digests, bool* answers) const {
+    slice::contains(digests, answers);
+    const digest positive = zero(1);
+    const digest negative = zero(-1);
+    if (slice::contains(positive) == slice::contains(negative)) return;
+    for (std::size_t at = 0; at < digests.size(); ++at) {
+      answers[at] |= digests[at] == positive || digests[at] == negative;
+    }
+  }
+
+  void insert(std::span<const digest> digests, bool* answers) {
+    if (answers == nullptr) return slice::insert(digests, answers);
+    detail::prefetching(*this, digests, answers, [this](digest hashed) { return insert(hashed); });
+  }
+
+ private:
+  static digest zero(Number sign) { return parquet_hasher{}(sign * Number{0}, seed{}); }
+};
+
+template <parquet_key Key>
+struct parquet_core : std::type_identity<parquet_codec::slice_type> {};
+template <parquet_key Key>
+requires std::floating_point<Key>
+struct parquet_core<Key> : std::type_identity<either_zero_slice<Key>> {
+};
+
+}  // namespace interop
+
+/// `Key` must stand for the column's physical type. A stored filter does not record it, so nothing
+/// can check that, and with another key type the stored values test absent.
+///
+/// A capacity and an error rate give a power of two of at most 128 MiB that meets the rate.
+template <parquet_key Key>
+using parquet_filter = interop::foreign_filter<Key, interop::parquet_hasher, interop::parquet_codec,
+                                               typename interop::parquet_core<Key>::type>;
+
+}  // namespace bloomery

@@ -1,0 +1,13 @@
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(bloomery_murmurhash REQUIRED IMPORTED_TARGET GLOBAL libmurmurhash)
+
+set(hot_sources guava_batches.cpp hashers.cpp parquet_batches.cpp)
+bloomery_library(bloomery_interop interop
+  guava_codec.cpp guava_layout.cpp parquet_codec.cpp parquet_layout.cpp reader.cpp thrift.cpp
+  ${hot_sources})
+target_link_libraries(bloomery_interop
+  PUBLIC bloomery::bloomery PRIVATE PkgConfig::bloomery_murmurhash)
+bloomery_use_xxhash(bloomery_interop)
+# As in the core: sizing rounds alike on every CPU, and batches are fast in any optimised build.
+target_compile_options(bloomery_interop PRIVATE -ffp-contract=off)
+set_source_files_properties(${hot_sources} PROPERTIES COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debug>>:-O3>)

@@ -1,0 +1,84 @@
+#include "bloomery/interop/guava_layout.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <limits>
+#include <numbers>
+#include <stdexcept>
+
+#include "bloomery/core/error.hpp"
+
+namespace bloomery {
+
+std::string_view strategy_name(guava_strategy strategy) noexcept {
+  return strategy == guava_strategy::murmur128_mitz_32 ? "MURMUR128_MITZ_32" : "MURMUR128_MITZ_64";
+}
+
+namespace layout {
+namespace {
+
+using detail::fail;
+
+// What the header's fields hold: a Java int of words, and an unsigned byte of probes.
+constexpr std::uint64_t most_cells =
+    std::uint64_t{std::numeric_limits<std::int32_t>::max()} * word_bits;
+constexpr std::uint32_t most_probes = std::numeric_limits<std::uint8_t>::max();
+
+}  // namespace
+
+guava::guava(const geometry& shape, guava_strategy strategy)
+    : cells_(shape.cells),
+      shift_(static_cast<std::uint32_t>(std::bit_width(cells_ - 1)) - 1),
+      probes_(shape.probes),
+      strategy_(strategy) {
+  if (strategy > guava_strategy::murmur128_mitz_64) {
+    fail<std::invalid_argument>("the strategy must be 0 or 1, not ", static_cast<int>(strategy));
+  }
+  // 2^(64 + shift) / cells, rounded up. It fits, because the cells are more than 2^shift.
+  reciprocal_ = static_cast<std::uint64_t>(((__uint128_t{1} << (64 + shift_)) - 1) / cells_) + 1;
+}
+
+geometry guava::fit(geometry shape, unsigned cell_bits) {
+  if (shape.cells > most_cells) {
+    fail<std::length_error>(shape.cells, " cells are past Guava's limit of 16 GiB");
+  }
+  check_geometry(shape, cell_bits);
+  if (shape.probes > most_probes) {
+    fail<std::invalid_argument>("Guava takes at most ", most_probes, " probes, not ", shape.probes);
+  }
+  return {.cells = detail::round_up(shape.cells, word_bits), .probes = shape.probes, .regions = 1};
+}
+
+// The operations and their order are Java's, since another rounding could give another size.
+geometry guava::plan(std::uint64_t capacity, double rate, unsigned cell_bits) {
+  using std::numbers::ln2;
+  check_target(capacity, rate);
+  const auto keys = static_cast<double>(capacity);
+  const double bits = std::trunc(-keys * std::log(rate) / (ln2 * ln2));
+  if (bits > static_cast<double>(most_cells)) {
+    fail<std::length_error>("a capacity of ", capacity, " at an error rate of ", rate,
+                            " is past Guava's limit of 16 GiB");
+  }
+  const double probes = std::max(1.0, std::round(bits / keys * ln2));
+  if (bits == 0 || probes > most_probes) {
+    fail<std::invalid_argument>("Guava refuses a capacity of ", capacity, " at an error rate of ",
+                                rate, ", which comes to ", bits, " bits and ", probes, " probes");
+  }
+  return fit(
+      {.cells = static_cast<std::uint64_t>(bits), .probes = static_cast<std::uint32_t>(probes)},
+      cell_bits);
+}
+
+double guava::error_rate(const geometry& shape, double keys) {
+  return std::pow(occupancy_for_keys(shape, keys) / static_cast<double>(shape.cells), shape.probes);
+}
+
+void guava::check_same_strategy(const guava& other) const {
+  if (strategy_ == other.strategy_) return;
+  fail<std::invalid_argument>("the filters differ in strategy: ", strategy_name(strategy_), " and ",
+                              strategy_name(other.strategy_));
+}
+
+}  // namespace layout
+}  // namespace bloomery

@@ -1,0 +1,114 @@
+// Parquet's header and blocks, read and written.
+#include <array>
+#include <bitset>
+#include <cstdint>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "bloomery/interop/parquet.hpp"
+#include "reader.hpp"
+#include "thrift.hpp"
+
+namespace bloomery::interop {
+namespace {
+
+using thrift::type;
+
+constexpr unsigned block_bytes = layout::parquet::block_cells / 8;
+
+struct header_field {
+  std::string_view name;
+  std::string_view only_member;  ///< Of a union; none for the size.
+};
+
+/// By their ids, from 1. All are required.
+constexpr std::array<header_field, 4> header_fields = {
+    {{"size", ""}, {"algorithm", "BLOCK"}, {"hash", "XXHASH"}, {"compression", "UNCOMPRESSED"}}};
+
+/// The form that preceded the specification begins with three little-endian 32-bit fields: a
+/// multiple of 32, and two zeros. No Thrift field begins with such a byte.
+void check_not_obsolete(reader& in, std::uint8_t first) {
+  if (first % block_bytes != 0) return;
+  std::array<std::byte, 3> rest_of_size{};
+  in.take_bytes(rest_of_size);
+  const bool has_size = first != 0 || rest_of_size != decltype(rest_of_size){};
+  if (has_size && in.take<std::uint64_t>() == 0) {
+    in.refuse("it is in the obsolete Murmur3 form, which has no Thrift header");
+  }
+  in.refuse("it does not begin with a Thrift header");
+}
+
+void take_union(reader& in, thrift::parser& header, const header_field& known) {
+  bool has_member = false;
+  header.take_struct([&](thrift::field member) {
+    if (member.id != 1 || member.kind != type::structure) {
+      in.refuse("its ", known.name, " is member ", member.id, " of the union, not ",
+                known.only_member);
+    }
+    header.skip(member.kind);
+    has_member = true;
+  });
+  if (!has_member) in.refuse("its header names no ", known.name);
+}
+
+/// Returns the bytes of the blocks.
+std::uint64_t take_header(reader& in) {
+  const auto first = in.take<std::uint8_t>();
+  check_not_obsolete(in, first);
+  thrift::parser header(in, first);
+  std::int64_t size = 0;
+  std::bitset<header_fields.size()> seen;
+  header.take_struct([&](thrift::field each) {
+    const auto index = static_cast<std::size_t>(each.id - 1);
+    if (index >= header_fields.size()) return header.skip(each.kind);
+    const header_field& known = header_fields[index];
+    if (each.kind != (known.only_member.empty() ? type::i32 : type::structure)) {
+      in.refuse("its ", known.name, " has the wrong Thrift type, ", static_cast<int>(each.kind));
+    }
+    seen.set(index);
+    if (each.kind == type::structure) return take_union(in, header, known);
+    size = header.take_integer();
+  });
+  for (std::size_t index = 0; index < seen.size(); ++index) {
+    if (!seen[index]) in.refuse("its header names no ", header_fields[index].name);
+  }
+  if (size <= 0 || size % block_bytes != 0 || !std::in_range<std::int32_t>(size)) {
+    in.refuse("its size is ", size, " bytes, not a positive multiple of 32 under 2 GiB");
+  }
+  return static_cast<std::uint64_t>(size);
+}
+
+std::vector<std::byte> header_of(const parquet_codec::slice_type& cells) {
+  std::vector<std::byte> header;
+  thrift::append_next_field(header, type::i32);
+  thrift::append_integer(header, static_cast<std::uint32_t>(cells.size_bytes()));
+  for (std::size_t index = 1; index < header_fields.size(); ++index) {
+    // A union whose first member is an empty struct.
+    for (const type kind : {type::structure, type::structure, type::stop, type::stop}) {
+      thrift::append_next_field(header, kind);
+    }
+  }
+  thrift::append_next_field(header, type::stop);
+  return header;
+}
+
+}  // namespace
+
+parquet_codec::slice_type parquet_codec::read(const byte_source& source, trailing_bytes trailing) {
+  reader in(source, "Parquet");
+  const std::uint64_t size = take_header(in);
+  return {layout::parquet::fit({.cells = size * 8}), in.take_words(size / sizeof(word), trailing)};
+}
+
+std::uint64_t parquet_codec::saved_size(const slice_type& cells) {
+  return header_of(cells).size() + cells.size_bytes();
+}
+
+// Little-endian words of 64 bits are the same bytes as the little-endian lanes in them.
+void parquet_codec::write(const slice_type& cells, const byte_sink& sink) {
+  sink(header_of(cells));
+  sink(std::as_bytes(cells.words()));
+}
+
+}  // namespace bloomery::interop

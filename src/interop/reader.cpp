@@ -1,0 +1,25 @@
+#include "reader.hpp"
+
+#include <optional>
+
+namespace bloomery::interop {
+
+void reader::take_bytes(std::span<std::byte> into) {
+  const std::size_t count = source_->read(into);
+  position_ += count;
+  if (count != into.size()) refuse("it is cut short after ", position_, " bytes");
+}
+
+storage::owned<> reader::take_words(std::uint64_t count, trailing_bytes trailing) {
+  const std::uint64_t end = position_ + count * sizeof(word);
+  const std::optional<std::uint64_t> size = source_->size_bytes;
+  if (size && (*size < end || (*size > end && trailing == trailing_bytes::refused))) {
+    refuse("it is ", *size < end ? "cut short" : "too long", ", with ", *size,
+           " bytes where its header asks for ", end);
+  }
+  return storage::owned<>::filled(count * word_bits, size.has_value(), [&](std::span<word> piece) {
+    take_bytes(std::as_writable_bytes(piece));
+  });
+}
+
+}  // namespace bloomery::interop

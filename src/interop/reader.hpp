@@ -1,0 +1,49 @@
+// What the parsers of both formats do with a source: take a header, and then the words.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string_view>
+
+#include "bloomery/core/bytes.hpp"
+#include "bloomery/core/error.hpp"
+#include "bloomery/interop/codec.hpp"
+
+namespace bloomery::interop {
+
+/// Never reads ahead. Running out of bytes is a `format_error`.
+class reader {
+ public:
+  /// Both arguments must outlive the reader.
+  reader(const byte_source& source, std::string_view format) noexcept
+      : source_(&source), format_(format) {}
+
+  /// Throws a `format_error` that names the format and then gives the reason.
+  template <class... Parts>
+  [[noreturn]] void refuse(const Parts&... reason) const {
+    detail::fail<format_error>("cannot read the ", format_, " filter: ", reason...);
+  }
+
+  [[nodiscard]] std::uint64_t position() const noexcept { return position_; }
+
+  void take_bytes(std::span<std::byte> into);
+
+  /// In the machine's byte order.
+  template <detail::scalar_field T>
+  T take() {
+    T value{};
+    take_bytes(std::as_writable_bytes(std::span(&value, 1)));
+    return value;
+  }
+
+  /// The words that end a filter, in the machine's byte order. The header's `count` is not trusted.
+  [[nodiscard]] storage::owned<> take_words(std::uint64_t count, trailing_bytes trailing);
+
+ private:
+  const byte_source* source_;
+  std::string_view format_;
+  std::uint64_t position_ = 0;
+};
+
+}  // namespace bloomery::interop
