@@ -1,0 +1,42 @@
+// One filter for a fleet of crawlers, kept in Redis. Its argument is redis://HOST:PORT/NAME.
+#include <exception>
+#include <iostream>
+#include <string>
+#include <vector>
+
+#include <bloomery/bloomery.hpp>
+#include <bloomery/redis/redis.hpp>
+
+namespace redis = bloomery::redis;
+
+void crawl(const std::string& url) {
+  // Every crawler runs this line. The first makes the filter, and the others open it.
+  auto seen = redis::blocked_filter<std::string>::create(url, 1'000'000, 0.01);
+
+  // Of all the crawlers that insert one page, exactly one is told that it is new.
+  if (seen.insert("https://example.com/")) std::cout << "fetch the front page\n";
+
+  const std::vector<std::string> links{"https://example.com/", "https://example.com/about"};
+  std::cout << seen.may_contain_many(links).count() << " of 2 links seen\n";
+}
+
+void edit_locally(const std::string& url) {
+  auto copy = redis::pull<bloomery::blocked_filter<std::string>>(url);
+  copy.insert("https://example.com/about");
+  redis::push(copy, url);  // Replaces the shared filter in one step.
+}
+
+int main(int argc, char** argv) {
+  if (argc != 2) {
+    std::cerr << "usage: shared_filter redis://HOST:PORT/NAME\n";
+    return 2;
+  }
+  try {
+    crawl(argv[1]);
+    edit_locally(argv[1]);
+    crawl(argv[1]);
+  } catch (const std::exception& failure) {
+    std::cerr << failure.what() << '\n';
+    return 1;
+  }
+}

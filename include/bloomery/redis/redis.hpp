@@ -1,0 +1,8 @@
+// Filters whose cells are in Redis or Valkey, on one server or a cluster. Link bloomery::redis.
+#pragma once
+
+#include "bloomery/redis/address.hpp"
+#include "bloomery/redis/error.hpp"
+#include "bloomery/redis/shared_filter.hpp"
+#include "bloomery/redis/store.hpp"
+#include "bloomery/redis/transfer.hpp"

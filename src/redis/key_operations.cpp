@@ -1,0 +1,142 @@
+#include "key_operations.hpp"
+
+#include <algorithm>
+#include <cstddef>
+#include <numeric>
+#include <optional>
+#include <utility>
+
+namespace bloomery::redis {
+namespace {
+
+/// The keys of a batch that have no answer yet, by their places in it and in its order.
+class open_keys {
+ public:
+  explicit open_keys(std::size_t count) : answers_(count), places_(count) {
+    std::iota(places_.begin(), places_.end(), std::size_t{0});
+  }
+
+  [[nodiscard]] std::span<const std::size_t> places() const noexcept { return places_; }
+
+  void answer(std::size_t place, unsigned value) { answers_[place] = value; }
+  void postpone(std::size_t place) { postponed_.push_back(place); }
+  void postpone(std::size_t place, const missing_shard& gap) {
+    postpone(place);
+    gap_ = gap;
+  }
+
+  /// Leaves open only the keys that were postponed. True if a shard was missing, and the filter has
+  /// moved on to another head.
+  bool end_round(session& filter) {
+    places_ = std::exchange(postponed_, {});
+    std::sort(places_.begin(), places_.end());
+    const std::optional<missing_shard> gap = std::exchange(gap_, std::nullopt);
+    if (gap) filter.recover(*gap);
+    return gap.has_value();
+  }
+
+  [[nodiscard]] std::vector<unsigned> take_answers() { return std::move(answers_); }
+
+ private:
+  std::vector<unsigned> answers_;
+  std::vector<std::size_t> places_;
+  std::vector<std::size_t> postponed_;
+  std::optional<missing_shard> gap_;
+};
+
+/// A key that no known slice holds.
+struct absentee {
+  std::size_t place;
+  /// The first slice that has room for it, if any has.
+  std::optional<std::size_t> slice;
+};
+
+/// Tests the open keys in all slices at once. It answers those that are present, postpones those
+/// with a missing shard, and returns the rest.
+std::vector<absentee> screen(session& filter, std::span<const digest> digests, open_keys& keys) {
+  const std::size_t slices = filter.description().slices.size();
+  std::vector<target> targets;
+  for (const std::size_t place : keys.places()) {
+    for (std::size_t slice = 0; slice < slices; ++slice) targets.push_back({digests[place], slice});
+  }
+  const std::vector<finding> findings = filter.probe(action::test, targets);
+
+  std::vector<absentee> absent;
+  const finding* next = findings.data();
+  for (const std::size_t place : keys.places()) {
+    const std::span<const finding> own(std::exchange(next, next + slices), slices);
+    const auto first_where = [own](auto holds) {
+      return static_cast<std::size_t>(std::find_if(own.begin(), own.end(), holds) - own.begin());
+    };
+    const std::size_t missing = first_where([](const finding& each) { return each.missing; });
+    const std::size_t roomy = first_where([](const finding& each) { return !each.full; });
+    if (missing != slices) {
+      keys.postpone(place, {own[missing].shard, missing});
+    } else if (first_where([](const finding& each) { return each.least != 0; }) != slices) {
+      keys.answer(place, 1);
+    } else {
+      absent.push_back({place, roomy == slices ? std::nullopt : std::optional(roomy)});
+    }
+  }
+  return absent;
+}
+
+/// Does `what` to each target, whose key has the corresponding one of `places`.
+void settle(session& filter, action what, std::span<const target> targets,
+            std::span<const std::size_t> places, open_keys& keys) {
+  const std::vector<finding> findings = filter.probe(what, targets);
+  for (std::size_t at = 0; at < findings.size(); ++at) {
+    if (findings[at].missing) {
+      keys.postpone(places[at], {findings[at].shard, targets[at].slice});
+    } else if (what == action::admit && findings[at].full) {
+      keys.postpone(places[at]);
+    } else {
+      keys.answer(places[at], findings[at].least);
+    }
+  }
+}
+
+}  // namespace
+
+std::vector<unsigned> apply(session& filter, action what, std::span<const digest> digests) {
+  open_keys keys(digests.size());
+  do {
+    std::vector<target> targets;
+    for (const std::size_t place : keys.places()) targets.push_back({digests[place], 0});
+    settle(filter, what, targets, keys.places(), keys);
+  } while (keys.end_round(filter));
+  return keys.take_answers();
+}
+
+std::vector<unsigned> find_in_chain(session& filter, std::span<const digest> digests) {
+  open_keys keys(digests.size());
+  do {
+    for (const absentee& key : screen(filter, digests, keys)) {
+      if (!key.slice) keys.postpone(key.place);  // It is absent unless the chain has grown.
+    }
+  } while (keys.end_round(filter) || (!keys.places().empty() && filter.reload()));
+  return keys.take_answers();
+}
+
+std::vector<unsigned> add_to_chain(session& filter, std::span<const digest> digests) {
+  open_keys keys(digests.size());
+  while (!keys.places().empty()) {
+    std::vector<target> targets;
+    std::vector<std::size_t> places;
+    bool outgrown = false;
+    for (const absentee& key : screen(filter, digests, keys)) {
+      if (key.slice) {
+        targets.push_back({digests[key.place], *key.slice});
+        places.push_back(key.place);
+      } else {
+        keys.postpone(key.place);
+        outgrown = true;
+      }
+    }
+    settle(filter, action::admit, targets, places, keys);
+    if (!keys.end_round(filter) && outgrown) filter.grow();
+  }
+  return keys.take_answers();
+}
+
+}  // namespace bloomery::redis

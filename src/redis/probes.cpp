@@ -1,0 +1,175 @@
+#include "probes.hpp"
+
+#include <algorithm>
+#include <limits>
+#include <map>
+#include <stdexcept>
+#include <string_view>
+#include <utility>
+
+#include "bloomery/core/error.hpp"
+
+namespace bloomery::redis {
+namespace {
+
+// BITFIELD has no conditions, so these two are Lua. Their ARGV is the trailer's bit, the number of
+// probes, and then each probe's bit. They return the shard's status and one number for each key.
+// Each call is for one key, since Lua unpacks fewer than 8,000 values.
+
+// A counter that two probes share is lowered twice, as it was raised twice. SAT stops it at zero.
+constexpr std::string_view lower_script = R"(local shard, probes = KEYS[1], tonumber(ARGV[2])
+local out = redis.call('BITFIELD_RO', shard, 'GET', 'u40', ARGV[1])
+if math.floor(out[1] / 2^32) ~= 1 then return out end
+for at = 2, #ARGV - 1, probes do
+  local get, put, n = {}, {}, 0
+  for i = 1, probes do get[3*i-2], get[3*i-1], get[3*i] = 'GET', 'u4', ARGV[at+i] end
+  local cells = redis.call('BITFIELD_RO', shard, unpack(get))
+  local least = math.min(unpack(cells))
+  if least > 0 then
+    for i = 1, probes do
+      if cells[i] < 15 then
+        put[n+1], put[n+2], put[n+3], put[n+4], n = 'INCRBY', 'u4', ARGV[at+i], '-1', n + 4
+      end
+    end
+    redis.call('BITFIELD', shard, 'OVERFLOW', 'SAT', unpack(put))
+  end
+  out[#out+1] = least
+end
+return out)";
+
+// A key that is absent and finds no room gets -1.
+constexpr std::string_view admit_script = R"(local shard, probes = KEYS[1], tonumber(ARGV[2])
+local out = redis.call('BITFIELD_RO', shard, 'GET', 'u40', ARGV[1])
+if math.floor(out[1] / 2^32) ~= 1 then return out end
+local room, added = out[1] % 2^32, 0
+for at = 2, #ARGV - 1, probes do
+  local ops, least = {}
+  if added < room then
+    for i = 1, probes do ops[4*i-3], ops[4*i-2], ops[4*i-1], ops[4*i] = 'SET', 'u1', ARGV[at+i], '1' end
+    least = math.min(unpack(redis.call('BITFIELD', shard, unpack(ops))))
+    added = added + 1 - least
+  else
+    for i = 1, probes do ops[3*i-2], ops[3*i-1], ops[3*i] = 'GET', 'u1', ARGV[at+i] end
+    least = 2 * math.min(unpack(redis.call('BITFIELD_RO', shard, unpack(ops)))) - 1
+  end
+  out[#out+1] = least
+end
+if added > 0 then
+  redis.call('BITFIELD', shard, 'INCRBY', 'u32', ARGV[1] + 8, -added, 'INCRBY', 'u32', ARGV[1] + 40, added)
+end
+return out)";
+
+/// How one action on one kind of cell is put to the server, and how its reply is read.
+struct dialect {
+  action what;
+  bool counters;
+
+  [[nodiscard]] bool scripted() const { return what == action::lower || what == action::admit; }
+
+  /// BITFIELD makes the key that it writes to, if there is none.
+  [[nodiscard]] bool creates_key() const { return !scripted() && what != action::test; }
+
+  [[nodiscard]] command start(std::string_view key, std::uint64_t trailer_bit,
+                              std::uint32_t probes) const {
+    if (scripted()) {
+      const std::string_view source = what == action::lower ? lower_script : admit_script;
+      return command::script(source, key, in_doubt::fail).add(trailer_bit, probes);
+    }
+    // A server that is out of memory refuses BITFIELD even when it only reads.
+    command result(what == action::test ? "BITFIELD_RO" : "BITFIELD", key,
+                   what == action::raise ? in_doubt::fail : in_doubt::resend);
+    result.add("GET", trailer::status_type, trailer_bit);
+    if (what == action::raise && counters) result.add("OVERFLOW", "SAT");
+    return result;
+  }
+
+  void add_probe(command& request, std::uint64_t bit) const {
+    if (scripted()) {
+      request.add(bit);
+    } else if (what == action::test) {
+      request.add("GET", counters ? "u4" : "u1", bit);
+    } else if (counters) {
+      request.add("INCRBY", "u4", bit, "1");
+    } else {
+      request.add("SET", "u1", bit, "1");
+    }
+  }
+
+  void read_key(std::span<const redisReply* const> values, trailer status, finding& found) const {
+    std::int64_t least = std::numeric_limits<std::int64_t>::max();
+    for (const redisReply* const value : values) least = std::min(least, integer_of(*value));
+    found.full = what == action::admit ? least < 0 : status.room == 0;
+    // INCRBY answers with the new value, and SET with the old.
+    const std::int64_t raised_by = what == action::raise && counters ? 1 : 0;
+    found.least = static_cast<unsigned>(std::max(least, raised_by) - raised_by);
+  }
+};
+
+/// The targets that one command deals with.
+struct group {
+  std::size_t command_index;
+  std::vector<std::size_t> members;
+};
+
+}  // namespace
+
+std::vector<finding> probe(router& servers, const head& filter, const layout_functions& layout,
+                           action what, std::span<const target> targets) {
+  const std::vector<slice_descriptor>& slices = filter.description.slices;
+  const dialect speech{what, filter.description.cell_bits != 1};
+  std::vector<shard_map> maps;
+  for (std::size_t at = 0; at < slices.size(); ++at) {
+    maps.emplace_back(servers.where().name(), filter, at);
+  }
+
+  std::vector<finding> findings(targets.size());
+  std::vector<command> commands;
+  std::map<std::pair<std::size_t, std::uint64_t>, group> groups;  // By slice and shard.
+  std::vector<std::uint64_t> cells;
+  for (std::size_t at = 0; at < targets.size(); ++at) {
+    const shard_map& map = maps[targets[at].slice];
+    const geometry& shape = slices[targets[at].slice].shape;
+    cells.clear();
+    layout.locate(shape, targets[at].hashed, cells);
+    const std::uint64_t shard = cells.empty() ? 0 : map.shard_of(cells.front());
+    const auto in_shard = [&](std::uint64_t cell) { return map.shard_of(cell) == shard; };
+    if (cells.size() != shape.probes || !std::all_of(cells.begin(), cells.end(), in_shard)) {
+      detail::fail<std::invalid_argument>("the layout ", filter.description.layout,
+                                          " does not give a key its probes within one region");
+    }
+    findings[at].shard = shard;
+    group& peers = groups[{targets[at].slice, shard}];
+    if (peers.members.empty()) {
+      peers.command_index = commands.size();
+      commands.push_back(speech.start(map.key(shard), map.trailer_bit(shard), shape.probes));
+    }
+    peers.members.push_back(at);
+    for (const std::uint64_t cell : cells) {
+      speech.add_probe(commands[peers.command_index], map.bit_of(cell));
+    }
+  }
+
+  const std::vector<reply> replies = servers.run(commands);
+  std::vector<command> cleanups;
+  for (const auto& [place, peers] : groups) {
+    const redisReply& answer = *replies[peers.command_index];
+    const trailer status = trailer::from_status(integer_of(*elements_of(answer, 1).front()));
+    if (!status.intact) {
+      for (const std::size_t member : peers.members) findings[member].missing = true;
+      if (speech.creates_key()) {
+        cleanups.emplace_back("UNLINK", maps[place.first].key(place.second), in_doubt::resend);
+      }
+      continue;
+    }
+    const std::size_t per_key = speech.scripted() ? 1 : slices[place.first].shape.probes;
+    auto values = elements_of(answer, 1 + peers.members.size() * per_key).subspan(1);
+    for (const std::size_t member : peers.members) {
+      speech.read_key(values.first(per_key), status, findings[member]);
+      values = values.subspan(per_key);
+    }
+  }
+  servers.run(cleanups);
+  return findings;
+}
+
+}  // namespace bloomery::redis

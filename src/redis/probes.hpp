@@ -1,0 +1,47 @@
+// Operations on the cells of keys: one command for each shard, and all of them in one exchange.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "bloomery/redis/store.hpp"
+#include "head.hpp"
+#include "router.hpp"
+
+namespace bloomery::redis {
+
+enum class action {
+  test,
+  /// Sets bits or raises counters.
+  raise,
+  /// As `raise` on bits, for a caller who ignores the findings. That makes it safe to send twice.
+  set_blindly,
+  /// Lowers counters if none is zero.
+  lower,
+  /// Sets bits if the shard has room, and counts the key against that if it is new.
+  admit,
+};
+
+struct target {
+  digest hashed;
+  std::size_t slice;
+};
+
+struct finding {
+  std::uint64_t shard = 0;
+  /// Zero if the key was absent. After `test`, the smallest of its cells.
+  unsigned least = 0;
+  /// The shard has no room. After `admit`, the key was absent and still is.
+  bool full = false;
+  /// The shard is not there, nothing was done, and `least` and `full` mean nothing.
+  bool missing = false;
+};
+
+/// One finding for each target. Targets in one shard are dealt with in order, and atomically.
+[[nodiscard]] std::vector<finding> probe(router& servers, const head& filter,
+                                         const layout_functions& layout, action what,
+                                         std::span<const target> targets);
+
+}  // namespace bloomery::redis

@@ -1,0 +1,128 @@
+#include "publish.hpp"
+
+#include <algorithm>
+#include <string>
+#include <system_error>
+
+#include "bloomery/redis/store.hpp"
+#include "failure.hpp"
+#include "shards.hpp"
+
+namespace bloomery::redis {
+namespace {
+
+// ARGV: the value expected and the value wanted, each empty for none.
+constexpr std::string_view compare_and_swap =
+    R"(if (redis.call('GET', KEYS[1]) or '') ~= ARGV[1] then
+  return 0
+end
+if ARGV[2] == '' then redis.call('DEL', KEYS[1]) else redis.call('SET', KEYS[1], ARGV[2]) end
+return 1)";
+
+/// Never resent: a second try would take its own success for a rival's, and delete live shards.
+bool swap_head(router& servers, const std::optional<head>& from, const std::optional<head>& to) {
+  const auto bytes = [](const std::optional<head>& each) { return each ? encode_head(*each) : ""; };
+  const std::string key = head_key(servers.where().name());
+  return integer_of(*servers.run(
+             command::script(compare_and_swap, key, in_doubt::fail).add(bytes(from), bytes(to)))) ==
+         1;
+}
+
+/// Deletes the shards of every slice whose id is not among `spared`.
+void remove_slices(router& servers, const head& filter,
+                   std::span<const std::uint64_t> spared = {}) {
+  for (std::size_t at = 0; at < filter.slice_ids.size(); ++at) {
+    if (std::find(spared.begin(), spared.end(), filter.slice_ids[at]) == spared.end()) {
+      slice_shards(servers, filter, at).remove();
+    }
+  }
+}
+
+void make_slices(router& servers, const head& draft, std::size_t first,
+                 std::span<const std::span<const word>> words) {
+  const std::vector<slice_descriptor>& slices = draft.description.slices;
+  for (std::size_t at = first; at < slices.size(); ++at) {
+    // A lookup ends at a shard with room, so of a chain that is pushed only the newest gets any.
+    const bool grows = draft.description.kind == filter_kind::scalable && at + 1 == slices.size();
+    slice_shards(servers, draft, at)
+        .make(words.empty() ? std::span<const word>() : words[at],
+              grows ? slices[at].capacity - slices[at].load : 0);
+  }
+  try {
+    for (std::size_t at = first; at < slices.size(); ++at) slice_shards(servers, draft, at).keep();
+  } catch (const missing_shard&) {
+    fail_with(errc::lost, to_string(servers.where()), ": a new shard was evicted");
+  }
+}
+
+}  // namespace
+
+std::optional<head> find_head(router& servers) {
+  const reply stored =
+      servers.run(command("GET", head_key(servers.where().name()), in_doubt::resend));
+  if (stored->type == REDIS_REPLY_NIL) return std::nullopt;
+  try {
+    return decode_head(text_of(*stored));
+  } catch (const format_error& damage) {
+    detail::fail<format_error>(to_string(servers.where()), ": ", damage.what());
+  }
+}
+
+head read_head(router& servers) {
+  std::optional<head> found = find_head(servers);
+  if (!found) fail_with(errc::not_found, to_string(servers.where()));
+  return std::move(*found);
+}
+
+std::optional<head> publish(router& servers, head draft, const precondition& allowed,
+                            std::span<const std::span<const word>> words) {
+  check_shareable(draft.description);
+  validate(draft.description);
+  std::optional<head> current = find_head(servers);
+  if (!allowed(current)) return current;
+
+  const std::vector<std::uint64_t> inherited = draft.slice_ids;
+  while (draft.slice_ids.size() < draft.description.slices.size()) {
+    draft.slice_ids.push_back(random_seed().value);
+  }
+  bool swapped = false;
+  try {
+    make_slices(servers, draft, inherited.size(), words);
+    do {
+      draft.identity = current ? current->identity : random_seed().value;
+      swapped = swap_head(servers, current, draft);
+      if (!swapped) current = find_head(servers);
+    } while (!swapped && allowed(current));
+  } catch (const std::system_error& failure) {
+    // After the other failures the servers are out of reach, or the shards may be in use.
+    if (failure.code() == errc::refused || failure.code() == errc::lost) {
+      remove_slices(servers, draft, inherited);
+    }
+    throw;
+  }
+  if (!swapped) {
+    remove_slices(servers, draft, inherited);
+    return current;
+  }
+  if (current) remove_slices(servers, *current, inherited);
+  return draft;
+}
+
+descriptor read_descriptor(const address& where) {
+  router servers(where);
+  return read_head(servers).description;
+}
+
+// The head goes last, since it alone names the shards that are left.
+bool drop(const address& where) {
+  router servers(where);
+  bool found = false;
+  while (const std::optional<head> current = find_head(servers)) {
+    found = true;
+    remove_slices(servers, *current);
+    if (swap_head(servers, current, std::nullopt)) break;
+  }
+  return found;
+}
+
+}  // namespace bloomery::redis

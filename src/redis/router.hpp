@@ -1,0 +1,55 @@
+// Gets each command to the server that has its key: one server, or the nodes of a cluster.
+#pragma once
+
+#include <cstddef>
+#include <deque>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "bloomery/redis/address.hpp"
+#include "command.hpp"
+#include "connection.hpp"
+#include "reply.hpp"
+
+namespace bloomery::redis {
+
+class router {
+ public:
+  explicit router(const address& where);
+  router(const router&) = delete;
+  router& operator=(const router&) = delete;
+  ~router() = default;
+
+  /// One exchange: the commands go to all of their nodes at once, and those that were not run are
+  /// sent again until the deadline. Returns a reply for each, none of which is an error.
+  std::vector<reply> run(std::span<const command> commands);
+  reply run(const command& only) { return std::move(run({&only, 1}).front()); }
+
+  [[nodiscard]] const address& where() const noexcept { return where_; }
+
+ private:
+  /// A command that has not been run yet.
+  struct job {
+    std::size_t index;
+    connection* node = nullptr;  ///< Null for the owner of the command's slot.
+    bool asking = false;
+    std::size_t ticket = 0;
+  };
+
+  void send(std::span<job> jobs, std::span<const command> commands, clock::time_point deadline);
+  [[nodiscard]] job retry_of(const job& failed, const redisReply* error, std::size_t slot);
+  void learn_slots(clock::time_point deadline);
+  [[nodiscard]] connection& next_informant();
+  [[nodiscard]] connection& node_at(endpoint server, const connection& named_by);
+
+  address where_;
+  std::deque<connection> nodes_;     ///< The server of the URL comes first.
+  std::vector<connection*> owners_;  ///< For each slot; empty unless this is a cluster.
+  std::size_t informant_ = 0;
+  bool slots_stale_ = true;
+  bool ever_answered_ = false;
+  std::string trouble_;  ///< Why the latest command had to wait.
+};
+
+}  // namespace bloomery::redis

@@ -1,0 +1,76 @@
+// One client's hold on a named filter: it follows the head as the filter grows or is replaced.
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <optional>
+#include <span>
+#include <type_traits>
+#include <vector>
+
+#include "bloomery/redis/store.hpp"
+#include "head.hpp"
+#include "probes.hpp"
+#include "router.hpp"
+#include "shards.hpp"
+
+namespace bloomery::redis {
+
+/// For one thread at a time.
+class session {
+ public:
+  session(const address& where, const layout_functions& layout, descriptor wanted);
+
+  /// One of these two comes first. See the constructors of `store`.
+  void open();
+  void create(if_taken taken, std::span<const std::span<const word>> words);
+
+  [[nodiscard]] const descriptor& description() const noexcept { return head_.description; }
+  [[nodiscard]] const layout_functions& layout() const noexcept { return layout_; }
+
+  [[nodiscard]] std::vector<finding> probe(action what, std::span<const target> targets) {
+    return redis::probe(servers_, head_, layout_, what, targets);
+  }
+
+  [[nodiscard]] slice_shards shards(std::size_t slice) { return {servers_, head_, slice}; }
+
+  /// Reads the head again, and tells whether it has changed. Throws `errc::lost` if the filter was
+  /// dropped, or replaced by one that this client's digests do not fit.
+  bool reload();
+
+  /// Reloads if `client_options::recheck` has passed.
+  void recheck();
+
+  /// Moves on to the filter that took the shard's place. Throws `errc::lost` if there is none.
+  void recover(const missing_shard& gap);
+
+  /// The result of `read` on the present head, or on a later one if it meets a `missing_shard`.
+  template <std::invocable Read>
+  std::invoke_result_t<Read> read_whole(Read read) {
+    for (reload();;) {
+      try {
+        return read();
+      } catch (const missing_shard& gap) {
+        recover(gap);
+      }
+    }
+  }
+
+  /// Returns once the head has changed: this client or another has added a slice.
+  void grow();
+
+  void clear();
+
+ private:
+  [[nodiscard]] bool is_successor(const std::optional<head>& current) const;
+  bool follow(std::optional<head> current);
+  void adopt(head current);
+
+  router servers_;
+  layout_functions layout_;
+  descriptor wanted_;
+  head head_;
+  clock::time_point checked_;
+};
+
+}  // namespace bloomery::redis

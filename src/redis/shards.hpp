@@ -1,0 +1,63 @@
+// Operations on all the shards of one slice, a few shards to an exchange.
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string_view>
+
+#include "bloomery/core/digest.hpp"
+#include "head.hpp"
+#include "router.hpp"
+
+namespace bloomery::redis {
+
+/// Thrown where a shard is not there. Whether that is a loss depends on the head, since a filter
+/// that was replaced has none of its old shards.
+struct missing_shard {
+  std::uint64_t shard;
+  std::size_t slice;
+};
+
+class slice_shards {
+ public:
+  slice_shards(router& servers, const head& filter, std::size_t slice);
+
+  /// Makes the shards, with `words` or empty, and with room for `room` keys between them. They
+  /// expire unless they are kept, so a client that dies here leaves nothing for good.
+  void make(std::span<const word> words, std::uint64_t room) const;
+
+  /// Takes the expiry off. Throws `missing_shard`.
+  void keep() const;
+
+  void remove() const;
+
+  // Each of these throws `missing_shard`.
+
+  /// The keys that a scalable filter has put in the slice since it was made.
+  [[nodiscard]] std::uint64_t added_keys() const;
+  [[nodiscard]] std::uint64_t occupied_cells() const;
+  void read(std::span<word> words) const;
+
+  [[nodiscard]] const shard_map& map() const noexcept { return map_; }
+
+ private:
+  /// Whether a command's work grows with the size of its shard.
+  enum class cost { constant, per_byte };
+
+  template <std::invocable<std::uint64_t> Request,
+            std::invocable<std::uint64_t, const redisReply&> Use>
+  void for_each(cost each, Request request, Use use) const;
+
+  template <std::invocable<std::uint64_t, std::string_view> Use>
+  void fetch_each(Use use) const;
+
+  router& servers_;
+  shard_map map_;
+  std::size_t slice_;
+  unsigned cell_bits_;
+  std::uint64_t bit_count_;
+};
+
+}  // namespace bloomery::redis
