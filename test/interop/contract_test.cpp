@@ -1,0 +1,217 @@
+// What holds for a filter of either format.
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+#include <memory>
+#include <span>
+#include <stdexcept>
+#include <string>
+#include <system_error>
+#include <tuple>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include "bloomery/bloomery.hpp"
+#include "bloomery/interop/guava.hpp"
+#include "bloomery/interop/parquet.hpp"
+#include "support.hpp"
+#include "support/keys.hpp"
+
+namespace bloomery::test {
+namespace {
+
+using formats = std::tuple<guava_filter<std::uint64_t>, parquet_filter<std::uint64_t>>;
+
+template <interop_filter Filter>
+Filter holding(const std::vector<std::uint64_t>& keys, std::uint64_t capacity = 1000) {
+  Filter filter(capacity, 0.01);
+  filter.insert_many(keys);
+  return filter;
+}
+
+/// Keys repeat, some within one chunk, and their count is no multiple of a chunk or tile.
+template <interop_filter Filter>
+void check_batches_mean_the_loop(const Filter& empty) {
+  std::vector<std::uint64_t> keys = random_keys(2501);
+  for (std::size_t at = 0; at < 1200; ++at) keys[2 * at + 1] = keys[at];
+  const std::vector<std::uint64_t> queries = random_keys(5003);
+  const auto flags = std::make_unique<bool[]>(keys.size());
+  Filter single = empty;
+  Filter answering = empty;
+  Filter silent = empty;
+  answering.insert_many(keys, std::span(flags.get(), keys.size()));
+  silent.insert_many(keys);
+  const boost::dynamic_bitset<> found = silent.may_contain_many(queries);
+
+  std::size_t differences = 0;
+  for (std::size_t at = 0; at < keys.size(); ++at) {
+    if (single.insert(keys[at]) != flags[at]) ++differences;
+  }
+  for (std::size_t at = 0; at < queries.size(); ++at) {
+    if (single.may_contain(queries[at]) != found[at]) ++differences;
+  }
+  BOOST_TEST(differences == 0U);
+  BOOST_CHECK(answering == single);
+  BOOST_CHECK(silent == single);
+  BOOST_CHECK(silent.may_contain_many(keys).all());
+}
+
+BOOST_AUTO_TEST_SUITE(contract)
+
+BOOST_AUTO_TEST_CASE(batches_mean_the_loop_under_every_kernel) {
+  const std::string_view before = kernel_name();
+  for (const std::string_view name : supported_kernels()) {
+    BOOST_TEST_MESSAGE("kernel " << name);
+    use_kernel(name);
+    // One block, an odd count of them, and enough to be prefetched.
+    for (const std::uint64_t cells : {256U, 256U * 61, 256U * 40'001}) {
+      check_batches_mean_the_loop(parquet_filter<std::uint64_t>(geometry{.cells = cells}));
+      for (const std::uint32_t probes : {1U, 7U, 255U}) {
+        for (const guava_strategy strategy :
+             {guava_strategy::murmur128_mitz_32, guava_strategy::murmur128_mitz_64}) {
+          check_batches_mean_the_loop(guava_filter<std::uint64_t>({cells, probes}, strategy));
+        }
+      }
+    }
+  }
+  use_kernel(before);
+}
+
+BOOST_AUTO_TEST_CASE_TEMPLATE(files_streams_and_spans_hold_the_same_bytes, Filter, formats) {
+  const auto filter = holding<Filter>(random_keys(1000), 500'000);  // Several pieces long.
+  const std::string bytes = saved(filter);
+  BOOST_TEST(saved_size(filter) == bytes.size());
+
+  const scratch_directory directory;
+  save(filter, directory / "filter");
+  BOOST_CHECK(contents_of(directory / "filter") == bytes);
+  BOOST_CHECK(load<Filter>(directory / "filter") == filter);
+
+  std::string buffer(bytes.size(), '?');
+  const std::span<std::byte> room = std::as_writable_bytes(std::span(buffer));
+  check_throws<std::length_error>([&] { return save(filter, room.subspan(1)); }, {"room"});
+  BOOST_TEST(buffer.find_first_not_of('?') == std::string::npos);
+  BOOST_TEST(save(filter, room) == bytes.size());
+  BOOST_CHECK(buffer == bytes);
+  BOOST_CHECK(load<Filter>(room) == filter);
+
+  check_throws<std::system_error>([&] { save(Filter(), directory / "filter", if_exists::refuse); });
+  check_throws<std::system_error>([&] { return load<Filter>(directory / "none"); }, {"none"});
+}
+
+BOOST_AUTO_TEST_CASE_TEMPLATE(filters_follow_one_another_in_a_stream, Filter, formats) {
+  const auto first = holding<Filter>({1, 2, 3});
+  const auto second = holding<Filter>({4}, 10);
+  std::istringstream in(saved(first) + saved(second) + "!");
+  BOOST_CHECK(load<Filter>(in) == first);
+  BOOST_CHECK(load<Filter>(in) == second);
+  BOOST_TEST(in.get() == '!');
+}
+
+BOOST_AUTO_TEST_CASE_TEMPLATE(only_an_offset_allows_other_data, Filter, formats) {
+  const auto filter = holding<Filter>({1, 2, 3});
+  const std::string data = "odd" + saved(filter) + "rest";
+  const scratch_directory directory;
+  set_contents(directory / "data", data);
+  BOOST_CHECK(load<Filter>(bytes_of(data), at_offset{3}) == filter);
+  BOOST_CHECK(load<Filter>(directory / "data", at_offset{3}) == filter);
+  check_throws<format_error>([&] { return load<Filter>(bytes_of(data).subspan(3)); }, {"too long"});
+  for (const std::uint64_t past : {data.size(), data.size() + 1, ~std::size_t{0}}) {
+    check_throws<format_error>([&] { return load<Filter>(directory / "data", at_offset{past}); });
+  }
+}
+
+BOOST_AUTO_TEST_CASE_TEMPLATE(every_truncation_is_refused, Filter, formats) {
+  const std::string bytes = saved(holding<Filter>({1, 2, 3}, 40));
+  for (std::size_t size = 0; size < bytes.size(); ++size) {
+    check_refused<Filter>(bytes.substr(0, size), "cut short");
+  }
+}
+
+// With no checksum, some damage is another valid filter. It must then be safe to use.
+BOOST_AUTO_TEST_CASE_TEMPLATE(a_damaged_header_is_refused_or_usable, Filter, formats) {
+  const auto filter = holding<Filter>({1, 2, 3}, 40);
+  const std::string bytes = saved(filter);
+  for (std::size_t at = 0; at < bytes.size() - filter.size_bytes(); ++at) {
+    for (int value = 0; value < 256; ++value) {
+      std::string damaged = bytes;
+      damaged[at] = static_cast<char>(value);
+      std::istringstream in(damaged);
+      try {
+        auto loaded = load<Filter>(in);
+        loaded.insert(4);
+        BOOST_CHECK(loaded.may_contain(4) && loaded.size_bytes() < bytes.size());
+      } catch (const format_error&) {
+        BOOST_CHECK(damaged != bytes);
+      }
+    }
+  }
+}
+
+BOOST_AUTO_TEST_CASE(each_format_refuses_the_others) {
+  const std::string guava = saved(guava_filter<int>());
+  const std::string parquet = saved(parquet_filter<int>());
+  std::ostringstream native;
+  save(standard_filter<int>(), native);
+  check_refused<guava_filter<int>>(parquet, "Guava");
+  check_refused<guava_filter<int>>(native.str(), "Guava");
+  check_refused<parquet_filter<int>>(guava, "Parquet");
+  check_refused<parquet_filter<int>>(native.str(), "Parquet");
+}
+
+BOOST_AUTO_TEST_CASE_TEMPLATE(merge_is_the_filter_of_both_sets, Filter, formats) {
+  const auto first = holding<Filter>(random_keys(600));
+  auto both = holding<Filter>(random_keys(600, 400));
+  both.merge(first);
+  BOOST_CHECK(both == holding<Filter>(random_keys(1000)));
+  BOOST_TEST(std::abs(both.estimated_size() - 1000) < 40);
+  both.intersect(first);
+  BOOST_CHECK(both == first);
+  check_throws<std::invalid_argument>([&] { both.merge(Filter(9000, 0.01)); }, {"cells"});
+}
+
+BOOST_AUTO_TEST_CASE_TEMPLATE(the_estimated_rate_is_the_measured_one, Filter, formats) {
+  constexpr std::size_t queries = 200'000;
+  for (const std::size_t count : {50'000U, 150'000U}) {  // At capacity, and overfull.
+    const auto filter = holding<Filter>(sequential_keys(count), 50'000);
+    const std::size_t wrong = filter.may_contain_many(sequential_keys(queries, absent)).count();
+    const double expected = queries * filter.estimated_error_rate();
+    // Four standard deviations of the count, and 3% for how one filter differs from the mean.
+    BOOST_TEST(std::abs(static_cast<double>(wrong) - expected) <
+               4 * std::sqrt(expected) + 0.03 * expected);
+  }
+}
+
+BOOST_AUTO_TEST_CASE_TEMPLATE(bad_parameters_are_named, Filter, formats) {
+  for (const double rate : {0.0, 1.0, 2.0, -1.0, std::numeric_limits<double>::quiet_NaN()}) {
+    check_throws<std::invalid_argument>([&] { return Filter(10, rate); }, {"error rate"});
+  }
+  check_throws<std::invalid_argument>([] { return Filter(0, 0.01); }, {"capacity"});
+  check_throws<std::length_error>([] { return Filter(1ULL << 60, 0.01); }, {"capacity"});
+  check_throws<std::invalid_argument>([] { return Filter(geometry{0, 8}); }, {"cells"});
+  check_throws<std::invalid_argument>([] { return Filter(geometry{256, 256}); }, {"256"});
+  check_throws<std::length_error>([] { return Filter(geometry{1ULL << 37, 8}); }, {"limit"});
+}
+
+BOOST_AUTO_TEST_CASE_TEMPLATE(a_seed_is_never_dropped, Filter, formats) {
+  static_assert(!std::is_constructible_v<Filter, std::uint64_t, double, seed>);
+  static_assert(!std::is_constructible_v<Filter, geometry, seed>);
+  check_throws<std::invalid_argument>([] { return typename Filter::hasher{}(1, seed{42}); },
+                                      {"seed", "42"});
+}
+
+BOOST_AUTO_TEST_CASE_TEMPLATE(a_filter_without_cells_is_empty_and_usable, Filter, formats) {
+  static_assert(std::regular<Filter> && std::is_nothrow_move_constructible_v<Filter>);
+  Filter filter;
+  BOOST_CHECK(filter.may_contain_many({1, 2}).none());
+  BOOST_CHECK(saved(filter) == saved(Filter(default_capacity, default_error_rate)));
+  filter.insert_many({1, 2});
+  BOOST_CHECK(filter == holding<Filter>({1, 2}, default_capacity));
+}
+
+BOOST_AUTO_TEST_SUITE_END()
+
+}  // namespace
+}  // namespace bloomery::test
