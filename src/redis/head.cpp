@@ -1,11 +1,12 @@
 #include "head.hpp"
 
 #include <algorithm>
-#include <iomanip>
+#include <iterator>
 #include <limits>
 #include <span>
 #include <stdexcept>
 
+#include <boost/algorithm/hex.hpp>
 #include <boost/endian/conversion.hpp>
 
 #include "bloomery/core/bytes.hpp"
@@ -28,9 +29,15 @@ std::uint64_t shard_cells_of(const geometry& shape, unsigned cell_bits) {
   return std::min(shape.cells, shape.cells / shape.regions * (8 / cell_bits));
 }
 
+std::string hex_digits(std::uint64_t id) {
+  std::string digits;
+  boost::algorithm::hex_lower(&id, &id + 1, std::back_inserter(digits));
+  return digits;
+}
+
 }  // namespace
 
-std::string head_key(std::string_view name) { return detail::text("bloomery:", name); }
+std::string head_key(std::string_view name) { return std::string("bloomery:").append(name); }
 
 std::string encode_head(const head& filter) {
   std::vector<std::byte> bytes;
@@ -102,8 +109,7 @@ std::string trailer::bytes(std::uint32_t room) {
 }
 
 shard_map::shard_map(std::string_view name, const head& filter, std::size_t slice)
-    : prefix_(detail::text(head_key(name), ':', std::hex, std::setfill('0'), std::setw(16),
-                           filter.slice_ids[slice], ':')),
+    : prefix_(head_key(name) + ':' + hex_digits(filter.slice_ids[slice]) + ':'),
       cells_(filter.description.slices[slice].shape.cells),
       cell_bits_(filter.description.cell_bits),
       shard_cells_(shard_cells_of(filter.description.slices[slice].shape, cell_bits_)) {}

@@ -45,7 +45,9 @@ local room, added = out[1] % 2^32, 0
 for at = 2, #ARGV - 1, probes do
   local ops, least = {}
   if added < room then
-    for i = 1, probes do ops[4*i-3], ops[4*i-2], ops[4*i-1], ops[4*i] = 'SET', 'u1', ARGV[at+i], '1' end
+    for i = 1, probes do
+      ops[4*i-3], ops[4*i-2], ops[4*i-1], ops[4*i] = 'SET', 'u1', ARGV[at+i], '1'
+    end
     least = math.min(unpack(redis.call('BITFIELD', shard, unpack(ops))))
     added = added + 1 - least
   else
@@ -55,7 +57,8 @@ for at = 2, #ARGV - 1, probes do
   out[#out+1] = least
 end
 if added > 0 then
-  redis.call('BITFIELD', shard, 'INCRBY', 'u32', ARGV[1] + 8, -added, 'INCRBY', 'u32', ARGV[1] + 40, added)
+  redis.call('BITFIELD', shard, 'INCRBY', 'u32', ARGV[1] + 8, -added,
+                                'INCRBY', 'u32', ARGV[1] + 40, added)
 end
 return out)";
 

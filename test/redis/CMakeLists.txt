@@ -1,3 +1,8 @@
 add_executable(redis_example ${PROJECT_SOURCE_DIR}/docs/examples/shared_filter.cpp)
 target_link_libraries(redis_example PRIVATE bloomery::redis)
 bloomery_warnings(redis_example)
+
+bloomery_test(redis failure_test.cpp filter_test.cpp fleet_test.cpp servers.cpp stored_form_test.cpp
+  LIBRARIES bloomery::redis PkgConfig::bloomery_hiredis)
+target_compile_definitions(redis_test PRIVATE BLOOMERY_REDIS_EXAMPLE="$<TARGET_FILE:redis_example>")
+add_dependencies(redis_test redis_example)

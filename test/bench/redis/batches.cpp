@@ -1,0 +1,131 @@
+// Batches against one round trip for each key, on a server that this program starts on loopback.
+#include <chrono>
+#include <cmath>
+#include <cstdint>
+#include <functional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include <benchmark/benchmark.h>
+
+#include "bloomery/redis/redis.hpp"
+#include "harness.hpp"
+#include "redis/servers.hpp"
+#include "support/keys.hpp"
+
+namespace bloomery::bench {
+namespace {
+
+using key = std::uint64_t;
+using key_span = std::span<const key>;
+
+constexpr const char* title = "Shared filters: a batch against a round trip for each key";
+constexpr double target_ratio = 10;
+
+/// Three shards of bits.
+constexpr std::uint64_t capacity = 10'000'000;
+constexpr double error_rate = 0.01;
+
+/// Times one operation both ways, and notes how busy it keeps the server.
+class comparison {
+ public:
+  explicit comparison(const test::redis_server& server) : server_(server) {}
+
+  /// `prepare` sees each run's keys beforehand, and is not timed.
+  void add(
+      const std::string& work, const std::function<void(key_span)>& batch,
+      const std::function<bool(key)>& single,
+      const std::function<void(key_span)>& prepare = [](key_span) {}) {
+    const auto one_by_one = [&](key_span keys) {
+      for (const key each : keys) benchmark::DoNotOptimize(single(each));
+    };
+    side batched{.count = quick() ? 4096U : 32'768U};
+    side looped{.count = batched.count / 16};
+    race both;
+    enter(both, "batch", batched, batch, prepare);
+    enter(both, "loop", looped, one_by_one, prepare);
+    const auto times = both.run(quick() ? 2 : 7);
+    rows_.push_back({work,
+                     {times.at("batch"), batched.note()},
+                     {times.at("loop"), looped.note()},
+                     target_ratio});
+  }
+
+  void print() const { print_table(title, "One at a time", rows_); }
+
+ private:
+  struct side {
+    std::size_t count;
+    std::vector<key> keys{};
+    double server_seconds = 0;
+    std::chrono::duration<double> wall{};
+
+    [[nodiscard]] std::string note() const {
+      return detail::text("server busy ", std::lround(100 * server_seconds / wall.count()), '%');
+    }
+  };
+
+  void enter(race& both, const std::string& name, side& entrant,
+             const std::function<void(key_span)>& work,
+             const std::function<void(key_span)>& prepare) {
+    const auto fresh_keys = [this, &entrant, prepare] {
+      entrant.keys = test::random_keys(entrant.count, next_key_);
+      next_key_ += entrant.count;
+      prepare(entrant.keys);
+      entrant.server_seconds -= server_seconds();
+    };
+    const auto timed = [this, &entrant, work] {
+      const auto begun = std::chrono::steady_clock::now();
+      work(entrant.keys);
+      entrant.wall += std::chrono::steady_clock::now() - begun;
+      entrant.server_seconds += server_seconds();
+    };
+    both.add(name, entrant.count, timed, fresh_keys);
+  }
+
+  [[nodiscard]] double server_seconds() const {
+    return server_.statistic("used_cpu_user") + server_.statistic("used_cpu_sys");
+  }
+
+  const test::redis_server& server_;
+  std::vector<row> rows_;
+  std::uint64_t next_key_ = 0;
+};
+
+template <class Shared>
+void compare(comparison& table, const std::string& kind, const redis::address& where) {
+  auto filter = Shared::create(where, capacity, error_rate);
+  const auto insert_all = [&](key_span keys) { filter.insert_many(keys); };
+  table.add(kind + ", insert", insert_all, [&](key each) { return filter.insert(each); });
+  table.add(
+      kind + ", lookup",
+      [&](key_span keys) { benchmark::DoNotOptimize(filter.may_contain_many(keys)); },
+      [&](key each) { return filter.may_contain(each); });
+  if constexpr (counting_cell<typename Shared::cell_type>) {
+    table.add(
+        kind + ", erase", [&](key_span keys) { filter.erase_many(keys); },
+        [&](key each) { return filter.erase(each); }, insert_all);
+  }
+  redis::drop(where);
+}
+
+void compare_all() {
+  if (!test::redis_server_installed()) return print_skipped(title, "redis-server is not installed");
+  const test::redis_server server;
+  const redis::address where(server.url("bench"));
+  comparison table(server);
+  compare<redis::standard_filter<key>>(table, "standard", where);
+  compare<redis::blocked_filter<key>>(table, "blocked", where);
+  compare<redis::counting_filter<key>>(table, "counting", where);
+  compare<redis::scalable_filter<key>>(table, "scalable", where);
+  table.print();
+}
+
+}  // namespace
+}  // namespace bloomery::bench
+
+int main(int argc, char** argv) {
+  bloomery::bench::start(argc, argv);
+  bloomery::bench::compare_all();
+}

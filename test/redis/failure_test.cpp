@@ -1,0 +1,206 @@
+// What goes wrong is an error, never an answer: addresses, logins, shards and servers.
+#include <csignal>
+#include <cstdlib>
+#include <future>
+
+#include "common.hpp"
+
+namespace bloomery::test {
+namespace {
+
+BOOST_AUTO_TEST_SUITE(addresses)
+
+BOOST_AUTO_TEST_CASE(urls_are_taken_apart_and_shown_without_the_login) {
+  const redis::address full("redis://al%69ce:p@ss:%2F@[::1]:7000/a/b%20c%40");
+  BOOST_CHECK(full.server() == (redis::endpoint{"::1", 7000}));
+  BOOST_CHECK_EQUAL(full.login().user, "alice");
+  BOOST_CHECK_EQUAL(full.login().password, "p@ss:/");
+  BOOST_CHECK_EQUAL(full.name(), "a/b c@");
+  BOOST_CHECK_EQUAL(to_string(full), "redis://[::1]:7000/a/b%20c%40");
+}
+
+BOOST_AUTO_TEST_CASE(bad_urls_are_refused_and_not_quoted) {
+  for (const char* const url :
+       {"", "secret", "rediss://:secret@h:1/f", "redis://:secret@h:1", "redis://:secret@h:1/",
+        "redis://:secret@h/f", "redis://:secret@:1/f", "redis://:secret@h:0/f",
+        "redis://:secret@h:65536/f", "redis://:secret@h:1x/f", "redis://u:1/secret@h:1/f",
+        "redis://u:secret:1/f", "redis://:secret%4@h:1/f", "redis://:secret%zz@h:1/f",
+        "redis://h:1/f?password=secret", "redis://secret h:1/f"}) {
+    BOOST_CHECK_EXCEPTION(redis::address{url}, std::invalid_argument,
+                          [](const std::exception& bad) { return !has(bad.what(), "secret"); });
+  }
+  check_throws<std::invalid_argument>(
+      [] { return redis::address("redis://h:1/f", {.timeout = {}}); }, {"timeout"});
+}
+
+BOOST_AUTO_TEST_SUITE_END()
+
+BOOST_FIXTURE_TEST_SUITE(failures, with_server)
+
+BOOST_AUTO_TEST_CASE(the_login_comes_from_the_url_or_the_environment_and_stays_secret) {
+  server.call(
+      {"ACL", "SETUSER", "alice", "on", ">secret", "~bloomery:f*", "+@read", "+@write", "+eval"});
+  const auto at = [&](std::string_view login, std::string_view name = "f") {
+    return redis::address(server.url(name, login), patient);
+  };
+  const auto check_refused = [](const redis::address& place) {
+    const std::string message = check_fails(errc::refused, [&] { return redis::drop(place); });
+    BOOST_CHECK_MESSAGE(!has(message, "secret") && !has(message, "alice"), message);
+  };
+  auto shared = shared_chain::create(at("alice:secret@"), 1, 0.01);
+  shared.insert_many({1, 2, 3});
+  check_refused(at("alice:secret@", "other"));
+  check_refused(at("alice:secret2@"));  // The default user is open, and must not stand in.
+
+  server.call({"CLIENT", "KILL", "USER", "alice"});
+  server.call({"CONFIG", "SET", "requirepass", "secret3"});
+  BOOST_CHECK(shared.may_contain(1));
+  check_refused(where);
+  BOOST_CHECK(shared_chain::open(at(":secret3@")).may_contain(1));
+
+  ::setenv("BLOOMERY_REDIS_USER", "alice", 1);
+  ::setenv("BLOOMERY_REDIS_PASSWORD", "secret", 1);
+  const redis::address from_environment = at("");
+  const redis::address overridden = at("default:secret3@");
+  ::unsetenv("BLOOMERY_REDIS_USER");
+  ::unsetenv("BLOOMERY_REDIS_PASSWORD");
+  BOOST_CHECK(shared_chain::open(from_environment).may_contain(1));
+  BOOST_CHECK(shared_chain::open(overridden).may_contain(1));
+}
+
+template <class Shared>
+void check_loss_is_reported(Shared shared, const redis_server& server,
+                            const redis::address& where) {
+  const std::vector<key> keys = random_keys(1000);
+  shared.insert_many(keys);
+  const std::string shard = server.shard_keys("f").at(1);
+  server.call({"DEL", shard});
+  // The insert comes first: it must not make the shard look sound again.
+  check_fails(errc::lost, [&] { shared.insert_many(keys); });
+  BOOST_CHECK_EQUAL(server.ask({"EXISTS", shard}), "0");
+  check_fails(errc::lost, [&] { return shared.may_contain_many(keys); });
+  check_fails(errc::lost, [&] { return Shared::open(where).may_contain_many(keys); });
+  check_fails(errc::lost, [&] { return shared.estimated_size(); });
+  check_fails(errc::lost, [&] { return shared.describe(); });
+  check_fails(errc::lost, [&] { return pulled<Shared>(where); });
+  if constexpr (counting_cell<typename Shared::cell_type>) {
+    check_fails(errc::lost, [&] { shared.erase_many(keys); });
+  }
+  shared.clear();
+  BOOST_CHECK(shared.may_contain_many(keys).none());
+  BOOST_CHECK(redis::drop(where));
+}
+
+BOOST_AUTO_TEST_CASE(a_deleted_shard_is_an_error) {
+  check_loss_is_reported(shared_bits::create(where, many_shards), server, where);
+  check_loss_is_reported(shared_counters::create(where, many_shards), server, where);
+  check_loss_is_reported(shared_chain::create(where, 100, 0.01), server, where);
+}
+
+BOOST_AUTO_TEST_CASE(an_evicted_shard_is_an_error) {
+  const auto shared = shared_bits::create(where, 100, 0.01);
+  server.call({"CONFIG", "SET", "maxmemory-policy", "allkeys-lru", "maxmemory", "1"});
+  wait_until("the eviction", [&] { return server.ask({"DBSIZE"}) == "0"; });
+  check_fails(errc::lost, [&] { return shared.may_contain(1); });
+}
+
+BOOST_AUTO_TEST_CASE(a_dropped_filter_is_an_error_even_if_the_name_is_used_again) {
+  auto shared = shared_bits::create(where, 100, 0.01);
+  BOOST_CHECK(redis::drop(where));
+  BOOST_CHECK(has(check_fails(errc::lost, [&] { return shared.insert(1); }), "dropped"));
+  check_fails(errc::lost, [&] { shared.clear(); });
+  BOOST_CHECK_EQUAL(server.ask({"DBSIZE"}), "0");
+  shared_bits::create(where, 100, 0.01);
+  check_fails(errc::lost, [&] { return shared.may_contain(1); });
+}
+
+BOOST_AUTO_TEST_CASE(a_replacement_of_another_seed_or_type_is_an_error) {
+  const auto shared = shared_bits::create(where, 100, 0.01);
+  redis::push(blocked_filter<key>(100, 0.01, seed{1}), where);
+  BOOST_CHECK(has(check_fails(errc::lost, [&] { return shared.may_contain(1); }), "replaced"));
+  redis::push(counting_filter<key>(100, 0.01), where);
+  check_fails(errc::lost, [&] { return shared.may_contain(1); });
+}
+
+BOOST_AUTO_TEST_CASE(the_recheck_finds_a_replacement_whose_old_shards_remain) {
+  shared_bits::create(where, 100, 0.01);
+  const auto shared = shared_bits::open({server.url("f"), {patient.timeout, {}}});
+  const std::string old_shard = server.shard_keys("f").at(0);
+  const std::string old_cells = server.ask({"GET", old_shard});
+  blocked_filter<key> local(100, 0.01);
+  local.insert(1);
+  redis::push(local, where);
+  server.call({"SET", old_shard, old_cells});
+  BOOST_CHECK(shared.may_contain(1));
+}
+
+BOOST_AUTO_TEST_CASE(a_full_server_still_answers_and_a_failed_push_changes_nothing) {
+  auto shared = shared_bits::create(where, 100, 0.01);
+  shared.insert(1);
+  server.call({"CONFIG", "SET", "maxmemory", "16mb"});
+  const blocked_filter<key> large(geometry{.cells = 1 << 28, .probes = 8});
+  BOOST_CHECK(has(check_fails(errc::refused, [&] { redis::push(large, where); }), "OOM"));
+  BOOST_CHECK_EQUAL(server.ask({"DBSIZE"}), "2");
+  server.call({"CONFIG", "SET", "maxmemory", "1"});
+  check_fails(errc::refused, [&] { return shared.insert(2); });
+  BOOST_CHECK(shared.may_contain(1));
+}
+
+BOOST_AUTO_TEST_CASE(a_server_that_is_killed_within_a_batch_is_an_error_until_it_is_back) {
+  shared_bits::create(where, 100'000, 0.01).insert(1);
+  server.call({"SAVE"});
+  auto shared = shared_bits::open({server.url("f"), hasty});
+  // Boost.Test leaves SIGPIPE at its default, which would end this program.
+  auto endless = std::async(std::launch::async, [&] {
+    for (const std::vector<key> keys = random_keys(100'000);;) shared.insert_many(keys);
+  });
+  wait_until("the batch", [&] { return server.statistic("cmdstat_bitfield:calls") > 3; });
+  server.process().kill();
+  check_fails(errc::unreachable, [&] { endless.get(); });
+  check_fails(errc::unreachable, [&] { return shared.may_contain(1); });
+  check_fails(errc::unreachable, [&] { return shared_bits::open(where); });
+  server.restart();
+  BOOST_CHECK(shared.may_contain(1));
+}
+
+BOOST_AUTO_TEST_CASE(a_silent_server_meets_the_deadline_and_its_late_replies_are_not_used) {
+  shared_counters::create(where, 100, 0.01).insert_many({1, 1});
+  auto shared = shared_counters::open({server.url("f"), hasty});
+  server.process().signal(SIGSTOP);
+  check_fails(errc::unknown_outcome, [&] { return shared.erase(1); });
+  check_fails(errc::unreachable, [&] { return shared.may_contain(1); });
+  server.process().signal(SIGCONT);
+  BOOST_CHECK(!shared.may_contain(2));
+  BOOST_CHECK_GE(shared.count(1), 1U);
+}
+
+BOOST_AUTO_TEST_CASE(only_what_is_harmless_twice_is_sent_again) {
+  // The command is held, and its connection is cut: only a second copy of it could take effect.
+  const auto cut_short = [&](const std::function<void()>& action) {
+    server.call({"CLIENT", "PAUSE", "60000", "WRITE"});
+    std::future<void> result = std::async(std::launch::async, action);
+    wait_until("the command", [&] { return server.statistic("blocked_clients") == 1; });
+    server.call({"CLIENT", "KILL", "TYPE", "normal"});
+    server.call({"CLIENT", "UNPAUSE"});
+    result.get();
+  };
+  auto counters = shared_counters::create(where, 100, 0.01);
+  counters.insert(1);
+  check_fails(errc::unknown_outcome, [&] { cut_short([&] { counters.erase(1); }); });
+  check_fails(errc::unknown_outcome, [&] { cut_short([&] { counters.insert_many({1}); }); });
+  BOOST_CHECK_EQUAL(counters.count(1), 1U);
+
+  auto bits = shared_bits::create({server.url("bits"), patient}, 100, 0.01);
+  check_fails(errc::unknown_outcome, [&] { cut_short([&] { bits.insert(1); }); });
+  cut_short([&] { bits.insert_many({2}); });
+  BOOST_CHECK(!bits.may_contain(1));
+  BOOST_CHECK(bits.may_contain(2));
+
+  // A connection that was closed while idle leaves nothing in doubt.
+  BOOST_CHECK(counters.erase(1));
+}
+
+BOOST_AUTO_TEST_SUITE_END()
+
+}  // namespace
+}  // namespace bloomery::test

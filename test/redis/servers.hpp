@@ -1,0 +1,96 @@
+// Real Redis servers for tests and benchmarks: on loopback, on free ports, and gone afterwards.
+#pragma once
+
+#include <sys/types.h>
+
+#include <cstddef>
+#include <deque>
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "support/files.hpp"
+
+namespace bloomery::test {
+
+[[nodiscard]] inline bool has(std::string_view text, std::string_view part) {
+  return text.find(part) != std::string_view::npos;
+}
+
+/// A forked process that ends with this object, or with its parent.
+class child_process {
+ public:
+  /// The child exits with 0 after `work`, or with 1 if that throws.
+  explicit child_process(const std::function<void()>& work);
+  child_process(const child_process&) = delete;
+  child_process& operator=(const child_process&) = delete;
+  ~child_process() { kill(); }
+
+  void signal(int number) const;
+  void kill();
+
+  /// True if it exited with 0.
+  bool wait();
+
+ private:
+  pid_t id_;
+};
+
+/// Whether redis-server is on the PATH.
+[[nodiscard]] bool redis_server_installed();
+
+/// Polls until `condition` holds. Throws, naming `what`, after a minute.
+void wait_until(std::string_view what, const std::function<bool()>& condition);
+
+class redis_server {
+ public:
+  enum class mode { single, cluster_node };
+
+  explicit redis_server(mode role = mode::single);
+
+  /// Starts it again on the same port, with what it last saved.
+  void restart();
+  [[nodiscard]] child_process& process() { return *process_; }
+
+  [[nodiscard]] const std::string& port() const { return port_; }
+  [[nodiscard]] std::string url(std::string_view name, std::string_view login = "") const;
+
+  /// Runs a command on a connection of its own. The reply's strings and numbers come in one flat
+  /// list, and an error is thrown.
+  std::vector<std::string> call(const std::vector<std::string>& arguments) const;
+  [[nodiscard]] std::string ask(const std::vector<std::string>& arguments) const {
+    return call(arguments).at(0);
+  }
+
+  /// The number after `field` in the output of INFO; zero if there is none.
+  [[nodiscard]] double statistic(const std::string& field) const;
+
+  /// The keys of the shards that this server has of a filter, in order.
+  [[nodiscard]] std::vector<std::string> shard_keys(const std::string& name) const;
+
+  /// Joins the cluster of `member`.
+  void meet(const redis_server& member) const;
+
+ private:
+  [[nodiscard]] bool start();
+
+  scratch_directory directory_;
+  mode role_;
+  std::string port_;
+  std::string bus_port_;
+  std::optional<child_process> process_;
+};
+
+/// Three primaries with a third of the slots each.
+struct redis_cluster {
+  redis_cluster();
+
+  /// Waits until every node knows all the others and serves requests.
+  void settle() const;
+
+  std::deque<redis_server> nodes;
+};
+
+}  // namespace bloomery::test

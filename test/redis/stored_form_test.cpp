@@ -1,0 +1,109 @@
+// The keys and values in Redis are a frozen format: these tests write and read them by hand.
+#include <utility>
+
+#include "common.hpp"
+
+namespace bloomery::test {
+namespace {
+
+BOOST_FIXTURE_TEST_SUITE(stored_form, with_server)
+
+std::string little_endian(std::uint64_t value, std::size_t size = 8) {
+  return {reinterpret_cast<const char*>(&value), size};
+}
+
+/// A head as the manual describes it, for a filter of one slice.
+std::string head_of(const descriptor& description, std::uint32_t version = 1) {
+  std::string head = "BLOOMRDS" + little_endian(version, 4) + little_endian(1, 4) +
+                     little_endian(0x1122334455667788) + little_endian(0x00c0ffee12345678);
+  for (const std::byte each : encode(description)) head += static_cast<char>(each);
+  return head + little_endian(detail::xxh3(bytes_of(head)));
+}
+
+const std::string shard_prefix = "bloomery:f:00c0ffee12345678:";
+
+template <class Local>
+std::string cells_of(const Local& local, std::size_t first, std::size_t count) {
+  return {reinterpret_cast<const char*>(local.slice_words().at(0).data()) + first, count};
+}
+
+/// Stores `local` by hand in shards of the given sizes, and checks that the library reads it, and
+/// then writes the same itself.
+template <class Local>
+void check_stored_form(const Local& local, const std::vector<std::size_t>& sizes,
+                       const std::string& trailer, const with_server& fixture) {
+  const redis_server& server = fixture.server;
+  server.call({"FLUSHALL"});
+  server.call({"SET", "bloomery:f", head_of(local.describe())});
+  std::vector<std::string> shards;
+  std::size_t first = 0;
+  for (const std::size_t size : sizes) {
+    shards.push_back(cells_of(local, std::exchange(first, first + size), size) + trailer);
+    server.call({"SET", shard_prefix + std::to_string(shards.size() - 1), shards.back()});
+  }
+  BOOST_CHECK(redis::pull<Local>(fixture.where) == local);
+
+  redis::push(local, fixture.where);
+  const std::vector<std::string> keys = server.shard_keys("f");
+  BOOST_REQUIRE_EQUAL(keys.size(), shards.size());
+  for (std::size_t at = 0; at < keys.size(); ++at) {
+    BOOST_CHECK(server.ask({"GET", keys[at]}) == shards[at]);
+    BOOST_CHECK_EQUAL(server.ask({"TTL", keys[at]}), "-1");
+  }
+  // Only the slice's id, and so the checksum, are new.
+  const auto without_id = [](std::string head) { return head.erase(head.size() - 8).erase(24, 8); };
+  BOOST_CHECK(without_id(server.ask({"GET", "bloomery:f"})) ==
+              without_id(head_of(local.describe())));
+}
+
+BOOST_AUTO_TEST_CASE(the_keys_and_values_are_frozen) {
+  using namespace std::string_literals;
+  const std::string no_room = "\1\0\0\0\0\0\0\0\0"s;
+  standard_filter<key> bits(geometry{.cells = 19 * 101, .probes = 3, .regions = 19});
+  bits.insert_many(random_keys(300));
+  check_stored_form(bits, {101, 101, 38}, no_room, *this);
+
+  counting_filter<key> counters(geometry{.cells = 5 * 101, .probes = 3, .regions = 5});
+  counters.insert_many(random_keys(300));
+  check_stored_form(counters, {101, 101, 51}, no_room, *this);
+
+  scalable_filter<key> chain(1000, 0.01);
+  chain.insert(1);
+  check_stored_form(chain, {chain.size_bytes()}, "\1\0\0\3\xe7\0\0\0\0"s, *this);
+  shared_chain::open(where).insert_many({2, 3});
+  BOOST_CHECK(server.ask({"GETRANGE", server.shard_keys("f").at(0), "-9", "-1"}) ==
+              "\1\0\0\3\xe5\0\0\0\2"s);
+}
+
+BOOST_AUTO_TEST_CASE(damaged_and_foreign_values_are_refused_and_left_alone) {
+  const auto check_refused = [&](const std::string& value, std::string_view part = "/f") {
+    server.call({"SET", "bloomery:f", value});
+    check_throws<format_error>([&] { return pulled<shared_counters>(where); }, {part});
+  };
+  descriptor sound = counting_filter<key>(geometry{.cells = 5, .probes = 1}).describe();
+  const std::string head = head_of(sound);
+  for (std::size_t at = 0; at < head.size(); ++at) {
+    check_refused(head.substr(0, at));
+    std::string flipped = head;
+    flipped[at] = static_cast<char>(flipped[at] ^ (1 << at % 8));
+    check_refused(flipped);
+  }
+  check_refused(head_of(sound, 2), "version 2");
+  server.call({"SET", shard_prefix + '0', std::string("\0\0\x10\1\0\0\0\0\0\0\0\0", 12)});
+  check_refused(head, "past its last cell");
+  sound.slices[0].shape.regions = 0;
+  check_refused(head_of(sound), "regions");
+
+  check_refused("someone else's");
+  check_throws<format_error>([&] { return redis::drop(where); });
+  check_throws<format_error>([&] { redis::push(blocked_filter<key>(9, 0.1), where); });
+  BOOST_CHECK_EQUAL(server.ask({"GET", "bloomery:f"}), "someone else's");
+  server.call({"DEL", "bloomery:f"});
+  server.call({"LPUSH", "bloomery:f", "a list"});
+  check_throws<format_error>([&] { return redis::read_descriptor(where); }, {"not a filter"});
+}
+
+BOOST_AUTO_TEST_SUITE_END()
+
+}  // namespace
+}  // namespace bloomery::test
