@@ -1,0 +1,37 @@
+find_package(CLI11 2.1 CONFIG REQUIRED)
+find_package(nlohmann_json 3.9 CONFIG REQUIRED)
+
+# What parses the user's text is a library, so that tests and fuzzers can feed it from memory.
+add_library(bloomery_cli_input STATIC lines.cpp numbers.cpp)
+target_include_directories(bloomery_cli_input INTERFACE ${PROJECT_SOURCE_DIR}/src)
+target_link_libraries(bloomery_cli_input PUBLIC bloomery::bloomery)
+bloomery_warnings(bloomery_cli_input)
+
+add_executable(bloomery_cli
+  console.cpp file_lock.cpp filter_commands.cpp filter_files.cpp key_commands.cpp key_files.cpp
+  kinds.cpp main.cpp native_filter.cpp overfill.cpp progress.cpp report_commands.cpp
+  stop_signals.cpp store.cpp)
+target_link_libraries(bloomery_cli PRIVATE
+  bloomery_cli_input CLI11::CLI11 nlohmann_json::nlohmann_json)
+target_compile_definitions(bloomery_cli PRIVATE
+  BLOOMERY_CLI_VERSION="${PROJECT_VERSION}"
+  BLOOMERY_CLI_INTEROP=$<BOOL:${BLOOMERY_INTEROP}> BLOOMERY_CLI_REDIS=$<BOOL:${BLOOMERY_REDIS}>)
+bloomery_warnings(bloomery_cli)
+# Arguments and reports are not worth the time that optimising CLI11 and JSON takes.
+set_source_files_properties(main.cpp report_commands.cpp PROPERTIES COMPILE_OPTIONS -O0)
+
+if(BLOOMERY_INTEROP)
+  target_sources(bloomery_cli PRIVATE foreign_filter.cpp)
+  target_link_libraries(bloomery_cli PRIVATE bloomery::interop)
+endif()
+if(BLOOMERY_REDIS)
+  target_sources(bloomery_cli PRIVATE redis_filter.cpp)
+  target_link_libraries(bloomery_cli PRIVATE bloomery::redis)
+endif()
+
+file(RELATIVE_PATH libraries ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+set_target_properties(bloomery_cli PROPERTIES
+  OUTPUT_NAME bloomery INSTALL_RPATH "$ORIGIN/${libraries}")
+if(BLOOMERY_INSTALL)
+  install(TARGETS bloomery_cli)
+endif()

@@ -1,0 +1,22 @@
+// Makes the commands that change one filter file take turns.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+
+#include "../io/posix_file.hpp"
+
+namespace bloomery::cli {
+
+/// An advisory lock on the file itself, so it follows links, leaves nothing behind, and ends with
+/// the process. Readers need none, because a save replaces the file whole.
+class file_lock {
+ public:
+  /// Waits for its turn. Throws `std::system_error` if the file is missing or write-protected.
+  explicit file_lock(const std::filesystem::path& path);
+
+ private:
+  std::optional<detail::posix_file> file_;
+};
+
+}  // namespace bloomery::cli

@@ -1,0 +1,110 @@
+// The subcommands that make, reshape or move whole filters.
+#include <algorithm>
+#include <filesystem>
+#include <stdexcept>
+
+#include "bloomery/filter/growth.hpp"
+#include "commands.hpp"
+#include "console.hpp"
+#include "features.hpp"
+#include "filter_files.hpp"
+#include "kinds.hpp"
+#include "overfill.hpp"
+#include "redis_filter.hpp"
+#include "store.hpp"
+
+namespace bloomery::cli {
+namespace {
+
+using detail::fail;
+
+if_exists replace_if(bool allowed) { return allowed ? if_exists::replace : if_exists::refuse; }
+
+void warn_if_rate_rose(const descriptor& merged, const std::string& name) {
+  if (merged.kind != filter_kind::scalable) return;
+  if (const double bound = error_rate_bound(merged); bound > merged.error_rate) {
+    complain(detail::text("warning: the error rates of merged scalable filters add up: that of ",
+                          name, " stays under ", rate_text(bound), ", not ",
+                          rate_text(merged.error_rate)));
+  }
+}
+
+}  // namespace
+
+exit_status create(const arguments& given) {
+  // About 200 kB at 1%: little for a few keys, and eight slices for ten million.
+  constexpr std::uint64_t first_capacity = 100'000;
+  const bool foreign = given.filter.format != file_format::native;
+  if (foreign && (given.kind || given.salt)) {
+    throw std::invalid_argument("Guava's and Parquet's filters have no --kind and no --seed");
+  }
+  const std::string kind = given.kind.value_or("scalable");
+  const descriptor recipe =
+      recipe_for(kind, given.capacity.value_or(first_capacity),
+                 given.error_rate.value_or(default_error_rate), given.salt.value_or(seed{}));
+  if (!given.capacity && (foreign || recipe.kind != filter_kind::scalable)) {
+    fail<std::invalid_argument>("a ", foreign ? "Guava or Parquet" : kind,
+                                " filter does not grow, so it needs --capacity");
+  }
+  create_filter(given.filter, recipe, replace_if(given.force));
+  return exit_status::success;
+}
+
+exit_status merge(const arguments& given) {
+  const std::string& out = given.filter.name;
+  const bool out_is_input = std::ranges::any_of(given.inputs, [&](const std::string& in) {
+    std::error_code missing;
+    return std::filesystem::equivalent(in, out, missing);
+  });
+  const destination file(out, replace_if(given.force || out_is_input));
+  const std::unique_ptr<native_filter> merged = load_native(given.inputs.front());
+  for (const std::string& in : std::span(given.inputs).subspan(1)) {
+    const std::unique_ptr<native_filter> next = load_native(in);
+    try {
+      merged->merge(*next);
+    } catch (const std::exception& error) {
+      fail<std::runtime_error>("cannot merge ", in, " with ", given.inputs.front(), ": ",
+                               error.what());
+    }
+  }
+  file.save(*merged);
+  warn_if_overfull(*merged, out);
+  warn_if_rate_rose(merged->describe(), out);
+  return exit_status::success;
+}
+
+exit_status fold(const arguments& given) {
+  const std::string& path = given.filter.name;
+  const destination file(path, if_exists::replace);
+  const std::unique_ptr<native_filter> filter = load_native(path);
+  const descriptor before = filter->describe();
+  const double rate = given.error_rate.value_or(before.error_rate);
+  if (rate == 0) fail<std::invalid_argument>(path, " records no error rate: give --error-rate");
+  std::string outcome = "cannot be smaller than ";
+  if (filter->fold(rate) != 1) {
+    file.save(*filter);
+    outcome = detail::text("folded from ", bytes_text(total_bytes(before)), " to ");
+  }
+  print(detail::text(printable(path), ": ", outcome, bytes_text(total_bytes(filter->describe())),
+                     " at an error rate of ", rate_text(rate), '\n'));
+  return exit_status::success;
+}
+
+exit_status push([[maybe_unused]] const arguments& given) {
+  if constexpr (has_redis) {
+    push_shared(*load_native(given.filter.name), given.url);
+    return exit_status::success;
+  }
+  lack_redis();
+}
+
+exit_status pull([[maybe_unused]] const arguments& given) {
+  if constexpr (has_redis) {
+    const destination file(given.filter.name, if_exists::replace);
+    file.save(*pull_shared(given.url));
+    return exit_status::success;
+  }
+  lack_redis();
+}
+
+}  // namespace bloomery::cli

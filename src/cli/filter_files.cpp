@@ -1,0 +1,77 @@
+#include "filter_files.hpp"
+
+#include <algorithm>
+#include <stdexcept>
+#include <utility>
+
+#include "bloomery/core/error.hpp"
+#include "kinds.hpp"
+#include "place.hpp"
+#include "progress.hpp"
+
+namespace bloomery::cli {
+
+using detail::fail;
+
+void check_is_path(const std::string& name) {
+  if (is_url(name)) fail<std::invalid_argument>(name, " is a URL, but a file is needed here");
+}
+
+void refuse_to_replace(const std::string& name) {
+  fail<std::invalid_argument>(name, " exists already; --force replaces it");
+}
+
+void read_filter_file(const std::string& path,
+                      const std::function<void(const byte_source&)>& read) {
+  check_is_path(path);
+  const byte_source file = file_source(path);
+  progress meter("loading", file.size_bytes);
+  const auto read_and_count = [&](std::span<std::byte> into) {
+    const std::size_t count = file.read(into);
+    meter.advance(count);
+    return count;
+  };
+  try {
+    read({read_and_count, file.size_bytes});
+  } catch (const format_error& error) {
+    fail<format_error>(path, ": ", error.what());
+  }
+}
+
+std::unique_ptr<native_filter> load_native(const std::string& path) {
+  std::unique_ptr<native_filter> filter;
+  read_filter_file(path, [&](const byte_source& source) {
+    image_reader image(source);
+    filter = read_native(image);
+  });
+  return filter;
+}
+
+void save_filter(const local_filter& filter, const std::string& path, if_exists existing) {
+  constexpr std::size_t step_bytes = std::size_t{8} << 20;  // Often enough for the meter.
+  progress meter("saving", total_bytes(filter.describe()));
+  const auto write = [&](const byte_sink& file) {
+    filter.write([&](std::span<const std::byte> bytes) {
+      for (std::size_t done = 0; done < bytes.size(); done += step_bytes) {
+        const std::size_t count = std::min(step_bytes, bytes.size() - done);
+        file(bytes.subspan(done, count));
+        meter.advance(count);
+      }
+    });
+  };
+  write_file(path, write, existing);
+}
+
+destination::destination(std::string path, if_exists existing) : path_(std::move(path)) {
+  check_is_path(path_);
+  if (!std::filesystem::exists(path_)) return;
+  if (existing == if_exists::refuse) refuse_to_replace(path_);
+  lock_.emplace(path_);
+}
+
+// Without the lock, a file that has appeared meanwhile is someone else's work.
+void destination::save(const local_filter& filter) const {
+  save_filter(filter, path_, lock_ ? if_exists::replace : if_exists::refuse);
+}
+
+}  // namespace bloomery::cli

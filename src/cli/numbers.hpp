@@ -1,0 +1,23 @@
+// Numbers as people type them. Each parser throws `std::invalid_argument`, quoting the text.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include "bloomery/core/digest.hpp"
+
+namespace bloomery::cli {
+
+/// A whole number above zero, exactly: 1000, 1e6, 2.5M. k, M, G and T are powers of 1000.
+[[nodiscard]] std::uint64_t parse_count(std::string_view text);
+
+/// A number above 0 and below 1: 0.001, 1e-3, 0.1%.
+[[nodiscard]] double parse_rate(std::string_view text);
+
+/// A whole number from zero, also in hexadecimal after 0x, or the word "random".
+[[nodiscard]] seed parse_seed(std::string_view text);
+
+/// A key in plain decimal that fits a signed integer of `bits` bits, from 1 to 64.
+[[nodiscard]] std::int64_t parse_integer(std::string_view text, unsigned bits);
+
+}  // namespace bloomery::cli

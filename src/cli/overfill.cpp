@@ -1,0 +1,33 @@
+#include "overfill.hpp"
+
+#include <cmath>
+
+#include "bloomery/core/error.hpp"
+#include "console.hpp"
+
+namespace bloomery::cli {
+
+void warn_if_overfull(const any_filter& filter, const std::string& name) {
+  const descriptor made = filter.describe();
+  if (made.kind != filter_kind::fixed || made.slices.empty()) return;
+  const survey found = filter.take_survey();
+  std::string excess;
+  if (made.capacity != 0) {
+    // The estimate's standard deviation is under the square root, so a filter that is just full
+    // does not warn.
+    const auto capacity = static_cast<double>(made.capacity);
+    if (found.now.keys <= capacity + 3 * std::sqrt(capacity)) return;
+    excess =
+        detail::text("it was made for ", made.capacity, " keys at ", rate_text(made.error_rate));
+  } else {
+    // With no record of the intent, go by the fill: a filter of the best size is about half full.
+    const std::uint64_t occupied = found.slices.front().occupied_cells;
+    const std::uint64_t cells = made.slices.front().shape.cells;
+    if (occupied * 3 <= cells * 2) return;
+    excess = detail::text(occupied * 100 / cells, "% of its cells are set");
+  }
+  complain(detail::text("warning: ", name, " is over capacity: ", excess,
+                        ", and its error rate is now ", rate_text(found.now.error_rate)));
+}
+
+}  // namespace bloomery::cli
