@@ -8,7 +8,9 @@
 #include <cerrno>
 #include <csignal>
 #include <cstdio>
+#include <functional>
 #include <iomanip>
+#include <set>
 #include <system_error>
 
 #include "bloomery/core/error.hpp"
@@ -16,7 +18,11 @@
 namespace bloomery::cli {
 namespace {
 
+constexpr std::string_view scheme_end = "://";
+
 bool status_shown = false;
+/// Each "://USER:PASSWORD@". Descending, so that one comes before any that it begins with.
+std::set<std::string, std::greater<>> logins;
 
 /// The bytes of the C0 or, in UTF-8, C1 control character at the front of `text`, if any.
 std::size_t control_bytes(std::string_view text) {
@@ -62,11 +68,19 @@ void show_status(std::string_view text) {
   status_shown = !text.empty();
 }
 
+void hide_credentials(std::string_view argument) {
+  const std::size_t start = argument.find(scheme_end);
+  const std::size_t last_at = argument.rfind('@');  // A password may have one of its own.
+  if (start < last_at && last_at != std::string_view::npos) {
+    logins.emplace(argument.substr(start, last_at + 1 - start));
+  }
+}
+
 std::string without_credentials(std::string text) {
-  const std::size_t scheme_end = text.find("://");
-  const std::size_t last_at = text.rfind('@');  // A password may have one of its own.
-  if (scheme_end != std::string::npos && last_at != std::string::npos && scheme_end < last_at) {
-    text.erase(scheme_end + 3, last_at - scheme_end - 2);
+  for (const std::string& login : logins) {
+    for (std::size_t at = text.find(login); at != std::string::npos; at = text.find(login, at)) {
+      text.replace(at, login.size(), scheme_end);
+    }
   }
   return text;
 }

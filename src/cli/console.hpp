@@ -21,7 +21,11 @@ void complain(std::string_view message);
 /// `complain` do so before they write there.
 void show_status(std::string_view text);
 
-/// `text` less the user and password of any URL in it.
+/// Notes the user and password of `argument`, if it is a URL with any. It may stand in the wrong
+/// place on the command line, and so be quoted by code that knows nothing of URLs.
+void hide_credentials(std::string_view argument);
+
+/// `text` less the users and passwords that were noted.
 [[nodiscard]] std::string without_credentials(std::string text);
 
 /// `text` without credentials, and with its control characters escaped.

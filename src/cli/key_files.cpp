@@ -6,6 +6,7 @@
 #include "../io/posix_file.hpp"
 #include "any_filter.hpp"
 #include "bloomery/core/error.hpp"
+#include "console.hpp"
 #include "progress.hpp"
 #include "stop_signals.hpp"
 
@@ -55,7 +56,13 @@ void read_keys(int handle, const std::string& name, progress& meter,
     detail::fail<std::runtime_error>(name, ": line ", line, ": ", reason.what());
   };
   try {
-    for (key_batch keys = lines.next(); !keys.empty(); keys = lines.next()) use(keys);
+    key_batch keys = lines.next();
+    const bool one_key_with_cr = keys.size() == 1 && keys[0].find('\r') != std::string_view::npos;
+    std::uint64_t batches = 0;
+    for (; !keys.empty(); keys = lines.next(), ++batches) use(keys);
+    if (one_key_with_cr && batches == 1) {
+      complain(detail::text("warning: ", name, " was read as one key: a CR alone ends no line"));
+    }
   } catch (const line_error& error) {
     refuse(error.line, error);
   } catch (const bad_key& error) {

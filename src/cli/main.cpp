@@ -1,4 +1,5 @@
 // The command line: its grammar and help, and the way from an error to the exit status.
+#include <algorithm>
 #include <concepts>
 #include <exception>
 #include <map>
@@ -237,6 +238,7 @@ int main(int argc, char** argv) {
   using namespace bloomery::cli;
   prepare_process();
   try {
+    std::for_each(argv, argv + argc, hide_credentials);
     return static_cast<int>(command_line().run(argc, argv));
   } catch (const std::bad_alloc&) {
     complain("there is not enough memory for the filter; 'bloomery plan' shows what each takes");

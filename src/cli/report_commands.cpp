@@ -74,7 +74,8 @@ json facts_of(const std::string& name, const any_filter& filter) {
   slice_descriptor whole{.capacity = made.capacity, .error_rate = made.error_rate};
   slice_survey whole_found{.now = found.now};
   json slices = json::array();
-  for (std::size_t at = 0; at < found.slices.size(); ++at) {
+  // Another client may change a shared filter between the two looks at it.
+  for (std::size_t at = 0; at < std::min(found.slices.size(), made.slices.size()); ++at) {
     put_contents(slices.emplace_back(), made, made.slices[at], found.slices[at]);
     whole.shape.cells += made.slices[at].shape.cells;
     whole_found.occupied_cells += found.slices[at].occupied_cells;

@@ -1,0 +1,28 @@
+find_package(nlohmann_json CONFIG REQUIRED)
+
+bloomery_test(cli commands_test.cpp input_test.cpp process.cpp process_test.cpp shell.cpp
+  LIBRARIES bloomery_cli_input nlohmann_json::nlohmann_json)
+add_dependencies(cli_test bloomery_cli)
+
+if(BLOOMERY_INTEROP)
+  target_sources(cli_test PRIVATE formats_test.cpp)
+  target_link_libraries(cli_test PRIVATE bloomery::interop)
+  target_compile_definitions(cli_test PRIVATE BLOOMERY_TEST_INTEROP)
+endif()
+if(BLOOMERY_REDIS)
+  target_sources(cli_test PRIVATE redis_test.cpp ../redis/servers.cpp)
+  target_link_libraries(cli_test PRIVATE PkgConfig::bloomery_hiredis)
+  target_compile_definitions(cli_test PRIVATE BLOOMERY_TEST_REDIS)
+endif()
+
+# The tests drive the command as it is installed, and so also check that it finds its libraries.
+set(command $<TARGET_FILE:bloomery_cli>)
+if(BLOOMERY_INSTALL)
+  set(prefix ${CMAKE_CURRENT_BINARY_DIR}/installed)
+  set(command ${prefix}/${CMAKE_INSTALL_BINDIR}/bloomery)
+  add_test(NAME cli_install
+    COMMAND ${CMAKE_COMMAND} --install ${PROJECT_BINARY_DIR} --prefix ${prefix} --config $<CONFIG>)
+  set_tests_properties(cli_install PROPERTIES FIXTURES_SETUP installed_command)
+  set_tests_properties(cli PROPERTIES FIXTURES_REQUIRED installed_command)
+endif()
+target_compile_definitions(cli_test PRIVATE BLOOMERY_COMMAND="${command}")

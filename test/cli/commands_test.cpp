@@ -1,0 +1,310 @@
+// What each subcommand does with files of Bloomery's own format.
+#include <bit>
+#include <cmath>
+
+#include <nlohmann/json.hpp>
+
+#include "bloomery/filter/aliases.hpp"
+#include "bloomery/io/file.hpp"
+#include "shell.hpp"
+#include "support/checks.hpp"
+#include "support/keys.hpp"
+
+namespace bloomery::test {
+namespace {
+
+using namespace std::string_literals;
+using nlohmann::json;
+
+/// The command builds the very filter that the library does, and `plan` foretells its size.
+template <stored_filter Filter>
+void check_kind(const shell& sh, const std::string& kind) {
+  BOOST_TEST_CONTEXT(kind) {
+    Filter expected(1000, 0.001, seed{42});
+    sh.ok(
+        {"create", kind, "--kind", kind, "--capacity", "1k", "--error-rate", "0.1%", "--seed=42"});
+    const std::string plan = sh.ok({"plan", "--capacity", "1e3", "--error-rate", "1e-3"});
+    std::istringstream row(plan.substr(plan.find('\n' + kind + ' ') + kind.size() + 1));
+    double kibibytes = 0;
+    row >> kibibytes;
+    BOOST_CHECK_SMALL(kibibytes - static_cast<double>(expected.size_bytes()) / 1024, 0.051);
+
+    sh.ok({"add", kind}, lines(1000));
+    expected.insert_many(url_keys(1000));
+    BOOST_CHECK(load<Filter>(sh.here / kind) == expected);
+    BOOST_CHECK(sh.ok({"query", kind}, lines(1000)) == lines(1000));
+    BOOST_TEST(sh.found(kind, lines(5000, absent)) <= most_false_positives(5000, 0.001));
+    check_has(sh.ok({"verify", kind}), {"OK, a " + kind + " filter"});
+    const json facts = json::parse(sh.ok({"info", "--json", kind}));
+    BOOST_TEST(facts["kind"] == kind);
+    BOOST_TEST(facts["estimated_keys"] == std::llround(expected.estimated_size()));
+    BOOST_TEST(facts["current_error_rate"] == expected.estimated_error_rate());
+  }
+}
+
+BOOST_FIXTURE_TEST_SUITE(commands, shell)
+
+BOOST_AUTO_TEST_CASE(every_kind_is_the_filter_of_that_name_in_the_library) {
+  check_kind<standard_filter<std::string>>(*this, "standard");
+  check_kind<partitioned_filter<std::string>>(*this, "partitioned");
+  check_kind<blocked_filter<std::string>>(*this, "blocked");
+  check_kind<counting_filter<std::string>>(*this, "counting");
+  check_kind<scalable_filter<std::string>>(*this, "scalable");
+  check_kind<scalable_counting_filter<std::string>>(*this, "scalable-counting");
+  check_kind<window_filter<std::string>>(*this, "window");
+}
+
+BOOST_AUTO_TEST_CASE(files_from_the_library_open_whatever_their_layout) {
+  counting_filter<std::string, layout::blocked> counters(100, 1e-6);
+  counters.insert_many({"a", "b"});
+  save(counters, here / "f");
+  ok({"remove", "f"}, "a\n");
+  BOOST_TEST(ok({"query", "f"}, "a\nb\n") == "b\n");
+
+  save(standard_filter<std::string>(), here / "no-cells");
+  check_has(ok({"info", "no-cells"}), {"0 B"});
+  ok({"add", "no-cells"}, "a\n");
+  BOOST_TEST(found("no-cells", "a\n") == 1U);
+}
+
+BOOST_AUTO_TEST_CASE(only_commands_on_keys_need_string_keys) {
+  standard_filter<int> numbers(10'000, 0.01);
+  numbers.insert(7);
+  save(numbers, here / "f");
+  BOOST_TEST(json::parse(ok({"info", "--json", "f"}))["key_type"] == "integer");
+  ok({"verify", "f"});
+  ok({"merge", "g", "f", "f"});
+  ok({"fold", "g"});
+  BOOST_CHECK(load<standard_filter<int>>(here / "g").may_contain(7));
+  refused({"add", "f"}, {"f: ", "integer keys", "string keys"}, "7\n");
+  refused({"query", "f"}, {"integer keys"}, "7\n");
+}
+
+BOOST_AUTO_TEST_CASE(create_checks_its_arguments_and_overwrites_only_by_force) {
+  refused({"create", "f", "--kind", "blocked"}, {"blocked", "--capacity"});
+  refused({"create", "f", "--kind", "cuckoo"}, {"cuckoo", "scalable-counting"});
+  refused({"create", "f", "--error-rate", "5"}, {"--error-rate", "'5'"});
+  refused({"create", "f", "--capacity", "-1"}, {"--capacity", "'-1'"});
+  refused({"create", "f", "--capacity", "1e18"}, {"capacity", "256 GiB"});
+  refused({"create", "missing/f"}, {"missing/f", "No such file"});
+  BOOST_TEST(std::filesystem::is_empty(here.path()));
+  ok({"create", "f"});
+  ok({"add", "f"}, "a\n");
+  refused({"create", "f"}, {"f exists", "--force"});
+  BOOST_TEST(found("f", "a\n") == 1U);
+  ok({"create", "f", "--force"});
+  BOOST_TEST(found("f", "a\n") == 0U);
+}
+
+BOOST_AUTO_TEST_CASE(query_exits_as_grep_does) {
+  ok({"create", "f"});
+  set_contents(here / "info", "\xef\xbb\xbfone\r\n\r\ntwo");
+  ok({"add", "f", "info", "-", "info"}, "three");
+  BOOST_TEST(ok({"query", "f", "-", "info"}, "three\nfour") == "three\none\ntwo\n");
+  BOOST_TEST(ok({"query", "--absent", "f"}, "one\nfour\n") == "four\n");
+  BOOST_TEST(ok({"query", "--absent", "--count", "f"}, "one\nfour\nfive\n") == "2\n");
+  BOOST_TEST(run({"query", "f"}, "four\n").status == 1);
+  BOOST_TEST(run({"query", "--absent", "f"}, "one\n").status == 1);
+  const outcome none = run({"query", "--count", "f"});
+  BOOST_TEST(none.status == 1);
+  BOOST_TEST(none.out == "0\n");
+  refused({"query", "missing"}, {"missing", "No such file"});
+  refused({"query", "info", "f"}, {"info: ", "not a Bloomery filter"});
+  refused({"query"}, {"FILE", "bloomery query --help"});
+}
+
+BOOST_AUTO_TEST_CASE(bad_keys_leave_the_file_as_it_was) {
+  ok({"create", "f", "--kind", "scalable-counting"});
+  ok({"add", "f"}, lines(10));
+  const std::string before = contents_of(here / "f");
+  set_contents(here / "nul", lines(5000) + "a\0b\n"s);
+  set_contents(here / "long", "a\n" + std::string((16 << 20) + 1, 'x'));
+  refused({"add", "f", "nul"}, {"nul: line 5001: ", "NUL", "UTF-16"});
+  refused({"remove", "f", "nul"}, {"nul: line 5001: "});
+  refused({"dedup", "--state", "f", "nul"}, {"nul: line 5001: "});
+  refused({"add", "f", "long"}, {"long: line 2: ", "16 MiB"});
+  refused({"add", "f"}, {"standard input: line 1: "}, "\0"s);
+  refused({"add", "f", "-", "missing"}, {"missing", "No such file"}, "a\n");
+  refused({"add", "f", "."}, {"directory"});
+  BOOST_CHECK(contents_of(here / "f") == before);
+}
+
+BOOST_AUTO_TEST_CASE(lines_that_end_in_cr_alone_are_one_key_and_a_warning) {
+  const outcome result = run({"dedup"}, "a\rb\ra\r");
+  BOOST_TEST(result.out == "a\rb\ra\n");
+  check_has(result.error, {"warning: standard input was read as one key", "CR"});
+  BOOST_TEST(ok({"dedup"}, "a\rb\nc") == "a\rb\nc\n");
+}
+
+BOOST_AUTO_TEST_CASE(overfilling_warns_with_the_new_rate) {
+  ok({"create", "f", "--kind", "standard", "--capacity", "5000"});
+  ok({"add", "f"}, lines(5000));
+  const outcome result = run({"add", "f"}, lines(5000, 5000));
+  BOOST_TEST(result.status == 0);
+  check_has(result.error, {"warning: f is over capacity", "5000 keys at 1%"});
+  BOOST_CHECK_CLOSE(std::stod(result.error.substr(result.error.rfind(' '))),
+                    100 * load<standard_filter<std::string>>(here / "f").estimated_error_rate(), 1);
+  BOOST_TEST(found("f", lines(10'000)) == 10'000U);
+}
+
+BOOST_AUTO_TEST_CASE(remove_needs_counters) {
+  ok({"create", "bits"});
+  refused({"remove", "bits"}, {"scalable filter", "--kind counting", "--kind scalable-counting"});
+  for (const std::string kind : {"counting", "scalable-counting"}) {
+    ok({"create", kind, "--kind", kind, "--capacity", "100"});
+    ok({"add", kind}, "a\nb\nb\n");
+    ok({"remove", kind}, "a\nb\n");
+    BOOST_TEST(ok({"query", kind}, "a\nb\n") == "b\n");
+    check_has(run({"remove", kind}, "a\nz\n").error, {"did not hold 2 of the keys"});
+  }
+}
+
+BOOST_AUTO_TEST_CASE(dedup_prints_first_sightings_and_carries_on) {
+  BOOST_TEST(ok({"dedup"}, "b\na\r\nb\n\nc\na") == "b\na\nc\n");
+  BOOST_CHECK(ok({"dedup", "--state", "s"}, lines(9000) + lines(9000)) == lines(9000));
+  BOOST_CHECK(ok({"dedup", "--state", "s"}, lines(9000, 4000)) == lines(4000, 9000));
+  BOOST_TEST(load<scalable_filter<std::string>>(here / "s").error_rate() == 1e-6);
+  BOOST_TEST(ok({"dedup", "--state", "s", "--error-rate", "0.0001%"}, lines(1)) == "");
+  refused({"dedup", "--state", "s", "--error-rate", "1%"}, {"--error-rate 1e-06, not 0.01"});
+  refused({"dedup", "--state", "s", "--window", "9"}, {"scalable", "--window"});
+  const outcome unwritable = run({"dedup", "--state", "missing/s"}, "a\n");
+  BOOST_TEST(unwritable.status == 2);
+  BOOST_TEST(unwritable.out == "");
+}
+
+BOOST_AUTO_TEST_CASE(dedup_with_a_window_forgets) {
+  const words command{"dedup", "--window", "100", "--state", "s"};
+  BOOST_CHECK(ok(command, lines(300)) == lines(300));
+  BOOST_CHECK(ok(command, lines(50, 250) + lines(50)) == lines(50));
+  refused({"dedup", "--window", "1k", "--state", "s"}, {"--window 100, not 1000"});
+}
+
+BOOST_AUTO_TEST_CASE(merge_loses_nothing) {
+  for (const std::string name : {"a", "b"}) ok({"create", name, "--kind=blocked", "--capacity=1k"});
+  ok({"add", "a"}, lines(400));
+  ok({"add", "b"}, lines(400, 400));
+  ok({"merge", "out", "a", "b"});
+  BOOST_TEST(found("out", lines(800)) == 800U);
+  refused({"merge", "a", "b"}, {"a exists", "--force"});
+  ok({"merge", "a", "b", "./a"});
+  ok({"merge", "--force", "b", "out"});
+  BOOST_CHECK(contents_of(here / "a") == contents_of(here / "b"));
+
+  ok({"create", "seeded", "--kind=blocked", "--capacity=1k", "--seed=1"});
+  ok({"create", "larger", "--kind=blocked", "--capacity=9k"});
+  ok({"create", "window", "--kind=window", "--capacity=1k"});
+  refused({"merge", "a", "a", "seeded"}, {"seeded", "in seed"});
+  refused({"merge", "a", "a", "larger"}, {"larger", "cells"});
+  refused({"merge", "a", "a", "window"}, {"window blocked"});
+  refused({"merge", "w", "window", "window"}, {"do not merge"});
+  BOOST_CHECK(contents_of(here / "a") == contents_of(here / "out"));
+}
+
+BOOST_AUTO_TEST_CASE(merged_scalable_filters_report_their_rate) {
+  for (const std::string name : {"a", "b"}) ok({"create", name, "--capacity=100"});
+  ok({"add", "a"}, lines(3000));
+  ok({"add", "b"}, lines(3000, 3000));
+  check_has(run({"merge", "out", "a", "b"}).error, {"warning", "stays under 1.", "not 1%"});
+  BOOST_TEST(found("out", lines(6000)) == 6000U);
+}
+
+BOOST_AUTO_TEST_CASE(fold_shrinks_within_the_rate) {
+  ok({"create", "f", "--kind=blocked", "--capacity=1M", "--error-rate=0.1%"});
+  ok({"add", "f"}, lines(2000));
+  check_has(ok({"fold", "f", "--error-rate=1%"}), {"folded from", "MiB to", "KiB", "1%"});
+  BOOST_TEST(std::filesystem::file_size(here / "f") < 8000U);
+  BOOST_TEST(found("f", lines(2000)) == 2000U);
+  BOOST_TEST(found("f", lines(9000, absent)) <= most_false_positives(9000, 0.01));
+  check_has(ok({"fold", "f"}), {"cannot be smaller"});
+  ok({"create", "grows"});
+  refused({"fold", "grows"}, {"scalable filter does not fold", "blocked"});
+  refused({"fold", "missing"}, {"missing", "No such file"});
+}
+
+BOOST_AUTO_TEST_CASE(info_shows_each_slice) {
+  ok({"create", "f", "--capacity=1000", "--seed=18446744073709551615"});
+  ok({"add", "f"}, lines(5000));
+  const json facts = json::parse(ok({"info", "--json", "f"}));
+  BOOST_TEST(facts["seed"] == ~std::uint64_t{0});
+  BOOST_REQUIRE_EQUAL(facts["slices"].size(), 3U);
+  BOOST_TEST(facts["slices"][1]["capacity"] == 2000);
+  BOOST_CHECK_CLOSE(facts["slices"][1]["estimated_keys"].get<double>(), 2000, 5);
+  const auto filter = load<scalable_filter<std::string>>(here / "f");
+  double ones = 0;
+  for (const std::span<const word> slice : filter.slice_words()) {
+    for (const word cells : slice) ones += std::popcount(cells);
+  }
+  BOOST_TEST(facts["size_bytes"] == filter.size_bytes());
+  BOOST_TEST(facts["fill"] == ones / 8 / static_cast<double>(filter.size_bytes()));
+  check_has(ok({"info", "f"}), {"scalable", "estimated keys", "current error rate", "\n2   "});
+}
+
+BOOST_AUTO_TEST_CASE(verify_finds_damage) {
+  ok({"create", "f"});
+  std::string bytes = contents_of(here / "f");
+  set_contents(here / "short", bytes.substr(0, bytes.size() - 1));
+  bytes[bytes.size() / 2] ^= 1;
+  set_contents(here / "f", bytes);
+  refused({"verify", "short"}, {"short: ", "cut short"});
+  for (const std::string command : {"verify", "info", "query", "add"}) {
+    refused({command, "f"}, {"f: ", "damaged"});
+  }
+}
+
+BOOST_AUTO_TEST_CASE(names_stay_text) {
+  const std::string name = "a\"\x1b[2J\n\xc2\x9b\xff";
+  refused({"info", name}, {"a\"\\x1b[2J\\x0a\\xc2\\x9b"});
+  ok({"create", name});
+  check_has(ok({"info", name}), {"\\x1b[2J\\x0a"});
+  check_has(ok({"verify", name}), {"\\x1b[2J\\x0a"});
+  BOOST_TEST(json::parse(ok({"info", "--json", name}))["name"] == "a\"\x1b[2J\n\xc2\x9b\ufffd");
+}
+
+BOOST_AUTO_TEST_CASE(a_url_in_the_wrong_place_does_not_show_its_password) {
+  const std::string url = "redis://user:se@cret@127.0.0.1:1/f";
+  for (const words& command : {words{"verify", url}, words{"dedup", url}, words{url},
+                               words{"dedup", "--state", url}, words{"fold", "f", url}}) {
+    refused(command, {"redis://127.0.0.1:1/f"});
+    BOOST_TEST(errors().find("cret") == std::string::npos);
+  }
+}
+
+BOOST_AUTO_TEST_CASE(plan_shows_the_kinds_that_can_hold_the_keys) {
+  const outcome result = run({"plan", "--capacity", "100G", "--error-rate", "1%"});
+  BOOST_TEST(result.status == 0);
+  check_has(result.out, {"standard", "GiB", "probes"});
+  check_has(result.error, {"bloomery: counting: "});
+  refused({"plan", "--capacity", "1e18", "--error-rate", "1%"}, {"1000000000000000000"});
+  refused({"plan", "--capacity", "1M"}, {"--error-rate"});
+}
+
+BOOST_AUTO_TEST_CASE(every_help_has_an_example) {
+  for (const std::string name : {"create", "add", "remove", "query", "dedup", "merge", "fold",
+                                 "info", "verify", "plan", "push", "pull"}) {
+    const std::string help = ok({name, "--help"});
+    check_has(help.substr(help.find("Example:")), {"bloomery " + name + ' '});
+    check_has(ok({"--help"}), {"  " + name + ' '});
+  }
+  check_has(ok({"dedup", "--help"}), {"share of new lines that it may drop", "1e-6"});
+  check_has(ok({"--version"}), {"bloomery "});
+  refused({}, {"subcommand", "--help"});
+  refused({"frobnicate"}, {"frobnicate"});
+}
+
+#ifndef BLOOMERY_TEST_INTEROP
+BOOST_AUTO_TEST_CASE(a_build_without_foreign_formats_says_so) {
+  refused({"create", "f", "--format", "guava", "--capacity", "9"}, {"-DBLOOMERY_INTEROP=ON"});
+}
+#endif
+
+#ifndef BLOOMERY_TEST_REDIS
+BOOST_AUTO_TEST_CASE(a_build_without_redis_says_so) {
+  refused({"info", "redis://127.0.0.1:1/f"}, {"-DBLOOMERY_REDIS=ON"});
+  refused({"pull", "redis://127.0.0.1:1/f", "f"}, {"-DBLOOMERY_REDIS=ON"});
+}
+#endif
+
+BOOST_AUTO_TEST_SUITE_END()
+
+}  // namespace
+}  // namespace bloomery::test

@@ -1,0 +1,95 @@
+// The command on filters in a real Redis server.
+#include "redis/servers.hpp"
+#include "shell.hpp"
+
+namespace bloomery::test {
+namespace {
+
+struct shell_with_server : shell {
+  redis_server server;
+  std::string url = server.url("f");
+};
+
+boost::test_tools::assertion_result has_server(boost::unit_test::test_unit_id /*suite*/) {
+  boost::test_tools::assertion_result installed = redis_server_installed();
+  if (!installed) BOOST_TEST_MESSAGE("Skipped: the command on Redis; redis-server is missing");
+  return installed;
+}
+
+BOOST_FIXTURE_TEST_SUITE(shared, shell_with_server, *boost::unit_test::precondition(has_server))
+
+BOOST_AUTO_TEST_CASE(a_url_stands_for_a_file) {
+  const std::string mixed = lines(2000, 500);
+  for (const std::string kind : {"standard", "partitioned", "blocked", "counting", "scalable"}) {
+    BOOST_TEST_CONTEXT(kind) {
+      for (const std::string& filter : {url, kind}) {
+        ok({"create", filter, "--force", "--kind", kind, "--capacity=1k", "--seed=3"});
+        ok({"add", filter}, lines(1000));
+      }
+      BOOST_CHECK(ok({"query", url}, mixed) == ok({"query", kind}, mixed));
+      const std::string local = ok({"info", kind});
+      check_has(ok({"info", url}), {url, local.substr(local.find('\n'))});
+      ok({"pull", url, "pulled"});
+      BOOST_CHECK(contents_of(here / "pulled") == contents_of(here / kind));
+    }
+  }
+}
+
+BOOST_AUTO_TEST_CASE(a_pushed_filter_answers_alike_and_comes_back_the_same) {
+  ok({"create", url, "--kind=standard", "--capacity=9"});
+  ok({"create", "f", "--capacity=100"});
+  ok({"add", "f"}, lines(1000));
+  ok({"push", "f", url});
+  BOOST_CHECK(ok({"query", url}, lines(3000)) == ok({"query", "f"}, lines(3000)));
+  ok({"pull", url, "g"});
+  BOOST_CHECK(contents_of(here / "g") == contents_of(here / "f"));
+}
+
+BOOST_AUTO_TEST_CASE(remove_overfill_and_refusals_are_as_for_files) {
+  refused({"query", url}, {"no such filter"}, "a\n");
+  refused({"create", url, "--kind=window", "--capacity=9"}, {"window filter cannot be kept"});
+  ok({"create", url, "--kind=counting", "--capacity=100"});
+  refused({"create", url}, {url, "--force"});
+  ok({"add", url}, "a\nb\n");
+  ok({"remove", url}, "a\n");
+  BOOST_TEST(ok({"query", url}, "a\nb\n") == "b\n");
+  check_has(run({"add", url}, lines(500)).error, {"over capacity"});
+  ok({"create", url, "--force"});
+  refused({"remove", url}, {"--kind counting"}, "a\n");
+  ok({"create", "f", "--kind=scalable-counting"});
+  refused({"push", "f", url}, {"scalable-counting filter cannot be kept"});
+  refused({"info", "redis://127.0.0.1/f"}, {"port", "PASSWORD@]HOST:PORT/NAME"});
+  refused({"push", url, "f"}, {"a file is needed"});
+}
+
+BOOST_AUTO_TEST_CASE(a_lost_shard_or_server_is_trouble_and_not_absence) {
+  ok({"create", url});
+  ok({"pull", url, "f"});
+  const std::string before = contents_of(here / "f");
+  server.call({"DEL", server.shard_keys("f").front()});
+  refused({"query", url}, {"shard"}, lines(100));
+  refused({"pull", url, "f"}, {"shard"});
+  server.process().kill();
+  refused({"query", url}, {server.port()}, "a\n");
+  BOOST_CHECK(contents_of(here / "f") == before);
+}
+
+BOOST_AUTO_TEST_CASE(a_password_works_and_is_never_shown) {
+  server.call({"CONFIG", "SET", "requirepass", "hunter2"});
+  const std::string right = server.url("f", ":hunter2@");
+  ok({"create", right, "--kind=blocked", "--capacity=9"});
+  for (const words& command :
+       {words{"info", right}, words{"info", "--json", right}, words{"create", right},
+        words{"add", right}, words{"remove", right}, words{"info", server.url("f", ":hunter3@")},
+        words{"info", server.url("g", ":hunter2@")}}) {
+    const outcome result = run(command, lines(500));
+    const std::string shown = result.out + result.error;
+    check_has(shown, {server.port()});
+    BOOST_CHECK_MESSAGE(shown.find("hunter") == std::string::npos, shown);
+  }
+}
+
+BOOST_AUTO_TEST_SUITE_END()
+
+}  // namespace
+}  // namespace bloomery::test
