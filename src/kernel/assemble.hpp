@@ -26,6 +26,13 @@ void by_lane_width(const layout::blocked& layout, std::span<Word> words,
   (layout.lane_cells == word_bits ? ForLines : ForNarrowBlocks)(layout, words, digests, answers);
 }
 
+// The pipeline reads its input only as bytes, so the keys can stand in for digests.
+template <class V, action Action, class Word>
+void run_fused(const layout::blocked& layout, std::span<Word> words, integers keys, bool* answers) {
+  run_rounds<V, mixing_walk<V, line_walk<V, cell::bit>>, Action, 1>(
+      {layout, keys.salt}, words, {static_cast<const digest*>(keys.values), keys.count}, answers);
+}
+
 template <class Primitives>
 consteval table assemble() {
   using V = vectors<Primitives>;
@@ -49,7 +56,12 @@ consteval table assemble() {
       .contains = sieve_blocks<V, line_walk<V, counter>>,
       .insert = run_pipeline<V, line_walk<V, counter>, action::insert, word>,
       .erase = run_pipeline<V, line_walk<V, counter>, action::erase, word>};
+  fused_batches fused{};
+  if constexpr (V::width == layout::blocked::lanes) {
+    fused = {run_fused<V, action::test, const word>, run_fused<V, action::insert, word>};
+  }
   return {.mix = mix_all<V>,
+          .fused = fused,
           .compact = compact<V>,
           .by_layout = {scattered_bits, scattered_counters, blocked_bits, blocked_counters},
           .by_cell = {sweeps<bit>{merge_all<V, bit>, count_occupied<V, bit>},

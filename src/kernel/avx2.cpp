@@ -45,15 +45,19 @@ struct primitives {
     return static_cast<unsigned>(_mm256_movemask_pd(__m256d(value << 63)));
   }
   BLOOMERY_KERNEL static lanes compress(lanes value, unsigned kept) {
-    const auto* const shuffle = reinterpret_cast<const __m256i*>(compressions[kept].data());
-    return lanes(_mm256_permutevar8x32_epi32(__m256i(value), _mm256_loadu_si256(shuffle)));
+    return lanes(_mm256_permutevar8x32_epi32(__m256i(value), load(compressions[kept].data())));
   }
-  BLOOMERY_KERNEL static lanes popcount(lanes value) {
-    const __m256i table =
-        _mm256_broadcastsi128_si256(_mm_set_epi64x(bits_in_8_to_15, bits_in_0_to_7));
+  template <cell_policy Cell>
+  BLOOMERY_KERNEL static lanes count(lanes value) {
+    const __m256i table = load(occupied_in_half_byte<Cell>.data());
     const lanes counts = lanes(_mm256_shuffle_epi8(table, __m256i(value & low_halves))) +
                          lanes(_mm256_shuffle_epi8(table, __m256i((value >> 4) & low_halves)));
     return lanes(_mm256_sad_epu8(__m256i(counts), _mm256_setzero_si256()));
+  }
+
+ private:
+  BLOOMERY_KERNEL static __m256i load(const void* from) {
+    return _mm256_loadu_si256(static_cast<const __m256i*>(from));
   }
 };
 

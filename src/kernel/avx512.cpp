@@ -24,22 +24,18 @@ struct primitives {
   }
   // Plain loads, which were faster than the gather instruction.
   BLOOMERY_KERNEL static lanes gather(const word* words, lanes index) {
-#ifdef HW
-    return lanes(_mm512_mask_i64gather_epi64(__m512i(index), 0xff, __m512i(index), words, 8));
-#endif
     const __m512i low = _mm512_castsi256_si512(gather_half<0>(words, index));
     return lanes(_mm512_mask_inserti64x4(low, 0xff, low, gather_half<1>(words, index), 1));
   }
-  // By halves, because loads from the top of a 512-bit store have to wait for it to finish.
+  // By halves, because a load from the top of a 512-bit store has to wait for it to finish.
   template <int Half>
-  BLOOMERY_KERNEL static __m256i gather_half(const word* words, lanes all) {
-    const __m256i four = _mm512_maskz_extracti64x4_epi64(0xf, __m512i(all), Half);
+  BLOOMERY_KERNEL static __m256i gather_half(const word* words, lanes index) {
+    const __m256i four = _mm512_maskz_extracti64x4_epi64(0xf, __m512i(index), Half);
     const spilled<4> at(&four);
-    const word* index = at.lane;
-    __m256i half = _mm256_set1_epi64x(std::int64_t(words[index[0]]));
-    half = _mm256_mask_set1_epi64(half, 0b0010, std::int64_t(words[index[1]]));
-    half = _mm256_mask_set1_epi64(half, 0b0100, std::int64_t(words[index[2]]));
-    return _mm256_mask_set1_epi64(half, 0b1000, std::int64_t(words[index[3]]));
+    __m256i half = _mm256_set1_epi64x(std::int64_t(words[at.lane[0]]));
+    half = _mm256_mask_set1_epi64(half, 0b0010, std::int64_t(words[at.lane[1]]));
+    half = _mm256_mask_set1_epi64(half, 0b0100, std::int64_t(words[at.lane[2]]));
+    return _mm256_mask_set1_epi64(half, 0b1000, std::int64_t(words[at.lane[3]]));
   }
   BLOOMERY_KERNEL static unsigned odd(lanes value) {
     return _mm512_test_epi64_mask(__m512i(value), _mm512_set1_epi64(1));
@@ -48,9 +44,9 @@ struct primitives {
   BLOOMERY_KERNEL static lanes compress(lanes value, unsigned kept) {
     return lanes(_mm512_mask_compress_epi64(__m512i(value), __mmask8(kept), __m512i(value)));
   }
-  BLOOMERY_KERNEL static lanes popcount(lanes value) {
-    const __m512i table =
-        _mm512_set4_epi64(bits_in_8_to_15, bits_in_0_to_7, bits_in_8_to_15, bits_in_0_to_7);
+  template <cell_policy Cell>
+  BLOOMERY_KERNEL static lanes count(lanes value) {
+    const __m512i table = _mm512_loadu_si512(occupied_in_half_byte<Cell>.data());
     const lanes counts = lanes(_mm512_shuffle_epi8(table, __m512i(value & low_halves))) +
                          lanes(_mm512_shuffle_epi8(table, __m512i((value >> 4) & low_halves)));
     return lanes(_mm512_sad_epu8(__m512i(counts), _mm512_setzero_si512()));

@@ -6,6 +6,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cstddef>
 #include <cstdint>
@@ -17,9 +18,15 @@
 
 namespace bloomery::kernel {
 
-/// For counting bits by table: how many each value of half a byte has, one to a byte.
-inline constexpr std::int64_t bits_in_0_to_7 = 0x0302020102010100;
-inline constexpr std::int64_t bits_in_8_to_15 = 0x0403030203020201;
+/// For counting by table: the occupied cells in each value of half a byte, four times over.
+template <cell_policy Cell>
+inline constexpr auto occupied_in_half_byte = [] {
+  std::array<std::uint8_t, cache_line_bytes> counts{};
+  for (unsigned at = 0; at < counts.size(); ++at) {
+    counts[at] = static_cast<std::uint8_t>(std::popcount(Cell::occupied(at % 16)));
+  }
+  return counts;
+}();
 inline constexpr word low_halves = 0x0f0f0f0f0f0f0f0f;
 
 /// How far ahead of their use lines are fetched; at 32 the memory was not kept busy.
@@ -48,7 +55,7 @@ struct spilled {
 /// - `gather(words, index)`: the word that each lane indexes.
 /// - `odd(a)`: the lowest bit of each lane.
 /// - `compress(a, kept)`: the lanes whose bit is set, first; then any of `a`'s lanes.
-/// - `popcount(a)`: the set bits of each lane.
+/// - `count<Cell>(a)`: the occupied cells of each lane.
 /// - `line<Cell>`: the probe of one cache line.
 template <class Primitives>
 struct vectors : Primitives {
@@ -91,13 +98,6 @@ struct vectors : Primitives {
   BLOOMERY_KERNEL static lanes lane_numbers() {
     static constexpr word numbers[] = {0, 1, 2, 3, 4, 5, 6, 7};
     return load(numbers);
-  }
-
-  /// `Cell::occupied`, but with other bits than each cell's lowest left as they fall.
-  template <cell_policy Cell>
-  BLOOMERY_KERNEL static lanes occupied(lanes cells) {
-    for (unsigned half = Cell::bits / 2; half != 0; half /= 2) cells |= cells >> half;
-    return cells;
   }
 
   // The rest is core/mix.hpp, lane by lane.

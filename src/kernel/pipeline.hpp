@@ -15,7 +15,8 @@
 
 namespace bloomery::kernel {
 
-enum class action { test, insert, erase };
+/// `confirm` is `test` for keys whose first spot is known to match.
+enum class action { test, confirm, insert, erase };
 
 /// `Rounds` is the spots per key, or zero to take that from the layout. `Far` cells are not in
 /// cache.
@@ -23,11 +24,12 @@ template <class V, class Walk, action Action, std::uint32_t Rounds, bool Far>
 class pipeline {
  public:
   using layout_type = typename Walk::layout_type;
-  using word_type = std::conditional_t<Action == action::test, const word, word>;
+  static constexpr bool writes = Action == action::insert || Action == action::erase;
+  using word_type = std::conditional_t<writes, word, const word>;
 
   BLOOMERY_KERNEL static void run(const layout_type& layout, word_type* words,
                                   std::span<const digest> digests, bool* answers) {
-    if constexpr (Action != action::test) {
+    if constexpr (writes) {
       if (answers == nullptr) return pass<false>(layout, words, digests, answers);
     }
     pass<true>(layout, words, digests, answers);
@@ -35,11 +37,12 @@ class pipeline {
 
  private:
   using spot = typename Walk::spot;
+  static constexpr std::size_t first_round = Action == action::confirm ? 1 : 0;
 
   // A tile is also the distance of the prefetch. In cache a small one is faster: the processor
   // then overlaps the arithmetic of one with the loads and stores of the other.
   static constexpr std::size_t tile_keys =
-      Far && Rounds != 0 ? lines_ahead / std::max(Rounds, 1U) : 16;
+      Far && Rounds != 0 ? lines_ahead / std::max<std::size_t>(Rounds - first_round, 1) : 16;
   static constexpr std::size_t tile_spots = tile_keys * (Rounds == 0 ? 64 : Rounds);
 
   struct alignas(cache_line_bytes) tile {
@@ -57,7 +60,7 @@ class pipeline {
 
   [[gnu::always_inline]] BLOOMERY_KERNEL static void fetch(word_type* words, std::uint32_t rounds,
                                                            const tile& spots, std::size_t key) {
-    for (std::size_t round = 0; round < rounds; ++round) {
+    for (std::size_t round = first_round; round < rounds; ++round) {
       fetch_line(words + spots.places[round * tile_keys + key]);
     }
   }
@@ -66,7 +69,7 @@ class pipeline {
                                                            const tile& spots, std::size_t key) {
     const std::size_t end = key + rounds * tile_keys;
     bool present = true;
-    for (std::size_t at = key; at != end; at += tile_keys) {
+    for (std::size_t at = key + first_round * tile_keys; at != end; at += tile_keys) {
       if constexpr (Action == action::insert) {
         present &= spot::raise(words + spots.places[at], spots.patterns[at]);
       } else {
@@ -87,8 +90,9 @@ class pipeline {
                                                           const tile& current, std::size_t keys,
                                                           const tile& next, std::size_t next_keys,
                                                           bool* answers) {
+    const std::size_t end = Far ? std::max(keys, next_keys) : keys;
 #pragma GCC unroll 8
-    for (std::size_t key = 0; key < (Far ? std::max(keys, next_keys) : keys); ++key) {
+    for (std::size_t key = 0; key < end; ++key) {
       if (Far && key < next_keys) fetch(words, rounds, next, key);
       if (key >= keys) continue;
       const bool answer = probe(words, rounds, current, key);
@@ -146,7 +150,9 @@ BLOOMERY_KERNEL void run_pipeline(const typename Walk::layout_type& layout, std:
                                   std::span<const digest> digests, bool* answers) {
   if constexpr (Walk::spot::words == layout::blocked::lanes) {
     const std::uint32_t rounds = Walk::rounds(layout);
-    if (rounds == 1) return run_rounds<V, Walk, Action, 1>(layout, words, digests, answers);
+    if constexpr (Action != action::confirm) {
+      if (rounds == 1) return run_rounds<V, Walk, Action, 1>(layout, words, digests, answers);
+    }
     if (rounds == 2) return run_rounds<V, Walk, Action, 2>(layout, words, digests, answers);
   }
   run_rounds<V, Walk, Action, 0>(layout, words, digests, answers);

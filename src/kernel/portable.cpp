@@ -20,7 +20,10 @@ struct primitives {
   static lanes gather(const word* words, lanes index) { return words[index]; }
   static unsigned odd(lanes value) { return value % 2; }
   static lanes compress(lanes value, unsigned /*kept*/) { return value; }
-  static lanes popcount(lanes value) { return static_cast<word>(std::popcount(value)); }
+  template <cell_policy Cell>
+  static lanes count(lanes value) {
+    return static_cast<word>(std::popcount(Cell::occupied(value)));
+  }
 };
 
 }  // namespace

@@ -15,14 +15,20 @@
 
 namespace bloomery::kernel {
 
+/// Of the next vector's worth of `flags`, those that are `wanted`, as a bit for each lane.
+template <class V>
+BLOOMERY_KERNEL unsigned lanes_where(std::span<const bool> flags, bool wanted) {
+  const unsigned set = detail::pack_flags<V::width>(flags);
+  return wanted ? set : set ^ V::first_lanes(flags.size());
+}
+
 template <class V>
 BLOOMERY_KERNEL std::size_t compact(digest* digests, word* tags, std::span<const bool> flags,
                                     bool wanted) {
   std::size_t kept = 0;
   for (std::size_t at = 0; at < flags.size(); at += V::width) {
     const std::size_t left = flags.size() - at;
-    const unsigned set = detail::pack_flags<V::width>(flags.subspan(at));
-    const unsigned keep = (wanted ? set : ~set) & V::first_lanes(left);
+    const unsigned keep = lanes_where<V>(flags.subspan(at), wanted);
     V::store_kept(tags + kept, V::load(tags + at, left), keep);
     kept += V::store_kept(digests + kept, V::load(digests + at, left), keep);
   }
@@ -77,8 +83,9 @@ class scattered_sieve {
 
   /// Of each lane, whether its cell is occupied, in the lowest bit.
   BLOOMERY_KERNEL static lanes occupied(const word* words, lanes cell) {
-    return V::template occupied<Cell>(V::gather(words, walk::place_of(cell)) >>
-                                      walk::shift_of(cell));
+    lanes value = V::gather(words, walk::place_of(cell)) >> walk::shift_of(cell);
+    for (unsigned half = Cell::bits / 2; half != 0; half /= 2) value |= value >> half;
+    return value;
   }
 
   /// Stores those of the next `left` keys that are `found` after the `kept` survivors so far.
@@ -140,16 +147,16 @@ BLOOMERY_KERNEL void sieve_blocks(const layout::blocked& layout, std::span<const
   run_rounds<V, Walk, action::test, 1>(layout, words, digests, answers);
   if (layout.blocks_per_key == 1) return;
   digest left[chunk_size];
-  std::uint16_t numbers[chunk_size];
+  word numbers[chunk_size];
   std::size_t count = 0;
-  for (std::size_t at = 0; at < digests.size(); ++at) {
-    left[count] = digests[at];
-    numbers[count] = static_cast<std::uint16_t>(at);
-    count += answers[at] ? 1 : 0;
+  for (std::size_t at = 0; at < digests.size(); at += V::width) {
+    const unsigned keep = lanes_where<V>({answers + at, digests.size() - at}, true);
+    V::store_kept(numbers + count, V::lane_numbers() + at, keep);
+    count += V::store_kept(left + count, V::load(&digests[at], digests.size() - at), keep);
   }
   if (count == 0) return;
   bool confirmed[chunk_size];
-  run_pipeline<V, Walk, action::test>(layout, words, {left, count}, confirmed);
+  run_pipeline<V, Walk, action::confirm>(layout, words, {left, count}, confirmed);
   for (std::size_t at = 0; at < count; ++at) answers[numbers[at]] = confirmed[at];
 }
 

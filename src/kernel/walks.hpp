@@ -105,4 +105,18 @@ struct blocked_walk {
   }
 };
 
+/// `Walk`, for integer keys in the place of digests.
+template <class V, class Walk>
+struct mixing_walk : Walk {
+  struct layout_type : Walk::layout_type {
+    seed salt;
+  };
+
+  BLOOMERY_KERNEL static void locate(const layout_type& layout, std::uint32_t rounds,
+                                     typename V::lanes keys, word* places, word* patterns,
+                                     std::size_t pitch) {
+    Walk::locate(layout, rounds, V::mix(keys, layout.salt), places, patterns, pitch);
+  }
+};
+
 }  // namespace bloomery::kernel

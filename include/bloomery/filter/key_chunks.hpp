@@ -5,8 +5,12 @@
 #include <array>
 #include <concepts>
 #include <cstddef>
+#include <iterator>
+#include <memory>
 #include <ranges>
 #include <span>
+#include <string>
+#include <string_view>
 #include <type_traits>
 
 #include "bloomery/core/digest.hpp"
@@ -42,39 +46,67 @@ struct key_hashing {
     }
   }
 
+  /// The kernels can do this hasher's work on such keys.
+  template <class Given>
+  static constexpr bool kernel_mixes =
+      std::same_as<Hasher, default_hasher>&& word_key<Given>&& hashed_as_is<Given, Key, Hasher>;
+
+  /// The kernels can read such a range where it is.
+  template <class Keys, class Given = std::ranges::range_value_t<Keys>>
+  static constexpr bool is_integer_array =
+      std::ranges::contiguous_range<Keys>&& std::ranges::sized_range<Keys>&& std::integral<Given> &&
+      sizeof(Given) == sizeof(word) && kernel_mixes<Given>;
+
+  template <std::ranges::input_range Keys>
+  [[nodiscard]] kernel::integers integers(Keys& keys) const requires is_integer_array<Keys> {
+    return {std::ranges::data(keys), std::ranges::size(keys), salt};
+  }
+
   /// Passes `consume` the digests of `keys`, in order and at most `kernel::chunk_size` at a time.
   template <std::ranges::input_range Keys, std::invocable<std::span<const Digest>> Consume>
-  void for_each_chunk(Keys&& keys, Consume consume) const {
-    using given = std::ranges::range_value_t<Keys>;
-    constexpr bool mixed_by_kernel =
-        std::same_as<Hasher, default_hasher> && word_key<given> && hashed_as_is<given, Key, Hasher>;
-    constexpr bool array_of_words = std::ranges::contiguous_range<Keys> &&
-                                    std::ranges::sized_range<Keys> && std::integral<given> &&
-                                    sizeof(given) == sizeof(word);
+  void for_each_chunk(Keys& keys, Consume consume) const {
     alignas(cache_line_bytes) std::array<Digest, kernel::chunk_size> chunk;
-    if constexpr (mixed_by_kernel && array_of_words) {
-      const std::span<const given> all(std::ranges::data(keys), std::ranges::size(keys));
-      for (std::size_t done = 0; done < all.size(); done += chunk.size()) {
-        const std::size_t count = std::min(chunk.size(), all.size() - done);
-        kernel::active().mix(&all[done], count, salt, chunk.data());
-        consume(std::span<const Digest>(chunk.data(), count));
-      }
+    auto next = std::ranges::begin(keys);
+    for (const auto end = std::ranges::end(keys); next != end;) {
+      consume(std::span<const Digest>(chunk.data(), fill<Keys>(chunk, next, end)));
+    }
+  }
+
+ private:
+  /// Hashes keys from `next` on into `chunk`, and returns how many.
+  template <class Keys, std::input_iterator Next, std::sentinel_for<Next> End>
+  std::size_t fill(std::span<Digest> chunk, Next& next, const End& end) const {
+    using given = std::iter_value_t<Next>;
+    std::size_t count = 0;
+    if constexpr (is_integer_array<Keys> && std::sized_sentinel_for<End, Next>) {
+      count = std::min(chunk.size(), static_cast<std::size_t>(end - next));
+      kernel::active().mix({std::to_address(next), count, salt}, chunk.data());
+      next += static_cast<std::iter_difference_t<Next>>(count);
+    } else if constexpr (kernel_mixes<given>) {
+      for (; count < chunk.size() && next != end; ++next)
+        chunk[count++].value = key_word<given>(*next);
+      kernel::active().mix({chunk.data(), count, salt}, chunk.data());
     } else {
-      auto next = std::ranges::begin(keys);
-      const auto end = std::ranges::end(keys);
-      while (next != end) {
-        std::size_t count = 0;
-        for (; count < chunk.size() && next != end; ++next, ++count) {
-          if constexpr (mixed_by_kernel) {
-            chunk[count].value = key_word<given>(*next);
-          } else {
-            chunk[count] = operator()<given>(*next);
-          }
-        }
-        if constexpr (mixed_by_kernel)
-          kernel::active().mix(chunk.data(), count, salt, chunk.data());
-        consume(std::span<const Digest>(chunk.data(), count));
+      for (; count < chunk.size() && next != end; ++next) {
+        prefetch_string(next, end);
+        chunk[count++] = operator()<given>(*next);
       }
+    }
+    return count;
+  }
+
+  /// Strings in an array keep their characters elsewhere, and waiting for those is most of the cost
+  /// of hashing them.
+  template <std::input_iterator Next, std::sentinel_for<Next> End>
+  [[gnu::always_inline]] static void prefetch_string(const Next& next, const End& end) {
+    using given = std::iter_value_t<Next>;
+    if constexpr (std::contiguous_iterator<Next> && std::sized_sentinel_for<End, Next> &&
+                  one_of<given, std::string, std::string_view>) {
+      constexpr std::ptrdiff_t ahead = 16;
+      if (end - next <= ahead) return;
+      const std::string_view later = next[ahead];
+      __builtin_prefetch(later.data());
+      __builtin_prefetch(later.data() + later.size());
     }
   }
 };

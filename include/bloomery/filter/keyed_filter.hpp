@@ -108,11 +108,18 @@ class keyed_filter {
   /// Allocates nothing.
   template <std::ranges::input_range Keys = std::initializer_list<Key>>
   void may_contain_many(Keys&& keys, std::span<bool> answers) const {
+    if constexpr (fused<Keys>) {
+      check_room(answers, std::ranges::size(keys));
+      if (core_.try_contains(hash_.integers(keys), answers.data())) return;
+    }
     answer_each(keys, answers, [&](chunk digests, bool* out) { core_.contains(digests, out); });
   }
 
   template <std::ranges::input_range Keys = std::initializer_list<Key>>
   void insert_many(Keys&& keys) requires not_read_only<Core> {
+    if constexpr (fused<Keys>) {
+      if (core_.try_insert(hash_.integers(keys), nullptr)) return;
+    }
     hash_.for_each_chunk(keys, [&](chunk digests) { core_.insert(digests, nullptr); });
   }
 
@@ -170,26 +177,35 @@ class keyed_filter {
  private:
   using chunk = std::span<const digest_type>;
 
+  using hashing = detail::key_hashing<Key, Hasher, digest_type>;
+
+  /// The core may be able to hash and probe such keys in one pass.
+  template <class Keys>
+  static constexpr bool fused = hashing::template is_integer_array<Keys>&& requires {
+    requires Core::fuses;
+  };
+
+  static void check_room(std::span<bool> answers, std::size_t keys) {
+    if (keys <= answers.size()) return;
+    detail::fail<std::invalid_argument>("there is room for ", answers.size(),
+                                        " answers, but there are ", keys, " keys or more");
+  }
+
   template <std::ranges::input_range Keys, std::invocable<chunk, bool*> Answer>
   void answer_each(Keys& keys, std::span<bool> answers, Answer answer) const {
-    const auto check_room = [room = answers.size()](std::size_t needed) {
-      if (needed <= room) return;
-      detail::fail<std::invalid_argument>("there is room for ", room, " answers, but there are ",
-                                          needed, " keys or more");
-    };
     if constexpr (std::ranges::sized_range<Keys>) {
-      check_room(static_cast<std::size_t>(std::ranges::size(keys)));
+      check_room(answers, static_cast<std::size_t>(std::ranges::size(keys)));
     }
     std::size_t done = 0;
     hash_.for_each_chunk(keys, [&](chunk digests) {
-      check_room(done + digests.size());
+      check_room(answers, done + digests.size());
       answer(digests, answers.data() + done);
       done += digests.size();
     });
   }
 
   Core core_{};
-  detail::key_hashing<Key, Hasher, digest_type> hash_{};
+  hashing hash_{};
 };
 
 }  // namespace bloomery

@@ -36,6 +36,7 @@ class slice {
   using digest_type = typename Layout::digest_type;
   static constexpr bool writable = writable_storage<Storage>;
   static constexpr bool erasable = writable && counting_cell<Cell>;
+  static constexpr bool fuses = !Access::concurrent && kernel::has_fused_batches<Layout, Cell>;
 
   slice() = default;
 
@@ -104,7 +105,11 @@ class slice {
   /// False, with nothing changed, if the digest tests absent.
   bool erase(digest_type hashed) requires erasable {
     if (!contains(hashed)) return false;
-    lower(hashed);
+    if constexpr (has_inline_probe && requires { fast::lower(layout_, nullptr, hashed); }) {
+      fast::lower(layout_, words().data(), hashed);
+    } else {
+      lower(hashed);
+    }
     return true;
   }
 
@@ -169,6 +174,21 @@ class slice {
     }
     detail::prefetching(*this, digests, answers,
                         [this](digest_type hashed) { return erase(hashed); });
+  }
+
+  // Any number of integers that are not hashed yet. False, with nothing done, if no kernel takes
+  // them like that.
+
+  [[nodiscard]] bool try_contains(kernel::integers keys, bool* answers) const requires fuses {
+    const kernel::fused_batches* const batch = vacant() ? nullptr : fast::fused(layout_);
+    if (batch != nullptr) batch->contains(layout_, words(), keys, answers);
+    return batch != nullptr;
+  }
+
+  [[nodiscard]] bool try_insert(kernel::integers keys, bool* answers) requires fuses && writable {
+    const kernel::fused_batches* const batch = vacant() ? nullptr : fast::fused(layout_);
+    if (batch != nullptr) batch->insert(layout_, words(), keys, answers);
+    return batch != nullptr;
   }
 
   // All of the cells.

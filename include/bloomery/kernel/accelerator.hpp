@@ -10,7 +10,7 @@
 namespace bloomery::kernel {
 
 /// A specialisation has `batch()`, which returns the `batches` for a layout and a cell. It may also
-/// have `contains` and `insert` for single keys, to be inlined.
+/// have `contains`, `insert` and `lower` for single keys, to be inlined, and `fused`.
 template <class Layout, class Cell>
 struct accelerator {};
 
@@ -91,6 +91,19 @@ struct accelerator<layout::blocked, Cell> {
     return !raise<line>(words, walk.first_block(hashed), layout::blocked::pattern_of(hashed.value));
   }
 
+  static void lower(const layout::blocked& walk, word* words,
+                    digest hashed) noexcept requires counting_cell<Cell> {
+    walk.probe_blocks(hashed, [words](std::uint64_t block, word pattern) {
+      line::lower(words + block * line::words, pattern & line::pattern_bits);
+      return true;
+    });
+  }
+
+  /// Null unless the layout and the kernel in use both suit them.
+  static const fused_batches* fused(const layout::blocked& walk) requires(!counting_cell<Cell>) {
+    return is_one_line(walk) && active().fused.insert != nullptr ? &active().fused : nullptr;
+  }
+
  private:
   using line = inlined::line<Cell>;
 
@@ -130,6 +143,11 @@ struct accelerator<layout::blocked, Cell> {
     });
     return present;
   }
+};
+
+template <class Layout, class Cell>
+concept has_fused_batches = requires(const Layout& walk) {
+  accelerator<Layout, Cell>::fused(walk);
 };
 
 template <built_in_cell Cell>

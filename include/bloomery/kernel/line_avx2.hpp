@@ -17,7 +17,7 @@ namespace bloomery::kernel::avx2 {
 template <cell_policy Cell>
 struct line {
   static constexpr unsigned words = 8;
-  static constexpr word pattern_bits = 0x0101010101010101 * (word_bits - Cell::bits);
+  static constexpr word pattern_bits = word{0x0101010101010101} * (word_bits - Cell::bits);
 
   BLOOMERY_AVX2 static bool test(const word* block, word pattern) noexcept {
     return all(occupied(load(block), shifts<0>(pattern)) &

@@ -17,7 +17,7 @@ template <cell_policy Cell>
 struct line {
   static constexpr unsigned words = 8;
   // Rotations ignore a count's top bits; counters only need the count to be a multiple of four.
-  static constexpr word pattern_bits = ~(0x0101010101010101 * (Cell::bits - 1));
+  static constexpr word pattern_bits = ~(word{0x0101010101010101} * (Cell::bits - 1));
 
   BLOOMERY_AVX512 static bool test(const word* block, word pattern) noexcept {
     return none(vacant(load(block), cells_at(pattern, Cell::max)));

@@ -18,7 +18,7 @@ namespace bloomery::kernel {
 inline constexpr std::size_t chunk_size = 1024;
 
 /// Slices up to this size are taken to be in a core's own cache, where prefetching only costs.
-inline constexpr std::size_t cached_bytes = std::size_t{1} << 20;
+inline constexpr std::size_t cached_bytes = std::size_t{512} << 10;
 
 /// Each does what the slice's loop over the digests does. `answers` has one element per digest;
 /// where the words change it may be null.
@@ -40,9 +40,24 @@ struct sweeps {
   std::uint64_t (*count_occupied)(std::span<const word> a, std::span<const word> b);
 };
 
+/// An array of 64-bit integer keys, of any length, that `mix` has yet to turn into digests.
+struct integers {
+  const void* values;
+  std::size_t count;
+  seed salt;
+};
+
+/// The most common job, in one pass: integers against bits with one cache line to a key. Hashing
+/// then runs in the shadow of the probes. Null in kernels whose vectors are too narrow to gain.
+struct fused_batches {
+  void (*contains)(const layout::blocked&, std::span<const word>, integers, bool* answers);
+  void (*insert)(const layout::blocked&, std::span<word>, integers, bool* answers);
+};
+
 struct table {
-  /// `mix` of `count` consecutive 64-bit values, which may be the digests' own memory.
-  void (*mix)(const void* values, std::size_t count, seed salt, digest* digests);
+  /// The keys may be in the digests' own memory.
+  void (*mix)(integers keys, digest* digests);
+  fused_batches fused;
 
   /// Keeps the elements of two arrays whose flag is `wanted`, in order, and returns how many they
   /// are. The arrays have room for `chunk_size` elements.
