@@ -8,16 +8,25 @@
 namespace bloomery::redis {
 namespace {
 
-using digit_buffer = std::array<char, 24>;
+/// A number and the end of its line.
+class number_line {
+ public:
+  explicit number_line(std::uint64_t number) {
+    char* const end = std::to_chars(text_.data(), &text_[most_digits], number).ptr;
+    digits_ = static_cast<std::size_t>(end - text_.data());
+    end[0] = '\r';
+    end[1] = '\n';
+  }
 
-// A batch has some thirty arguments for each key, and hiredis formats each with sprintf.
-void append_length(std::string& out, char type, std::size_t length) {
-  digit_buffer line{type};
-  char* end = std::to_chars(&line[1], &line[line.size() - 2], length).ptr;
-  *end++ = '\r';
-  *end++ = '\n';
-  out.append(line.data(), static_cast<std::size_t>(end - line.data()));
-}
+  [[nodiscard]] std::size_t digits() const noexcept { return digits_; }
+  [[nodiscard]] std::string_view text() const noexcept { return {text_.data(), digits_ + 2}; }
+
+ private:
+  static constexpr std::size_t most_digits = 20;
+
+  std::array<char, most_digits + 2> text_;
+  std::size_t digits_;
+};
 
 /// CRC-16/XMODEM of the key, or of what stands between its first braces if that is not empty.
 std::size_t slot_of(std::string_view key) {
@@ -31,39 +40,29 @@ std::size_t slot_of(std::string_view key) {
 
 }  // namespace
 
-command::command(std::string_view verb, std::string_view key, in_doubt doubt) : command(verb) {
-  add_key(key, doubt);
+void argument_list::write_to(std::string& out) const {
+  (out += '*').append(number_line(count_).text()).append(encoded_);
 }
 
-command command::script(std::string_view source, std::string_view key, in_doubt doubt) {
-  command result("EVAL");
-  result.add(source, "1").add_key(key, doubt);
-  return result;
-}
-
-void command::write_to(std::string& out) const {
-  append_length(out, '*', count_);
-  out += arguments_;
-}
-
-void command::add_key(std::string_view key, in_doubt doubt) {
-  add_one(key);
-  slot_ = slot_of(key);
-  doubt_ = doubt;
-}
-
-void command::add_one(std::string_view argument) {
-  append_length(arguments_, '$', argument.size());
-  arguments_ += argument;
-  arguments_ += '\r';
-  arguments_ += '\n';
+void argument_list::add_one(std::string_view argument) {
+  (encoded_ += '$').append(number_line(argument.size()).text()).append(argument).append("\r\n");
   ++count_;
 }
 
-void command::add_one(std::uint64_t number) {
-  digit_buffer digits;
-  const char* const end = std::to_chars(digits.data(), &digits.back(), number).ptr;
-  add_one(std::string_view(digits.data(), end));
+void argument_list::add_one(std::uint64_t number) {
+  const number_line line(number);
+  (encoded_ += '$').append(number_line(line.digits()).text()).append(line.text());
+  ++count_;
+}
+
+void argument_list::add_one(const argument_list& others) {
+  encoded_ += others.encoded_;
+  count_ += others.count_;
+}
+
+command::command(const argument_list& before_key, std::string_view key, in_doubt doubt)
+    : slot_(slot_of(key)), doubt_(doubt) {
+  arguments_.add(before_key, key);
 }
 
 }  // namespace bloomery::redis

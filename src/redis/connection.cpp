@@ -24,7 +24,8 @@ std::string errno_text() { return std::generic_category().message(errno); }
 
 connection::connection(endpoint server, const credentials& login) : server_(std::move(server)) {
   if (login.user.empty() && login.password.empty()) return;
-  command authenticate("AUTH");
+  argument_list authenticate;
+  authenticate.add("AUTH");
   if (!login.user.empty()) authenticate.add(login.user);
   authenticate.add(login.password).write_to(login_);
 }
@@ -42,7 +43,7 @@ void connection::begin() {
   if (logging_in_) output_ = login_;
 }
 
-std::size_t connection::enqueue(const command& request) {
+std::size_t connection::enqueue(const argument_list& request) {
   request.write_to(output_);
   ends_.push_back(output_.size());
   return ends_.size() - 1;

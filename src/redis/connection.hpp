@@ -25,7 +25,7 @@ class connection {
   void begin();
 
   /// Returns the command's ticket.
-  std::size_t enqueue(const command& request);
+  std::size_t enqueue(const argument_list& request);
 
   /// Writes to and reads from all of the connections at once, until each has its replies or has
   /// failed. Those that are still waiting at the deadline fail.

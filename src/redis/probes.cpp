@@ -63,49 +63,52 @@ end
 return out)";
 
 /// How one action on one kind of cell is put to the server, and how its reply is read.
-struct dialect {
-  action what;
-  bool counters;
+class dialect {
+ public:
+  dialect(action what, bool counters) : what_(what), counters_(counters) {
+    if (scripted()) return;
+    const std::string_view write = counters ? "INCRBY" : "SET";
+    before_bit_.add(what == action::test ? "GET" : write, counters ? "u4" : "u1");
+    if (what != action::test) after_bit_.add("1");
+  }
 
-  [[nodiscard]] bool scripted() const { return what == action::lower || what == action::admit; }
+  [[nodiscard]] bool scripted() const { return what_ == action::lower || what_ == action::admit; }
 
   /// BITFIELD makes the key that it writes to, if there is none.
-  [[nodiscard]] bool creates_key() const { return !scripted() && what != action::test; }
+  [[nodiscard]] bool creates_key() const { return !scripted() && what_ != action::test; }
 
   [[nodiscard]] command start(std::string_view key, std::uint64_t trailer_bit,
                               std::uint32_t probes) const {
     if (scripted()) {
-      const std::string_view source = what == action::lower ? lower_script : admit_script;
+      const std::string_view source = what_ == action::lower ? lower_script : admit_script;
       return command::script(source, key, in_doubt::fail).add(trailer_bit, probes);
     }
     // A server that is out of memory refuses BITFIELD even when it only reads.
-    command result(what == action::test ? "BITFIELD_RO" : "BITFIELD", key,
-                   what == action::raise ? in_doubt::fail : in_doubt::resend);
+    command result(what_ == action::test ? "BITFIELD_RO" : "BITFIELD", key,
+                   what_ == action::raise ? in_doubt::fail : in_doubt::resend);
     result.add("GET", trailer::status_type, trailer_bit);
-    if (what == action::raise && counters) result.add("OVERFLOW", "SAT");
+    if (what_ == action::raise && counters_) result.add("OVERFLOW", "SAT");
     return result;
   }
 
   void add_probe(command& request, std::uint64_t bit) const {
-    if (scripted()) {
-      request.add(bit);
-    } else if (what == action::test) {
-      request.add("GET", counters ? "u4" : "u1", bit);
-    } else if (counters) {
-      request.add("INCRBY", "u4", bit, "1");
-    } else {
-      request.add("SET", "u1", bit, "1");
-    }
+    request.add(before_bit_, bit, after_bit_);
   }
 
   void read_key(std::span<const redisReply* const> values, trailer status, finding& found) const {
     std::int64_t least = std::numeric_limits<std::int64_t>::max();
     for (const redisReply* const value : values) least = std::min(least, integer_of(*value));
-    found.full = what == action::admit ? least < 0 : status.room == 0;
+    found.full = what_ == action::admit ? least < 0 : status.room == 0;
     // INCRBY answers with the new value, and SET with the old.
-    const std::int64_t raised_by = what == action::raise && counters ? 1 : 0;
+    const std::int64_t raised_by = what_ == action::raise && counters_ ? 1 : 0;
     found.least = static_cast<unsigned>(std::max(least, raised_by) - raised_by);
   }
+
+ private:
+  action what_;
+  bool counters_;
+  argument_list before_bit_;
+  argument_list after_bit_;
 };
 
 /// The targets that one command deals with.

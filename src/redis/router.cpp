@@ -91,8 +91,8 @@ void router::send(std::span<job> jobs, std::span<const command> commands,
       used.push_back(each.node);
       each.node->begin();
     }
-    if (each.asking) each.node->enqueue(command("ASKING"));
-    each.ticket = each.node->enqueue(request);
+    if (each.asking) each.node->enqueue(argument_list().add("ASKING"));
+    each.ticket = each.node->enqueue(request.arguments());
   }
   connection::converse(used, deadline);
 }
@@ -126,7 +126,7 @@ router::job router::retry_of(const job& failed, const redisReply* error, std::si
 void router::learn_slots(clock::time_point deadline) {
   connection* const informant = &next_informant();
   informant->begin();
-  const std::size_t ticket = informant->enqueue(command("CLUSTER").add("SLOTS"));
+  const std::size_t ticket = informant->enqueue(argument_list().add("CLUSTER", "SLOTS"));
   connection::converse({&informant, 1}, deadline);
   const reply ranges = informant->take(ticket);
   if (!ranges) return;

@@ -55,7 +55,9 @@ void flatten(const redisReply& part, std::vector<std::string>& out) {
 
 }  // namespace
 
-child_process::child_process(const std::function<void()>& work) : id_(::fork()) {
+child_process::child_process(const std::function<void()>& work) {
+  std::fflush(nullptr);  // Or the child would print what is buffered a second time.
+  id_ = ::fork();
   if (id_ < 0) throw std::system_error(errno, std::generic_category(), "fork");
   if (id_ != 0) return;
   ::prctl(PR_SET_PDEATHSIG, SIGKILL);

@@ -35,7 +35,7 @@ class child_process {
   bool wait();
 
  private:
-  pid_t id_;
+  pid_t id_ = 0;
 };
 
 /// Whether redis-server is on the PATH.

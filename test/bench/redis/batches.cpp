@@ -40,7 +40,7 @@ class comparison {
     const auto one_by_one = [&](key_span keys) {
       for (const key each : keys) benchmark::DoNotOptimize(single(each));
     };
-    side batched{.count = quick() ? 4096U : 32'768U};
+    side batched{.count = quick() ? 4096U : 16'384U};
     side looped{.count = batched.count / 16};
     race both;
     enter(both, "batch", batched, batch, prepare);
@@ -62,7 +62,7 @@ class comparison {
     std::chrono::duration<double> wall{};
 
     [[nodiscard]] std::string note() const {
-      return detail::text("server busy ", std::lround(100 * server_seconds / wall.count()), '%');
+      return detail::text("server CPU ", std::lround(100 * server_seconds / wall.count()), '%');
     }
   };
 
