@@ -23,6 +23,8 @@ geometry plan_slice(const slice_descriptor& slice, unsigned cell_bits, planner p
 slice_descriptor first_slice(const descriptor& chain, planner plan) {
   slice_descriptor first{.capacity = chain.capacity,
                          .error_rate = chain.error_rate * (1 - chain.growth.tightening_ratio)};
+  // So that a size past the limit is reported as the caller gave it.
+  static_cast<void>(plan(chain.capacity, chain.error_rate, chain.cell_bits));
   first.shape = plan_slice(first, chain.cell_bits, plan);
   check_chain_size(1, size_bytes(first.shape, chain.cell_bits), chain.growth);
   return first;

@@ -117,6 +117,7 @@ struct vectors : Primitives {
   }
 
   BLOOMERY_KERNEL static lanes mix(lanes x, seed salt) {
+    x ^= x >> detail::first_shift;
     return fold_halves(fold_halves((x * detail::golden_ratio) ^ salt.value) *
                        detail::mix_multiplier);
   }

@@ -15,6 +15,10 @@ inline constexpr std::uint64_t golden_ratio = 0x9e3779b97f4a7c15;
 inline constexpr std::uint64_t mix_multiplier = 0xd1342543de82ef95;
 inline constexpr std::uint64_t probe_multiplier = 0xf1357aea2e62a9c5;
 
+/// Without this first step, keys that differ only in their top half stay evenly spaced through the
+/// mixer and cost blocked filters a quarter more false positives. It is no common width of a field.
+inline constexpr unsigned first_shift = 29;
+
 constexpr std::uint64_t fold_halves(std::uint64_t x) noexcept { return x ^ (x >> 32); }
 
 /// Maps `x` onto [0, count) in order, without division or bias.
@@ -41,6 +45,7 @@ constexpr std::uint64_t round_up(std::uint64_t value, std::uint64_t unit) noexce
 /// Spreads a 64-bit value over a digest. For each seed it is a bijection, so integers never
 /// collide. A hasher whose own output is weak should finish with it.
 [[nodiscard]] constexpr digest mix(std::uint64_t value, seed salt) noexcept {
+  value ^= value >> detail::first_shift;
   const std::uint64_t spread = detail::fold_halves((value * detail::golden_ratio) ^ salt.value);
   return {detail::fold_halves(spread * detail::mix_multiplier)};
 }

@@ -42,8 +42,12 @@ class shared_list {
   }
   shared_list(const shared_list& other) : shared_list(other.links_) {}
   shared_list(shared_list&& other) noexcept { swap(other); }
-  shared_list& operator=(shared_list other) noexcept {
-    swap(other);
+  shared_list& operator=(shared_list&& other) noexcept {
+    shared_list(std::move(other)).swap(*this);
+    return *this;
+  }
+  shared_list& operator=(const shared_list& other) {
+    *this = shared_list(other);
     return *this;
   }
   ~shared_list() = default;

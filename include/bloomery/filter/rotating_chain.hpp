@@ -27,6 +27,8 @@ class rotating_chain : public chain<Slice> {
   rotating_chain(std::uint64_t capacity, double error_rate, const window_options& window)
       : base(capacity, error_rate), window_(window) {
     check_options(window);
+    // So that a size past the limit is reported as the caller gave it, not as a generation's share.
+    static_cast<void>(Slice::layout_type::plan(capacity, error_rate, Slice::cell_type::bits));
     allocate();
   }
 

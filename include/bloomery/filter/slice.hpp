@@ -42,15 +42,16 @@ class slice {
 
   explicit slice(const geometry& wanted) requires writable
       : shape_(Layout::fit(wanted, Cell::bits)),
-        layout_(shape_),
-        storage_(bit_count(shape_)) {}
+        layout_(shape_) {
+    storage_ = Storage(bit_count(shape_));
+  }
 
   /// `shape` has passed `check_stored`, and `cells` has its number of words.
   slice(const geometry& shape, Storage cells) : slice(shape, Layout(shape), std::move(cells)) {}
 
   /// As above, for a layout of `shape` that holds a choice which the geometry does not.
   slice(const geometry& shape, const Layout& walk, Storage cells)
-      : shape_(shape), layout_(walk), storage_(std::move(cells)) {}
+      : storage_(std::move(cells)), shape_(shape), layout_(walk) {}
 
   /// Copies the cells; safe while threads write to a concurrent `other`.
   template <storage_policy S, access_policy A>
@@ -305,9 +306,9 @@ class slice {
     }
   }
 
+  Storage storage_{};  // First, so that an assignment whose copy of it fails has changed nothing.
   geometry shape_{};
   Layout layout_{};
-  Storage storage_{};
 };
 
 }  // namespace bloomery

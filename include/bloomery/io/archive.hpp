@@ -27,6 +27,17 @@ struct archive_port {
   std::function<void(std::span<std::byte>)> chunk;
 };
 
+template <class Archive>
+archive_port port_to(Archive& archive) {
+  using boost::serialization::make_nvp;
+  const auto size = [&archive](std::uint64_t& value) { archive& make_nvp("size", value); };
+  const auto chunk = [&archive](std::span<std::byte> bytes) {
+    boost::serialization::binary_object object(bytes.data(), bytes.size());
+    archive& make_nvp("chunk", object);
+  };
+  return {size, chunk};
+}
+
 void write_chunks(const archive_port& port, std::uint64_t size_bytes,
                   const std::function<void(const byte_sink&)>& write);
 
@@ -40,13 +51,7 @@ void read_chunks(const archive_port& port, unsigned version,
 /// throws `format_error` and leaves the target as it was.
 template <class Archive, stored_filter Filter>
 void serialize(Archive& archive, Filter& filter, const unsigned version) {
-  const detail::archive_port port{
-      .size = [&](std::uint64_t& size) { archive& boost::serialization::make_nvp("size", size); },
-      .chunk =
-          [&](std::span<std::byte> bytes) {
-            boost::serialization::binary_object chunk(bytes.data(), bytes.size());
-            archive& boost::serialization::make_nvp("chunk", chunk);
-          }};
+  const detail::archive_port port = detail::port_to(archive);
   if constexpr (Archive::is_saving::value) {
     detail::with_still_filter(filter, [&](const auto& still) {
       detail::write_chunks(port, image_size(still.describe()),

@@ -78,8 +78,12 @@ class owned {
   owned(const owned&) = default;
   // The bitset's own moves are not noexcept, and its copy assignment can fail halfway.
   owned(owned&& other) noexcept { bits_.swap(other.bits_); }
-  owned& operator=(owned other) noexcept {
-    bits_.swap(other.bits_);
+  owned& operator=(owned&& other) noexcept {
+    owned(std::move(other)).bits_.swap(bits_);
+    return *this;
+  }
+  owned& operator=(const owned& other) {
+    *this = owned(other);
     return *this;
   }
   ~owned() = default;
