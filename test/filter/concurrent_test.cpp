@@ -1,0 +1,120 @@
+// The concurrent kinds under more threads than there are cores. CI runs this under ThreadSanitizer.
+// Boost.Test's assertions are not thread-safe, so threads only count.
+#include <atomic>
+#include <barrier>
+#include <memory>
+#include <thread>
+
+#include <boost/test/unit_test.hpp>
+
+#include "support/checks.hpp"
+#include "support/variants.hpp"
+
+namespace bloomery::test {
+
+using shared_kinds = std::tuple<concurrent_filter<key>, concurrent_filter<key, layout::classic>,
+                                concurrent_counting_filter<key>, concurrent_scalable_filter<key>>;
+
+namespace {
+
+const std::size_t thread_count = std::max(8U, 2 * std::thread::hardware_concurrency());
+
+template <std::invocable<std::size_t> Work>
+void on_all_threads(Work work) {
+  std::barrier start(static_cast<std::ptrdiff_t>(thread_count));
+  std::vector<std::jthread> threads;
+  for (std::size_t index = 0; index < thread_count; ++index) {
+    threads.emplace_back([&, index] {
+      start.arrive_and_wait();
+      work(index);
+    });
+  }
+}
+
+}  // namespace
+
+BOOST_AUTO_TEST_SUITE(concurrent)
+
+BOOST_AUTO_TEST_CASE_TEMPLATE(of_racing_threads_at_least_one_is_told_new, Filter, shared_kinds) {
+  const std::vector<key> keys = random_keys(20'000);
+  Filter filter = filter_for<Filter>(keys.size(), 1e-9);
+  std::vector<std::atomic<unsigned>> told_new(keys.size());
+  std::atomic<std::size_t> lost = 0;
+  on_all_threads([&](std::size_t thread) {
+    const auto answers = std::make_unique<bool[]>(keys.size());
+    if (thread % 2 == 0) filter.insert_many(keys, {answers.get(), keys.size()});
+    for (std::size_t at = 0; at < keys.size(); ++at) {
+      if (thread % 2 == 0 ? answers[at] : filter.insert(keys[at])) ++told_new[at];
+      if (!filter.may_contain(keys[at])) ++lost;
+    }
+  });
+  BOOST_CHECK_EQUAL(lost, 0U);
+  BOOST_CHECK_EQUAL(std::count(told_new.begin(), told_new.end(), 0U), 0);
+  BOOST_CHECK_GT(std::count(told_new.begin(), told_new.end(), 1U), 10'000);
+  BOOST_CHECK(!filter.insert(keys[0]));
+}
+
+BOOST_AUTO_TEST_CASE_TEMPLATE(readers_and_saves_see_every_finished_insert, Filter, shared_kinds) {
+  constexpr std::size_t step = 50;
+  constexpr std::size_t each = 100 * step;
+  const std::size_t writers = thread_count - 2;
+  Filter filter = filter_for<Filter>(writers * each);
+  std::vector<std::atomic<std::size_t>> finished(writers);
+  std::atomic<std::size_t> lost = 0;
+  const auto write = [&](std::size_t thread) {
+    for (std::size_t done = 0; done < each; done += step) {
+      filter.insert_many(random_keys(step, thread * each + done));
+      finished[thread] = done + step;
+      std::this_thread::yield();
+    }
+  };
+  const auto check = [&](std::size_t writer, bool through_a_save) {
+    const std::vector<key> keys = random_keys(finished[writer], writer * each);
+    if (!through_a_save) return holds_all(filter, keys) && filter.estimated_error_rate() < 0.02;
+    std::istringstream stored(saved(filter));
+    return holds_all(load<typename Filter::plain_type>(stored), keys);
+  };
+  on_all_threads([&](std::size_t thread) {
+    if (thread < writers) return write(thread);
+    for (std::size_t round = 0; round < 30; ++round) {
+      if (!check(round % writers, thread == writers)) ++lost;
+      std::this_thread::yield();
+    }
+  });
+  BOOST_CHECK_EQUAL(lost, 0U);
+  BOOST_CHECK(holds_all(filter, random_keys(writers * each)));
+  BOOST_CHECK_LE(false_positives(filter, 100'000), most_false_positives(100'000, 0.0105));
+}
+
+BOOST_AUTO_TEST_CASE(no_count_is_lost_when_threads_share_words) {
+  concurrent_counting_filter<key, layout::blocked> filter(geometry{.cells = 4096, .probes = 8});
+  filter.insert_many(random_keys(50, absent));
+  const auto before = filter;
+  std::atomic<std::size_t> lost = 0;
+  on_all_threads([&](std::size_t thread) {
+    for (std::size_t round = 0; round < 20'000; ++round) {
+      const key own = random_key(thread * 10 + round % 10);
+      filter.insert(own);
+      if (!filter.erase(own)) ++lost;
+    }
+  });
+  BOOST_CHECK_EQUAL(lost, 0U);
+  BOOST_CHECK(filter == before);
+}
+
+BOOST_AUTO_TEST_CASE_TEMPLATE(the_plain_twin_has_the_same_words, Filter, shared_kinds) {
+  using plain = typename Filter::plain_type;
+  auto shared = filled<Filter>(5000);
+  auto alone = filled<plain>(5000);
+  BOOST_CHECK(saved(shared) == saved(alone));
+  BOOST_CHECK(plain(shared) == alone);
+  BOOST_CHECK(Filter(alone) == shared);
+  const plain others = alone;
+  shared.merge(others);
+  alone.merge(Filter(others));
+  BOOST_CHECK(shared == alone);
+}
+
+BOOST_AUTO_TEST_SUITE_END()
+
+}  // namespace bloomery::test

@@ -1,0 +1,208 @@
+// What every filter promises, whatever its kind.
+#include <cmath>
+#include <limits>
+#include <memory>
+#include <sstream>
+#include <type_traits>
+
+#include <boost/test/unit_test.hpp>
+
+#include "support/checks.hpp"
+#include "support/variants.hpp"
+
+namespace bloomery::test {
+
+BOOST_AUTO_TEST_SUITE(contract)
+
+BOOST_AUTO_TEST_CASE_TEMPLATE(a_key_is_absent_until_it_is_inserted, Filter, variants) {
+  Filter filter(100, 0.001);
+  BOOST_CHECK(!filter.may_contain(7));
+  BOOST_CHECK(filter.insert(7));
+  BOOST_CHECK(filter.may_contain(7));
+  BOOST_CHECK(!filter.insert(filter.digest_of(7)));
+  BOOST_CHECK(!filter.may_contain(8));
+  filter.clear();
+  BOOST_CHECK(!filter.may_contain(7));
+  BOOST_CHECK(filter == Filter(100, 0.001));
+}
+
+BOOST_AUTO_TEST_CASE_TEMPLATE(no_key_is_lost_and_the_rate_is_on_target, Filter, variants) {
+  constexpr std::size_t count = 40'000;
+  constexpr std::size_t queries = 300'000;
+  for (const double rate : {0.03, 0.001}) {
+    for (const auto make_keys : {sequential_keys, random_keys}) {
+      Filter filter = filter_for<Filter>(count, rate);
+      filter.insert_many(make_keys(count, 0));
+      BOOST_CHECK(holds_all(filter, make_keys(count, 0)));
+      const std::size_t found = filter.may_contain_many(make_keys(queries, count)).count();
+      // One filter's own rate strays a few percent from the expected one.
+      BOOST_CHECK_LE(found, most_false_positives(queries, rate * 1.04));
+      const double predicted = filter.estimated_error_rate() * queries;
+      BOOST_CHECK_SMALL(static_cast<double>(found) - predicted,
+                        0.08 * predicted + 4 * std::sqrt(predicted));
+      BOOST_CHECK_CLOSE(filter.estimated_size(), count, 4.0);
+    }
+  }
+}
+
+BOOST_AUTO_TEST_CASE_TEMPLATE(tiny_filters_meet_a_tiny_rate, Filter, variants) {
+  for (const std::size_t capacity : {1U, 10U, 100U}) {
+    Filter filter(capacity, 1e-7);
+    filter.insert_many(sequential_keys(capacity));
+    BOOST_CHECK_LE(false_positives(filter, 500'000), 2U);
+  }
+}
+
+BOOST_AUTO_TEST_CASE_TEMPLATE(a_batch_means_what_the_loop_means, Filter, variants) {
+  std::vector<key> keys = random_keys(5000);
+  for (std::size_t at = 3; at < keys.size(); at += 3) keys[at] = keys[at - 1 - at % 700 / 3];
+  Filter batched = filter_for<Filter>(2000, 0.05);
+  Filter unanswered = batched;
+  Filter looped = batched;
+  const auto answers = std::make_unique<bool[]>(keys.size());
+  const std::span out(answers.get(), keys.size());
+  const auto agree = [&](auto single) {
+    return std::equal(keys.begin(), keys.end(), out.begin(),
+                      [&](key k, bool b) { return single(k) == b; });
+  };
+
+  batched.insert_many(keys, out);
+  unanswered.insert_many(keys);
+  BOOST_CHECK(agree([&](key k) { return looped.insert(k); }));
+  BOOST_CHECK(batched == looped);
+  BOOST_CHECK(unanswered == looped);
+
+  for (std::size_t at = 0; at < keys.size(); at += 2) keys[at] += 1;
+  batched.may_contain_many(keys, out);
+  BOOST_CHECK(agree([&](key k) { return looped.may_contain(k); }));
+  const boost::dynamic_bitset<> bits = batched.may_contain_many(keys);
+  BOOST_REQUIRE_EQUAL(bits.size(), keys.size());
+  BOOST_CHECK(agree([&, at = std::size_t{0}](key) mutable { return bits[at++]; }));
+
+  if constexpr (erases<Filter>) {
+    batched.erase_many(keys, out);
+    BOOST_CHECK(agree([&](key k) { return looped.erase(k); }));
+    BOOST_CHECK(batched == looped);
+  }
+}
+
+BOOST_AUTO_TEST_CASE_TEMPLATE(bad_parameters_are_named, Filter, variants) {
+  const auto refused = [](double rate, std::string_view shown) {
+    check_throws<std::invalid_argument>([=] { return Filter(100, rate); }, {"error rate", shown});
+  };
+  refused(0, "not 0");
+  refused(1, "not 1");
+  refused(2, "not 2");
+  refused(-1, "not -1");
+  refused(std::numeric_limits<double>::quiet_NaN(), "nan");
+  refused(1e-30, "out of reach");
+  check_throws<std::invalid_argument>([] { return Filter(0, 0.01); }, {"capacity", "0"});
+  check_throws<std::length_error>([] { return Filter(1'000'000'000'000'000'000, 0.01); },
+                                  {"capacity of 1000000000000000000"});
+  check_throws<std::length_error>([] { return Filter(~std::uint64_t{0}, 0.01); }, {"capacity"});
+}
+
+BOOST_AUTO_TEST_CASE_TEMPLATE(overfilling_shows_in_the_estimates, Filter, variants) {
+  Filter filter(5000, 0.01);
+  BOOST_CHECK_EQUAL(filter.estimated_size(), 0);
+  BOOST_CHECK_EQUAL(filter.estimated_error_rate(), 0);
+  filter.insert_many(random_keys(200'000));
+  BOOST_CHECK(std::isfinite(filter.estimated_size()));
+  if constexpr (fixed_size<Filter>) {
+    BOOST_CHECK_GT(filter.estimated_error_rate(), 0.99);
+    BOOST_CHECK_LE(filter.estimated_error_rate(), 1);
+  } else {
+    BOOST_CHECK_LE(filter.estimated_error_rate(), 0.01);
+  }
+}
+
+BOOST_AUTO_TEST_CASE_TEMPLATE(unions_count_shared_keys_once, Filter, variants) {
+  Filter a(2000, 0.01);
+  Filter b(2000, 0.01);
+  a.insert_many(random_keys(1000));
+  b.insert_many(random_keys(1000, 500));
+  BOOST_CHECK_CLOSE(a.estimated_union_size(b), 1500, 4.0);
+  BOOST_CHECK_CLOSE(a.estimated_intersection_size(b), 500, 12.0);
+  if constexpr (merges<Filter>) {
+    a.merge(b);
+    BOOST_CHECK(holds_all(a, random_keys(1500)));
+    BOOST_CHECK_CLOSE(a.estimated_size(), 1500, 4.0);
+    a.merge(a);
+    BOOST_CHECK(holds_all(a, random_keys(1500)));
+    BOOST_CHECK_CLOSE(a.estimated_size(), 1500, 4.0);
+  }
+}
+
+BOOST_AUTO_TEST_CASE_TEMPLATE(seeds_keep_filters_apart, Filter, variants) {
+  auto filter = filled<Filter>(500, 0.01, seed{1});
+  const auto other = filled<Filter>(500, 0.01, seed{2});
+  BOOST_CHECK(Filter(10, 0.01, seed{1}) != Filter(10, 0.01, seed{2}));
+  BOOST_CHECK(filter.digest_of(1) != other.digest_of(1));
+  if constexpr (merges<Filter>) {
+    check_throws<std::invalid_argument>([&] { filter.merge(other); }, {"seed", "1 and 2"});
+    BOOST_CHECK(filter == filled<Filter>(500, 0.01, seed{1}));
+  }
+}
+
+BOOST_AUTO_TEST_CASE_TEMPLATE(copies_are_independent, Filter, variants) {
+  const auto original = filled<Filter>(500);
+  Filter copy(10, 0.5);
+  copy = original;
+  BOOST_CHECK(copy == original);
+  copy.insert_many(random_keys(500, 500));
+  BOOST_CHECK(copy != original);
+  BOOST_CHECK(original == filled<Filter>(500));
+}
+
+// NOLINTBEGIN(bugprone-use-after-move): that is what is tested.
+BOOST_AUTO_TEST_CASE_TEMPLATE(default_and_moved_from_filters_are_empty_and_usable, Filter,
+                              variants) {
+  static_assert(std::is_nothrow_move_constructible_v<Filter> &&
+                std::is_nothrow_move_assignable_v<Filter>);
+  Filter blank;
+  auto constructed_from = filled<Filter>(300);
+  Filter assigned_from = std::move(constructed_from);
+  Filter target(1, 0.5);
+  target = std::move(assigned_from);
+  BOOST_CHECK(holds_all(target, random_keys(300)));
+
+  for (Filter* const filter : {&blank, &constructed_from, &assigned_from}) {
+    BOOST_CHECK(!filter->may_contain(random_key(0)));
+    BOOST_CHECK(filter->may_contain_many(random_keys(300)).none());
+    BOOST_CHECK_EQUAL(filter->size_bytes(), 0U);
+    BOOST_CHECK_EQUAL(filter->estimated_size() + filter->estimated_error_rate(), 0);
+    if constexpr (erases<Filter>) BOOST_CHECK(!filter->erase(1));
+    if constexpr (merges<Filter>) Filter(*filter).merge(*filter);
+    std::istringstream stored(saved(*filter));
+    BOOST_CHECK(load<Filter>(stored) == *filter);
+    filter->insert_many(random_keys(300));
+    BOOST_CHECK(holds_all(*filter, random_keys(300)));
+    BOOST_CHECK_LE(false_positives(*filter, 10'000), 250U);
+  }
+}
+// NOLINTEND(bugprone-use-after-move)
+
+BOOST_AUTO_TEST_CASE_TEMPLATE(erasing_undoes_inserting, Filter, variants) {
+  if constexpr (erases<Filter>) {
+    auto filter = filled<Filter>(4000);
+    const Filter before = filter;
+    for (const key stranger : random_keys(300, absent)) {
+      if (!filter.may_contain(stranger)) BOOST_CHECK(!filter.erase(stranger));
+    }
+    BOOST_CHECK(filter == before);
+
+    BOOST_CHECK(!filter.insert(random_key(0)));
+    BOOST_CHECK(filter.erase(random_key(0)));
+    BOOST_CHECK(filter.may_contain(random_key(0)));
+
+    filter.erase_many(random_keys(2000));
+    BOOST_CHECK(holds_all(filter, random_keys(2000, 2000)));
+    BOOST_CHECK_LE(filter.may_contain_many(random_keys(2000)).count(), 30U);
+  } else {
+    BOOST_CHECK_EQUAL(Filter::cell_type::bits, 1U);
+  }
+}
+
+BOOST_AUTO_TEST_SUITE_END()
+
+}  // namespace bloomery::test

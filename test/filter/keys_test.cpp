@@ -1,0 +1,98 @@
+// The keys and ranges that a filter takes.
+#include <array>
+#include <iterator>
+#include <list>
+#include <set>
+
+#include <boost/test/unit_test.hpp>
+
+#include "support/checks.hpp"
+#include "support/variants.hpp"
+
+namespace bloomery::test {
+
+BOOST_AUTO_TEST_SUITE(keys)
+
+BOOST_AUTO_TEST_CASE(a_string_is_found_in_any_spelling) {
+  standard_filter<std::string> filter(100, 1e-6);
+  const std::vector<std::string> odd{"", std::string("a\0b", 3), "\xc3\xa9\xff",
+                                     std::string(1 << 20, 'x')};
+  filter.insert_many(odd);
+  filter.insert(std::string("key"));
+  BOOST_CHECK(filter.may_contain("key"));
+  BOOST_CHECK(filter.may_contain(std::string_view("key")));
+  BOOST_CHECK(filter.may_contain(std::vector<unsigned char>{'k', 'e', 'y'}));
+  BOOST_CHECK(filter.may_contain_many(std::array{"key", ""}).all());
+  BOOST_CHECK(holds_all(filter, std::vector<std::string_view>(odd.begin(), odd.end())));
+  BOOST_CHECK(!filter.may_contain("a"));
+  BOOST_CHECK(!filter.may_contain(std::string((1 << 20) + 1, 'x')));
+}
+
+BOOST_AUTO_TEST_CASE(a_number_is_found_at_any_width) {
+  blocked_filter<std::int8_t> small(100, 1e-6);
+  small.insert_many(std::vector<std::int8_t>{-5, 44});
+  BOOST_CHECK(holds_all(small, std::vector<std::int64_t>{-5, 44}));
+  BOOST_CHECK(small.may_contain(std::int64_t{-5}));
+  BOOST_CHECK(!small.may_contain(300));  // It is not narrowed to 44.
+
+  standard_filter<float> reals(100, 1e-6);
+  reals.insert_many(std::vector<float>{-0.0F, 3});
+  reals.insert(0.1);
+  BOOST_CHECK(holds_all(reals, std::vector<float>{0, 0.1F}));
+  BOOST_CHECK(reals.may_contain(3));
+}
+
+BOOST_AUTO_TEST_CASE(a_batch_takes_any_input_range) {
+  counting_filter<int> filter(5000, 1e-6);
+  std::string numbers;
+  for (int number = 0; number < 3000; ++number) numbers += std::to_string(number) + ' ';
+  std::istringstream in(numbers);
+  struct single_pass {
+    std::istream& source;
+    [[nodiscard]] std::istream_iterator<int> begin() const { return source; }
+    static std::istream_iterator<int> end() { return {}; }
+  };
+  filter.insert_many(single_pass{in});
+  BOOST_CHECK(holds_all(filter, sequential_keys(3000)));
+  filter.erase_many(std::list<int>{0, 1});
+  filter.erase_many({2});
+  filter.insert_many(std::vector<digest>{filter.digest_of(-1)});
+  BOOST_CHECK_EQUAL(filter.may_contain_many(std::set<long>{-1, 0, 1, 2, 3}),
+                    boost::dynamic_bitset<>(5, 0b10001));
+  BOOST_CHECK(filter.may_contain_many(std::vector<int>{}).empty());
+}
+
+BOOST_AUTO_TEST_CASE(too_little_room_for_answers_changes_nothing) {
+  blocked_filter<key> filter(100, 0.01);
+  std::array<bool, 2> answers{};
+  check_throws<std::invalid_argument>([&] { filter.insert_many(random_keys(3), answers); },
+                                      {"2 answers", "3 keys"});
+  check_throws<std::invalid_argument>([&] { filter.may_contain_many(random_keys(3), answers); },
+                                      {"2 answers"});
+  BOOST_CHECK(filter.bits().none());
+}
+
+BOOST_AUTO_TEST_CASE(patterned_keys_meet_the_rate) {
+  constexpr std::size_t count = 100'000;
+  const auto check = [](auto filter, auto make_key) {
+    std::vector<decltype(make_key(0))> all;
+    for (std::uint64_t number = 0; number < 4 * count; ++number) all.push_back(make_key(number));
+    filter.insert_many(std::span(all).first(count));
+    const std::size_t found = filter.may_contain_many(std::span(all).subspan(count)).count();
+    BOOST_CHECK_LE(found, most_false_positives(3 * count, 0.0103));
+  };
+  for (const unsigned shift : {8U, 16U, 24U, 29U, 31U, 32U, 33U, 40U, 45U}) {
+    const auto strided = [shift](std::uint64_t number) { return number << shift; };
+    check(blocked_filter<key>(count, 0.01), strided);
+    check(standard_filter<key>(count, 0.01), strided);
+  }
+  check(blocked_filter<double>(count, 0.01),
+        [](std::uint64_t number) { return static_cast<double>(number); });
+  check(blocked_filter<std::string>(count, 0.01), url_key);
+  check(blocked_filter<std::pair<key, key>>(count, 0.01),
+        [](std::uint64_t number) { return std::pair(number / 600, number % 600); });
+}
+
+BOOST_AUTO_TEST_SUITE_END()
+
+}  // namespace bloomery::test

@@ -1,0 +1,132 @@
+// The scalable counting filter against a model: the multiset of keys that it should hold.
+#include <random>
+
+#include <boost/test/unit_test.hpp>
+
+#include "support/checks.hpp"
+#include "support/variants.hpp"
+
+namespace bloomery::test {
+
+using erasing_chains =
+    std::tuple<scalable_counting_filter<key>, scalable_counting_filter<key, layout::classic>>;
+
+namespace {
+
+template <class Filter>
+struct modelled {
+  Filter filter{200, 0.01};
+  std::vector<key> live{};  // With an element for each insert that is not undone.
+  std::mt19937_64 random{2026};
+  std::uint64_t next = 0;
+
+  void insert(key k) {
+    filter.insert(k);
+    live.push_back(k);
+  }
+  void insert_new() { insert(random_key(next++)); }
+  void insert_again() { insert(live[random() % live.size()]); }
+  void erase_any() {
+    std::swap(live[random() % live.size()], live.back());
+    BOOST_REQUIRE(filter.erase(live.back()));
+    live.pop_back();
+  }
+  void check(std::size_t most_pending) const {
+    BOOST_REQUIRE(holds_all(filter, live));
+    BOOST_CHECK_LE(false_positives(filter, 50'000), 500U);
+    BOOST_CHECK_LE(filter.pending_erases(), most_pending);
+  }
+  void reload() {
+    std::istringstream stored(saved(filter));
+    Filter loaded = load<Filter>(stored);
+    BOOST_REQUIRE(loaded == filter);
+    filter = std::move(loaded);
+  }
+};
+
+}  // namespace
+
+BOOST_AUTO_TEST_SUITE(scalable_counting)
+
+BOOST_AUTO_TEST_CASE_TEMPLATE(growth_repeats_churn_and_reloads_lose_no_key, Filter,
+                              erasing_chains) {
+  modelled<Filter> model;
+  model.insert_new();
+  for (int phase = 0; phase < 24; ++phase) {
+    // It grows for eight phases, churns for twelve, and shrinks.
+    const unsigned erase_share = phase < 8 ? 25 : phase < 20 ? 50 : 65;
+    for (int step = 0; step < 8000; ++step) {
+      if (model.random() % 100 < erase_share && model.live.size() > 1) {
+        model.erase_any();
+      } else {
+        model.random() % 5 == 0 ? model.insert_again() : model.insert_new();
+      }
+    }
+    model.check(20 + model.live.size() / 150);
+    model.reload();
+  }
+  BOOST_CHECK_GE(model.filter.slice_count(), 7U);
+}
+
+BOOST_AUTO_TEST_CASE_TEMPLATE(memory_is_flat_under_steady_churn, Filter, erasing_chains) {
+  constexpr std::size_t held = 10'000;
+  modelled<Filter> model;
+  while (model.live.size() < held) model.insert_new();
+  const std::uint64_t size = model.filter.size_bytes();
+  for (std::size_t step = 0; step < 30 * held; ++step) {
+    model.erase_any();
+    model.insert_new();
+  }
+  model.check(40);
+  BOOST_CHECK_EQUAL(model.filter.size_bytes(), size);
+}
+
+BOOST_AUTO_TEST_CASE_TEMPLATE(every_key_can_be_erased_and_reinserted_again_and_again, Filter,
+                              erasing_chains) {
+  modelled<Filter> model;
+  const std::vector<key> keys = random_keys(5000);
+  for (const key k : keys) model.insert(k);
+  const std::uint64_t size = model.filter.size_bytes();
+  BOOST_CHECK_EQUAL(model.filter.slice_count(), 5U);
+  for (int round = 0; round < 10; ++round) {
+    for (const key k : keys) {
+      model.filter.erase(k);
+      model.filter.insert(k);
+    }
+    model.check(0);
+  }
+  for (int round = 0; round < 10; ++round) {
+    while (!model.live.empty()) model.erase_any();
+    BOOST_CHECK_LE(model.filter.pending_erases(), 3U);
+    for (const key k : keys) model.insert(k);
+    model.check(0);
+  }
+  BOOST_CHECK_EQUAL(model.filter.size_bytes(), size);
+}
+
+BOOST_AUTO_TEST_CASE(an_ambiguous_erase_waits_and_an_insert_cancels_it) {
+  auto filter = filled<scalable_counting_filter<key>>(4000, 0.2);
+  std::uint64_t number = 0;
+  auto before = filter;
+  for (; filter.pending_erases() == 0; ++number) {
+    before = filter;
+    filter.erase(random_key(number));
+  }
+  const key waiting = random_key(number - 1);
+  BOOST_CHECK(filter.may_contain(waiting));
+  auto cancelled = filter;
+  BOOST_CHECK(!cancelled.insert(waiting));
+  BOOST_CHECK(cancelled == before);
+
+  scalable_counting_filter<key> merged(10, 0.2);
+  merged.merge(filter);
+  BOOST_CHECK_EQUAL(merged.pending_erases(), 1U);
+
+  filter.erase_many(random_keys(4000 - number, number));
+  filter.retry_pending_erases();
+  BOOST_CHECK(!filter.may_contain(waiting));
+}
+
+BOOST_AUTO_TEST_SUITE_END()
+
+}  // namespace bloomery::test

@@ -1,0 +1,130 @@
+// Growth, its limits, and merging chains.
+#include <boost/test/unit_test.hpp>
+
+#include "support/checks.hpp"
+#include "support/variants.hpp"
+
+namespace bloomery::test {
+
+using growing = std::tuple<scalable_filter<key>, scalable_filter<key, layout::classic>,
+                           scalable_counting_filter<key>, concurrent_scalable_filter<key>>;
+
+namespace {
+
+/// Inserts keys until the filter refuses, and returns those that it took.
+template <class Filter>
+std::vector<key> fill_until_refused(Filter& filter, std::string_view reason) {
+  std::vector<key> taken;
+  check_throws<std::length_error>(
+      [&] {
+        while (taken.size() < 1'000'000) {
+          filter.insert(random_key(taken.size()));
+          taken.push_back(random_key(taken.size()));
+        }
+      },
+      {reason});
+  return taken;
+}
+
+}  // namespace
+
+BOOST_AUTO_TEST_SUITE(scalable)
+
+BOOST_AUTO_TEST_CASE_TEMPLATE(the_whole_chain_stays_under_the_rate, Filter, growing) {
+  Filter filter(100, 0.01);
+  std::size_t held = 0;
+  for (const std::size_t stage : {100U, 700U, 6300U, 51'100U, 409'500U, 1'000'000U}) {
+    filter.insert_many(random_keys(stage - held, held));
+    held = stage;
+    BOOST_CHECK_LE(false_positives(filter, 100'000), 1000U);
+  }
+  BOOST_CHECK(holds_all(filter, random_keys(held)));
+  BOOST_CHECK_EQUAL(filter.slice_count(), 14U);
+  BOOST_CHECK_EQUAL(filter.error_rate_bound(), 0.01);
+}
+
+BOOST_AUTO_TEST_CASE(a_high_rate_and_quick_tightening_hold_too) {
+  scalable_filter<key, layout::classic> filter(2000, 0.3, {.tightening_ratio = 0.2});
+  filter.insert_many(random_keys(60'000));
+  BOOST_CHECK_LE(false_positives(filter, 100'000), 30'000U);
+}
+
+BOOST_AUTO_TEST_CASE(thousandfold_growth_takes_at_most_19_bits_a_key) {
+  scalable_filter<key> filter(1000, 0.01);
+  filter.insert_many(random_keys(1'000'000));
+  BOOST_CHECK_EQUAL(filter.capacity(), 1'023'000U);
+  BOOST_CHECK_LE(filter.size_bytes() * 8, 19 * filter.capacity());
+}
+
+BOOST_AUTO_TEST_CASE_TEMPLATE(repeated_keys_do_not_make_it_grow, Filter, growing) {
+  Filter filter(100, 0.01);
+  filter.insert_many(random_keys(650));
+  const std::uint64_t size = filter.size_bytes();
+  for (int round = 0; round < 30; ++round) filter.insert_many(random_keys(650));
+  BOOST_CHECK_EQUAL(filter.size_bytes(), size);
+}
+
+BOOST_AUTO_TEST_CASE_TEMPLATE(it_can_start_from_one_key, Filter, growing) {
+  Filter filter(1, 0.01, {.growth_factor = 1.5});
+  filter.insert_many(random_keys(50'000));
+  BOOST_CHECK(holds_all(filter, random_keys(50'000)));
+  BOOST_CHECK_LE(false_positives(filter, 100'000), 1000U);
+}
+
+BOOST_AUTO_TEST_CASE_TEMPLATE(growth_ends_with_an_error_and_every_key, Filter, growing) {
+  Filter capped(100, 0.01, {.max_bytes = 50'000});
+  BOOST_CHECK(holds_all(capped, fill_until_refused(capped, "memory cap of 50000")));
+  BOOST_CHECK_LE(capped.size_bytes(), 50'000U);
+  BOOST_CHECK_GE(capped.size_bytes(), 47'000U);
+  const Filter full = capped;
+  check_throws<std::length_error>([&] { capped.merge(filled<Filter>(20'000)); }, {"memory cap"});
+  BOOST_CHECK(capped == full);
+
+  Filter flat(10, 0.01, {.growth_factor = 1, .tightening_ratio = 0.5});
+  BOOST_CHECK(holds_all(flat, fill_until_refused(flat, "out of reach")));
+}
+
+BOOST_AUTO_TEST_CASE(the_chain_has_a_longest_length) {
+  concurrent_scalable_filter<key, layout::classic> filter(
+      1, 0.01, {.growth_factor = 1, .tightening_ratio = 0.999});
+  BOOST_CHECK(holds_all(filter, fill_until_refused(filter, "1024 slices")));
+}
+
+BOOST_AUTO_TEST_CASE(bad_options_are_named) {
+  const auto make = [](growth_options growth) {
+    return [=] { return scalable_filter<key>(1000, 0.01, growth); };
+  };
+  check_throws<std::invalid_argument>(make({.growth_factor = 0.5}), {"growth factor", "0.5"});
+  check_throws<std::invalid_argument>(make({.tightening_ratio = 1}), {"tightening ratio", "not 1"});
+  check_throws<std::length_error>(make({.max_bytes = 10}), {"memory cap of 10"});
+}
+
+BOOST_AUTO_TEST_CASE_TEMPLATE(a_merge_keeps_every_key_within_the_sum_of_the_rates, Filter,
+                              growing) {
+  Filter a(1000, 0.01);
+  Filter b(1000, 0.01);
+  a.insert_many(random_keys(100'000));
+  b.insert_many(random_keys(100'000, 100'000));
+  a.merge(b);
+  BOOST_CHECK(holds_all(a, random_keys(200'000)));
+  BOOST_CHECK_GT(a.error_rate_bound(), 0.01);
+  BOOST_CHECK_LE(a.error_rate_bound(), 0.02);
+  a.insert_many(random_keys(200'000, 200'000));
+  BOOST_CHECK_LE(static_cast<double>(false_positives(a, 100'000)), a.error_rate_bound() * 100'000);
+}
+
+BOOST_AUTO_TEST_CASE_TEMPLATE(slices_with_room_are_joined, Filter, growing) {
+  Filter a(1000, 0.01);
+  Filter b(1000, 0.01);
+  a.insert_many(random_keys(400));
+  b.insert_many(random_keys(400, 400));
+  a.merge(b);
+  BOOST_CHECK_EQUAL(a.slice_count(), 1U);
+  BOOST_CHECK_EQUAL(a.error_rate_bound(), 0.01);
+  a.insert_many(random_keys(300, 800));
+  BOOST_CHECK_EQUAL(a.slice_count(), 2U);  // The joined keys count against the slice.
+}
+
+BOOST_AUTO_TEST_SUITE_END()
+
+}  // namespace bloomery::test

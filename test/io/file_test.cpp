@@ -1,0 +1,183 @@
+// Files, streams and spans: what is refused, and what a save leaves behind.
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
+
+#include <boost/test/unit_test.hpp>
+
+#include "support/checks.hpp"
+#include "support/files.hpp"
+#include "support/variants.hpp"
+
+namespace bloomery::test {
+namespace {
+
+namespace fs = std::filesystem;
+using filter_type = standard_filter<key>;
+
+struct saved_filter {
+  scratch_directory scratch;
+  fs::path path = scratch / "filter";
+  filter_type filter = filled<filter_type>(1000);
+  filter_type larger = filled<filter_type>(100'000);
+
+  saved_filter() { save(filter, path); }
+
+  [[nodiscard]] std::ptrdiff_t files() const {
+    return std::distance(fs::directory_iterator(scratch.path()), {});
+  }
+
+  /// Saves `larger` in a process that may write only so much, and returns how that ended.
+  [[nodiscard]] int save_with_room_for(rlim_t bytes, void (*on_overflow)(int)) const {
+    const pid_t child = ::fork();
+    if (child == 0) {
+      const rlimit limit{bytes, bytes};
+      ::setrlimit(RLIMIT_FSIZE, &limit);
+      std::signal(SIGXFSZ, on_overflow);
+      try {
+        save(larger, path);
+      } catch (const std::system_error& error) {
+        ::_exit(error.code().value());
+      }
+      ::_exit(0);
+    }
+    int status = 0;
+    ::waitpid(child, &status, 0);
+    return status;
+  }
+};
+
+}  // namespace
+
+BOOST_FIXTURE_TEST_SUITE(files, saved_filter)
+
+BOOST_AUTO_TEST_CASE(a_foreign_filter_is_refused_by_name) {
+  save(standard_filter<std::string>(10, 0.1), path);
+  check_throws<format_error>([&] { return load<standard_filter<int>>(path); },
+                             {"string keys", "integer keys"});
+  check_throws<format_error>([&] { return load<blocked_filter<std::string>>(path); },
+                             {"standard", "blocked"});
+  check_throws<format_error>([&] { return map<counting_filter<std::string>>(path); },
+                             {"classic counting"});
+  check_throws<format_error>(
+      [&] { return load<scalable_filter<std::string, layout::classic>>(path); }, {"scalable"});
+}
+
+BOOST_AUTO_TEST_CASE(what_is_no_filter_says_so) {
+  const auto refused = [&](const std::string& contents, std::string_view reason) {
+    set_contents(path, contents);
+    check_throws<format_error>([&] { return load<filter_type>(path); }, {reason});
+    check_throws<format_error>([&] { return map<filter_type>(path, verify::no); }, {reason});
+  };
+  const std::string good = saved(filter);
+  refused("", "empty");
+  refused("one key a line\n", "not a Bloomery filter");
+  refused(good.substr(0, 500), "cut short");
+  refused(good + '\n', "too long");
+  refused(std::string(good).replace(8, 1, "\2"), "version 2, newer");
+}
+
+BOOST_AUTO_TEST_CASE(a_sound_header_with_an_impossible_geometry_is_refused) {
+  descriptor forged = blocked_filter<key>(geometry{.cells = 512, .probes = 8}).describe();
+  forged.slices[0].shape.regions = 2;
+  const std::array<word, 8> words{};
+  const std::array slices{std::span<const word>(words)};
+  write_file(path, [&](const byte_sink& sink) { write_image(forged, slices, sink); });
+  check_throws<format_error>([&] { return map<blocked_filter<key>>(path); }, {"geometry"});
+}
+
+BOOST_AUTO_TEST_CASE(failed_input_and_output_are_system_errors) {
+  check_throws<std::system_error>([&] { return load<filter_type>(scratch / "missing"); },
+                                  {"missing"});
+  check_throws<std::system_error>([&] { return map<filter_type>(scratch / "missing"); },
+                                  {"missing"});
+  check_throws<std::system_error>([&] { return load<filter_type>(scratch.path()); }, {"directory"});
+  check_throws<std::system_error>([&] { save(filter, scratch / "no/filter"); }, {"no/filter"});
+  check_throws<std::system_error>([&] { save(filter, scratch.path()); }, {"directory"});
+  check_throws<std::system_error>([&] { save(larger, path, if_exists::refuse); }, {"exists"});
+  BOOST_REQUIRE_EQUAL(::mkfifo((scratch / "pipe").c_str(), 0600), 0);
+  check_throws<std::system_error>([&] { save(filter, scratch / "pipe"); }, {"special file"});
+  std::ofstream closed;
+  check_throws<std::system_error>([&] { save(filter, closed); });
+  BOOST_CHECK(load<filter_type>(path) == filter);
+}
+
+BOOST_AUTO_TEST_CASE(a_full_disk_leaves_the_old_file_and_nothing_else) {
+  const int status = save_with_room_for(50'000, SIG_IGN);
+  BOOST_CHECK_EQUAL(WEXITSTATUS(status), EFBIG);
+  BOOST_CHECK(load<filter_type>(path) == filter);
+  BOOST_CHECK_EQUAL(files(), 1);
+}
+
+BOOST_AUTO_TEST_CASE(a_kill_at_any_byte_leaves_the_old_file) {
+  const auto die = [](int) { std::raise(SIGKILL); };
+  for (const rlim_t written :
+       {rlim_t{0}, rlim_t{40}, rlim_t{60'000}, rlim_t{saved_size(larger) - 1}}) {
+    const int status = save_with_room_for(written, die);
+    BOOST_CHECK(WIFSIGNALED(status));
+    BOOST_CHECK(load<filter_type>(path) == filter);
+  }
+  BOOST_CHECK_EQUAL(save_with_room_for(saved_size(larger), die), 0);
+  BOOST_CHECK(load<filter_type>(path) == larger);  // Written by another process.
+}
+
+BOOST_AUTO_TEST_CASE(a_save_keeps_permissions_and_links) {
+  fs::permissions(path, fs::perms{0640});
+  fs::create_symlink("filter", scratch / "link");
+  save(larger, scratch / "link");
+  BOOST_CHECK(fs::is_symlink(scratch / "link"));
+  BOOST_CHECK(fs::status(path).permissions() == fs::perms{0640});
+  BOOST_CHECK(load<filter_type>(path) == larger);
+
+  fs::create_symlink("future", scratch / "dangling");
+  save(filter, scratch / "dangling", if_exists::refuse);
+  BOOST_CHECK(load<filter_type>(scratch / "future") == filter);
+  BOOST_CHECK_EQUAL(files(), 4);
+}
+
+BOOST_AUTO_TEST_CASE(a_view_reads_a_read_only_file_and_outlives_it) {
+  fs::permissions(path, fs::perms{0444});
+  const auto view = map<filter_type>(path);
+  save(larger, path);
+  fs::remove(path);
+  BOOST_CHECK(view == filter);
+  BOOST_CHECK_EQUAL(std::bit_cast<std::uintptr_t>(view.slice_words()[0].data()) % cache_line_bytes,
+                    0U);
+  filter_type merged(1000, 0.01);
+  merged.merge(view);
+  BOOST_CHECK(merged == filter);
+}
+
+BOOST_AUTO_TEST_CASE(an_unverified_view_does_not_read_the_words) {
+  std::string bytes = saved(filter);
+  bytes[500] = static_cast<char>(~bytes[500]);
+  BOOST_CHECK(map<filter_type>(bytes_of(bytes), verify::no) != filter);
+  check_throws<format_error>([&] { return map<filter_type>(bytes_of(bytes)); }, {"checksum"});
+}
+
+BOOST_AUTO_TEST_CASE(filters_follow_one_another_in_a_stream) {
+  std::stringstream stream;
+  save(filter, stream);
+  save(larger, stream);
+  BOOST_CHECK(load<filter_type>(stream) == filter);
+  BOOST_CHECK(load<filter_type>(stream) == larger);
+}
+
+BOOST_AUTO_TEST_CASE(a_span_is_written_and_mapped_in_place) {
+  std::vector<std::byte> bytes(saved_size(filter) + 1);
+  const std::span exact = std::span(bytes).first(bytes.size() - 1);
+  check_throws<std::length_error>([&] { return save(larger, bytes); }, {"room"});
+  BOOST_CHECK_EQUAL(save(filter, bytes), exact.size());
+  BOOST_CHECK(load<filter_type>(exact) == filter);
+  BOOST_CHECK(std::as_bytes(map<filter_type>(exact).slice_words()[0]).data() == &bytes[256]);
+  save(filter, std::span(bytes).subspan(1));
+  check_throws<std::invalid_argument>([&] { return map<filter_type>(std::span(bytes).subspan(1)); },
+                                      {"aligned"});
+}
+
+BOOST_AUTO_TEST_SUITE_END()
+
+}  // namespace bloomery::test

@@ -1,0 +1,65 @@
+// Every variant through the native format: whole, or refused.
+#include <boost/test/unit_test.hpp>
+
+#include "support/checks.hpp"
+#include "support/files.hpp"
+#include "support/variants.hpp"
+
+namespace bloomery::test {
+
+BOOST_AUTO_TEST_SUITE(format)
+
+BOOST_AUTO_TEST_CASE_TEMPLATE(a_loaded_filter_carries_on_as_the_saved_one, Filter, variants) {
+  const scratch_directory scratch;
+  auto filter = filled<Filter>(3000, 0.02, seed{11});
+  if constexpr (erases<Filter>) filter.erase_many(random_keys(500));
+  save(filter, scratch / "filter");
+  BOOST_CHECK_EQUAL(std::filesystem::file_size(scratch / "filter"), saved_size(filter));
+  BOOST_CHECK(read_descriptor(scratch / "filter") == filter.describe());
+
+  const auto view = map<Filter>(scratch / "filter");
+  const std::vector<key> queries = random_keys(10'000);
+  BOOST_CHECK(view.may_contain_many(queries) == filter.may_contain_many(queries));
+  BOOST_CHECK(view.may_contain(queries[2999]));
+  BOOST_CHECK(Filter(view) == filter);
+
+  auto loaded = load<Filter>(scratch / "filter");
+  for (Filter* const each : {&filter, &loaded}) {
+    if constexpr (erases<Filter>) each->erase_many(random_keys(500, 500));
+    each->insert_many(random_keys(9000, 3000));
+  }
+  BOOST_CHECK(loaded == filter);
+}
+
+BOOST_AUTO_TEST_CASE_TEMPLATE(every_truncation_and_bit_flip_is_refused, Filter, variants) {
+  std::string bytes = saved(filled<Filter>(21, 0.1));
+  const auto refusals = [](const std::string& damaged) {
+    int count = 0;
+    const auto attempt = [&count](auto open) {
+      try {
+        static_cast<void>(open());
+      } catch (const format_error&) {
+        ++count;
+      }
+    };
+    std::istringstream stream(damaged);
+    attempt([&] { return load<Filter>(stream); });
+    attempt([&] { return map<Filter>(bytes_of(damaged)); });
+    return count;
+  };
+  BOOST_REQUIRE_EQUAL(refusals(bytes), 0);
+  for (std::size_t size = 0; size < bytes.size(); ++size)
+    BOOST_REQUIRE_EQUAL(refusals(bytes.substr(0, size)), 2);
+  for (std::size_t bit = 0; bit < bytes.size() * 8; ++bit) {
+    const auto flip = [&] {
+      bytes[bit / 8] = static_cast<char>(bytes[bit / 8] ^ (1 << (bit % 8)));
+    };
+    flip();
+    BOOST_REQUIRE_MESSAGE(refusals(bytes) == 2, "bit " << bit << " went unnoticed");
+    flip();
+  }
+}
+
+BOOST_AUTO_TEST_SUITE_END()
+
+}  // namespace bloomery::test

@@ -1,0 +1,116 @@
+// How much memory loading takes, and what is left when there is none.
+#include <array>
+
+#include <boost/test/unit_test.hpp>
+
+#include "support/archives.hpp"
+#include "support/checks.hpp"
+#include "support/files.hpp"
+#include "support/heap.hpp"
+#include "support/variants.hpp"
+
+namespace bloomery::test {
+namespace {
+
+/// Fails each allocation of `change` in turn. Every failure has to leave the filter as it was.
+template <class Filter, std::invocable<Filter&> Change>
+void check_all_or_nothing(const Filter& before, Change change) {
+  Filter expected = before;
+  change(expected);
+  for (std::size_t allowed = 0;; ++allowed) {
+    Filter filter = before;
+    try {
+      const heap_watch heap;
+      heap_watch::fail_after(allowed);
+      change(filter);
+    } catch (const std::bad_alloc&) {
+      BOOST_REQUIRE(filter == before && filter.describe() == before.describe());
+      continue;
+    }
+    BOOST_CHECK(filter == expected);
+    BOOST_CHECK_GT(allowed, 0U);
+    return;
+  }
+}
+
+template <std::invocable Action>
+std::size_t peak_of(Action action) {
+  const heap_watch heap;
+  static_cast<void>(action());
+  return heap.peak_bytes();
+}
+
+}  // namespace
+
+BOOST_AUTO_TEST_SUITE(memory)
+
+BOOST_AUTO_TEST_CASE_TEMPLATE(a_failed_allocation_leaves_the_filter_whole, Filter, variants) {
+  const auto small = filled<Filter>(100);
+  const auto large = filled<Filter>(3000, 0.001);
+  const std::string stored = saved(large);
+  check_all_or_nothing(small, [&](Filter& filter) { filter = large; });
+  check_all_or_nothing(small, [&](Filter& filter) { filter = load<Filter>(bytes_of(stored)); });
+  check_all_or_nothing(Filter(), [](Filter& filter) { filter.insert(1); });
+  if constexpr (fixed_size<Filter>) {
+    check_all_or_nothing(large, [](Filter& filter) { filter.fold(0.9); });
+  }
+  if constexpr (grows<Filter>) {
+    check_all_or_nothing(small, [&](Filter& filter) { filter.merge(large); });
+    Filter full = small;
+    key next = absent;
+    for (Filter ahead = small; ahead.insert(next), ahead.slice_count() == small.slice_count();) {
+      full.insert(next++);
+    }
+    check_all_or_nothing(full, [next](Filter& filter) { filter.insert(next); });
+  }
+}
+
+BOOST_AUTO_TEST_CASE_TEMPLATE(a_batch_of_lookups_allocates_nothing, Filter, variants) {
+  const auto filter = filled<Filter>(3000);
+  const std::vector<key> keys = random_keys(3000);
+  std::array<bool, 3000> answers{};
+  BOOST_CHECK_EQUAL(peak_of([&] { filter.may_contain_many(keys, answers); }), 0U);
+}
+
+BOOST_AUTO_TEST_CASE(loading_peaks_near_the_filters_size) {
+  using filter_type = blocked_filter<key>;
+  const scratch_directory scratch;
+  const filter_type filter(geometry{.cells = 1U << 29, .probes = 8});
+  const std::size_t size = filter.size_bytes();
+  BOOST_CHECK_LE(peak_of([&] { save(filter, scratch / "filter"); }), size / 100);
+  BOOST_CHECK_LE(peak_of([&] { return load<filter_type>(scratch / "filter"); }), size * 104 / 100);
+  BOOST_CHECK_LE(peak_of([&] { return map<filter_type>(scratch / "filter"); }), 10'000U);
+  std::ifstream stream(scratch / "filter", std::ios::binary);
+  BOOST_CHECK_LE(peak_of([&] { return load<filter_type>(stream); }), size * 114 / 100);
+  BOOST_CHECK_LE(peak_of([&] { return filter_type::plan(100'000'000'000, 0.01); }), 0U);
+}
+
+BOOST_AUTO_TEST_CASE(a_false_size_costs_no_more_than_the_bytes_read_justify) {
+  using filter_type = standard_filter<key>;
+  descriptor forged = filter_type(10, 0.1).describe();
+  forged.slices[0].shape = layout::classic::fit({.cells = std::uint64_t{1} << 40, .probes = 7});
+  const std::vector<word> words(125'000);
+  const std::array slices{std::span<const word>(words)};
+  const auto write = [&](const byte_sink& sink) { write_image(forged, slices, sink); };
+  std::stringstream stream;
+  write_stream(stream, write);
+  const std::string bytes = stream.str();
+
+  std::string archive = binary_archive::write(0, filter_type());
+  archive.resize(archive.size() - saved_size(filter_type()) - sizeof(std::uint64_t));
+  const std::uint64_t claimed = image_size(forged);
+  archive.append(reinterpret_cast<const char*>(&claimed), sizeof claimed).append(bytes);
+
+  const auto peak_of_refusal = [](auto open) {
+    return peak_of([&] { check_throws<format_error>(open, {"cut short"}); });
+  };
+  filter_type target;
+  BOOST_CHECK_LE(peak_of_refusal([&] { return load<filter_type>(bytes_of(bytes)); }), 10'000U);
+  BOOST_CHECK_LE(peak_of_refusal([&] { return load<filter_type>(stream); }), 10 * bytes.size());
+  BOOST_CHECK_LE(peak_of_refusal([&] { binary_archive::read(0, archive, target); }),
+                 11 * bytes.size());
+}
+
+BOOST_AUTO_TEST_SUITE_END()
+
+}  // namespace bloomery::test

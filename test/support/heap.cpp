@@ -1,0 +1,60 @@
+#include "support/heap.hpp"
+
+#include <malloc.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <limits>
+#include <new>
+
+namespace {
+
+constexpr std::size_t never = std::numeric_limits<std::size_t>::max();
+std::size_t bytes_in_use = 0;
+std::size_t most_bytes = 0;
+std::size_t allocations_left = never;
+
+void* try_allocate(std::size_t size, std::size_t alignment) noexcept {
+  void* memory = nullptr;
+  if (allocations_left-- == 0) return nullptr;  // Wraps round to `never`.
+  if (::posix_memalign(&memory, std::max(alignment, sizeof memory), size) != 0) return nullptr;
+  bytes_in_use += ::malloc_usable_size(memory);
+  most_bytes = std::max(most_bytes, bytes_in_use);
+  return memory;
+}
+
+void* allocate(std::size_t size, std::size_t alignment = alignof(std::max_align_t)) {
+  void* const memory = try_allocate(size, alignment);
+  if (memory == nullptr) throw std::bad_alloc();
+  return memory;
+}
+
+void release(void* memory) noexcept {
+  bytes_in_use -= ::malloc_usable_size(memory);
+  std::free(memory);
+}
+
+}  // namespace
+
+void* operator new(std::size_t size) { return allocate(size); }
+void* operator new(std::size_t size, std::align_val_t to) {
+  return allocate(size, static_cast<std::size_t>(to));
+}
+void* operator new(std::size_t size, const std::nothrow_t& /*tag*/) noexcept {
+  return try_allocate(size, alignof(std::max_align_t));
+}
+void operator delete(void* memory) noexcept { release(memory); }
+void operator delete(void* memory, std::size_t /*size*/) noexcept { release(memory); }
+void operator delete(void* memory, std::align_val_t /*to*/) noexcept { release(memory); }
+void operator delete(void* memory, std::size_t /*size*/, std::align_val_t /*to*/) noexcept {
+  release(memory);
+}
+
+namespace bloomery::test {
+
+heap_watch::heap_watch() : bytes_before_(bytes_in_use) { most_bytes = bytes_in_use; }
+heap_watch::~heap_watch() { allocations_left = never; }
+void heap_watch::fail_after(std::size_t allocations) { allocations_left = allocations; }
+std::size_t heap_watch::peak_bytes() const { return most_bytes - bytes_before_; }
+
+}  // namespace bloomery::test

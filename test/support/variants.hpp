@@ -1,0 +1,85 @@
+// Every variant of filter. One line here puts a new one through all of the contract suites.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <sstream>
+#include <string>
+#include <tuple>
+#include <vector>
+
+#include "bloomery/filter/aliases.hpp"
+#include "bloomery/io/file.hpp"
+#include "support/keys.hpp"
+
+namespace bloomery::test {
+
+using key = std::uint64_t;
+
+using variants = std::tuple<                         //
+    standard_filter<key>,                            //
+    partitioned_filter<key>,                         //
+    blocked_filter<key>,                             //
+    counting_filter<key>,                            //
+    counting_filter<key, layout::partitioned>,       //
+    counting_filter<key, layout::blocked>,           //
+    scalable_filter<key>,                            //
+    scalable_filter<key, layout::classic>,           //
+    scalable_filter<key, layout::partitioned>,       //
+    scalable_counting_filter<key>,                   //
+    scalable_counting_filter<key, layout::classic>,  //
+    window_filter<key>,                              //
+    concurrent_filter<key>,                          //
+    concurrent_counting_filter<key>,                 //
+    concurrent_scalable_filter<key>>;
+
+template <class Filter>
+concept erases = requires(Filter filter) {
+  filter.erase(key{});
+};
+template <class Filter>
+concept merges = requires(Filter filter) {
+  filter.merge(filter);
+};
+template <class Filter>
+concept fixed_size = requires(Filter filter) {
+  filter.shape();
+};
+template <class Filter>
+concept grows = requires(Filter filter) {
+  filter.growth();
+};
+
+/// Empty, and meant for `count` keys. A scalable one has to grow to hold them.
+template <class Filter>
+Filter filter_for(std::uint64_t count, double error_rate = 0.01, seed salt = {}) {
+  return Filter(grows<Filter> ? std::max<std::uint64_t>(1, count / 20) : count, error_rate, salt);
+}
+
+/// Holding `random_keys(count)`.
+template <class Filter>
+Filter filled(std::size_t count, double error_rate = 0.01, seed salt = {}) {
+  Filter filter = filter_for<Filter>(count, error_rate, salt);
+  filter.insert_many(random_keys(count));
+  return filter;
+}
+
+template <class Filter, class Key>
+bool holds_all(const Filter& filter, const std::vector<Key>& keys) {
+  return filter.may_contain_many(keys).all();
+}
+
+template <class Filter>
+std::size_t false_positives(const Filter& filter, std::size_t queries) {
+  return filter.may_contain_many(random_keys(queries, absent)).count();
+}
+
+template <class Filter>
+std::string saved(const Filter& filter) {
+  std::ostringstream out;
+  save(filter, out);
+  return out.str();
+}
+
+}  // namespace bloomery::test
