@@ -123,7 +123,7 @@ void connection::read() {
     } else if (!error_word(*next).empty()) {
       // The rest of the server's message may quote the credentials.
       login_refused_ = true;
-      close("the login failed with " + std::string(error_word(*next)));
+      return close("the login failed with " + std::string(error_word(*next)));
     }
   }
 }
