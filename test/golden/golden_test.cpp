@@ -1,0 +1,95 @@
+// Format version 1, frozen. If one of these fails, stored filters no longer open or lose keys:
+// mend the code, never the files or the numbers.
+#include <boost/test/unit_test.hpp>
+
+#include "bloomery/io/file.hpp"
+#include "catalogue.hpp"
+#include "support/archives.hpp"
+
+namespace bloomery::test {
+namespace {
+
+const std::filesystem::path folder = BLOOMERY_GOLDEN_FOLDER;
+
+template <class Layout>
+std::vector<std::uint64_t> positions(const geometry& shape, unsigned cell_bits = 1) {
+  std::vector<std::uint64_t> cells;
+  Layout(Layout::fit(shape, cell_bits))
+      .probe(digest{0x0123456789abcdef * 77}, [&](std::uint64_t cell) {
+        cells.push_back(cell);
+        return true;
+      });
+  return cells;
+}
+
+}  // namespace
+
+BOOST_AUTO_TEST_SUITE(golden)
+
+BOOST_AUTO_TEST_CASE(files_open_whole_and_are_written_the_same) {
+  for_each_golden(folder, []<class Filter>(const std::string& name, const Filter& built) {
+    BOOST_TEST_INFO_SCOPE(name);
+    const std::filesystem::path path = folder / "v1" / (name + ".bloom");
+    const auto keys = golden_keys<typename Filter::key_type>(folder);
+    BOOST_CHECK_EQUAL(map<Filter>(path).may_contain_many(keys).count(), 200U);
+    BOOST_CHECK(load<Filter>(path) == built);
+    std::ostringstream written;
+    save(built, written);
+    BOOST_CHECK(written.str() == contents_of(path));
+  });
+}
+
+BOOST_AUTO_TEST_CASE(archives_open_whole) {
+  for_each_golden(folder, []<class Filter>(const std::string& name, const Filter& built) {
+    const auto check = [&]<class Archive>(Archive /*kind*/, const std::string& suffix) {
+      Filter loaded;
+      Archive::read(0, contents_of(folder / "v1" / (name + suffix)), loaded);
+      BOOST_CHECK_MESSAGE(loaded == built, name << suffix);
+    };
+    check(text_archive{}, ".text");
+    check(binary_archive{}, ".binary");
+    check(xml_archive{}, ".xml");
+  });
+}
+
+BOOST_AUTO_TEST_CASE(pending_erases_are_among_what_is_frozen) {
+  BOOST_CHECK(!read_descriptor(folder / "v1/scalable_counting.bloom").pending_erases.empty());
+}
+
+BOOST_AUTO_TEST_CASE(digests_are_frozen) {
+  const auto hashed = [](const auto& key, std::uint64_t salt) {
+    return default_hasher{}(key, {salt}).value;
+  };
+  BOOST_CHECK_EQUAL(hashed("", 0), 0x2d06800538d394c2U);
+  BOOST_CHECK_EQUAL(hashed("hello", 0), 0x9555e8555c62dcfdU);
+  BOOST_CHECK_EQUAL(hashed("\xc3\xa9\xff", 42), 0x20929ce885b15d20U);
+  BOOST_CHECK_EQUAL(hashed(std::string(1000, 'x'), 42), 0xcb10f5998c4773ffU);
+  BOOST_CHECK_EQUAL(hashed(1, 0), 0x8b57a71f74304603U);
+  BOOST_CHECK_EQUAL(hashed(-1, 42), 0x0fcf4509dda2fe53U);
+  BOOST_CHECK_EQUAL(hashed('\xc3', 0), 0xdbefd3cff767180bU);
+  BOOST_CHECK_EQUAL(hashed(0.5, 0), 0xee7282d2180e1a63U);
+  BOOST_CHECK_EQUAL(hashed(__uint128_t{3} << 64, 42), 0x13f8e1e24ab987d3U);
+  BOOST_CHECK_EQUAL(hashed(std::pair("a", 2), 42), 0x3bc9d5350a221296U);
+  BOOST_CHECK_EQUAL(hashed(ticket{9}, 42), 0xdb38229f7fd2ade5U);
+}
+
+BOOST_AUTO_TEST_CASE(positions_are_frozen) {
+  using cells = std::vector<std::uint64_t>;
+  constexpr std::uint64_t huge = std::uint64_t{1} << 36;
+  BOOST_CHECK(positions<layout::classic>({1000, 4}) == (cells{667, 373, 321, 570}));
+  BOOST_CHECK(positions<layout::classic>({huge, 3}) ==
+              (cells{23516068933, 23514834665, 23514615444}));
+  BOOST_CHECK(positions<layout::partitioned>({1000, 4}) == (cells{166, 343, 580, 892}));
+  BOOST_CHECK(positions<layout::partitioned>({huge, 3}) ==
+              (cells{23514213006, 23515199685, 23516524713}));
+  BOOST_CHECK(positions<layout::blocked>({4096, 8}) ==
+              (cells{1040, 1094, 1214, 1222, 1318, 1399, 1461, 1514}));
+  BOOST_CHECK(positions<layout::blocked>({huge, 16}, 4) ==
+              (cells{23517331972, 23517331985, 23517332015, 23517332017, 23517332041, 23517332061,
+                     23517332077, 23517332090, 23515150087, 23515150101, 23515150122, 23515150138,
+                     23515150155, 23515150160, 23515150179, 23515150195}));
+}
+
+BOOST_AUTO_TEST_SUITE_END()
+
+}  // namespace bloomery::test

@@ -1,0 +1,25 @@
+<?xml version="1.0" encoding="UTF-8" standalone="yes" ?>
+<!DOCTYPE boost_serialization>
+<boost_serialization signature="serialization::archive" version="18">
+<value class_id="0" tracking_level="0" version="1">
+	<size>832</size>
+	<chunk>
+iUJMT09NDQoBAAAAqAAAAAEAAAAAAAAAU+m0b0AEU7kPsN0iqqf1hAEBBwAAAGJsb2NrZWQKAAAA
+Ymxvb21lcnktMREAAABoYXNoX3ZhbHVlOnRpY2tldAAAAAAAAAAAAAAAAAAAAADIAAAAAAAAAC1D
+HOviNho/AAAAAAAAAEDNzMzMzMzsP///////////BQAAAAEAAAAAEgAAAAAAABAAAAABAAAAEAAA
+AMgAAAAAAAAALUMc6+I2Gj8AAAAAAAAAAAAAAAAAAAAAAAAAAJ1uavKNvX4sAAAAAAAAAAAAAAAA
+AAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAD6ZwfnRz6aZNLOmtlil+oUtebKBnh+7hbep+Sud
+jojt2canbsSmU4fnFbWlluZrHhWBAKUlAuABMwEMKYjQnABwaZYqwdkM+QbjUjVuQbZFetkvxV3p
+Q34jzk7IAvvT9YKiHJTSqCZNYUHCeCF0yCpfFzrTWu42tPbs2dlxd69cpwGewIPEbgQU6XgSYSWF
+mRVRh4EpFVUoFJwJxETQ8JQj0/VFZqegPyT13URR36RjpmRR/Rw6qDOYBxmmy8pVoLZPlvSXuI6n
+dLXSm3Flp9ov5++6xP+3djvyPVZF99jL4RXpYLGTqHw0zDpgUxhcQ12uss9gu+FVr4ctc36ZXdoz
+gaS4vHCoCSAnTsuQeueQkK1+FMcWo4atHWQ1dcVbxDz1RP//1vhnn53W+/XecusUvLwDSczNFY9D
+6IM2FzmahgaVUtgNoHZ7DJmGYhXpGG8Ln5qO13UHxFPB11uwfCcOSmdKgeZC3EoxplABu6WYIjWt
+RPADmsBMic8QqAwsKPgyeOx6g1pGXRdPtX+EfYQ4/q3fud7ru3N7Xv3vRZs7gXbdDDy6016g2dOY
+DFXZhYWIAooaEGREkUARGwS2BCqglIDiMAjgkAkuEoaMREDhzK/JN4z0U8eoGuMPu8V6YUfGaRov
+Ci2lWA3TAwyNMA+3j+eDB3fPeY2H2XQ1N/of2tqc0c11v+wH/yzdP6b8Om1zH21dbjfmusM9dtj5
+X4eOyDmwTD+Ss6ZhrLIpxTsZ31/1ClcmK9ru8qZdwxtT0w==
+	</chunk>
+</value>
+</boost_serialization>
+

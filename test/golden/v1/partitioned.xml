@@ -1,0 +1,19 @@
+<?xml version="1.0" encoding="UTF-8" standalone="yes" ?>
+<!DOCTYPE boost_serialization>
+<boost_serialization signature="serialization::archive" version="18">
+<value class_id="0" tracking_level="0" version="1">
+	<size>512</size>
+	<chunk>
+iUJMT09NDQoBAAAAoQAAAAEAAAAAAAAAvcFvf5teIsWzue/sMiO+VwEBCwAAAHBhcnRpdGlvbmVk
+CgAAAGJsb29tZXJ5LTEGAAAAc3RyaW5nAAAAAAAAAAAqAAAAAAAAAMgAAAAAAAAAexSuR+F6hD8A
+AAAAAAAAQM3MzMzMzOw///////////8FAAAAAQAAAKgHAAAAAAAABwAAAAEAAAAAAAAAyAAAAAAA
+AAB7FK5H4XqEPwAAAAAAAAAAAAAAAAAAAAAAAAAAr159R0+VackAAAAAAAAAAAAAAAAAAAAAAAAA
+AAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAJnP9WPBfRKnaOP7Uz9XN9oWdCAq2RZwx4xypDUv
+eGPS3lHe+hTdFobCIeK3WvXqdDbY/20+qaNj5R5VezzE8n7cBsqB2uWXwzVpJVz8efcgQrKklBgd
+SJbsx7BzcgzdxpcLo6H+fVIOUy6UhNfdyDl3eAumr2sMz6qc5B675W7DaDhhYIQ6aTZX62rhIg+p
+12iMKCxJv7y6z9vmLtJs93PBPz/GzrOdUWWaks4DGUWczS0IvM/fRxc1vsmPj6nPGTFciiF8vfOo
+kuP6QX5RrQhC8lqKOPBr2B9QrD1EvdfCUd5QbCFXqjVA5c+XaUIIOr1sDH9nAAAAAAAAAAAAAAA=
+	</chunk>
+</value>
+</boost_serialization>
+

@@ -1,0 +1,19 @@
+<?xml version="1.0" encoding="UTF-8" standalone="yes" ?>
+<!DOCTYPE boost_serialization>
+<boost_serialization signature="serialization::archive" version="18">
+<value class_id="0" tracking_level="0" version="1">
+	<size>512</size>
+	<chunk>
+iUJMT09NDQoBAAAAnQAAAAEAAAAAAAAA4tAjMLo3+I1CmjYsXBeHPgEBBwAAAGNsYXNzaWMKAAAA
+Ymxvb21lcnktMQYAAABzdHJpbmcAAAAAAAAAAAAAAAAAAAAAyAAAAAAAAAB7FK5H4XqEPwAAAAAA
+AABAzczMzMzM7D///////////wUAAAABAAAAkAcAAAAAAAAHAAAAAQAAAAAAAADIAAAAAAAAAHsU
+rkfheoQ/AAAAAAAAAAAAAAAAAAAAAAAAAAAWzIQR+YA6bwAAAAAAAAAAAAAAAAAAAAAAAAAAAAAA
+AAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAHcvn/08YlUytXqcePW6zVzJnqp2+ZirRlmqWjOQ
+S18Aj96GileTBhwmAJlte3L+uW+DxF21R3M3F1H9dSphqCIgb/ogoTz3kN7P9UNIonb3+p7EMWcc
+9rfMyAgDCOwweixR4mIHO0x9FN/K5ODCfPJcwGvtRoTrGWIRqpEP71q6tsGGl8kkOJCqgd2WAHwm
+kedHhnU/Zh3TAfXTdAYj7x99ecaC9ELZs9EsetesVwov7OOfTDbsmtNHdX/+9Ki0U5r1/WGnPtmT
++KL9rMuoASlabyBZbT9Zcf7XCoT2Im8KZwxgMjOXW4cABuffTzJm9ZswAAAAAAAAAAAAAAAAAAA=
+	</chunk>
+</value>
+</boost_serialization>
+
