@@ -1,0 +1,105 @@
+// The code of docs/tutorial.md and docs/sizing.md.
+#include <array>
+#include <cmath>
+#include <cstdlib>
+#include <iostream>
+#include <sstream>
+#include <string>
+#include <vector>
+
+#include <boost/archive/text_iarchive.hpp>
+#include <boost/archive/text_oarchive.hpp>
+
+#include <bloomery/bloomery.hpp>
+
+using namespace bloomery;
+
+namespace {
+
+void expect(bool holds) {
+  if (!holds) std::abort();
+}
+
+void one_key() {
+  standard_filter<std::string> seen(1'000'000, 0.01);  // Capacity, and error rate at capacity.
+  expect(seen.insert("apple"));                        // True: it was new.
+  expect(seen.may_contain("apple"));                   // Always true from now on.
+  expect(!seen.may_contain("pear"));                   // False is certain; true only likely.
+}
+
+void batches() {
+  blocked_filter<std::uint64_t> ids(1'000'000, 0.01);
+  ids.insert_many(std::vector<std::uint64_t>{10, 20, 30});  // Any input range.
+
+  const std::array<std::uint64_t, 2> wanted{20, 25};
+  const boost::dynamic_bitset<> found = ids.may_contain_many(wanted);
+  expect(found[0] && !found[1]);
+
+  std::array<bool, 2> was_new{};
+  ids.insert_many(wanted, was_new);  // Answers go into your own array.
+  expect(!was_new[0] && was_new[1]);
+}
+
+void erasing() {
+  counting_filter<std::string> blocked(10'000, 0.001);
+  blocked.insert_many({"spam.example", "spam.example"});
+  blocked.erase("spam.example");  // Undoes one insert.
+  expect(blocked.count("spam.example") == 1);
+  const standard_filter<std::string> compact = blocked.to_bits();  // A quarter of the size.
+  expect(compact.may_contain("spam.example"));
+}
+
+void growing_and_forgetting() {
+  scalable_filter<int> all(1'000, 0.01, growth_options{.max_bytes = 64 << 20});
+  window_filter<int> recent(1'000, 1e-6);
+  for (int key = 0; key < 50'000; ++key) {
+    all.insert(key);
+    recent.insert(key);
+  }
+  expect(all.may_contain(0) && all.estimated_error_rate() < 0.01);
+  expect(recent.may_contain(49'000) && !recent.may_contain(0));
+}
+
+void combining() {
+  blocked_filter<int> monday(1'000'000, 0.01);
+  blocked_filter<int> tuesday(1'000'000, 0.01);
+  monday.insert_many({1, 2, 3});
+  tuesday.insert_many({3, 4});
+  expect(std::lround(monday.estimated_intersection_size(tuesday)) == 1);
+  monday.merge(tuesday);
+  monday.fold(0.01);  // Far too large for four keys: shrink it.
+  expect(monday.may_contain(4) && monday.size_bytes() < 10'000);
+}
+
+void storing() {
+  scalable_filter<std::string> seen(1'000, 0.01);
+  seen.insert("apple");
+  save(seen, "fruit.bloom");
+  const auto copy = load<scalable_filter<std::string>>("fruit.bloom");
+  const auto view = map<scalable_filter<std::string>>("fruit.bloom");  // Read-only, no copy.
+  expect(copy == seen && view.may_contain("apple"));
+
+  std::stringstream stream;
+  boost::archive::text_oarchive(stream) << seen;
+  scalable_filter<std::string> restored;
+  boost::archive::text_iarchive(stream) >> restored;
+  expect(restored == seen);
+}
+
+void planning() {
+  const geometry shape = blocked_filter<int>::plan(1'000'000'000, 0.001);  // Allocates nothing.
+  std::cout << size_bytes(shape, cell::bit::bits) << " bytes, " << shape.probes << " probes\n"
+            << "twice as full: " << layout::blocked::error_rate(shape, 2e9) << '\n';
+}
+
+}  // namespace
+
+int main() {
+  one_key();
+  batches();
+  erasing();
+  growing_and_forgetting();
+  combining();
+  storing();
+  planning();
+}
