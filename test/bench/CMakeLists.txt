@@ -16,6 +16,12 @@ function(bloomery_benchmark name)
   bloomery_warnings(${name}_bench)
 endfunction()
 
+foreach(program accuracy large)
+  add_executable(${program} ${program}.cpp)
+  target_link_libraries(${program} PRIVATE bench_harness)
+  bloomery_warnings(${program})
+endforeach()
+
 add_subdirectory(filters)
 if(BLOOMERY_INTEROP)
   add_subdirectory(interop)

@@ -28,10 +28,10 @@ struct scene {
 inline std::vector<scene> scenes(unsigned cell_bits = 1) {
   const int in_cache = quick() ? 21 : 61;
   const int from_ram = quick() ? 3 : 7;
-  std::vector<scene> all{{true, true, 0.01, 50'000, 50'000, in_cache},
+  std::vector<scene> all{{true, true, 0.01, 100'000, 100'000, in_cache},
                          {false, true, 0.01, 100'000'000 / cell_bits, 1'000'000, from_ram}};
   if (quick()) return all;
-  all.push_back({true, false, 0.0001, 50'000, 50'000, in_cache});
+  all.push_back({true, false, 0.0001, 100'000, 100'000, in_cache});
   all.push_back({false, false, 0.0001, 50'000'000 / cell_bits, 1'000'000, from_ram});
   return all;
 }

@@ -1,0 +1,39 @@
+# Draws the manual's two charts from the benchmark's output in the current folder.
+set datafile separator "\t"
+set border 3 linecolor "#666666"
+set tics nomirror
+
+set terminal svg size 720,520 font "sans,13" background "white"
+set output "accuracy.svg"
+set title "Measured against predicted error rate"
+set xlabel "predicted"
+set ylabel "measured"
+set logscale xy
+set format xy "10^{%T}"
+set xrange [3e-7:0.5]
+set yrange [3e-7:0.5]
+set key top left
+plot x title "equal" linecolor "#999999", \
+  for [kind=0:3] "accuracy.tsv" index kind using 1:2 title columnheader(1) \
+    pointtype 2 * kind + 2 pointsize 0.9
+
+if (system("cat ratios.tsv") eq "") { exit }  # Boost.Bloom was not there.
+reset
+set datafile separator "\t"
+set border 3 linecolor "#666666"
+set tics nomirror
+set terminal svg size 720,860 font "sans,13" background "white"
+set output "performance.svg"
+set title "Speed relative to Boost.Bloom at 1% (64-bit keys and batches unless said)"
+set xlabel "Boost.Bloom's time / Bloomery's time"
+set xrange [0:*]
+set yrange [*:*] reverse
+set autoscale yfix
+set offsets 0, 0.3, 0.6, 0.6
+set ytics scale 0
+set style fill solid 0.85 noborder
+set arrow from 1, graph 0 to 1, graph 1 nohead dashtype 2 front
+unset key
+plot "ratios.tsv" using ($2 / 2):0:($2 / 2):(0.36):($2 < 1 ? 0xc8553d : 0x2f6690):ytic(1) \
+    with boxxyerror linecolor rgb variable, \
+  "" using 2:0:(sprintf("%.2f", $2)) with labels left offset 0.4, 0

@@ -1,0 +1,26 @@
+#!/usr/bin/env bash
+# Builds the benchmarks and prints their tables, which also go to .build/bench/results.md with a
+# chart beside them. --quick makes a shorter run.
+set -euo pipefail
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
+# shellcheck source=test/support/packages.sh
+source "$root/test/support/packages.sh"
+
+need_packages "${library_packages[@]}" "${optional_packages[@]}" "${guava_packages[@]}" \
+  libbenchmark-dev golang-github-dcso-bloom-cli gawk gnuplot-nox
+boost=$(need_conda boost libboost-devel=1.91) || echo "Boost.Bloom's rows will be skipped." >&2
+
+build=$root/.build/bench
+cmake -S "$root" -B "$build" -G Ninja --log-level=WARNING -DBUILD_TESTING=OFF \
+  -DBLOOMERY_BENCHMARKS=ON -DBLOOMERY_INTEROP=ON -DBLOOMERY_REDIS=ON \
+  ${boost:+"-DBoost_DIR=$boost/lib/cmake/Boost-1.91.0"} >&2
+cmake --build "$build" -j "$jobs" >&2
+
+for program in filters cli guava redis; do
+  "$build/test/bench/${program}_bench" "$@"
+done | tee "$build/results.md"
+
+gawk -f "$root/test/bench/chart.awk" "$build/results.md" >"$build/ratios.tsv"
+"$build/test/bench/accuracy" >"$build/accuracy.tsv"
+(cd "$build" && gnuplot "$root/test/bench/charts.gnuplot")
+echo "Charts: .build/bench/performance.svg and accuracy.svg" >&2
