@@ -18,6 +18,38 @@ function(bloomery_test name)
   set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 900)
 endfunction()
 
+bloomery_test(policy core/descriptor_test.cpp policy/cell_test.cpp policy/hasher_test.cpp
+              policy/layout_test.cpp policy/storage_test.cpp)
+bloomery_test(contract filter/contract_test.cpp io/format_test.cpp)
+bloomery_test(filter filter/fixed_test.cpp filter/keys_test.cpp filter/own_policies_test.cpp
+              filter/scalable_test.cpp filter/scalable_counting_test.cpp filter/window_test.cpp)
+bloomery_test(concurrent filter/concurrent_test.cpp)
+bloomery_test(io io/archive_test.cpp io/file_test.cpp)
+bloomery_test(memory io/memory_test.cpp support/heap.cpp)
+
+bloomery_test(tree tree_test.cpp)
+target_compile_definitions(tree_test PRIVATE BLOOMERY_SOURCE_FOLDER="${PROJECT_SOURCE_DIR}")
+
+bloomery_test(golden golden/golden_test.cpp)
+target_compile_definitions(golden_test PRIVATE
+  BLOOMERY_GOLDEN_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}/golden")
+add_executable(write_files EXCLUDE_FROM_ALL golden/write_files.cpp)
+target_link_libraries(write_files PRIVATE bloomery::bloomery)
+target_include_directories(write_files PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+bloomery_warnings(write_files)
+
+add_subdirectory(misuse)
+
+bloomery_test(kernel kernel/kernel_test.cpp)
+add_test(NAME kernel_forced COMMAND kernel_test --run_test=kernels/a_kernel_is_chosen_by_name)
+set_tests_properties(kernel_forced PROPERTIES ENVIRONMENT BLOOMERY_KERNEL=portable)
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  bloomery_test(kernel_native kernel/kernel_test.cpp)
+  target_compile_options(kernel_native_test PRIVATE -march=native)
+  bloomery_test(kernel_avx2 kernel/kernel_test.cpp)
+  target_compile_options(kernel_avx2_test PRIVATE -march=native -mno-avx512f -funsigned-char)
+endif()
+
 if(BLOOMERY_INTEROP)
   add_subdirectory(interop)
 endif()

@@ -1,0 +1,20 @@
+# libFuzzer targets. They need Clang, and everything compiled with -fsanitize=fuzzer-no-link.
+add_library(fuzz_support STATIC images.cpp)
+target_link_libraries(fuzz_support PUBLIC bloomery::bloomery)
+target_include_directories(fuzz_support PUBLIC ${PROJECT_SOURCE_DIR}/test)
+bloomery_warnings(fuzz_support)
+
+function(bloomery_fuzzer name)
+  add_executable(${name}_fuzzer ${name}.cpp entry.cpp)
+  target_link_libraries(${name}_fuzzer PRIVATE fuzz_support ${ARGN})
+  target_link_options(${name}_fuzzer PRIVATE -fsanitize=fuzzer)
+  bloomery_warnings(${name}_fuzzer)
+  add_dependencies(fuzzers ${name}_fuzzer)
+endfunction()
+
+add_custom_target(fuzzers)
+bloomery_fuzzer(native_file)
+bloomery_fuzzer(archive)
+bloomery_fuzzer(guava bloomery::interop)
+bloomery_fuzzer(parquet bloomery::interop)
+bloomery_fuzzer(command_input bloomery_cli_input)

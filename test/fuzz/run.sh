@@ -1,0 +1,33 @@
+#!/usr/bin/env bash
+# Builds the fuzzers with ASan and UBSan and runs each, by default for five minutes. Arguments go to
+# libFuzzer. What they learn, and any input that fails, is kept in .build/fuzz.
+set -euo pipefail
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
+# shellcheck source=test/support/packages.sh
+source "$root/test/support/packages.sh"
+need_packages "${library_packages[@]}" libmurmurhash-dev clang libclang-rt-dev
+
+build=$root/.build/fuzz
+CXX=clang++ cmake -S "$root" -B "$build" -G Ninja --log-level=WARNING -DCMAKE_BUILD_TYPE=Debug \
+  -DBUILD_TESTING=OFF -DBLOOMERY_FUZZERS=ON -DBLOOMERY_INTEROP=ON -DBLOOMERY_WERROR=ON \
+  -DCMAKE_CXX_FLAGS_DEBUG="-O1 -gline-tables-only $sanitizers -fsanitize=fuzzer-no-link"
+cmake --build "$build" -j "$jobs" --target fuzzers
+
+cd "$build"
+mkdir -p corpus/{native_file,archive,guava,parquet,command_input}
+cp "$root"/test/golden/v1/*.bloom corpus/native_file
+for file in corpus/native_file/*.bloom; do
+  { cat "$file" && head -c 4 /dev/zero; } >"corpus/archive/${file##*/}"
+done
+{ printf '\x01\x07\0\0\0\x02' && head -c 16 /dev/zero; } >corpus/guava/empty
+{ printf '\x15\x40\x1c\x1c\0\0\x1c\x1c\0\0\x1c\x1c\0\0\0' && head -c 32 /dev/zero; } >corpus/parquet/empty
+printf '2.5e3M' >corpus/command_input/count
+printf '0.1%%' >corpus/command_input/rate
+printf '\xef\xbb\xbfa\r\n\nb' >corpus/command_input/lines
+
+(($# > 0)) || set -- -max_total_time=300
+for name in native_file archive guava parquet command_input; do
+  "test/fuzz/${name}_fuzzer" -timeout=20 -malloc_limit_mb=256 "$@" "corpus/$name" >"$name.log" 2>&1 ||
+    { tail -n 60 "$name.log" && exit 1; }
+  echo "$name: $(tail -n 1 "$name.log")"
+done

@@ -1,0 +1,14 @@
+add_library(misuse_without_misuse OBJECT misuse.cpp)
+target_link_libraries(misuse_without_misuse PRIVATE bloomery::bloomery)
+
+function(bloomery_misuse macro reason)
+  string(TOLOWER ${macro} name)
+  add_test(NAME misuse_${name} COMMAND_EXPAND_LISTS
+    COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/check.sh ${reason} ${CMAKE_CXX_COMPILER} -std=c++20
+            -fsyntax-only -D${macro} ${CMAKE_CURRENT_SOURCE_DIR}/misuse.cpp
+            "-I$<JOIN:$<TARGET_PROPERTY:misuse_without_misuse,INCLUDE_DIRECTORIES>,;-I>")
+endfunction()
+
+bloomery_misuse(ERASE_ON_BITS made_of_counters)
+bloomery_misuse(INSERT_ON_A_VIEW not_read_only)
+bloomery_misuse(KEY_WITH_NO_HASH "this key type has no hash")

@@ -1,0 +1,14 @@
+#!/usr/bin/env bash
+# Builds everything and runs the tests. Arguments go to CMake.
+set -euo pipefail
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+# shellcheck source=test/support/packages.sh
+source "$root/test/support/packages.sh"
+
+need_packages "${library_packages[@]}" "${optional_packages[@]}" "${test_packages[@]}"
+
+build=$root/.build/test
+cmake -S "$root" -B "$build" -G Ninja -DBLOOMERY_INTEROP=ON -DBLOOMERY_REDIS=ON \
+  -DBLOOMERY_EXAMPLES=ON "$@"
+cmake --build "$build" -j "$jobs"
+ctest --test-dir "$build" -j "$jobs" --output-on-failure
