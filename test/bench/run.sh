@@ -8,12 +8,11 @@ source "$root/test/support/packages.sh"
 
 need_packages "${library_packages[@]}" "${optional_packages[@]}" "${guava_packages[@]}" \
   libbenchmark-dev golang-github-dcso-bloom-cli gawk gnuplot-nox
-boost=$(need_conda boost libboost-devel=1.91) || echo "Boost.Bloom's rows will be skipped." >&2
+need_newest_boost || echo "Boost.Bloom's rows will be skipped." >&2
 
 build=$root/.build/bench
 cmake -S "$root" -B "$build" -G Ninja --log-level=WARNING -DBUILD_TESTING=OFF \
-  -DBLOOMERY_BENCHMARKS=ON -DBLOOMERY_INTEROP=ON -DBLOOMERY_REDIS=ON \
-  ${boost:+"-DBoost_DIR=$boost/lib/cmake/Boost-1.91.0"} >&2
+  -DBLOOMERY_BENCHMARKS=ON -DBLOOMERY_INTEROP=ON -DBLOOMERY_REDIS=ON "${newest_boost[@]}" >&2
 cmake --build "$build" -j "$jobs" >&2
 
 for program in filters cli guava redis; do

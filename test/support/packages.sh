@@ -44,3 +44,13 @@ need_conda() {
   fi
   echo "$prefix"
 }
+
+# Sets `newest_boost` to the CMake arguments for conda-forge's Boost, whose libraries need the newer
+# libstdc++ beside them.
+need_newest_boost() {
+  local prefix
+  newest_boost=()
+  prefix=$(need_conda boost libboost-devel=1.91) || return 1
+  newest_boost=(-DBoost_DIR="$prefix/lib/cmake/Boost-1.91.0"
+    -DCMAKE_EXE_LINKER_FLAGS="-L'$prefix/lib' -Wl,-rpath,'$prefix/lib'")
+}
