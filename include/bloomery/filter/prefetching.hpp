@@ -12,7 +12,7 @@ namespace bloomery::detail {
 template <class Cells, class Digest, std::predicate<Digest> Operation>
 void prefetching(const Cells& cells, std::span<const Digest> digests, bool* answers,
                  Operation operation) {
-  constexpr std::size_t ahead = 16;  // More only crowds the cache: these loops are slow enough.
+  constexpr std::size_t ahead = 64;  // Enough to keep the memory busy at one line to a key.
   for (std::size_t at = 0; at < digests.size() + ahead; ++at) {
     if (at < digests.size()) cells.prefetch(digests[at]);
     if (at < ahead) continue;
