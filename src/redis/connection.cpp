@@ -12,6 +12,9 @@
 namespace bloomery::redis {
 namespace {
 
+/// What Redis reads from a socket at a time. With that much written, it has work to begin on.
+constexpr std::size_t server_read_bytes = std::size_t{16} << 10;
+
 /// A server sends nothing unasked, so an idle socket that can be read has been closed.
 bool hung_up(int socket) {
   pollfd idle{socket, POLLIN, 0};
@@ -46,6 +49,7 @@ void connection::begin() {
 std::size_t connection::enqueue(const argument_list& request) {
   request.write_to(output_);
   ends_.push_back(output_.size());
+  if (context_ && output_.size() - written_ >= server_read_bytes) write();
   return ends_.size() - 1;
 }
 

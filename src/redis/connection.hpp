@@ -24,7 +24,7 @@ class connection {
 
   void begin();
 
-  /// Returns the command's ticket.
+  /// Returns the command's ticket. It may be sent at once.
   std::size_t enqueue(const argument_list& request);
 
   /// Writes to and reads from all of the connections at once, until each has its replies or has

@@ -4,6 +4,7 @@
 #include <limits>
 #include <map>
 #include <stdexcept>
+#include <string>
 #include <string_view>
 #include <utility>
 
@@ -113,9 +114,44 @@ class dialect {
 
 /// The targets that one command deals with.
 struct group {
-  std::size_t command_index;
-  std::vector<std::size_t> members;
+  std::size_t slice;
+  std::uint64_t shard;
+  std::vector<std::size_t> members{};
+  std::vector<std::uint64_t> cells{};  ///< Those of each member in turn.
 };
+
+/// With short commands the client writes one and reads another while the server runs a third, and
+/// other clients get their turns in between.
+constexpr std::size_t group_keys = 64;
+
+/// Targets of one shard stay in order.
+std::vector<group> group_by_shard(const descriptor& filter, const layout_functions& layout,
+                                  std::span<const shard_map> maps,
+                                  std::span<const target> targets) {
+  std::vector<group> groups;
+  std::map<std::pair<std::size_t, std::uint64_t>, std::size_t> latest;  // By slice and shard.
+  std::vector<std::uint64_t> cells;
+  for (std::size_t at = 0; at < targets.size(); ++at) {
+    const std::size_t slice = targets[at].slice;
+    const geometry& shape = filter.slices[slice].shape;
+    cells.clear();
+    layout.locate(shape, targets[at].hashed, cells);
+    const auto [low, high] = std::minmax_element(cells.begin(), cells.end());
+    if (cells.size() != shape.probes || maps[slice].shard_of(*low) != maps[slice].shard_of(*high)) {
+      detail::fail<std::invalid_argument>("the layout ", filter.layout,
+                                          " does not give a key its probes within one region");
+    }
+    const std::uint64_t shard = maps[slice].shard_of(*low);
+    std::size_t& index = latest.try_emplace({slice, shard}, groups.size()).first->second;
+    if (index == groups.size() || groups[index].members.size() == group_keys) {
+      index = groups.size();
+      groups.push_back({slice, shard});
+    }
+    groups[index].members.push_back(at);
+    groups[index].cells.insert(groups[index].cells.end(), cells.begin(), cells.end());
+  }
+  return groups;
+}
 
 }  // namespace
 
@@ -127,54 +163,38 @@ std::vector<finding> probe(router& servers, const head& filter, const layout_fun
   for (std::size_t at = 0; at < slices.size(); ++at) {
     maps.emplace_back(servers.where().name(), filter, at);
   }
+  const std::vector<group> groups = group_by_shard(filter.description, layout, maps, targets);
+  const std::vector<reply> replies = servers.run(groups.size(), [&](std::size_t index) {
+    const group& peers = groups[index];
+    const shard_map& map = maps[peers.slice];
+    command request = speech.start(map.key(peers.shard), map.trailer_bit(peers.shard),
+                                   slices[peers.slice].shape.probes);
+    for (const std::uint64_t cell : peers.cells) speech.add_probe(request, map.bit_of(cell));
+    return request;
+  });
 
   std::vector<finding> findings(targets.size());
-  std::vector<command> commands;
-  std::map<std::pair<std::size_t, std::uint64_t>, group> groups;  // By slice and shard.
-  std::vector<std::uint64_t> cells;
-  for (std::size_t at = 0; at < targets.size(); ++at) {
-    const shard_map& map = maps[targets[at].slice];
-    const geometry& shape = slices[targets[at].slice].shape;
-    cells.clear();
-    layout.locate(shape, targets[at].hashed, cells);
-    const std::uint64_t shard = cells.empty() ? 0 : map.shard_of(cells.front());
-    const auto in_shard = [&](std::uint64_t cell) { return map.shard_of(cell) == shard; };
-    if (cells.size() != shape.probes || !std::all_of(cells.begin(), cells.end(), in_shard)) {
-      detail::fail<std::invalid_argument>("the layout ", filter.description.layout,
-                                          " does not give a key its probes within one region");
-    }
-    findings[at].shard = shard;
-    group& peers = groups[{targets[at].slice, shard}];
-    if (peers.members.empty()) {
-      peers.command_index = commands.size();
-      commands.push_back(speech.start(map.key(shard), map.trailer_bit(shard), shape.probes));
-    }
-    peers.members.push_back(at);
-    for (const std::uint64_t cell : cells) {
-      speech.add_probe(commands[peers.command_index], map.bit_of(cell));
-    }
-  }
-
-  const std::vector<reply> replies = servers.run(commands);
-  std::vector<command> cleanups;
-  for (const auto& [place, peers] : groups) {
-    const redisReply& answer = *replies[peers.command_index];
+  std::vector<std::string> strays;  // Keys that a write to a missing shard has made.
+  for (std::size_t index = 0; index < groups.size(); ++index) {
+    const group& peers = groups[index];
+    const redisReply& answer = *replies[index];
     const trailer status = trailer::from_status(integer_of(*elements_of(answer, 1).front()));
+    for (const std::size_t member : peers.members) {
+      findings[member] = {.shard = peers.shard, .missing = !status.intact};
+    }
     if (!status.intact) {
-      for (const std::size_t member : peers.members) findings[member].missing = true;
-      if (speech.creates_key()) {
-        cleanups.emplace_back("UNLINK", maps[place.first].key(place.second), in_doubt::resend);
-      }
+      if (speech.creates_key()) strays.push_back(maps[peers.slice].key(peers.shard));
       continue;
     }
-    const std::size_t per_key = speech.scripted() ? 1 : slices[place.first].shape.probes;
+    const std::size_t per_key = speech.scripted() ? 1 : slices[peers.slice].shape.probes;
     auto values = elements_of(answer, 1 + peers.members.size() * per_key).subspan(1);
     for (const std::size_t member : peers.members) {
       speech.read_key(values.first(per_key), status, findings[member]);
       values = values.subspan(per_key);
     }
   }
-  servers.run(cleanups);
+  servers.run(strays.size(),
+              [&](std::size_t at) { return command("UNLINK", strays[at], in_doubt::resend); });
   return findings;
 }
 

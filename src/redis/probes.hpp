@@ -1,4 +1,4 @@
-// Operations on the cells of keys: one command for each shard, and all of them in one exchange.
+// Operations on the cells of keys: short commands for each shard, all of them in one exchange.
 #pragma once
 
 #include <cstddef>
@@ -39,7 +39,8 @@ struct finding {
   bool missing = false;
 };
 
-/// One finding for each target. Targets in one shard are dealt with in order, and atomically.
+/// One finding for each target. Each is dealt with atomically, and those in one shard in order,
+/// unless a server puts off one command and runs the next.
 [[nodiscard]] std::vector<finding> probe(router& servers, const head& filter,
                                          const layout_functions& layout, action what,
                                          std::span<const target> targets);

@@ -39,11 +39,12 @@ router::router(const address& where) : where_(where) {
   nodes_.emplace_back(where.server(), where.login());
 }
 
-std::vector<reply> router::run(std::span<const command> commands) {
+std::vector<reply> router::run(std::size_t count, const command_source& make) {
   const clock::time_point deadline = clock::now() + where_.options().timeout;
-  std::vector<reply> replies(commands.size());
+  std::vector<reply> replies(count);
+  std::vector<command> commands;
   std::vector<job> jobs;
-  for (std::size_t index = 0; index < commands.size(); ++index) jobs.push_back({index});
+  for (std::size_t index = 0; index < count; ++index) jobs.push_back({index});
 
   for (unsigned round = 0; !jobs.empty(); ++round) {
     if (round >= prompt_rounds) {
@@ -56,7 +57,12 @@ std::vector<reply> router::run(std::span<const command> commands) {
     }
     // Half of the time is kept back, in case the node that is asked has gone silent.
     if (slots_stale_) learn_slots(deadline - (deadline - clock::now()) / 2);
-    send(jobs, commands, deadline);
+    std::vector<connection*> used;
+    for (job& each : jobs) {
+      if (round == 0) commands.push_back(make(each.index));
+      enqueue(each, commands[each.index], used);
+    }
+    connection::converse(used, deadline);
 
     std::vector<job> failed;
     for (const job& each : jobs) {
@@ -81,20 +87,19 @@ std::vector<reply> router::run(std::span<const command> commands) {
   return replies;
 }
 
-void router::send(std::span<job> jobs, std::span<const command> commands,
-                  clock::time_point deadline) {
-  std::vector<connection*> used;
-  for (job& each : jobs) {
-    const command& request = commands[each.index];
-    if (each.node == nullptr) each.node = owners_.empty() ? &nodes_[0] : owners_[request.slot()];
-    if (std::find(used.begin(), used.end(), each.node) == used.end()) {
-      used.push_back(each.node);
-      each.node->begin();
-    }
-    if (each.asking) each.node->enqueue(argument_list().add("ASKING"));
-    each.ticket = each.node->enqueue(request.arguments());
+reply router::run(const command& only) {
+  return std::move(run(1, [&only](std::size_t) { return only; }).front());
+}
+
+/// `used` has the nodes whose round has begun.
+void router::enqueue(job& each, const command& request, std::vector<connection*>& used) {
+  if (each.node == nullptr) each.node = owners_.empty() ? &nodes_[0] : owners_[request.slot()];
+  if (std::find(used.begin(), used.end(), each.node) == used.end()) {
+    used.push_back(each.node);
+    each.node->begin();
   }
-  connection::converse(used, deadline);
+  if (each.asking) each.node->enqueue(argument_list().add("ASKING"));
+  each.ticket = each.node->enqueue(request.arguments());
 }
 
 /// How to go on after an `error`, or after no reply if that is null. Throws if there is no way.

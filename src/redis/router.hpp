@@ -3,7 +3,7 @@
 
 #include <cstddef>
 #include <deque>
-#include <span>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -21,10 +21,13 @@ class router {
   router& operator=(const router&) = delete;
   ~router() = default;
 
+  /// Is asked for commands 0, 1, ... in turn, while the servers work on the earlier ones.
+  using command_source = std::function<command(std::size_t index)>;
+
   /// One exchange: the commands go to all of their nodes at once, and those that were not run are
   /// sent again until the deadline. Returns a reply for each, none of which is an error.
-  std::vector<reply> run(std::span<const command> commands);
-  reply run(const command& only) { return std::move(run({&only, 1}).front()); }
+  std::vector<reply> run(std::size_t count, const command_source& make);
+  reply run(const command& only);
 
   [[nodiscard]] const address& where() const noexcept { return where_; }
 
@@ -37,7 +40,7 @@ class router {
     std::size_t ticket = 0;
   };
 
-  void send(std::span<job> jobs, std::span<const command> commands, clock::time_point deadline);
+  void enqueue(job& each, const command& request, std::vector<connection*>& used);
   [[nodiscard]] job retry_of(const job& failed, const redisReply* error, std::size_t slot);
   void learn_slots(clock::time_point deadline);
   [[nodiscard]] connection& next_informant();

@@ -56,11 +56,9 @@ void slice_shards::for_each(cost each, Request request, Use use) const {
           ? window_shards
           : std::clamp<std::uint64_t>(window_bytes / map_.size_bytes(0), 1, window_shards);
   for (std::uint64_t shard = 0; shard < map_.count();) {
-    std::vector<command> commands;
-    for (std::uint64_t at = shard; at < std::min(shard + window, map_.count()); ++at) {
-      commands.push_back(request(at));
-    }
-    for (const reply& answer : servers_.run(commands)) use(shard++, *answer);
+    const auto make = [&request, first = shard](std::size_t at) { return request(first + at); };
+    const std::uint64_t count = std::min(window, map_.count() - shard);
+    for (const reply& answer : servers_.run(count, make)) use(shard++, *answer);
   }
 }
 

@@ -29,8 +29,7 @@ bool drop(const address& where);
 /// What `create` does about a filter that has the name already.
 enum class if_taken {
   /// Opens it. Throws `format_error` if it is of another type, and `std::invalid_argument` if it
-  /// was
-  /// made with other arguments.
+  /// was made with other arguments.
   open,
   /// Throws `errc::exists`.
   refuse,
