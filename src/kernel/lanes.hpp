@@ -30,7 +30,7 @@ inline constexpr auto occupied_in_half_byte = [] {
 inline constexpr word low_halves = 0x0f0f0f0f0f0f0f0f;
 
 /// How far ahead of their use lines are fetched; at 32 the memory was not kept busy.
-inline constexpr std::size_t lines_ahead = 128;
+inline constexpr std::size_t lines_ahead = 64;
 
 /// Into the second-level cache, which can wait for four times as many lines as the first.
 [[gnu::always_inline]] inline void fetch_line(const word* address) {

@@ -12,6 +12,7 @@
 
 #include "bloomery/kernel/table.hpp"
 #include "lanes.hpp"
+#include "walks.hpp"
 
 namespace bloomery::kernel {
 
@@ -41,13 +42,19 @@ class pipeline {
 
   // A tile is also the distance of the prefetch. In cache a small one is faster: the processor
   // then overlaps the arithmetic of one with the loads and stores of the other.
+  static constexpr std::size_t tile_lines = Far ? lines_ahead : V::width == 1 ? 16 : 32;
   static constexpr std::size_t tile_keys =
-      Far && Rounds != 0 ? lines_ahead / std::max<std::size_t>(Rounds - first_round, 1) : 16;
-  static constexpr std::size_t tile_spots = tile_keys * (Rounds == 0 ? 64 : Rounds);
+      Rounds == 0 ? 16 : tile_lines / std::max<std::size_t>(Rounds - first_round, 1);
+  static constexpr std::size_t tile_spots = tile_keys * (Rounds == 0 ? layout::max_probes : Rounds);
 
   struct alignas(cache_line_bytes) tile {
     word places[tile_spots];
     word patterns[tile_spots];
+
+    [[nodiscard]] word index(std::size_t at) const { return Walk::word_at(places[at]); }
+    [[nodiscard]] word pattern(std::size_t at) const {
+      return Walk::pattern_at(places[at], patterns[at]);
+    }
   };
 
   BLOOMERY_KERNEL static void locate(const layout_type& layout, std::uint32_t rounds,
@@ -61,7 +68,7 @@ class pipeline {
   [[gnu::always_inline]] BLOOMERY_KERNEL static void fetch(word_type* words, std::uint32_t rounds,
                                                            const tile& spots, std::size_t key) {
     for (std::size_t round = first_round; round < rounds; ++round) {
-      fetch_line(words + spots.places[round * tile_keys + key]);
+      fetch_line(words + spots.index(round * tile_keys + key));
     }
   }
 
@@ -71,14 +78,14 @@ class pipeline {
     bool present = true;
     for (std::size_t at = key + first_round * tile_keys; at != end; at += tile_keys) {
       if constexpr (Action == action::insert) {
-        present &= spot::raise(words + spots.places[at], spots.patterns[at]);
+        present &= spot::raise(words + spots.index(at), spots.pattern(at));
       } else {
-        present &= spot::test(words + spots.places[at], spots.patterns[at]);
+        present &= spot::test(words + spots.index(at), spots.pattern(at));
       }
     }
     if constexpr (Action == action::erase) {
       for (std::size_t at = key; present && at != end; at += tile_keys) {
-        spot::lower(words + spots.places[at], spots.patterns[at]);
+        spot::lower(words + spots.index(at), spots.pattern(at));
       }
     }
     return Action == action::insert ? !present : present;

@@ -83,7 +83,8 @@ class scattered_sieve {
 
   /// Of each lane, whether its cell is occupied, in the lowest bit.
   BLOOMERY_KERNEL static lanes occupied(const word* words, lanes cell) {
-    lanes value = V::gather(words, walk::place_of(cell)) >> walk::shift_of(cell);
+    const lanes shift = cell % walk::word_cells * Cell::bits;
+    lanes value = V::gather(words, cell / walk::word_cells) >> shift;
     for (unsigned half = Cell::bits / 2; half != 0; half /= 2) value |= value >> half;
     return value;
   }
@@ -129,7 +130,7 @@ class scattered_sieve {
         V::store(cells + next, walk::next_cell(layout, states, first));
         V::store(keys.states + next, states);
         for (const word cell : std::span(cells + next, V::width))
-          fetch_line(words + cell / walk::word_cells);
+          fetch_line(words + walk::word_at(cell));
       }
       if (next < lines_ahead) continue;
       const std::size_t at = next - lines_ahead;

@@ -1,11 +1,14 @@
 // The probe sequences of the built-in layouts, for a vector of digests at a time.
 //
-// A walk yields one *spot* per round and key: the index of a word, and a pattern that names cells
-// from there on. Its `spot` type tests, raises and lowers those cells.
+// A walk yields one *spot* per round and key, as a place and a pattern. `word_at` and `pattern_at`
+// make them the index of a word and the cells from there on, which its `spot` type tests, raises
+// and lowers.
 #pragma once
 
+#include <array>
 #include <cstdint>
 
+#include "../policy/sizing.hpp"
 #include "bloomery/kernel/line_portable.hpp"
 #include "bloomery/kernel/table.hpp"
 #include "lanes.hpp"
@@ -35,6 +38,14 @@ struct single_cell {
   }
 };
 
+/// What takes a scattered state on by one round, by two, and so on.
+inline constexpr auto probe_powers = [] {
+  std::array<word, layout::max_probes> powers{};
+  word power = 1;
+  for (word& each : powers) each = power *= detail::probe_multiplier;
+  return powers;
+}();
+
 /// `layout::scattered::probe`.
 template <class V, cell_policy Cell>
 struct scattered_walk {
@@ -59,19 +70,22 @@ struct scattered_walk {
     return first + V::scale_small(state, layout.window_cells);
   }
 
-  BLOOMERY_KERNEL static lanes place_of(lanes cell) { return cell / word_cells; }
-  BLOOMERY_KERNEL static lanes shift_of(lanes cell) { return cell % word_cells * Cell::bits; }
-
-  /// Writes the spots of each round `pitch` further on than those of the one before.
+  /// Writes the spots of each round `pitch` further on than those of the one before. A place is a
+  /// cell, and needs no pattern: loading one cost more than working it out.
   BLOOMERY_KERNEL static void locate(const layout_type& layout, std::uint32_t rounds, lanes digests,
-                                     word* places, word* patterns, std::size_t pitch) {
-    lanes state = first_state(digests);
+                                     word* places, word* /*patterns*/, std::size_t pitch) {
+    const lanes start = first_state(digests);
     lanes first = region_start(layout, digests);
     for (std::size_t round = 0; round < rounds; ++round, first += layout.stride) {
-      const lanes cell = next_cell(layout, state, first);
-      V::store(places + round * pitch, place_of(cell));
-      V::store(patterns + round * pitch, word{1} << shift_of(cell));
+      // Not `next_cell`, whose multiplications would wait for one another, 15 cycles each.
+      const lanes state = start * probe_powers[round];
+      V::store(places + round * pitch, first + V::scale_small(state, layout.window_cells));
     }
+  }
+
+  static word word_at(word place) { return place / word_cells; }
+  static word pattern_at(word place, const word& /*stored*/) {
+    return word{1} << (place % word_cells * Cell::bits);
   }
 };
 
@@ -98,6 +112,9 @@ struct blocked_walk {
       V::store(patterns + round * pitch, pattern_of(state));
     }
   }
+
+  static word word_at(word place) { return place; }
+  static word pattern_at(word /*place*/, const word& stored) { return stored; }
 
  private:
   BLOOMERY_KERNEL static lanes pattern_of(lanes state) {

@@ -80,14 +80,14 @@ struct accelerator<layout::blocked, Cell> {
   [[gnu::always_inline]] static bool contains(const layout::blocked& walk, const word* words,
                                               digest hashed) noexcept {
     if (!is_one_line(walk)) [[unlikely]]
-      return test_each(walk, words, hashed);
+      return test_each<line>(walk, words, hashed);
     return test<line>(words, walk.first_block(hashed), layout::blocked::pattern_of(hashed.value));
   }
 
   [[gnu::always_inline]] static bool insert(const layout::blocked& walk, word* words,
                                             digest hashed) noexcept {
     if (!is_one_line(walk)) [[unlikely]]
-      return !raise_each(walk, words, hashed);
+      return !raise_each<line>(walk, words, hashed);
     return !raise<line>(words, walk.first_block(hashed), layout::blocked::pattern_of(hashed.value));
   }
 
@@ -123,22 +123,25 @@ struct accelerator<layout::blocked, Cell> {
     return Block::raise(words + block * Block::words, pattern & Block::pattern_bits);
   }
 
-  // These two stay out of line, where they take no registers from the caller's loop.
+  // These two stay out of line, where they take no registers from the caller's loop. `Line` is
+  // part of their names, so that the linker keeps the versions for different CPUs apart.
 
+  template <class Line>
   [[gnu::noinline]] static bool test_each(const layout::blocked& walk, const word* words,
                                           digest hashed) noexcept {
     return walk.probe_blocks(hashed, [&](std::uint64_t block, word pattern) {
       return is_narrow(walk) ? test<portable::narrow_block>(words, block, pattern)
-                             : test<line>(words, block, pattern);
+                             : test<Line>(words, block, pattern);
     });
   }
 
+  template <class Line>
   [[gnu::noinline]] static bool raise_each(const layout::blocked& walk, word* words,
                                            digest hashed) noexcept {
     bool present = true;
     walk.probe_blocks(hashed, [&](std::uint64_t block, word pattern) {
       present &= is_narrow(walk) ? raise<portable::narrow_block>(words, block, pattern)
-                                 : raise<line>(words, block, pattern);
+                                 : raise<Line>(words, block, pattern);
       return true;
     });
     return present;

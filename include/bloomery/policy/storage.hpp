@@ -83,7 +83,11 @@ class owned {
     return *this;
   }
   owned& operator=(const owned& other) {
-    *this = owned(other);
+    if (bits_.size() == other.bits_.size()) {
+      bits_ = other.bits_;  // In place, so it cannot fail.
+    } else {
+      *this = owned(other);
+    }
     return *this;
   }
   ~owned() = default;

@@ -22,20 +22,21 @@ bool has_avx2() {
 template <class Key>
 void enter_all(heat<Key>& filters, const scene& where) {
   const sizing size{where.keys, where.error_rate};
-  const entry_options single{.forms = {form::single}};
-  const entry_options both{.forms = {form::batch, form::single}};
-  for (const auto& [name, kind] :
-       {std::pair("blocked", family::blocked), {"standard", family::standard}}) {
+  const std::vector both{form::batch, form::single};
+  for (const auto& [name, kind] : {std::pair<std::string, family>("blocked", family::blocked),
+                                   {"standard", family::standard}}) {
     filters.enter(name, make_ours<Key>(kind, size));
-    filters.enter(name + std::string(" native"), make_ours_native<Key>(kind, size), single);
-    filters.enter(name + std::string(" peer"), make_peer<Key>(kind, size, false), both);
-    if (where.in_cache) continue;
-    filters.enter(name + std::string(" huge peer"), make_peer<Key>(kind, size, true), both);
+    filters.enter(name + " native", make_ours_native<Key>(kind, size),
+                  {.forms = {form::single}, .twin = name});
+    filters.enter(name + " huge peer", make_peer<Key>(kind, size, true), {.forms = both});
+    filters.enter(name + " peer", make_peer<Key>(kind, size, false),
+                  {.forms = both, .twin = name + " huge peer"});
   }
   if constexpr (std::integral<Key>) {
     filters.enter("partitioned", make_ours<Key>(family::partitioned, size));
     if (has_avx2())
-      filters.enter("avx2", make_ours<Key>(family::blocked, size), {.kernel = "avx2"});
+      filters.enter("avx2", make_ours<Key>(family::blocked, size),
+                    {.kernel = "avx2", .twin = "blocked"});
     if (where.in_cache || !where.has_targets) return;
     const geometry shape = blocked_filter<Key>::plan(size.capacity, size.error_rate);
     filters.enter("limit", make_limit(size_bytes(shape, 1)));
@@ -63,7 +64,7 @@ void time_scene(const scene& where, tables& out) {
     compare(out.avx2, "", "avx2", "blocked peer", 1);
     compare(out.limit, "", "blocked", "limit", 1 / 1.25);
     for (const std::string name : {"blocked", "standard"}) {
-      compare(out.huge, name + ", ", name, name + " huge peer", 0);
+      if (!where.in_cache) compare(out.huge, name + ", ", name, name + " huge peer", 0);
       if (!filters.has(name + " peer")) continue;
       out.single.push_back(
           {detail::text(name, ", ", where.name(), work), filters.best(name + " native", work),

@@ -13,11 +13,13 @@ void time_counting() {
   for (const scene& where : scenes(4)) {
     const sizing size{where.keys, where.error_rate};
     heat<key> filters(where.keys, where.timed_keys);
-    const entry_options one_by_one{.forms = {form::single}, .erases = true};
+    entry_options one_by_one{.forms = {form::single}, .erases = true};
     filters.enter("textbook", make_textbook<key>(family::counting, size), one_by_one);
     for (const auto& [name, kind] :
          {std::pair("blocked", family::blocked_counting), {"classic", family::counting}}) {
       filters.enter(name, make_ours<key>(kind, size), {.erases = true});
+      one_by_one.twin = name;
+      if (!where.has_targets) continue;
       filters.enter(name + std::string(" native"), make_ours_native<key>(kind, size), one_by_one);
     }
     filters.run(where.repeats);
@@ -39,13 +41,13 @@ void time_counting() {
 void time_chains() {
   std::vector<row> scalable;
   std::vector<row> others;
-  for (scene where : scenes()) {
+  for (const scene& where : scenes()) {
     // A chain takes nearly twice the bits per key.
     const std::uint64_t first_capacity = where.in_cache ? 100 : where.keys / 2000;
     const std::uint64_t keys = first_capacity * 1000;
     const sizing size{first_capacity, where.error_rate};
     // The timed keys all go into the last slice.
-    heat<key> filters(keys, std::min<std::uint64_t>(keys / 4, where.timed_keys / 2));
+    heat<key> filters(keys, std::min<std::uint64_t>(keys / 4, where.timed_keys / 4));
     filters.enter("chain", make_textbook<key>(family::scalable, size));
     filters.enter("scalable", make_ours<key>(family::scalable, size));
     if (where.has_targets) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <concepts>
+#include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <span>
@@ -31,6 +32,8 @@ class contender {
   virtual void erase(std::span<const Key> keys, form how) = 0;
   virtual void lookup(std::span<const Key> keys, bool* answers, form how) const = 0;
   [[nodiscard]] virtual std::uint64_t size_bytes() const = 0;
+  /// The cells of a fixed-size filter, from which a twin is filled in no time; otherwise none.
+  [[nodiscard]] virtual std::span<std::byte> bytes() = 0;
   /// Remembers the present state, and goes back to it.
   virtual void mark() = 0;
   virtual void rewind() = 0;
@@ -97,6 +100,15 @@ class adapter final : public contender<Key> {
   }
 
   [[nodiscard]] std::uint64_t size_bytes() const override { return filter_.size_bytes(); }
+  [[nodiscard]] std::span<std::byte> bytes() override {
+    if constexpr (requires { filter_.bytes(); }) {
+      return filter_.bytes();
+    } else if constexpr (requires { filter_.shape(); }) {
+      const auto words = filter_.slice_words().front();
+      return {const_cast<std::byte*>(std::as_bytes(words).data()), words.size_bytes()};
+    }
+    return {};
+  }
   void mark() override { marked_ = filter_; }
   void rewind() override { filter_ = marked_; }
 

@@ -2,12 +2,15 @@
 #pragma once
 
 #include <algorithm>
+#include <atomic>
 #include <cstdint>
 #include <iomanip>
 #include <map>
 #include <memory>
+#include <mutex>
 #include <stdexcept>
 #include <string>
+#include <thread>
 #include <utility>
 #include <vector>
 
@@ -32,6 +35,8 @@ struct entry_options {
   std::vector<form> forms = {form::batch};
   bool erases = false;
   std::string_view kernel = kernel_name();
+  /// An entry that holds the same bytes for the same keys, and is filled in this one's place.
+  std::string twin{};
 };
 
 template <class Key>
@@ -97,12 +102,38 @@ class heat {
     return static_cast<std::size_t>(std::count(&answers_[0], &answers_[0] + keys.size(), true));
   }
 
+  /// Filling takes longer than timing, so two threads share the filters.
+  void insert_untimed_keys() {
+    std::vector<contender<Key>*> originals;
+    for (auto& named : entries_) {
+      if (named.second.options.twin.empty()) originals.push_back(named.second.filter.get());
+    }
+    constexpr std::uint64_t step = 250'000;
+    const std::uint64_t total = keys_ - last_.size();
+    std::vector<std::mutex> turns(originals.size());
+    std::atomic<std::uint64_t> next = 0;
+    const auto work = [&] {
+      for (std::uint64_t first = 0; (first = next.fetch_add(step)) < total;) {
+        const std::vector<Key> keys = make_keys<Key>(std::min(step, total - first), first);
+        for (std::size_t at = 0; at < originals.size(); ++at) {
+          const std::scoped_lock turn(turns[at]);
+          originals[at]->insert(keys, form::batch);
+        }
+      }
+    };
+    const std::jthread helper(work);
+    work();
+  }
+
   void fill() {
-    constexpr std::uint64_t step = 1'000'000;
-    for (std::uint64_t done = 0; done < keys_ - last_.size(); done += step) {
-      const std::vector<Key> keys =
-          make_keys<Key>(std::min(step, keys_ - last_.size() - done), done);
-      for (auto& named : entries_) named.second.filter->insert(keys, form::batch);
+    insert_untimed_keys();
+    for (auto& named : entries_) {
+      if (named.second.options.twin.empty()) continue;
+      const std::span<const std::byte> from =
+          entries_.at(named.second.options.twin).filter->bytes();
+      const std::span<std::byte> into = named.second.filter->bytes();
+      if (from.size() != into.size()) throw std::logic_error(named.first + " is no twin");
+      std::copy(from.begin(), from.end(), into.begin());
     }
     for (auto& named : entries_) {
       named.second.filter->mark();
@@ -115,7 +146,7 @@ class heat {
   }
 
   void measure_rates() {
-    constexpr std::size_t queries = 2'000'000;
+    constexpr std::size_t queries = 1'000'000;
     std::map<std::string, double> found;
     std::size_t asked = 0;
     for (; asked < queries; asked += last_.size()) {

@@ -27,6 +27,9 @@ struct boost_filter {
     filter.may_contain(keys.begin(), keys.end(), [&](const Key&, bool found) { *next++ = found; });
   }
   [[nodiscard]] std::uint64_t size_bytes() const { return filter.capacity() / 8; }
+  [[nodiscard]] std::span<std::byte> bytes() {
+    return std::as_writable_bytes(std::span(filter.array().data(), filter.array().size()));
+  }
 };
 
 template <class Key, class Allocator, std::size_t Classic, std::size_t Blocked>
