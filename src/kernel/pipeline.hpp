@@ -65,6 +65,15 @@ class pipeline {
     }
   }
 
+  /// The hardware's own prefetch falls behind among the probes, which cost a fifth of the speed.
+  [[gnu::always_inline]] static void fetch_input(std::span<const digest> digests) {
+    constexpr std::size_t ahead = 256;
+    if (digests.size() < ahead + tile_keys) return;
+    for (std::size_t key = 0; key < tile_keys; key += cache_line_bytes / sizeof(digest)) {
+      __builtin_prefetch(&digests[ahead + key]);
+    }
+  }
+
   [[gnu::always_inline]] BLOOMERY_KERNEL static void fetch(word_type* words, std::uint32_t rounds,
                                                            const tile& spots, std::size_t key) {
     for (std::size_t round = first_round; round < rounds; ++round) {
@@ -119,6 +128,7 @@ class pipeline {
     do {
       const std::size_t next_keys = std::min(tile_keys, digests.size());
       if (next_keys == tile_keys) {  // The same, but with a count that the compiler knows.
+        fetch_input(digests);
         locate(layout, rounds, digests.first(tile_keys), *next);
       } else {
         locate(layout, rounds, digests.first(next_keys), *next);
