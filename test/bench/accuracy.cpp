@@ -11,13 +11,13 @@ namespace {
 using namespace bloomery;
 using key = std::uint64_t;
 
-/// Asks until it has seen enough false positives for about 6%.
+/// Asks until it has seen enough false positives for about 7%.
 template <class Filter>
 double measure(const Filter& filter) {
   constexpr std::size_t step = 1 << 20;
   std::size_t asked = 0;
   std::size_t found = 0;
-  for (; found < 300; asked += step) {
+  for (; found < 200; asked += step) {
     found += filter.may_contain_many(test::sequential_keys(step, test::absent + asked)).count();
   }
   return static_cast<double>(found) / static_cast<double>(asked);
@@ -32,7 +32,7 @@ void print_rates() {
       Filter filter(capacity, rate);
       const double predicted =
           Filter::layout_type::error_rate(filter.shape(), static_cast<double>(keys));
-      if (predicted < 5e-7) continue;  // It would take too many queries.
+      if (predicted < 8e-7) continue;  // It would take too many queries.
       filter.insert_many(test::sequential_keys(keys));
       std::printf("%g\t%g\n", predicted, measure(filter));
     }

@@ -1,6 +1,5 @@
 #include "harness.hpp"
 
-#include <algorithm>
 #include <chrono>
 #include <cstdio>
 #include <string_view>
@@ -20,7 +19,7 @@ class median_collector : public benchmark::BenchmarkReporter {
   bool ReportContext(const Context& /*context*/) override { return true; }
   void ReportRuns(const std::vector<Run>& runs) override {
     for (const Run& run : runs) {
-      if (run.aggregate_name == "median") {
+      if (run.aggregate_name == "median" || run.repetitions == 1) {
         nanoseconds[run.run_name.function_name] = run.GetAdjustedRealTime();
       }
     }
@@ -65,7 +64,7 @@ std::map<std::string, double> race::run(int repeats) const {
     };
     benchmark::RegisterBenchmark(each.name.c_str(), repeat)
         ->Iterations(1)
-        ->Repetitions(std::max(repeats, 2))  // One repeat has no median.
+        ->Repetitions(once_.contains(each.name) ? 1 : repeats)
         ->UseManualTime();
   }
   median_collector medians;

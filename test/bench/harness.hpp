@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <functional>
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -21,6 +22,9 @@ class race {
   void add(const std::string& name, std::uint64_t items, std::function<void()> work,
            std::function<void()> prepare = {});
 
+  /// For a contender so slow that one run evens out the noise.
+  void run_once(const std::string& name) { once_.insert(name); }
+
   /// Each contender's median, in nanoseconds of wall time per item.
   [[nodiscard]] std::map<std::string, double> run(int repeats) const;
 
@@ -32,6 +36,7 @@ class race {
     std::function<void()> prepare;
   };
   std::vector<contender> contenders_;
+  std::set<std::string> once_;
 };
 
 /// A time, and what to show beside it, such as the measured rate and the bits per key.

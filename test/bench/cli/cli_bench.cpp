@@ -62,6 +62,7 @@ class program_race {
         });
   }
 
+  void run_once(const std::string& name) { race_.run_once(name); }
   void run() { nanoseconds_ = race_.run(repeats); }
 
   [[nodiscard]] double peak_mebibytes(const std::string& name) {
@@ -113,6 +114,8 @@ void against_bloom() {
            "--error-rate", "0.01"},
           {BLOOMERY_COMMAND, "add"}, {BLOOMERY_COMMAND, "query"});
   }
+  programs.run_once("add bloom");
+  programs.run_once("query bloom");
   programs.run();
 
   std::vector<row> rows;
@@ -134,6 +137,7 @@ void against_awk() {
                        [&](std::uint64_t line) { return test::random_key(line) % programs.lines; });
   programs.add("dedup", {BLOOMERY_COMMAND, "dedup"}, "keys");
   programs.add("awk", {"awk", "!s[$0]++"}, "keys");
+  programs.run_once("awk");
   programs.run();
 
   print_table(title, "awk '!s[$0]++'",

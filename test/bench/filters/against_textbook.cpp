@@ -42,6 +42,7 @@ void time_chains() {
   std::vector<row> scalable;
   std::vector<row> others;
   for (const scene& where : scenes()) {
+    if (!where.in_cache && !where.has_targets) continue;  // The plain chain takes a minute to fill.
     // A chain takes nearly twice the bits per key.
     const std::uint64_t first_capacity = where.in_cache ? 100 : where.keys / 2000;
     const std::uint64_t keys = first_capacity * 1000;

@@ -43,14 +43,15 @@ template <class Key>
 class heat {
  public:
   /// Each filter holds `keys` keys. Timed inserts add the last `timed_keys` of them, and timed
-  /// erases take those out; hits are spread over all.
+  /// erases take those out. Hits are spread over all integers, but only over the first strings.
   heat(std::uint64_t keys, std::size_t timed_keys)
       : keys_(keys),
         last_(make_keys<Key>(timed_keys, keys - timed_keys)),
         absent_(make_keys<Key>(timed_keys, test::absent)),
         answers_(std::make_unique<bool[]>(timed_keys)) {
+    const std::uint64_t among = std::integral<Key> ? keys : timed_keys;
     for (std::uint64_t at = 0; at < timed_keys; ++at) {
-      present_.push_back(make_keys<Key>(1, test::random_key(at) % keys).front());
+      present_.push_back(make_keys<Key>(1, test::random_key(at) % among).front());
     }
   }
 
@@ -102,6 +103,18 @@ class heat {
     return static_cast<std::size_t>(std::count(&answers_[0], &answers_[0] + keys.size(), true));
   }
 
+  /// Strings that are never asked about only take up room, so they are short and quick to make.
+  [[nodiscard]] std::vector<Key> untimed_keys(std::size_t count, std::uint64_t first) const {
+    if constexpr (!std::integral<Key>) {
+      if (first >= last_.size()) {
+        std::vector<Key> keys;
+        while (keys.size() < count) keys.push_back(std::to_string(first + keys.size()));
+        return keys;
+      }
+    }
+    return make_keys<Key>(count, first);
+  }
+
   /// Filling takes longer than timing, so two threads share the filters.
   void insert_untimed_keys() {
     std::vector<contender<Key>*> originals;
@@ -114,7 +127,7 @@ class heat {
     std::atomic<std::uint64_t> next = 0;
     const auto work = [&] {
       for (std::uint64_t first = 0; (first = next.fetch_add(step)) < total;) {
-        const std::vector<Key> keys = make_keys<Key>(std::min(step, total - first), first);
+        const std::vector<Key> keys = untimed_keys(std::min(step, total - first), first);
         for (std::size_t at = 0; at < originals.size(); ++at) {
           const std::scoped_lock turn(turns[at]);
           originals[at]->insert(keys, form::batch);

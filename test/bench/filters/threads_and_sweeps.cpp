@@ -26,7 +26,7 @@ void share(std::span<const key> keys, std::size_t threads, Work work) {
 
 template <class Filter>
 void time_threads(const std::string& name, std::uint64_t capacity, std::vector<row>& rows) {
-  const std::vector<key> keys = test::random_keys(quick() ? 2'000'000 : 4'000'000);
+  const std::vector<key> keys = test::random_keys(1'000'000);
   const auto answers = std::make_unique<bool[]>(keys.size());
   Filter written(capacity, 0.01);
   Filter read(capacity, 0.01);
@@ -43,7 +43,7 @@ void time_threads(const std::string& name, std::uint64_t capacity, std::vector<r
     all.add(detail::text("hit", threads), keys.size(),
             [&, threads] { share(keys, threads, lookup); });
   }
-  const auto times = all.run(quick() ? 3 : 7);
+  const auto times = all.run(quick() ? 3 : 9);
   for (const std::string work : {"insert", "hit"}) {
     rows.push_back(
         {detail::text(name, ", ", work), {times.at(work + "2")}, {times.at(work + "1")}, 1.7});

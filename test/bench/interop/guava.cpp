@@ -78,7 +78,7 @@ void against_guava() {
   std::vector<row> rows;
   compare<std::uint64_t>("long", test::random_keys, 100'000, 100'000, rows);
   compare<std::string>("string", test::url_keys, 100'000, 100'000, rows);
-  if (!quick()) compare<std::uint64_t>("long", test::random_keys, 50'000'000, 1'000'000, rows);
+  if (!quick()) compare<std::uint64_t>("long", test::random_keys, 20'000'000, 1'000'000, rows);
   print_table(title, "Guava", rows);
 }
 
