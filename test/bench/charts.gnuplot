@@ -24,7 +24,7 @@ set border 3 linecolor "#666666"
 set tics nomirror
 set terminal svg size 720,860 font "sans,13" background "white"
 set output "performance.svg"
-set title "Speed relative to Boost.Bloom at 1% (64-bit keys and batches unless said)"
+set title "Speed relative to Boost.Bloom at 1%\n(64-bit keys and batches unless said)"
 set xlabel "Boost.Bloom's time / Bloomery's time"
 set xrange [0:*]
 set yrange [*:*] reverse
