@@ -124,6 +124,7 @@ class command_line {
             "bloomery create seen.bloom --kind blocked --capacity 10M --error-rate 0.1%");
     file_or_url();
     std::vector<std::string> names;
+    names.reserve(kinds.size());
     for (const named_kind& each : kinds) names.emplace_back(each.name);
     latest_->add_option("--kind", given_.kind, "The kind of filter (default: scalable)")
         ->type_name("WORD")

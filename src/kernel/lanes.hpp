@@ -61,6 +61,7 @@ template <class Primitives>
 struct vectors : Primitives {
   using lanes = typename Primitives::lanes;
   using Primitives::low_product;
+  // NOLINTNEXTLINE(bugprone-sizeof-expression): the portable vector is a single word.
   static constexpr std::size_t width = sizeof(lanes) / sizeof(word);
 
   BLOOMERY_KERNEL static lanes load(const void* from) {

@@ -129,7 +129,7 @@ BOOST_AUTO_TEST_CASE(any_valid_thrift_spelling_is_read) {
            std::string("050240 0c04 0c020000 0c06 1c0000 0c08 1c0000 00"),  // long-form ids
            std::string("4c1c0000 0c041c0000 1c1c0000 050240 00"),           // another order
            std::string("1540 1c1c 1502 0000 1c1c0000 1c1c0000 00"),         // a field in BLOCK
-           "1540" + unions + unknown_fields + "00",
+           detail::text("1540", unions, unknown_fields, "00"),
        }) {
     const std::string bytes = from_hex(header + hello_block);
     BOOST_CHECK_MESSAGE(load<string_filter>(bytes_of(bytes)).may_contain("hello"), header);

@@ -54,7 +54,7 @@ void time_scene(const scene& where, tables& out) {
     const auto compare = [&](std::vector<row>& rows, const std::string& prefix,
                              const std::string& ours, const std::string& other, double target) {
       if (!filters.has(ours) || !filters.has(other)) return;
-      rows.push_back({prefix + where.name() + work, filters.best(ours, work),
+      rows.push_back({detail::text(prefix, where.name(), work), filters.best(ours, work),
                       filters.best(other, work), where.target(target)});
     };
     const double from_ram = work == "insert" ? 1.4 : 1.7;
