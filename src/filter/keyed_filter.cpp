@@ -11,7 +11,7 @@ void append_answers(boost::dynamic_bitset<>& bits, std::span<const bool> answers
   bits.resize(bits.size() + answers.size());
   const std::span<std::byte> bytes = std::as_writable_bytes(blocks_of(bits)).subspan(first_byte);
   for (std::size_t at = 0; at < answers.size(); at += 8) {
-    bytes[at / 8] = static_cast<std::byte>(pack_flags<8>(answers.subspan(at)));
+    bytes[at / 8] = static_cast<std::byte>(pack_flags(answers.subspan(at)));
   }
 }
 

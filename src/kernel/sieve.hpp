@@ -3,6 +3,7 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
 #include <cstddef>
 #include <span>
 #include <utility>
@@ -15,22 +16,26 @@
 
 namespace bloomery::kernel {
 
-/// Of the next vector's worth of `flags`, those that are `wanted`, as a bit for each lane.
-template <class V>
-BLOOMERY_KERNEL unsigned lanes_where(std::span<const bool> flags, bool wanted) {
-  const unsigned set = detail::pack_flags<V::width>(flags);
-  return wanted ? set : set ^ V::first_lanes(flags.size());
+/// Of the next 64 `flags`, those that are `wanted`, as bits. Where a survivor is stored must not hang
+/// on a load of its own flag: some processors hold every load until earlier stores have addresses.
+[[gnu::always_inline]] inline word flags_where(std::span<const bool> flags, bool wanted) {
+  const std::size_t count = std::min<std::size_t>(flags.size(), word_bits);
+  word set = 0;
+  for (std::size_t at = 0; at < count; at += 8) set |= detail::pack_flags(flags.subspan(at)) << at;
+  return wanted ? set : set ^ (~word{0} >> (word_bits - count));
 }
 
 template <class V>
 BLOOMERY_KERNEL std::size_t compact(digest* digests, word* tags, std::span<const bool> flags,
                                     bool wanted) {
   std::size_t kept = 0;
-  for (std::size_t at = 0; at < flags.size(); at += V::width) {
-    const std::size_t left = flags.size() - at;
-    const unsigned keep = lanes_where<V>(flags.subspan(at), wanted);
-    V::store_kept(tags + kept, V::load(tags + at, left), keep);
-    kept += V::store_kept(digests + kept, V::load(digests + at, left), keep);
+  for (std::size_t first = 0; first < flags.size(); first += word_bits) {
+    word chosen = flags_where(flags.subspan(first), wanted);
+    for (std::size_t at = first; chosen != 0; at += V::width, chosen >>= V::width) {
+      const unsigned keep = static_cast<unsigned>(chosen) & V::first_lanes(V::width);
+      V::store_kept(tags + kept, V::load(tags + at, flags.size() - at), keep);
+      kept += V::store_kept(digests + kept, V::load(digests + at, flags.size() - at), keep);
+    }
   }
   return kept;
 }
@@ -150,10 +155,12 @@ BLOOMERY_KERNEL void sieve_blocks(const layout::blocked& layout, std::span<const
   digest left[chunk_size];
   word numbers[chunk_size];
   std::size_t count = 0;
-  for (std::size_t at = 0; at < digests.size(); at += V::width) {
-    const unsigned keep = lanes_where<V>({answers + at, digests.size() - at}, true);
-    V::store_kept(numbers + count, V::lane_numbers() + at, keep);
-    count += V::store_kept(left + count, V::load(&digests[at], digests.size() - at), keep);
+  for (std::size_t first = 0; first < digests.size(); first += word_bits) {
+    word matched = flags_where({answers + first, digests.size() - first}, true);
+    for (; matched != 0; matched &= matched - 1, ++count) {
+      numbers[count] = first + static_cast<word>(std::countr_zero(matched));
+      left[count] = digests[numbers[count]];
+    }
   }
   if (count == 0) return;
   bool confirmed[chunk_size];

@@ -23,18 +23,16 @@ void append_field(std::vector<std::byte>& bytes, T value) {
   for (const std::byte each : std::as_bytes(std::span(&value, 1))) bytes.push_back(each);
 }
 
-/// Up to `Count` of the flags, as the bits of a byte.
-template <std::size_t Count>
-[[nodiscard]] unsigned pack_flags(std::span<const bool> flags) noexcept {
-  static_assert(Count <= 8);
+/// Up to eight of the flags, as the bits of a byte.
+[[nodiscard]] inline std::uint64_t pack_flags(std::span<const bool> flags) noexcept {
   std::uint64_t bytes = 0;
-  if (flags.size() >= Count) [[likely]] {
-    std::memcpy(&bytes, flags.data(), Count);
+  if (flags.size() >= sizeof bytes) [[likely]] {
+    std::memcpy(&bytes, flags.data(), sizeof bytes);
   } else {
     std::memcpy(&bytes, flags.data(), flags.size());
   }
   // The product collects the lowest bit of each byte in the top one.
-  return static_cast<unsigned>((bytes * 0x0102040810204080) >> 56);
+  return (bytes * 0x0102040810204080) >> 56;
 }
 
 /// Takes fields off the front of a header. Running out of bytes is a `format_error`.
