@@ -39,7 +39,8 @@ BLOOMERY_KERNEL void merge_all(std::span<word> into, std::span<const word> from)
     }
     word merged[line];
     for (std::size_t i = 0; i < line; ++i) merged[i] = Cell::merge(into[at + i], from[at + i]);
-    std::memcpy(&into[at], merged, sizeof merged);
+    // By vectors: one copy of the whole line would go through the stack in smaller pieces.
+    for (std::size_t i = 0; i < line; i += V::width) V::store(&into[at + i], V::load(merged + i));
   }
   for (; at < into.size(); ++at) into[at] = Cell::merge(into[at], from[at]);
 }
