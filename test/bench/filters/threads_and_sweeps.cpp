@@ -1,3 +1,5 @@
+#include <algorithm>
+#include <atomic>
 #include <cstring>
 #include <memory>
 #include <thread>
@@ -14,14 +16,18 @@ namespace {
 
 using key = std::uint64_t;
 
-/// Splits `keys` among the threads.
+/// The threads take `keys` a part at a time, so that none waits for one on a busier core.
 template <std::invocable<std::span<const key>, std::size_t> Work>
 void share(std::span<const key> keys, std::size_t threads, Work work) {
-  const std::size_t each = keys.size() / threads;
+  constexpr std::size_t part = 16'384;
+  std::atomic<std::size_t> next = 0;
+  const auto take_parts = [&] {
+    for (std::size_t first = 0; (first = next.fetch_add(part)) < keys.size();) {
+      work(keys.subspan(first, std::min(part, keys.size() - first)), first);
+    }
+  };
   std::vector<std::jthread> workers;
-  for (std::size_t first = 0; first < keys.size(); first += each) {
-    workers.emplace_back(work, keys.subspan(first, each), first);
-  }
+  while (workers.size() < threads) workers.emplace_back(take_parts);
 }
 
 template <class Filter>
