@@ -16,8 +16,9 @@
 
 namespace bloomery::kernel {
 
-/// Of the next 64 `flags`, those that are `wanted`, as bits. Where a survivor is stored must not hang
-/// on a load of its own flag: some processors hold every load until earlier stores have addresses.
+/// Of the next 64 `flags`, those that are `wanted`, as bits. Where a survivor is stored must not
+/// hang on a load of its own flag: some processors hold every load until earlier stores have
+/// addresses.
 [[gnu::always_inline]] inline word flags_where(std::span<const bool> flags, bool wanted) {
   const std::size_t count = std::min<std::size_t>(flags.size(), word_bits);
   word set = 0;

@@ -49,7 +49,7 @@ inline std::optional<std::string> missing_for_guava() {
   return std::nullopt;
 }
 
-/// Runs a Java source file, the first of the arguments, with Guava on its class path.
+/// Runs `java` with Guava on its class path.
 inline std::string guava_output(std::vector<std::string> arguments) {
   arguments.insert(arguments.begin(), {"java", "-cp", guava_jar().string()});
   return output_of(arguments);

@@ -43,8 +43,9 @@ void compare(const std::string& funnel, key_maker<Key> make, std::size_t capacit
   const std::map<std::string, std::vector<Key>> asked = {{"hit", make(queries, 0)},
                                                          {"miss", make(queries, test::absent)}};
   const auto answers = std::make_unique<bool[]>(queries);
-  std::vector<std::string> arguments = {BLOOMERY_JAVA_SOURCE, funnel, std::to_string(repeats),
-                                        directory / "filter"};
+  // Guava allocates on every call, and would otherwise be timed on its heap's first page faults.
+  std::vector<std::string> arguments = {"-Xms1g", "-XX:+AlwaysPreTouch",   BLOOMERY_JAVA_SOURCE,
+                                        funnel,   std::to_string(repeats), directory / "filter"};
   race ours;
   for (const auto& [name, keys] : asked) {
     std::ofstream lines(arguments.emplace_back(directory / name));
