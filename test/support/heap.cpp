@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <cstring>
 #include <limits>
 #include <new>
 
@@ -14,11 +15,20 @@ std::size_t bytes_in_use = 0;
 std::size_t most_bytes = 0;
 std::size_t allocations_left = never;
 
+/// Where a block notes the size that was asked for: in its last bytes. Its usable size is no
+/// measure, since that includes slack from alignment, which varies with the address by up to 2 MiB.
+void* size_note(void* memory) noexcept {
+  return static_cast<char*>(memory) + ::malloc_usable_size(memory) - sizeof(std::size_t);
+}
+
 void* try_allocate(std::size_t size, std::size_t alignment) noexcept {
   void* memory = nullptr;
   if (allocations_left-- == 0) return nullptr;  // Wraps round to `never`.
-  if (::posix_memalign(&memory, std::max(alignment, sizeof memory), size) != 0) return nullptr;
-  bytes_in_use += ::malloc_usable_size(memory);
+  if (::posix_memalign(&memory, std::max(alignment, sizeof memory), size + sizeof size) != 0) {
+    return nullptr;
+  }
+  std::memcpy(size_note(memory), &size, sizeof size);
+  bytes_in_use += size;
   most_bytes = std::max(most_bytes, bytes_in_use);
   return memory;
 }
@@ -30,7 +40,10 @@ void* allocate(std::size_t size, std::size_t alignment = alignof(std::max_align_
 }
 
 void release(void* memory) noexcept {
-  bytes_in_use -= ::malloc_usable_size(memory);
+  if (memory == nullptr) return;
+  std::size_t size = 0;
+  std::memcpy(&size, size_note(memory), sizeof size);
+  bytes_in_use -= size;
   std::free(memory);
 }
 
