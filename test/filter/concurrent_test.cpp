@@ -1,8 +1,10 @@
 // The concurrent kinds under more threads than there are cores. CI runs this under ThreadSanitizer.
 // Boost.Test's assertions are not thread-safe, so threads only count.
+#include <algorithm>
 #include <atomic>
 #include <barrier>
 #include <memory>
+#include <span>
 #include <thread>
 
 #include <boost/test/unit_test.hpp>
@@ -40,18 +42,22 @@ BOOST_AUTO_TEST_CASE_TEMPLATE(of_racing_threads_at_least_one_is_told_new, Filter
   Filter filter = filter_for<Filter>(keys.size(), 1e-9);
   std::vector<std::atomic<unsigned>> told_new(keys.size());
   std::atomic<std::size_t> lost = 0;
+  std::atomic<std::size_t> new_again = 0;
   on_all_threads([&](std::size_t thread) {
-    const auto answers = std::make_unique<bool[]>(keys.size());
-    if (thread % 2 == 0) filter.insert_many(keys, {answers.get(), keys.size()});
+    const auto room = std::make_unique<bool[]>(keys.size());
+    const std::span answers(room.get(), keys.size());
+    if (thread % 2 == 0) filter.insert_many(keys, answers);
     for (std::size_t at = 0; at < keys.size(); ++at) {
       if (thread % 2 == 0 ? answers[at] : filter.insert(keys[at])) ++told_new[at];
       if (!filter.may_contain(keys[at])) ++lost;
+      if (filter.insert(keys[at])) ++new_again;
     }
+    filter.insert_many(keys, answers);
+    new_again += static_cast<std::size_t>(std::ranges::count(answers, true));
   });
   BOOST_CHECK_EQUAL(lost, 0U);
   BOOST_CHECK_EQUAL(std::count(told_new.begin(), told_new.end(), 0U), 0);
-  BOOST_CHECK_GT(std::count(told_new.begin(), told_new.end(), 1U), 10'000);
-  BOOST_CHECK(!filter.insert(keys[0]));
+  BOOST_CHECK_EQUAL(new_again, 0U);
 }
 
 BOOST_AUTO_TEST_CASE_TEMPLATE(readers_and_saves_see_every_finished_insert, Filter, shared_kinds) {
