@@ -38,6 +38,12 @@ target_link_libraries(write_files PRIVATE bloomery::bloomery)
 target_include_directories(write_files PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 bloomery_warnings(write_files)
 
+# test/release/run.sh builds these as a user's project; here they are only for the linters.
+if(BLOOMERY_INTEROP AND BLOOMERY_REDIS)
+  add_library(release_user OBJECT EXCLUDE_FROM_ALL release/interface.cpp release/stored.cpp)
+  target_link_libraries(release_user PRIVATE test_support)
+endif()
+
 add_subdirectory(misuse)
 
 bloomery_test(kernel kernel/kernel_test.cpp)

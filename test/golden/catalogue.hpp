@@ -1,6 +1,7 @@
 // The filters whose files and archives are kept in this folder, and how each was built.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <filesystem>
 #include <sstream>
@@ -9,6 +10,7 @@
 #include <vector>
 
 #include "bloomery/filter/aliases.hpp"
+#include "bloomery/io/file.hpp"
 #include "support/files.hpp"
 
 namespace bloomery::test {
@@ -49,35 +51,95 @@ std::vector<Key> golden_keys(const std::filesystem::path& folder) {
   return keys;
 }
 
-/// Calls `visit(name, filter)` for each. Every filter holds all of its `golden_keys`; those that
-/// can erase have also held, and lost, the digests of the numbers from 0 to 99.
+/// Builds a filter anew with the parameters and geometries of a stored one. Sizing is no part of
+/// the format, so it has no say.
+template <class Filter>
+class rebuilt {
+ public:
+  explicit rebuilt(descriptor stored) : stored_(std::move(stored)) {
+    descriptor empty = stored_;
+    empty.pending_erases.clear();
+    empty.erases_since_retry = 0;
+    if (grows) empty.slices.resize(1);
+    for (slice_descriptor& each : empty.slices) each.load = 0;
+    filter = with_words(empty, {});
+  }
+
+  template <class Key>
+  void insert(const std::vector<Key>& keys) {
+    if (!grows) return filter.insert_many(keys);
+    for (const Key& key : keys) {
+      descriptor longer = filter.describe();
+      Filter trial = filter;
+      trial.insert(key);
+      if (const std::size_t count = longer.slices.size(); trial.slice_words().size() > count) {
+        longer.slices.push_back(stored_.slices.at(count));
+        longer.slices.back().load = 0;
+        filter = with_words(longer, filter.slice_words());
+      }
+      filter.insert_many(std::span(&key, 1));
+    }
+  }
+
+  Filter filter;
+
+ private:
+  static constexpr bool grows = requires(Filter chain) { chain.growth(); };
+
+  /// Slices past those of `words` are empty.
+  static Filter with_words(const descriptor& made,
+                           const std::vector<std::span<const word>>& words) {
+    return Filter::restore(made, [&](std::size_t at) {
+      storage::owned<> cells(made.slices[at].shape.cells * made.cell_bits);
+      if (at < words.size()) std::ranges::copy(words[at], cells.words().begin());
+      return cells;
+    });
+  }
+
+  descriptor stored_;
+};
+
+/// It holds all of its `golden_keys`. If it can erase, it has also held, and lost, the digests of
+/// the numbers below `passing`.
+template <class Filter>
+Filter build_golden(const std::filesystem::path& folder, const descriptor& stored,
+                    std::uint64_t passing = 100) {
+  constexpr bool erases = counting_cell<typename Filter::cell_type>;
+  std::vector<digest> digests;
+  while (erases && digests.size() < passing) digests.push_back(mix(digests.size(), {}));
+  rebuilt<Filter> again(stored);
+  again.insert(digests);
+  again.insert(golden_keys<typename Filter::key_type>(folder));
+  if constexpr (erases) again.filter.erase_many(digests);
+  return again.filter;
+}
+
+/// Calls `visit(name, filter)` for each.
 template <class Visit>
 void for_each_golden(const std::filesystem::path& folder, Visit visit) {
-  const auto add = [&]<class Filter>(const std::string& name, Filter filter) {
-    constexpr bool erases = requires { filter.erase(digest{}); };
-    std::vector<digest> passing;
-    for (std::uint64_t number = 0; erases && number < 100; ++number) {
-      passing.push_back(mix(number, {}));
-    }
-    filter.insert_many(passing);
-    filter.insert_many(golden_keys<typename Filter::key_type>(folder));
-    if constexpr (erases) filter.erase_many(passing);
-    visit(name, filter);
+  const auto stored = [&](const std::string& name) {
+    return read_descriptor(folder / "v1" / (name + ".bloom"));
+  };
+  const auto add = [&]<class Filter>(const std::string& name, const Filter& /*type*/) {
+    visit(name, build_golden<Filter>(folder, stored(name)));
   };
   using std::string;
-  add("standard", standard_filter<string>(200, 0.01));
-  add("partitioned", partitioned_filter<string>(200, 0.01, seed{42}));
-  add("blocked", blocked_filter<string>(200, 0.01));
-  add("counting", counting_filter<string>(300, 0.01));
-  add("scalable", scalable_filter<string>(40, 0.01));
-  add("scalable_counting", scalable_counting_filter<string>(40, 0.5));
-  add("window", window_filter<string>(200, 0.01));
-  add("standard_regions", standard_filter<int>(geometry{.cells = 2001, .probes = 5, .regions = 3}));
-  add("blocked_regions",
-      blocked_filter<std::int64_t>(geometry{.cells = 6144, .probes = 24, .regions = 3}, seed{7}));
-  add("blocked_from_counters", counting_filter<ticket, layout::blocked>(200, 1e-4).to_bits());
-  add("counting_blocked", counting_filter<std::pair<string, double>, layout::blocked>(300, 0.01));
-  add("concurrent_scalable", concurrent_scalable_filter<int, layout::classic>(40, 0.01, {3, 0.5}));
+  add("standard", standard_filter<string>());
+  add("partitioned", partitioned_filter<string>());
+  add("blocked", blocked_filter<string>());
+  add("counting", counting_filter<string>());
+  add("scalable", scalable_filter<string>());
+  add("scalable_counting", scalable_counting_filter<string>());
+  add("window", window_filter<string>());
+  add("standard_regions", standard_filter<int>());
+  add("blocked_regions", blocked_filter<std::int64_t>());
+  add("counting_blocked", counting_filter<std::pair<string, double>, layout::blocked>());
+  add("concurrent_scalable", concurrent_scalable_filter<int, layout::classic>());
+
+  descriptor counters = stored("blocked_from_counters");
+  counters.cell_bits = cell::counter::bits;
+  visit("blocked_from_counters",
+        build_golden<counting_filter<ticket, layout::blocked>>(folder, counters, 0).to_bits());
 }
 
 }  // namespace bloomery::test
