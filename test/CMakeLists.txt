@@ -23,6 +23,17 @@ bloomery_test(policy core/descriptor_test.cpp policy/cell_test.cpp policy/hasher
 bloomery_test(contract filter/contract_test.cpp io/format_test.cpp)
 bloomery_test(filter filter/fixed_test.cpp filter/keys_test.cpp filter/own_policies_test.cpp
               filter/scalable_test.cpp filter/scalable_counting_test.cpp filter/window_test.cpp)
+bloomery_test(spellings filter/spellings_test.cpp)
+target_compile_options(spellings_test PRIVATE -O0)  # Many small instances, each run once.
+if(BLOOMERY_INTEROP)
+  target_link_libraries(spellings_test PRIVATE bloomery::interop)
+  target_compile_definitions(spellings_test PRIVATE BLOOMERY_TEST_INTEROP)
+endif()
+if(BLOOMERY_REDIS)
+  target_sources(spellings_test PRIVATE redis/servers.cpp)
+  target_link_libraries(spellings_test PRIVATE bloomery::redis PkgConfig::bloomery_hiredis)
+  target_compile_definitions(spellings_test PRIVATE BLOOMERY_TEST_REDIS)
+endif()
 bloomery_test(concurrent filter/concurrent_test.cpp)
 bloomery_test(io io/archive_test.cpp io/file_test.cpp)
 bloomery_test(memory io/memory_test.cpp support/heap.cpp)
@@ -40,7 +51,8 @@ bloomery_warnings(write_files)
 
 # test/release/run.sh builds these as a user's project; here they are only for the linters.
 if(BLOOMERY_INTEROP AND BLOOMERY_REDIS)
-  add_library(release_user OBJECT EXCLUDE_FROM_ALL release/interface.cpp release/stored.cpp)
+  add_library(release_user OBJECT EXCLUDE_FROM_ALL release/interface.cpp release/stored.cpp
+              release/uuids.cpp)
   target_link_libraries(release_user PRIVATE test_support)
 endif()
 

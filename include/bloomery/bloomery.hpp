@@ -5,3 +5,4 @@
 #include "bloomery/io/archive.hpp"        // IWYU pragma: export
 #include "bloomery/io/file.hpp"           // IWYU pragma: export
 #include "bloomery/kernel/selection.hpp"  // IWYU pragma: export
+#include "bloomery/policy/uuid.hpp"       // IWYU pragma: export

@@ -88,6 +88,17 @@ void validate_fields(const descriptor& d) {
   fail<format_error>("filter kind ", static_cast<unsigned>(d.kind), " is not known");
 }
 
+bool refines(std::uint64_t fingerprint, std::uint64_t earlier) {
+  return static_cast<std::uint8_t>(fingerprint) == detail::refined_mark && earlier % 2 == 1 &&
+         fingerprint >> 32 == earlier >> 32;
+}
+
+bool fingerprints_agree(const hash_identity& a, const hash_identity& b) {
+  const bool ours = a.hasher == "bloomery-1";  // Another hasher's fingerprints have no known form.
+  return a.fingerprint == b.fingerprint ||
+         (ours && (refines(a.fingerprint, b.fingerprint) || refines(b.fingerprint, a.fingerprint)));
+}
+
 }  // namespace
 
 void check_options(const growth_options& options) {
@@ -140,7 +151,7 @@ void check_opens_as(const descriptor& stored, const descriptor& wanted) {
     fail<format_error>("the stored filter has ", theirs.key_encoding, " keys, not ",
                        ours.key_encoding, " keys");
   }
-  if (ours.fingerprint != 0 && theirs.fingerprint != ours.fingerprint) {
+  if (ours.fingerprint != 0 && !fingerprints_agree(ours, theirs)) {
     fail<format_error>(
         "the stored filter's keys went through another boost::hash (fingerprint ",
         theirs.fingerprint, ", here ", ours.fingerprint,

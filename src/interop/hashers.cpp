@@ -3,6 +3,7 @@
 #include <xxhash.h>
 
 #include <array>
+#include <bit>
 #include <stdexcept>
 #include <utility>
 
@@ -10,6 +11,29 @@
 #include "bloomery/interop/parquet.hpp"
 
 namespace bloomery::interop {
+namespace {
+
+// The primes of the XXH64 specification.
+constexpr std::uint64_t prime_1 = 0x9e3779b185ebca87;
+constexpr std::uint64_t prime_2 = 0xc2b2ae3d27d4eb4f;
+constexpr std::uint64_t prime_3 = 0x165667b19e3779f9;
+constexpr std::uint64_t prime_4 = 0x85ebca77c2b2ae63;
+constexpr std::uint64_t prime_5 = 0x27d4eb2f165667c5;
+
+/// Modulo 2^64. Each of Newton's steps doubles the bits that are right, which begin as three.
+consteval std::uint64_t inverse(std::uint64_t odd) {
+  std::uint64_t guess = odd;
+  for (int step = 0; step < 5; ++step) guess *= 2 - odd * guess;
+  return guess;
+}
+
+std::uint64_t before_final_mix(digest hashed) {
+  std::uint64_t state = (hashed.value ^ (hashed.value >> 32)) * inverse(prime_3);
+  state = (state ^ (state >> 29) ^ (state >> 58)) * inverse(prime_2);
+  return state ^ (state >> 33);
+}
+
+}  // namespace
 
 guava_digest guava_hasher::murmur3(std::span<const std::byte> bytes) {
   if (!std::in_range<unsigned>(bytes.size())) {
@@ -31,5 +55,23 @@ digest parquet_hasher::xxh64(std::span<const std::byte> bytes) noexcept {
 [[gnu::flatten]] digest parquet_hasher::xxh64(std::uint64_t value) noexcept {
   return {XXH64(&value, sizeof value, 0)};
 }
+
+template <std::floating_point Number>
+std::optional<Number> parquet_hasher::number_of(digest hashed) noexcept {
+  const std::uint64_t state = before_final_mix(hashed);
+  constexpr std::uint64_t start = prime_5 + sizeof(Number);
+  if constexpr (sizeof(Number) == 8) {
+    const std::uint64_t round = std::rotr((state - prime_4) * inverse(prime_1), 27) ^ start;
+    return std::bit_cast<Number>(std::rotr(round * inverse(prime_1), 31) * inverse(prime_2));
+  } else {
+    const std::uint64_t bits =
+        (std::rotr((state - prime_3) * inverse(prime_2), 23) ^ start) * inverse(prime_1);
+    if (!std::in_range<std::uint32_t>(bits)) return std::nullopt;
+    return std::bit_cast<Number>(static_cast<std::uint32_t>(bits));
+  }
+}
+
+template std::optional<float> parquet_hasher::number_of(digest) noexcept;
+template std::optional<double> parquet_hasher::number_of(digest) noexcept;
 
 }  // namespace bloomery::interop

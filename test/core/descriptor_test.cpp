@@ -68,6 +68,20 @@ BOOST_AUTO_TEST_CASE(another_fingerprint_is_refused_unless_the_hash_is_stable) {
   BOOST_CHECK_NO_THROW(check_opens_as(sample(), wanted));
 }
 
+BOOST_AUTO_TEST_CASE(a_refined_fingerprint_agrees_only_with_its_own_earlier_form) {
+  const auto with = [](std::uint64_t fingerprint) {
+    descriptor result = sample();
+    result.hashing.fingerprint = fingerprint;
+    return result;
+  };
+  constexpr std::uint64_t earlier = 0x1234567890abcdef;
+  const descriptor ours = with(detail::refined_fingerprint(earlier, 0x1100));
+  BOOST_CHECK_NO_THROW(check_opens_as(with(earlier), ours));
+  for (const std::uint64_t other : {detail::refined_fingerprint(earlier, 0x2200), ~earlier | 1}) {
+    check_throws<format_error>([&] { check_opens_as(with(other), ours); }, {"boost::hash"});
+  }
+}
+
 BOOST_AUTO_TEST_SUITE_END()
 
 }  // namespace bloomery::test

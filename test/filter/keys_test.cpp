@@ -93,6 +93,21 @@ BOOST_AUTO_TEST_CASE(patterned_keys_meet_the_rate) {
         [](std::uint64_t number) { return std::pair(number / 600, number % 600); });
 }
 
+BOOST_AUTO_TEST_CASE(mixed_seeds_err_independently) {
+  constexpr std::size_t count = 20'000;
+  constexpr std::size_t queries = 4'000'000;
+  const auto errors = [](std::uint64_t number) {
+    blocked_filter<key> filter(count, 0.01, seed{mix(number, {}).value});
+    filter.insert_many(sequential_keys(count));
+    return filter.may_contain_many(sequential_keys(queries, count));
+  };
+  const boost::dynamic_bitset<> first = errors(42);
+  const boost::dynamic_bitset<> second = errors(43);
+  BOOST_CHECK_LE(
+      (first & second).count(),
+      most_false_positives(first.count(), static_cast<double>(second.count()) / queries));
+}
+
 BOOST_AUTO_TEST_SUITE_END()
 
 }  // namespace bloomery::test

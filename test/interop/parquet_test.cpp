@@ -87,6 +87,29 @@ BOOST_AUTO_TEST_CASE(a_lookup_finds_either_zero) {
   }
 }
 
+using reals = std::tuple<float, double>;
+
+BOOST_AUTO_TEST_CASE_TEMPLATE(any_nan_may_be_present, Number, reals) {
+  using bits = std::conditional_t<sizeof(Number) == 8, std::uint64_t, std::uint32_t>;
+  constexpr Number nan = std::numeric_limits<Number>::quiet_NaN();
+  const auto with_payload = std::bit_cast<Number>(std::bit_cast<bits>(nan) | 12345U);
+  parquet_filter<Number> filter(100, 1e-4);
+  filter.insert(-nan);
+  BOOST_CHECK(filter.may_contain(nan) && filter.may_contain(filter.digest_of(with_payload)));
+  BOOST_TEST(
+      filter.may_contain_many({nan, std::numeric_limits<Number>::infinity(), with_payload, 1})
+          .to_ulong() == 0b0101U);
+  parquet_filter<bits> by_bits(filter.shape());
+  by_bits.insert(std::bit_cast<bits>(-nan));
+  BOOST_CHECK(saved(filter) == saved(by_bits));  // What any other writer sets.
+
+  for (const std::uint64_t number : random_keys(1000)) {
+    const auto key = std::bit_cast<Number>(static_cast<bits>(number));
+    const auto undone = interop::parquet_hasher::number_of<Number>(filter.digest_of(key));
+    BOOST_REQUIRE(undone && std::bit_cast<bits>(*undone) == std::bit_cast<bits>(key));
+  }
+}
+
 BOOST_AUTO_TEST_CASE(the_model_gives_the_specifications_figures) {
   const geometry shape{.cells = 1U << 24};
   for (const auto& [bits_per_key, rate] :

@@ -72,7 +72,7 @@ start_server() {
 stored() {
   export BLOOMERY_FOLDER=$scratch/$1 BLOOMERY_URL=$url/$1-
   mkdir "$BLOOMERY_FOLDER"
-  "$work/$1_user/user" --run_test=interface,stored/write
+  "$work/$1_user/user" --run_test=interface:stored/write
   "$work/$2_user/user" --run_test=stored/carry_on
 }
 
@@ -85,13 +85,13 @@ run_examples() {
   "$built/shared_filter" "$url/example"
 }
 
-# Today's command may add lines, but prints every line that the release printed.
+# Today's command may add lines and reword messages, but prints every line that the release printed.
 check_command() {
   local side
   for side in old new; do
     mkdir "$scratch/command-$side"
     (cd "$scratch/command-$side" && PATH=$work/$side/bin:$PATH bash "$here/commands.sh" "$url/command" 2>&1) |
-      tr -s ' ' >"$scratch/$side.txt"
+      tr -s ' ' | sed 's/^bloomery: .*/a message/' >"$scratch/$side.txt"
   done
   (($(grep -c '^status 0' "$scratch/old.txt") > 60)) || fail "the release's command did not run"
   ! diff "$scratch/old.txt" "$scratch/new.txt" | grep '^<' || fail "the command lost the lines above"

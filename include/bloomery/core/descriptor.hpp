@@ -56,6 +56,17 @@ struct hash_identity {
   friend bool operator==(const hash_identity&, const hash_identity&) = default;
 };
 
+namespace detail {
+
+/// A fingerprint that is the top half of `earlier`, 24 bits of `sample`, and a byte that marks this
+/// form. It still agrees with `earlier | 1`, which is what release 1.0 stored.
+inline constexpr std::uint8_t refined_mark = 0xfe;
+constexpr std::uint64_t refined_fingerprint(std::uint64_t earlier, std::uint64_t sample) noexcept {
+  return (earlier >> 32 << 32) | (sample & 0xffffff00) | refined_mark;
+}
+
+}  // namespace detail
+
 /// One slice, and what it was sized for (zero if it was made from a geometry).
 struct slice_descriptor {
   geometry shape{};

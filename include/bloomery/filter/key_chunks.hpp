@@ -16,6 +16,7 @@
 #include "bloomery/core/digest.hpp"
 #include "bloomery/kernel/table.hpp"
 #include "bloomery/policy/hasher.hpp"
+#include "bloomery/policy/spelling.hpp"
 
 namespace bloomery::detail {
 
@@ -25,10 +26,15 @@ concept hashed_as_is = std::same_as<Given, Key> || requires {
   requires Hasher::template same_key<Key, Given>;
 };
 
+/// `Given` has fields of its own, but in a filter of strings it is the string that it reads as.
+template <class Given, class Key, class Hasher>
+concept hashed_as_bytes = string_key<Given> && fielded_key<Given> &&
+    hashed_as_is<std::span<const std::byte>, Key, Hasher>;
+
 /// A `Key`, another spelling of one, or the digest of one.
 template <class Given, class Key, class Hasher, class Digest>
 concept key_argument = std::same_as<Given, Digest> || hashed_as_is<Given, Key, Hasher> ||
-    std::convertible_to<const Given&, Key>;
+    hashed_as_bytes<Given, Key, Hasher> || spelling_of<Given, Key>;
 
 /// Hashes the keys of a filter of `Key`.
 template <class Key, class Hasher, class Digest>
@@ -41,8 +47,10 @@ struct key_hashing {
       return key;
     } else if constexpr (hashed_as_is<Given, Key, Hasher>) {
       return Hasher{}(key, salt);
+    } else if constexpr (hashed_as_bytes<Given, Key, Hasher>) {
+      return Hasher{}(key_bytes(key), salt);
     } else {
-      return Hasher{}(static_cast<Key>(key), salt);
+      return with_key<Key>(key, [this](const Key& spelt) { return Hasher{}(spelt, salt); });
     }
   }
 

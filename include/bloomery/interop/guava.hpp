@@ -40,8 +40,8 @@ class guava_hasher : public unseeded_hasher {
     } else if constexpr (detail::string_key<Key>) {
       return murmur3(detail::key_bytes(key));
     } else {
-      const std::u16string_view units = key;
-      return murmur3(std::as_bytes(std::span(units)));
+      return detail::with_key<std::u16string_view>(
+          key, [](std::u16string_view units) { return murmur3(std::as_bytes(std::span(units))); });
     }
   }
 

@@ -2,9 +2,11 @@
 #pragma once
 
 #include <bit>
+#include <cmath>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string_view>
 #include <type_traits>
@@ -45,6 +47,10 @@ class parquet_hasher : public unseeded_hasher {
     }
   }
 
+  /// The key of a digest: XXH64 of one number can be undone. None if no such key has the digest.
+  template <std::floating_point Number>
+  [[nodiscard]] static std::optional<Number> number_of(digest hashed) noexcept;
+
  private:
   static digest xxh64(std::span<const std::byte> bytes) noexcept;
   // Compiled for their one length, which leaves no loop and no branch.
@@ -70,13 +76,13 @@ struct parquet_codec {
   static void write(const slice_type& cells, const byte_sink& sink);
 };
 
-/// Parquet hashes the bits of a number, so its two zeros, which are equal, set different cells.
-/// An insert sets those of the zero that it is given, as any writer does; a lookup tries both.
+/// Parquet hashes the bits of a number, so its two zeros, which are equal, set different cells, and
+/// so does each of the many NaNs. An insert sets those of the number that it is given, as any
+/// writer does. A lookup tries both zeros, and can rule out no NaN.
 template <std::floating_point Number>
 struct either_zero_slice : parquet_codec::slice_type {
   [[nodiscard]] bool contains(digest hashed) const {
-    if (hashed != zero(1) && hashed != zero(-1)) return slice::contains(hashed);
-    return slice::contains(zero(1)) || slice::contains(zero(-1));
+    return slice::contains(hashed) || has_equal(hashed);
   }
 
   bool insert(digest hashed) {
@@ -87,12 +93,7 @@ struct either_zero_slice : parquet_codec::slice_type {
 
   void contains(std::span<const digest> digests, bool* answers) const {
     slice::contains(digests, answers);
-    const digest positive = zero(1);
-    const digest negative = zero(-1);
-    if (slice::contains(positive) == slice::contains(negative)) return;
-    for (std::size_t at = 0; at < digests.size(); ++at) {
-      answers[at] |= digests[at] == positive || digests[at] == negative;
-    }
+    for (std::size_t at = 0; at < digests.size(); ++at) answers[at] |= has_equal(digests[at]);
   }
 
   void insert(std::span<const digest> digests, bool* answers) {
@@ -101,7 +102,13 @@ struct either_zero_slice : parquet_codec::slice_type {
   }
 
  private:
-  static digest zero(Number sign) { return parquet_hasher{}(sign * Number{0}, seed{}); }
+  /// An equal number with other bits may have been inserted.
+  [[nodiscard]] bool has_equal(digest hashed) const {
+    const std::optional<Number> number = parquet_hasher::number_of<Number>(hashed);
+    if (!number || vacant()) return false;
+    return std::isnan(*number) ||
+           (*number == 0 && slice::contains(parquet_hasher{}(-*number, seed{})));
+  }
 };
 
 template <parquet_key Key>

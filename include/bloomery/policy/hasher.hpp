@@ -5,6 +5,7 @@
 #include <concepts>
 #include <cstdint>
 #include <limits>
+#include <numeric>
 #include <span>
 #include <string>
 #include <string_view>
@@ -14,6 +15,8 @@
 #include <vector>
 
 #include <boost/container_hash/hash.hpp>
+#include <boost/uuid/uuid.hpp>
+#include <boost/version.hpp>
 
 #include "bloomery/core/bytes.hpp"
 #include "bloomery/core/descriptor.hpp"
@@ -53,16 +56,6 @@ constexpr std::uint64_t key_word(Key key) noexcept {
   }
 }
 
-template <string_key Key>
-std::span<const std::byte> key_bytes(const Key& key) noexcept {
-  if constexpr (std::convertible_to<const Key&, std::string_view>) {
-    const std::string_view characters = key;
-    return std::as_bytes(std::span(characters));
-  } else {
-    return std::as_bytes(std::span(std::ranges::data(key), std::ranges::size(key)));
-  }
-}
-
 /// Changes when `boost::hash` does. It is a template so that it is compiled in the user's program,
 /// with the user's Boost and the user's signedness of `char`.
 template <class = void>
@@ -71,6 +64,13 @@ std::uint64_t boost_hash_fingerprint() {
   boost::hash_combine(combined, std::string("caf\xc3\xa9 \xff"));
   boost::hash_combine(combined, std::vector<int>{1, -2, 3});
   boost::hash_combine(combined, std::pair(std::numeric_limits<std::int64_t>::min() / 3, 0.1));
+  // Boost.Uuid changed its hash in 1.86, when these samples had last changed in 1.81. Any type's
+  // `hash_value` may use it.
+  if constexpr (BOOST_VERSION >= 108100) {
+    boost::uuids::uuid sample{};
+    std::iota(sample.begin(), sample.end(), std::uint8_t{0xf0});
+    return refined_fingerprint(combined, mix(hash_value(sample), {}).value);
+  }
   return combined | 1;  // Zero means "no fingerprint".
 }
 
@@ -82,7 +82,9 @@ struct default_hasher {
   static constexpr std::string_view name = "bloomery-1";
 
   template <class Key, class Other>
-  static constexpr bool same_key = (detail::string_key<Key> && detail::string_key<Other>) ||
+  static constexpr bool same_key = (detail::plain_string_key<Key> &&
+                                    detail::plain_string_key<Other>) ||
+                                   detail::same_wide_text<Key, Other> ||
                                    (detail::integer_key<Key> && detail::integer_key<Other> &&
                                     !std::is_enum_v<Key> && !std::is_enum_v<Other>);
 
@@ -96,10 +98,13 @@ struct default_hasher {
       return (*this)(key_fields(key), salt);
     } else if constexpr (detail::string_key<Key>) {
       return {detail::xxh3(detail::key_bytes(key), salt.value)};
+    } else if constexpr (detail::wide_text_key<Key>) {
+      const detail::text_view<Key> text = detail::text_of(key);
+      return mix(boost::hash_range(text.data(), text.data() + text.size()), salt);
     } else if constexpr (detail::is_tuple<Key>) {
       digest result = mix(std::tuple_size_v<Key>, salt);
       const auto absorb = [&](const auto&... fields) {
-        ((result = mix(result.value, seed{(*this)(fields, salt).value})), ...);
+        ((result = mix(result.value, seed{of_field(fields, salt).value})), ...);
       };
       std::apply(absorb, key);
       return result;
@@ -116,6 +121,19 @@ struct default_hasher {
   }
 
  private:
+  /// The format counts the extent of a field that is an array of any character but `char`. What
+  /// follows its first NUL is taken as zeros.
+  template <class Field>
+  digest of_field(const Field& field, seed salt) const {
+    if constexpr (detail::character_array<Field> && !std::convertible_to<Field, std::string_view>) {
+      std::basic_string padded(detail::text_of(field));
+      padded.resize(std::extent_v<Field>);
+      return (*this)(padded, salt);
+    } else {
+      return (*this)(field, salt);
+    }
+  }
+
   /// A value that fits 64 bits is the same key as at that width.
   static digest of_wide_integer(__uint128_t key, seed salt) noexcept {
     const auto low = static_cast<std::uint64_t>(key);

@@ -4,6 +4,8 @@
 #include <concepts>
 #include <cstddef>
 #include <ranges>
+#include <span>
+#include <string>
 #include <string_view>
 #include <tuple>
 #include <type_traits>
@@ -25,8 +27,42 @@ namespace detail {
 template <class T, class... Candidates>
 concept one_of = (std::same_as<T, Candidates> || ...);
 
+template <class Char>
+concept character = one_of < std::remove_cv_t<Char>,
+char, wchar_t, char8_t, char16_t, char32_t > ;
+
+template <class T>
+concept character_array = std::is_bounded_array_v<T> && character<std::remove_extent_t<T>>;
+
+// The language's own spellings of text. `text_of` has an overload for each.
+
+/// An array ends at its first NUL, or else at its extent.
+template <character_array Array>
+constexpr auto text_of(const Array& array) noexcept {
+  const std::basic_string_view all(array, std::extent_v<Array>);
+  return all.substr(0, all.find(std::remove_extent_t<Array>{}));
+}
+template <class Pointer>
+requires std::is_pointer_v<Pointer> && character<std::remove_pointer_t<Pointer>>
+constexpr auto text_of(const Pointer& pointer) noexcept { return std::basic_string_view(pointer); }
+template <class Text, class Char = typename Text::value_type>
+requires character<Char> && one_of<Text, std::basic_string<Char>, std::basic_string_view<Char>>
+constexpr std::basic_string_view<Char> text_of(const Text& text) noexcept { return text; }
+
 template <class Key>
-concept has_own_hash = requires(const Key& key) {
+concept text_key = requires(const Key& key) {
+  detail::text_of(key);
+};
+
+template <text_key Key>
+using text_view = decltype(detail::text_of(std::declval<const Key&>()));
+
+template <class Key>
+concept wide_text_key = text_key<Key> &&(sizeof(typename text_view<Key>::value_type) > 1);
+
+/// Text is never asked, or it would find the function of any type that it converts to.
+template <class Key>
+concept has_own_hash = !text_key<Key> && requires(const Key& key) {
   hash_value(key);
 };
 
@@ -35,10 +71,24 @@ concept byte_range = std::ranges::contiguous_range<Key> && std::ranges::sized_ra
                      one_of < std::ranges::range_value_t<Key>,
 char, signed char, unsigned char, char8_t, std::byte > ;
 
-/// Strings, literals and arrays of bytes: hashed as their bytes.
+/// Narrow text and runs of bytes: what `key_bytes` takes.
 template <class Key>
-concept string_key = !has_own_hash<Key> &&
-                     (std::convertible_to<const Key&, std::string_view> || byte_range<const Key>);
+concept string_key = (text_key<Key> && !wide_text_key<Key>) ||
+                     (!has_own_hash<Key> &&
+                      (std::convertible_to<const Key&, std::string_view> || byte_range<const Key>));
+
+template <string_key Key>
+std::span<const std::byte> key_bytes(const Key& key) noexcept {
+  if constexpr (text_key<Key>) {
+    const text_view<Key> characters = detail::text_of(key);
+    return std::as_bytes(std::span(characters));
+  } else if constexpr (std::convertible_to<const Key&, std::string_view>) {
+    const std::string_view characters = key;
+    return std::as_bytes(std::span(characters));
+  } else {
+    return std::as_bytes(std::span(std::ranges::data(key), std::ranges::size(key)));
+  }
+}
 
 /// Hashed by value, whatever the width.
 template <class Key>
@@ -58,9 +108,17 @@ inline constexpr bool is_tuple<std::pair<First, Second>> = true;
 
 /// A type that shows its fields as a tuple, through a `key_fields` found beside it.
 template <class Key>
-concept fielded_key = requires(const Key& key) {
+concept fielded_key = !text_key<Key> && requires(const Key& key) {
   requires is_tuple<decltype(key_fields(key))>;
 };
+
+/// What the default hasher takes as bytes. Fields come first.
+template <class Key>
+concept plain_string_key = string_key<Key> && !fielded_key<Key>;
+
+template <class Key, class Other>
+concept same_wide_text =
+    wide_text_key<Key> && wide_text_key<Other> && std::same_as<text_view<Key>, text_view<Other>>;
 
 template <class Key>
 concept boost_hashed_key = has_own_hash<Key> || requires(const Key& key) {
@@ -69,7 +127,7 @@ concept boost_hashed_key = has_own_hash<Key> || requires(const Key& key) {
 
 template <class Key>
 concept default_key = integer_key<Key> || std::floating_point<Key> || string_key<Key> ||
-    is_tuple<Key> || fielded_key<Key> || boost_hashed_key<Key>;
+    text_key<Key> || is_tuple<Key> || fielded_key<Key> || boost_hashed_key<Key>;
 
 }  // namespace detail
 }  // namespace bloomery

@@ -1,0 +1,82 @@
+// From another spelling of a key to the key itself, so that all spellings have one digest.
+#pragma once
+
+#include <algorithm>
+#include <concepts>
+#include <cstddef>
+#include <functional>
+#include <span>
+#include <string>
+#include <tuple>
+#include <type_traits>
+#include <utility>
+
+#include "bloomery/policy/key.hpp"
+
+namespace bloomery::detail {
+
+/// A copy of an array that ends in a NUL, for constructors that look for one.
+template <character Char, std::size_t Extent>
+struct terminated_array {
+  Char text[Extent + 1]{};
+
+  explicit terminated_array(const Char (&array)[Extent]) { std::copy_n(array, Extent, text); }
+  [[nodiscard]] const Char* get() const noexcept { return text; }
+};
+
+template <class Value>
+auto terminated(const Value& value) {
+  if constexpr (character_array<Value>) {
+    return terminated_array(value);
+  } else {
+    return std::cref(value);
+  }
+}
+
+template <class Given>
+inline constexpr bool has_array_field = false;
+template <class... Fields>
+inline constexpr bool has_array_field<std::tuple<Fields...>> =
+    (character_array<std::remove_cvref_t<Fields>> || ...);
+template <class First, class Second>
+inline constexpr bool has_array_field<std::pair<First, Second>> =
+    has_array_field<std::tuple<First, Second>>;
+
+template <class Key, class Argument>
+concept made_from = requires(Argument argument) {
+  Key{argument};
+};
+
+/// `Key` reads as a string but is hashed by its fields, so a string has to be made into one.
+template <class Given, class Key>
+concept text_for_fields = string_key<Given> && string_key<Key> && fielded_key<Key> &&
+    (made_from<Key, const std::string&> || made_from<Key, const char*>);
+
+template <class Given, class Key>
+concept spelling_of = std::convertible_to<const Given&, Key> || text_for_fields<Given, Key>;
+
+/// Passes `use` the key that `given` spells, which may point into temporaries.
+template <class Key, spelling_of<Key> Given, std::invocable<const Key&> Use>
+auto with_key(const Given& given, Use use) {
+  if constexpr (!std::convertible_to<const Given&, Key>) {
+    const std::span<const std::byte> bytes = key_bytes(given);
+    const std::string text(reinterpret_cast<const char*>(bytes.data()), bytes.size());
+    if constexpr (made_from<Key, const std::string&>) {
+      return use(Key{text});
+    } else {
+      return use(Key{text.c_str()});
+    }
+  } else if constexpr (has_array_field<Given> && is_tuple<Key>) {
+    return std::apply([&](const auto&... fields) { return use(Key(terminated(fields).get()...)); },
+                      given);
+  } else {
+    if constexpr (character_array<Given> && std::convertible_to<std::decay_t<const Given>, Key>) {
+      if (text_of(given).size() == std::extent_v<Given>) {
+        return use(static_cast<Key>(terminated(given).get()));
+      }
+    }
+    return use(static_cast<Key>(given));
+  }
+}
+
+}  // namespace bloomery::detail
