@@ -14,7 +14,7 @@ bloomery_library(bloomery bloomery
   policy/allocator.cpp policy/error_model.cpp policy/layout.cpp policy/sizing.cpp
   kernel/selection.cpp ${kernel_sources}
   filter/growth.cpp filter/keyed_filter.cpp filter/link.cpp filter/reshape.cpp
-  io/archive.cpp io/bytes.cpp io/image.cpp io/write_file.cpp)
+  io/archive.cpp io/bytes.cpp io/image.cpp io/permissions.cpp io/write_file.cpp)
 target_compile_features(bloomery PUBLIC cxx_std_20)
 target_include_directories(bloomery PUBLIC
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)

@@ -14,21 +14,14 @@ void lock(const detail::posix_file& file) {
   show_status("");
 }
 
-bool still_named(const detail::posix_file& file, const std::filesystem::path& path) {
-  struct stat held {};
-  struct stat named {};
-  file.check(::fstat(file.handle(), &held), "lock");
-  file.check(::stat(path.c_str(), &named), "lock");
-  return held.st_dev == named.st_dev && held.st_ino == named.st_ino;
-}
-
 }  // namespace
 
 file_lock::file_lock(const std::filesystem::path& path) {
   // The command before us may have put a new file in place of the one that we waited for.
   do {
-    lock(file_.emplace(path, O_RDWR, 0, path));
-  } while (!still_named(*file_, path));
+    file_.emplace(path, O_RDWR | O_NONBLOCK, 0, path).regular_status("change");
+    lock(*file_);
+  } while (!file_->is_at(path));
 }
 
 }  // namespace bloomery::cli

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "bloomery/core/error.hpp"
+#include "console.hpp"
 #include "kinds.hpp"
 #include "place.hpp"
 #include "progress.hpp"
@@ -15,6 +16,13 @@ using detail::fail;
 
 void check_is_path(const std::string& name) {
   if (is_url(name)) fail<std::invalid_argument>(name, " is a URL, but a file is needed here");
+}
+
+bool file_exists(const std::string& name) {
+  std::error_code error;
+  const bool found = std::filesystem::exists(name, error);
+  if (error) detail::fail_io(error.value(), "open", name);
+  return found;
 }
 
 void refuse_to_replace(const std::string& name) {
@@ -59,12 +67,17 @@ void save_filter(const local_filter& filter, const std::string& path, if_exists 
       }
     });
   };
-  write_file(path, write, existing);
+  try {
+    write_file(path, write, existing);
+  } catch (const durability_error& late) {
+    // The change was made. A status of trouble would invite a retry, which would make it twice.
+    complain(detail::text("warning: ", late.what()));
+  }
 }
 
 destination::destination(std::string path, if_exists existing) : path_(std::move(path)) {
   check_is_path(path_);
-  if (!std::filesystem::exists(path_)) return;
+  if (!file_exists(path_)) return;
   if (existing == if_exists::refuse) refuse_to_replace(path_);
   lock_.emplace(path_);
 }

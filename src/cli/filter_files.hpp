@@ -15,6 +15,9 @@ namespace bloomery::cli {
 /// Throws `std::invalid_argument` for a URL.
 void check_is_path(const std::string& name);
 
+/// Throws `std::system_error` if there is no telling.
+[[nodiscard]] bool file_exists(const std::string& name);
+
 /// Throws `std::invalid_argument`, saying that `name` exists and what would replace it.
 [[noreturn]] void refuse_to_replace(const std::string& name);
 

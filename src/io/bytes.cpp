@@ -1,6 +1,8 @@
 // Sources of bytes, and the sinks to memory and to a stream.
 #include "bloomery/io/bytes.hpp"
 
+#include <poll.h>
+
 #include <algorithm>
 #include <istream>
 #include <ostream>
@@ -15,15 +17,24 @@
 namespace bloomery {
 
 byte_source file_source(const std::filesystem::path& path) {
-  const auto file = std::make_shared<detail::posix_file>(path, O_RDONLY, 0, path);
-  struct stat status {};
-  file->check(::fstat(file->handle(), &status), "read");
-  const auto read = [file](std::span<std::byte> into) {
+  // Opening a pipe would otherwise wait for a writer that may never come.
+  const auto file = std::make_shared<detail::posix_file>(path, O_RDONLY | O_NONBLOCK, 0, path);
+  const struct stat status = file->status();
+  const bool is_pipe = S_ISFIFO(status.st_mode);
+  pollfd writer{file->handle(), POLLIN, 0};
+  constexpr int patience_ms = 1000;
+  const bool silent =
+      is_pipe && file->transfer("read", [&] { return ::poll(&writer, 1, patience_ms); }) == 0;
+  file->check(::fcntl(file->handle(), F_SETFL, O_RDONLY), "read");
+
+  const auto read = [file, path, unheard = silent](std::span<std::byte> into) mutable {
     std::size_t done = 0;
     while (done < into.size()) {
       const std::size_t count = file->transfer(
           "read", [&] { return ::read(file->handle(), &into[done], into.size() - done); });
+      if (count == 0 && unheard) detail::fail_io(EPIPE, "find a writer for the pipe", path);
       if (count == 0) break;
+      unheard = false;
       done += count;
     }
     return done;
@@ -72,7 +83,8 @@ void write_stream(std::ostream& out, const std::function<void(const byte_sink&)>
 
 mapped_bytes map_file(const std::filesystem::path& path) {
   namespace interprocess = boost::interprocess;
-  if (std::filesystem::file_size(path) == 0) return {};  // An empty file cannot be mapped.
+  const detail::posix_file probe(path, O_RDONLY | O_NONBLOCK, 0, path);
+  if (probe.regular_status("map").st_size == 0) return {};  // An empty file cannot be mapped.
   try {
     const interprocess::file_mapping file(path.c_str(), interprocess::read_only);
     auto region = std::make_shared<interprocess::mapped_region>(file, interprocess::read_only);

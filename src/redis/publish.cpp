@@ -104,7 +104,12 @@ std::optional<head> publish(router& servers, head draft, const precondition& all
     remove_slices(servers, draft, inherited);
     return current;
   }
-  if (current) remove_slices(servers, *current, inherited);
+  try {
+    if (current) remove_slices(servers, *current, inherited);
+  } catch (const std::system_error& failure) {
+    throw std::system_error(
+        failure.code(), to_string(servers.where()) + " was changed, but old shards may be left");
+  }
   return draft;
 }
 

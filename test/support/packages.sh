@@ -4,7 +4,7 @@
 library_packages=(g++ cmake ninja-build pkg-config libboost-dev libboost-serialization-dev
   libxxhash-dev libcli11-dev nlohmann-json3-dev)
 optional_packages=(libmurmurhash-dev libhiredis-dev redis-server)
-test_packages=(libboost-test-dev libsqlite3-dev wamerican)
+test_packages=(libboost-test-dev libsqlite3-dev strace wamerican)
 guava_packages=(default-jdk-headless libguava-java)
 sanitizers="-fsanitize=address,undefined -fno-sanitize-recover=all"
 jobs=$(getconf _NPROCESSORS_ONLN)

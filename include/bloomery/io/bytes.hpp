@@ -7,11 +7,13 @@
 #include <iosfwd>
 #include <memory>
 #include <span>
+#include <system_error>
 
 #include "bloomery/io/image.hpp"
 
 namespace bloomery {
 
+/// It reads pipes too, but refuses one that has no writer within a second.
 [[nodiscard]] byte_source file_source(const std::filesystem::path& path);
 /// Leaves unread whatever follows the bytes that are asked for.
 [[nodiscard]] byte_source stream_source(std::istream& in);
@@ -25,9 +27,17 @@ void write_stream(std::ostream& out, const std::function<void(const byte_sink&)>
 
 enum class if_exists { replace, refuse };
 
+/// The one error of a save that comes too late to undo: the new file is in place, but the disk did
+/// not confirm its name, so a crash may still bring the old one back.
+class durability_error : public std::system_error {
+ public:
+  using std::system_error::system_error;
+};
+
 /// Gives `write` a sink to a new file beside `path`, flushes that to the disk, and only then puts
-/// it in place. Whatever happens, `path` is the old file or the new one, whole. The new file keeps
-/// the old one's permissions, and a symbolic link is followed and stays a link.
+/// it in place. Whatever happens, `path` is the old file or the new one, whole, and after any error
+/// but `durability_error` it is the old one. The new file keeps the old one's permissions and
+/// access list, and a symbolic link is followed and stays a link.
 void write_file(const std::filesystem::path& path,
                 const std::function<void(const byte_sink&)>& write,
                 if_exists existing = if_exists::replace);
