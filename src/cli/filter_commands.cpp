@@ -47,6 +47,7 @@ exit_status create(const arguments& given) {
                                 " filter does not grow, so it needs --capacity");
   }
   create_filter(given.filter, recipe, replace_if(given.force));
+  if (!foreign) warn_if_growth_ends_early(recipe);
   return exit_status::success;
 }
 
@@ -80,13 +81,19 @@ exit_status fold(const arguments& given) {
   const descriptor before = filter->describe();
   const double rate = given.error_rate.value_or(before.error_rate);
   if (rate == 0) fail<std::invalid_argument>(path, " records no error rate: give --error-rate");
-  std::string outcome = "cannot be smaller than ";
-  if (filter->fold(rate) != 1) {
-    file.save(*filter);
-    outcome = detail::text("folded from ", bytes_text(total_bytes(before)), " to ");
+  const bool folded = filter->fold(rate) != 1;
+  const std::string report = detail::text(
+      printable(path), ": ",
+      folded ? "folded from " + bytes_text(total_bytes(before)) + " to "
+             : "cannot be smaller than ",
+      bytes_text(total_bytes(filter->describe())), " at an error rate of ", rate_text(rate), '\n');
+  if (folded) file.save(*filter);
+  try {
+    print(report);
+  } catch (const std::system_error& error) {
+    fail<std::runtime_error>(path, folded ? " was saved, but " : " is unchanged, and ",
+                             error.what());
   }
-  print(detail::text(printable(path), ": ", outcome, bytes_text(total_bytes(filter->describe())),
-                     " at an error rate of ", rate_text(rate), '\n'));
   return exit_status::success;
 }
 

@@ -1,6 +1,5 @@
 // The subcommands that read keys: add, remove, query and dedup.
 #include <algorithm>
-#include <filesystem>
 #include <stdexcept>
 #include <system_error>
 
@@ -63,9 +62,10 @@ descriptor dedup_recipe(const arguments& given) {
 /// whether the state can be written.
 void create_missing_state(const std::string& path, const descriptor& recipe) {
   check_is_path(path);
-  if (std::filesystem::exists(path)) return;
+  if (file_exists(path)) return;
   try {
     save_filter(*make_native(recipe), path, if_exists::refuse);
+    warn_if_growth_ends_early(recipe);
   } catch (const std::system_error& error) {
     if (error.code() != std::errc::file_exists) throw;
   }
@@ -136,7 +136,9 @@ exit_status dedup(const arguments& given) {
     select(input, seen, &any_filter::insert, true, lines::printed);
   };
   if (!given.state) {
-    print_new(*make_native(dedup_recipe(given)));
+    const std::unique_ptr<native_filter> seen = make_native(dedup_recipe(given));
+    warn_if_growth_ends_early(seen->describe());
+    print_new(*seen);
     return exit_status::success;
   }
   create_missing_state(*given.state, dedup_recipe(given));

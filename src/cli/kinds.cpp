@@ -46,6 +46,13 @@ std::vector<slice_descriptor> planned_slices(const descriptor& recipe) {
   return {count, each};
 }
 
+std::optional<std::uint64_t> growth_limit(const descriptor& description) {
+  if (description.kind != filter_kind::scalable) return std::nullopt;
+  return with_policies(description, [&]<layout_policy Layout>(Layout, cell_policy auto) {
+    return max_capacity(description, Layout::plan);
+  });
+}
+
 std::uint64_t total_bytes(const descriptor& description) {
   std::uint64_t total = 0;
   for (const slice_descriptor& each : description.slices) {

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -42,6 +43,9 @@ inline constexpr std::array<named_kind, 7> kinds{{
 
 /// The slices that a filter made from `recipe` starts with. It allocates no cells.
 [[nodiscard]] std::vector<slice_descriptor> planned_slices(const descriptor& recipe);
+
+/// The keys that a filter can grow to hold; none if it does not grow.
+[[nodiscard]] std::optional<std::uint64_t> growth_limit(const descriptor& description);
 
 /// The memory that the cells of all slices take.
 [[nodiscard]] std::uint64_t total_bytes(const descriptor& description);

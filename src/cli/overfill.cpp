@@ -4,6 +4,7 @@
 
 #include "bloomery/core/error.hpp"
 #include "console.hpp"
+#include "kinds.hpp"
 
 namespace bloomery::cli {
 
@@ -28,6 +29,14 @@ void warn_if_overfull(const any_filter& filter, const std::string& name) {
   }
   complain(detail::text("warning: ", name, " is over capacity: ", excess,
                         ", and its error rate is now ", rate_text(found.now.error_rate)));
+}
+
+void warn_if_growth_ends_early(const descriptor& made) {
+  constexpr std::uint64_t plenty = 1'000'000'000;
+  if (const std::uint64_t most = growth_limit(made).value_or(plenty); most < plenty) {
+    complain(detail::text("warning: at an error rate of ", rate_text(made.error_rate),
+                          " the filter cannot grow past ", most, " keys"));
+  }
 }
 
 }  // namespace bloomery::cli

@@ -1,4 +1,4 @@
-// The warning that a filter of fixed size holds more keys than it was made for.
+// Warnings that a filter has too little room for its keys.
 #pragma once
 
 #include <string>
@@ -8,5 +8,8 @@
 namespace bloomery::cli {
 
 void warn_if_overfull(const any_filter& filter, const std::string& name);
+
+/// If the filter grows, but not to a billion keys.
+void warn_if_growth_ends_early(const descriptor& made);
 
 }  // namespace bloomery::cli

@@ -64,6 +64,7 @@ void put_parameters(json& into, const descriptor& made) {
     into["growth_factor"] = made.growth.growth_factor;
     into["tightening_ratio"] = made.growth.tightening_ratio;
     into["error_rate_bound"] = error_rate_bound(made);
+    into["max_capacity"] = *growth_limit(made);
     if (made.cell_bits != cell::bit::bits) into["pending_erases"] = made.pending_erases.size();
   }
 }
@@ -165,15 +166,20 @@ exit_status verify(const arguments& given) {
 exit_status plan(const arguments& given) {
   table rows{{"kind", "memory", "bits per key", "probes", "cache lines", "deletes", "when full"}};
   std::vector<std::string> refusals;
+  std::string limits;
   for (const named_kind& kind : kinds) {
     try {
-      rows.push_back(planned_row(kind, recipe_for(kind.name, *given.capacity, *given.error_rate)));
+      const descriptor recipe = recipe_for(kind.name, *given.capacity, *given.error_rate);
+      rows.push_back(planned_row(kind, recipe));
+      if (const std::optional<std::uint64_t> most = growth_limit(recipe)) {
+        limits += detail::text("A ", kind.name, " filter can grow to ", *most, " keys.\n");
+      }
     } catch (const std::logic_error& out_of_reach) {
       if (&kind == &kinds.front()) throw;  // The smallest, so the others are out of reach too.
       refusals.push_back(detail::text(kind.name, ": ", out_of_reach.what()));
     }
   }
-  print(aligned(rows));
+  print(aligned(rows) + (limits.empty() ? "" : '\n' + limits));
   for (const std::string& refusal : refusals) complain(refusal);
   return exit_status::success;
 }

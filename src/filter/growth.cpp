@@ -25,12 +25,41 @@ slice_descriptor first_slice(const descriptor& chain, planner plan) {
                          .error_rate = chain.error_rate * (1 - chain.growth.tightening_ratio)};
   // So that a size past the limit is reported as the caller gave it.
   static_cast<void>(plan(chain.capacity, chain.error_rate, chain.cell_bits));
-  first.shape = plan_slice(first, chain.cell_bits, plan);
+  first.shape = detail::as_share_of(chain.capacity, chain.error_rate,
+                                    [&] { return plan_slice(first, chain.cell_bits, plan); });
   check_chain_size(1, size_bytes(first.shape, chain.cell_bits), chain.growth);
   return first;
 }
 
+std::uint64_t capacity_of(const descriptor& chain) {
+  std::uint64_t total = 0;
+  for (const slice_descriptor& each : chain.slices) total += each.capacity;
+  return total;
+}
+
 }  // namespace
+
+geometry detail::as_share_of(std::uint64_t capacity, double error_rate,
+                             const std::function<geometry()>& plan) {
+  try {
+    return plan();
+  } catch (const std::invalid_argument&) {
+    fail<std::invalid_argument>("an error rate of ", error_rate,
+                                " is out of reach for a capacity of ", capacity,
+                                ": 64-bit digests do not allow the share of it that a slice gets");
+  } catch (const std::length_error&) {
+    fail<std::length_error>("a capacity of ", capacity, " at an error rate of ", error_rate,
+                            " is past the limit of 256 GiB for one slice");
+  }
+}
+
+std::uint64_t max_capacity(descriptor chain, planner plan) {
+  try {
+    for (;;) chain.slices.push_back(next_slice(chain, plan));
+  } catch (const std::length_error&) {
+    return capacity_of(chain);
+  }
+}
 
 slice_descriptor next_slice(const descriptor& chain, planner plan) {
   if (chain.slices.empty()) return first_slice(chain, plan);
@@ -41,12 +70,17 @@ slice_descriptor next_slice(const descriptor& chain, planner plan) {
   const double grown = std::ceil(static_cast<double>(last.capacity) * chain.growth.growth_factor);
   slice_descriptor next{.capacity = static_cast<std::uint64_t>(grown),
                         .error_rate = last.error_rate * chain.growth.tightening_ratio};
+  const auto cannot_grow = [&](const char* reason) {
+    fail<std::length_error>("the filter cannot grow past ", capacity_of(chain),
+                            " keys at an error rate of ", chain.error_rate, ": ", reason);
+  };
   for (;; next.capacity /= 2) {
     try {
       next.shape = plan_slice(next, chain.cell_bits, plan);
-    } catch (const std::invalid_argument& out_of_reach) {
-      fail<std::length_error>("the filter cannot grow past ", chain.slices.size(),
-                              " slices: ", out_of_reach.what());
+    } catch (const std::invalid_argument&) {
+      cannot_grow("more are out of reach for 64-bit digests; a higher rate grows further");
+    } catch (const std::length_error&) {
+      cannot_grow("the next slice would be past the limit of 256 GiB");
     }
     const std::uint64_t total = used + size_bytes(next.shape, chain.cell_bits);
     // Slices much smaller than the first would only slow every lookup down.

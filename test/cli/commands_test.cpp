@@ -96,6 +96,17 @@ BOOST_AUTO_TEST_CASE(create_checks_its_arguments_and_overwrites_only_by_force) {
   BOOST_TEST(found("f", "a\n") == 0U);
 }
 
+BOOST_AUTO_TEST_CASE(the_end_of_growth_is_told_up_front) {
+  const outcome created = run({"create", "f", "--error-rate", "1e-12"});
+  BOOST_TEST(created.status == 0);
+  check_has(created.error, {"warning", "1e-12", "past 700000 keys"});
+  check_has(run({"dedup", "--error-rate", "1e-11"}).error,
+            {"warning", "1e-11", "cannot grow past"});
+  BOOST_TEST(json::parse(ok({"info", "--json", "f"}))["max_capacity"] == 700'000);
+  check_has(ok({"plan", "--capacity=100k", "--error-rate=1e-12"}), {"grow to 700000 keys"});
+  refused({"add", "f"}, {"past 700000 keys at an error rate of 1e-12"}, lines(700'100));
+}
+
 BOOST_AUTO_TEST_CASE(query_exits_as_grep_does) {
   ok({"create", "f"});
   set_contents(here / "info", "\xef\xbb\xbfone\r\n\r\ntwo");

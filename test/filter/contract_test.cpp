@@ -95,7 +95,7 @@ BOOST_AUTO_TEST_CASE_TEMPLATE(bad_parameters_are_named, Filter, variants) {
   refused(2, "not 2");
   refused(-1, "not -1");
   refused(std::numeric_limits<double>::quiet_NaN(), "nan");
-  refused(1e-30, "out of reach");
+  refused(1e-30, "1e-30 is out of reach");
   check_throws<std::invalid_argument>([] { return Filter(0, 0.01); }, {"capacity", "0"});
   check_throws<std::length_error>([] { return Filter(1'000'000'000'000'000'000, 0.01); },
                                   {"capacity of 1000000000000000000"});
@@ -172,7 +172,6 @@ BOOST_AUTO_TEST_CASE_TEMPLATE(default_and_moved_from_filters_are_empty_and_usabl
     BOOST_CHECK_EQUAL(filter->size_bytes(), 0U);
     BOOST_CHECK_EQUAL(filter->estimated_size() + filter->estimated_error_rate(), 0);
     if constexpr (erases<Filter>) BOOST_CHECK(!filter->erase(1));
-    if constexpr (merges<Filter>) Filter(*filter).merge(*filter);
     std::istringstream stored(saved(*filter));
     BOOST_CHECK(load<Filter>(stored) == *filter);
     filter->insert_many(random_keys(300));
@@ -182,25 +181,44 @@ BOOST_AUTO_TEST_CASE_TEMPLATE(default_and_moved_from_filters_are_empty_and_usabl
 }
 // NOLINTEND(bugprone-use-after-move)
 
-BOOST_AUTO_TEST_CASE_TEMPLATE(erasing_undoes_inserting, Filter, variants) {
-  if constexpr (erases<Filter>) {
-    auto filter = filled<Filter>(4000);
-    const Filter before = filter;
-    for (const key stranger : random_keys(300, absent)) {
-      if (!filter.may_contain(stranger)) BOOST_CHECK(!filter.erase(stranger));
-    }
-    BOOST_CHECK(filter == before);
+BOOST_AUTO_TEST_CASE_TEMPLATE(a_filter_without_cells_merges_with_any, Filter, merging_variants) {
+  const auto other = filled<Filter>(3000, 0.001, seed{9});
+  Filter sum;
+  BOOST_CHECK_CLOSE(sum.estimated_union_size(other), other.estimated_size(), 1e-6);
+  sum.merge(other);
+  sum.merge(Filter());
+  BOOST_CHECK(sum == other && sum.describe() == other.describe());
+  BOOST_CHECK(holds_all(sum, random_keys(3000)));
+}
 
-    BOOST_CHECK(!filter.insert(random_key(0)));
-    BOOST_CHECK(filter.erase(random_key(0)));
-    BOOST_CHECK(filter.may_contain(random_key(0)));
-
-    filter.erase_many(random_keys(2000));
-    BOOST_CHECK(holds_all(filter, random_keys(2000, 2000)));
-    BOOST_CHECK_LE(filter.may_contain_many(random_keys(2000)).count(), 30U);
-  } else {
-    BOOST_CHECK_EQUAL(Filter::cell_type::bits, 1U);
+BOOST_AUTO_TEST_CASE_TEMPLATE(an_insert_answers_as_a_lookup_just_before, Filter, variants) {
+  Filter filter(20, 1e-4);
+  for (std::uint64_t step = 0; step < 3000; ++step) {
+    const key next = random_key(step) % 40;  // Repeats, at every distance that a window turns at.
+    const bool present = filter.may_contain(next);
+    bool was_new = false;
+    if (step % 2 == 0) was_new = filter.insert(next);
+    if (step % 2 != 0) filter.insert_many({next}, {&was_new, 1});
+    BOOST_REQUIRE_NE(was_new, present);
   }
+}
+
+BOOST_AUTO_TEST_CASE_TEMPLATE(erasing_undoes_inserting, Filter, erasing_variants) {
+  auto filter = filled<Filter>(4000);
+  const Filter before = filter;
+  std::vector<key> strangers = random_keys(300, absent);
+  std::erase_if(strangers, [&](key each) { return filter.may_contain(each); });
+  BOOST_REQUIRE_GT(strangers.size(), 280U);
+  for (const key stranger : strangers) BOOST_CHECK(!filter.erase(stranger));
+  BOOST_CHECK(filter == before);
+
+  BOOST_CHECK(!filter.insert(random_key(0)));
+  BOOST_CHECK(filter.erase(random_key(0)));
+  BOOST_CHECK(filter.may_contain(random_key(0)));
+
+  filter.erase_many(random_keys(2000));
+  BOOST_CHECK(holds_all(filter, random_keys(2000, 2000)));
+  BOOST_CHECK_LE(filter.may_contain_many(random_keys(2000)).count(), 30U);
 }
 
 BOOST_AUTO_TEST_SUITE_END()

@@ -69,6 +69,14 @@ BOOST_AUTO_TEST_CASE_TEMPLATE(merge_and_intersect_are_those_of_the_sets, Layout,
   check(counting_filter<key, Layout>(50'000, 0.01));
 }
 
+BOOST_AUTO_TEST_CASE(nothing_is_left_of_an_intersection_with_a_filter_without_cells) {
+  auto filter = filled<standard_filter<key>>(100, 0.01, seed{3});
+  standard_filter<key> blank;
+  blank.intersect(filter);
+  filter.intersect(blank);
+  BOOST_CHECK(blank.size_bytes() == 0 && filter.size_bytes() != 0 && filter.bits().none());
+}
+
 BOOST_AUTO_TEST_CASE_TEMPLATE(counters_stick_at_15, Layout, layouts) {
   counting_filter<key, Layout> filter(100, 0.01);
   for (unsigned inserts = 1; inserts <= 20; ++inserts) {

@@ -11,6 +11,11 @@ using growing = std::tuple<scalable_filter<key>, scalable_filter<key, layout::cl
 
 namespace {
 
+struct counted_access : word_access::atomic {
+  static inline std::uint64_t loads = 0;
+  static word load(const word& source) { return ++loads, source; }
+};
+
 /// Inserts keys until the filter refuses, and returns those that it took.
 template <class Filter>
 std::vector<key> fill_until_refused(Filter& filter, std::string_view reason) {
@@ -82,6 +87,36 @@ BOOST_AUTO_TEST_CASE_TEMPLATE(growth_ends_with_an_error_and_every_key, Filter, g
 
   Filter flat(10, 0.01, {.growth_factor = 1, .tightening_ratio = 0.5});
   BOOST_CHECK(holds_all(flat, fill_until_refused(flat, "out of reach")));
+}
+
+BOOST_AUTO_TEST_CASE(it_tells_how_far_it_can_grow_and_quotes_the_rate_asked_for) {
+  scalable_filter<key> filter(100, 1e-12);
+  const std::uint64_t most = filter.max_capacity();
+  BOOST_CHECK_EQUAL(fill_until_refused(filter, "at an error rate of 1e-12").size(), most);
+  BOOST_CHECK_EQUAL(filter.max_capacity(), most);
+  BOOST_CHECK_GT(scalable_filter<key>(100, 0.01).max_capacity(), 10'000'000'000U);
+  // In reach for one slice, but not for the share that the first of several gets.
+  check_throws<std::invalid_argument>([] { return scalable_filter<key>(1000, 3e-16); }, {"3e-16"});
+  check_throws<std::invalid_argument>([] { return window_filter<key>(1000, 1.2e-16); },
+                                      {"1.2e-16"});
+}
+
+BOOST_AUTO_TEST_CASE(merging_shard_after_shard_reads_each_a_fixed_number_of_times) {
+  using counted = basic_scalable_filter<key, layout::blocked, cell::bit, default_hasher,
+                                        storage::owned<>, counted_access>;
+  const auto reads_per_shard = [](std::size_t shards) {
+    counted sum;
+    const std::uint64_t before = counted_access::loads;
+    for (std::size_t at = 0; at < shards; ++at) {
+      scalable_filter<key> shard(100'000, 0.01);
+      shard.insert_many(random_keys(60'000, at * 60'000));
+      sum.merge(shard);
+    }
+    const std::uint64_t reads = counted_access::loads - before;
+    BOOST_CHECK(holds_all(scalable_filter<key>(sum), random_keys(shards * 60'000)));
+    return static_cast<double>(reads) / static_cast<double>(shards - 1);
+  };
+  BOOST_CHECK_LE(reads_per_shard(32), 1.1 * reads_per_shard(8));
 }
 
 BOOST_AUTO_TEST_CASE(the_chain_has_a_longest_length) {

@@ -60,6 +60,14 @@ void check_batches_mean_the_loop(const Filter& empty) {
 
 BOOST_AUTO_TEST_SUITE(contract)
 
+BOOST_AUTO_TEST_CASE_TEMPLATE(a_filter_without_cells_merges_with_any, Filter, formats) {
+  const auto other = holding<Filter>(random_keys(100), 5000);
+  Filter sum;
+  sum.merge(other);
+  sum.merge(Filter());
+  BOOST_CHECK(sum == other);
+}
+
 BOOST_AUTO_TEST_CASE(batches_mean_the_loop_under_every_kernel) {
   const std::string_view before = kernel_name();
   for (const std::string_view name : supported_kernels()) {

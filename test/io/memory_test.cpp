@@ -72,6 +72,12 @@ BOOST_AUTO_TEST_CASE_TEMPLATE(a_batch_of_lookups_allocates_nothing, Filter, vari
   BOOST_CHECK_EQUAL(peak_of([&] { filter.may_contain_many(keys, answers); }), 0U);
 }
 
+BOOST_AUTO_TEST_CASE(a_merge_does_not_copy_the_slices_that_are_there) {
+  auto sum = filled<scalable_filter<key>>(500'000);
+  const auto shard = filled<scalable_filter<key>>(1000);
+  BOOST_CHECK_LE(peak_of([&] { sum.merge(shard); }), 2 * shard.size_bytes());
+}
+
 BOOST_AUTO_TEST_CASE(loading_peaks_near_the_filters_size) {
   using filter_type = blocked_filter<key>;
   const scratch_directory scratch;

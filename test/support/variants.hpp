@@ -9,6 +9,8 @@
 #include <tuple>
 #include <vector>
 
+#include <boost/mp11/algorithm.hpp>
+
 #include "bloomery/filter/aliases.hpp"
 #include "bloomery/io/file.hpp"
 #include "support/keys.hpp"
@@ -50,6 +52,17 @@ template <class Filter>
 concept grows = requires(Filter filter) {
   filter.growth();
 };
+
+// A test runs on the variants that it concerns, and on no other.
+template <class Filter>
+using is_erasing = std::bool_constant<erases<Filter>>;
+template <class Filter>
+using is_merging = std::bool_constant<merges<Filter>>;
+template <class Filter>
+using is_growing = std::bool_constant<grows<Filter>>;
+using erasing_variants = boost::mp11::mp_copy_if<variants, is_erasing>;
+using merging_variants = boost::mp11::mp_copy_if<variants, is_merging>;
+using growing_variants = boost::mp11::mp_copy_if<variants, is_growing>;
 
 /// Empty, and meant for `count` keys. A scalable one has to grow to hold them.
 template <class Filter>

@@ -74,11 +74,17 @@ class basic_filter : public keyed_filter<Key, Hasher, slice<Layout, Cell, Storag
   }
 
   /// Adds the keys of `other`; counters add up. Throws `std::invalid_argument`, naming the field,
-  /// unless both have one layout, cell, geometry and seed.
+  /// unless both have one layout, cell, geometry and seed. A filter that has no cells yet takes the
+  /// other's geometry and seed.
   template <class L, class C, class S, class A>
   void merge(const basic_filter<Key, L, C, Hasher, S, A>& other) requires
       not_read_only<slice_type> {
-    core().merge(cells_of(other));
+    const slice<Layout, Cell, S, A>& cells = cells_of(other);
+    if (core().vacant() && !cells.vacant()) {
+      *this = {slice_type(cells), other.hash_seed(), other.capacity_, other.error_rate_};
+    } else {
+      core().merge(cells);
+    }
   }
 
   /// Keeps the keys that are in both, and more false positives than a filter built from only
@@ -93,7 +99,9 @@ class basic_filter : public keyed_filter<Key, Hasher, slice<Layout, Cell, Storag
   template <class L, class C, class S, class A>
   [[nodiscard]] double estimated_union_size(
       const basic_filter<Key, L, C, Hasher, S, A>& other) const {
-    return keys_for_occupancy(shape(), core().occupied_cells_with(cells_of(other)));
+    const slice<Layout, Cell, S, A>& cells = cells_of(other);
+    if (core().vacant() || cells.vacant()) return this->estimated_size() + cells.estimated_size();
+    return keys_for_occupancy(shape(), core().occupied_cells_with(cells));
   }
 
   /// The distinct keys that are in both filters. Throws as `merge` does.
@@ -189,7 +197,7 @@ class basic_filter : public keyed_filter<Key, Hasher, slice<Layout, Cell, Storag
       detail::fail<std::invalid_argument>("the filters differ in bits per cell: ", Cell::bits,
                                           " and ", C::bits);
     } else {
-      this->check_same_seed(other.hash_seed());
+      if (!core().vacant() && !other.core().vacant()) this->check_same_seed(other.hash_seed());
       return other.core();
     }
   }

@@ -42,7 +42,7 @@ class chained_filter : public keyed_filter<Key, Hasher, Chain> {
   template <filter_core Other>
   [[nodiscard]] double estimated_union_size(
       const chained_filter<Key, Hasher, Other, Kind>& other) const requires twin<Other> {
-    this->check_same_seed(other.hash_seed());
+    if (slice_count() != 0 && other.slice_count() != 0) this->check_same_seed(other.hash_seed());
     std::vector<detail::slice_cells> both = this->core().all_cells();
     for (const detail::slice_cells& each : other.core().all_cells()) both.push_back(each);
     using access =

@@ -3,9 +3,11 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <utility>
 #include <vector>
@@ -84,22 +86,30 @@ class growing_chain : public chain<Slice> {
   void clear() { *this = growing_chain(this->capacity(), this->error_rate(), growth_); }
 
   /// Each of the other's slices joins one of ours where the result fits that one's budget, and is
-  /// kept beside them otherwise. Our newest stays the newest, so our schedule goes on.
+  /// kept beside them otherwise. Our newest stays the newest, so our schedule goes on. It reads
+  /// only the other's cells, as many of ours, and a sample of each further slice. We must have a
+  /// slice.
   template <class Other>
   void merge(const chain<Other>& other) {
-    std::vector<link<Slice>> merged(links().begin(), links().end());
-    if (merged.empty()) merged.push_back(next_link());
+    if (static_cast<const void*>(&other) == this) return merge(growing_chain(*this));
+    std::vector<const link<Other>*> joining(links().size());  // For each of ours.
+    std::vector<link<Slice>> beside;
+    std::uint64_t bytes = this->size_bytes();
     for (const link<Other>& theirs : other.links()) {
       if (theirs.cells.occupied_cells() == 0) continue;
-      const auto joined = [&](link<Slice>& ours) { return try_join(ours, theirs); };
-      if (std::none_of(merged.begin(), merged.end(), joined)) {
-        merged.insert(merged.end() - 1, link<Slice>::copy_of(theirs));
+      if (const std::optional<std::size_t> host = find_host<Other>(theirs, joining)) {
+        joining[*host] = &theirs;
+      } else {
+        bytes += theirs.cells.size_bytes();
+        check_chain_size(links().size() + beside.size() + 1, bytes, growth_);
+        beside.push_back(link<Slice>::copy_of(theirs));
       }
     }
-    std::uint64_t bytes = 0;
-    for (const link<Slice>& each : merged) bytes += each.cells.size_bytes();
-    check_chain_size(merged.size(), bytes, growth_);
-    this->list() = typename base::list_type(std::move(merged));
+    this->list().reserve(links().size() + beside.size());  // The last step that can fail.
+    for (std::size_t at = 0; at < joining.size(); ++at) {
+      if (joining[at] != nullptr) join(this->list().items()[at], *joining[at]);
+    }
+    this->list().insert_before_last(beside);
   }
 
  protected:
@@ -133,20 +143,44 @@ class growing_chain : public chain<Slice> {
     access::update(each.load, [keys](word load) { return load - keys; });
   }
 
+  /// Of our slices that `joining` leaves free, the one that can take in `theirs`. The first words
+  /// tell which is likeliest: one that has their keys already, or else the one with most room.
   template <class Other>
-  static bool try_join(link<Slice>& ours, const link<Other>& theirs) {
-    if (ours.cells.shape() != theirs.cells.shape()) return false;
+  [[nodiscard]] std::optional<std::size_t> find_host(
+      const link<Other>& theirs, std::span<const link<Other>* const> joining) const {
+    constexpr std::size_t sample_words = 128;
+    const std::span<const word> words = theirs.cells.words();
+    const std::size_t sampled = std::min(sample_words, words.size());
+    std::optional<std::size_t> best;
+    std::pair<bool, int> least;
+    for (std::size_t at = 0; at < links().size(); ++at) {
+      const Slice& ours = links()[at].cells;
+      if (joining[at] != nullptr || ours.shape() != theirs.cells.shape()) continue;
+      std::pair<bool, int> cost;
+      for (std::size_t index = 0; index < sampled; ++index) {
+        const word own = cell::occupied(access::load(ours.words()[index]));
+        const word both = own | cell::occupied(Other::access_type::load(words[index]));
+        cost = {cost.first || both != own, cost.second + std::popcount(both)};
+      }
+      if (!best || cost < least) best = at, least = cost;
+    }
+    if (!best) return best;
+    const link<Slice>& host = links()[*best];
+    const std::uint64_t room = std::max(host.cells.occupied_cells(), cell_budget(host));
+    return host.cells.occupied_cells_with(theirs.cells) <= room ? best : std::nullopt;
+  }
+
+  template <class Other>
+  static void join(link<Slice>& ours, const link<Other>& theirs) {
     const std::uint64_t before = ours.cells.occupied_cells();
-    const std::uint64_t after = ours.cells.occupied_cells_with(theirs.cells);
-    if (after > std::max(before, cell_budget(ours))) return false;
     ours.cells.merge(theirs.cells);
+    const std::uint64_t after = ours.cells.occupied_cells();
     if constexpr (counting_cell<cell>) {
       ours.load = after;
     } else if (after != before) {
       const auto keys = static_cast<std::uint64_t>(std::ceil(ours.cells.estimated_size()));
       ours.load = std::min({ours.capacity, ours.load + theirs.describe().load, keys});
     }
-    return true;
   }
 
   growth_options growth_;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <span>
 
 #include "bloomery/core/descriptor.hpp"
@@ -22,7 +23,19 @@ using planner = geometry (*)(std::uint64_t capacity, double error_rate, unsigned
 /// asked for, and more once it has taken in another filter's slices.
 [[nodiscard]] double error_rate_bound(const descriptor& chain);
 
+/// The keys that the scalable filter `chain` can grow to hold before an insert is refused.
+[[nodiscard]] std::uint64_t max_capacity(descriptor chain, planner plan);
+
 /// Throws `std::length_error` if `slices` slices of `bytes` in all are past the limits.
 void check_chain_size(std::size_t slices, std::uint64_t bytes, const growth_options& growth);
+
+namespace detail {
+
+/// What `plan` gives for one slice of a chain. If it throws, the error speaks of the capacity and
+/// the rate that the user gave, and not of that slice's share.
+geometry as_share_of(std::uint64_t capacity, double error_rate,
+                     const std::function<geometry()>& plan);
+
+}  // namespace detail
 
 }  // namespace bloomery

@@ -4,6 +4,7 @@
 #include <atomic>
 #include <concepts>
 #include <cstddef>
+#include <iterator>
 #include <mutex>
 #include <span>
 #include <utility>
@@ -12,6 +13,12 @@
 #include "bloomery/core/descriptor.hpp"
 
 namespace bloomery::detail {
+
+template <class Link>
+void splice_before_last(std::vector<Link>& links, std::span<Link> more) {
+  links.insert(links.end() - 1, std::make_move_iterator(more.begin()),
+               std::make_move_iterator(more.end()));
+}
 
 template <class Link>
 class plain_list {
@@ -26,6 +33,11 @@ class plain_list {
   void append(std::size_t /*seen*/, Make make) {
     links_.push_back(make());
   }
+
+  void reserve(std::size_t count) { links_.reserve(count); }
+
+  /// Moves from `more`, for which room has been reserved.
+  void insert_before_last(std::span<Link> more) noexcept { splice_before_last(links_, more); }
 
  private:
   std::vector<Link> links_;
@@ -66,6 +78,14 @@ class shared_list {
     }
     links_.push_back(make());
     count_.store(links_.size(), std::memory_order_release);
+  }
+
+  // As on `plain_list`, and not while other threads read.
+
+  void reserve(std::size_t /*count*/) {}
+  void insert_before_last(std::span<Link> more) noexcept {
+    splice_before_last(links_, more);
+    count_ = links_.size();
   }
 
  private:

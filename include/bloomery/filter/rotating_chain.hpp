@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "bloomery/filter/chain.hpp"
+#include "bloomery/filter/growth.hpp"
 
 namespace bloomery::detail {
 
@@ -49,14 +50,26 @@ class rotating_chain : public chain<Slice> {
 
   /// Always writes to the newest generation, which renews a key that an older one holds.
   bool insert(digest hashed) {
-    link<Slice>& newest = newest_with_room();
+    if (!has_room()) {  // The turn may forget this very key, which tested present.
+      const bool was_new = !this->contains(hashed);
+      links().empty() ? allocate() : advance();
+      insert(hashed);
+      return was_new;
+    }
+    link<Slice>& newest = this->list().items().back();
     ++newest.load;
     return newest.cells.insert(hashed) && !any_contains(older(), hashed);
   }
 
   void insert(std::span<const digest> digests, bool* answers) {
     while (!digests.empty()) {
-      link<Slice>& newest = newest_with_room();
+      if (!has_room()) {
+        const bool was_new = insert(digests.front());
+        if (answers != nullptr) *answers++ = was_new;
+        digests = digests.subspan(1);
+        continue;
+      }
+      link<Slice>& newest = this->list().items().back();
       const std::span<const digest> part =
           digests.first(std::min<std::size_t>(digests.size(), newest.capacity - newest.load));
       newest.cells.insert(part, answers);
@@ -87,18 +100,17 @@ class rotating_chain : public chain<Slice> {
  private:
   void allocate() {
     const double share = this->error_rate() / generations();
-    const geometry shape =
-        Slice::layout_type::plan(generation_inserts(), share, Slice::cell_type::bits);
+    const geometry shape = as_share_of(this->capacity(), this->error_rate(), [&] {
+      return Slice::layout_type::plan(generation_inserts(), share, Slice::cell_type::bits);
+    });
     std::vector<link<Slice>> all;
     while (all.size() < generations())
       all.push_back({Slice(shape), generation_inserts(), share, 0});
     this->list() = typename base::list_type(std::move(all));
   }
 
-  link<Slice>& newest_with_room() {
-    if (links().empty()) allocate();
-    if (links().back().load >= links().back().capacity) advance();
-    return this->list().items().back();
+  [[nodiscard]] bool has_room() const {
+    return !links().empty() && links().back().load < links().back().capacity;
   }
 
   [[nodiscard]] std::span<const link<Slice>> older() const {

@@ -80,6 +80,11 @@ class basic_scalable_filter
     return total;
   }
 
+  /// The keys that it can grow to hold, within its memory cap and the reach of 64-bit digests.
+  [[nodiscard]] std::uint64_t max_capacity() const {
+    return bloomery::max_capacity(this->describe(), Layout::plan);
+  }
+
   /// The rate that the filter stays under: `error_rate`, or more after a merge.
   [[nodiscard]] double error_rate_bound() const {
     return bloomery::error_rate_bound(this->describe());
@@ -87,10 +92,13 @@ class basic_scalable_filter
 
   /// Adds the keys of `other`, whose slices may have any size. The rate is then at most the sum of
   /// both, as `error_rate_bound` reports. Throws `std::invalid_argument` if the seeds differ, and
-  /// `std::length_error` past the memory cap; either way nothing changes.
+  /// `std::length_error` past the memory cap; either way nothing changes. A filter that has no
+  /// cells yet becomes a copy of `other`.
   template <storage_policy S, access_policy A>
   void merge(const basic_scalable_filter<Key, Layout, Cell, Hasher, S, A>& other) requires
       not_read_only<chain_type> {
+    if (other.slice_count() == 0) return;
+    if (this->slice_count() == 0) return void(*this = basic_scalable_filter(other));
     this->check_same_seed(other.hash_seed());
     this->core().merge(other.core());
   }

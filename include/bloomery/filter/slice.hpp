@@ -198,9 +198,12 @@ class slice {
     for (word& cells : words()) Access::update(cells, [](word) { return word{0}; });
   }
 
-  /// Merge and intersect throw `std::invalid_argument` if the geometries differ.
+  /// Merge and intersect throw `std::invalid_argument` if the geometries differ. A vacant slice is
+  /// the empty one of any geometry.
   template <storage_policy S, access_policy A>
   void merge(const slice<Layout, Cell, S, A>& other) requires writable {
+    if (other.vacant()) return;
+    if (vacant()) return void(*this = slice(other));
     check_same(shape(), other.shape());
     if constexpr (sweepable<A>) {
       kernel::sweep<Cell>().merge(words(), other.words());
@@ -211,6 +214,7 @@ class slice {
 
   template <storage_policy S, access_policy A>
   void intersect(const slice<Layout, Cell, S, A>& other) requires writable {
+    if (vacant() || other.vacant()) return clear();
     check_same(shape(), other.shape());
     combine<A>(other.words(), [](word a, word b) { return Cell::intersect(a, b); });
   }

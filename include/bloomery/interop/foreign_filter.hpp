@@ -64,7 +64,7 @@ class foreign_filter : public keyed_filter<Key, Hasher, Core> {
   [[nodiscard]] const slice_type& cells() const noexcept { return this->core(); }
 
   /// Adds the keys of `other`. Throws `std::invalid_argument`, naming the field, unless both have
-  /// one geometry and probe it alike.
+  /// one geometry and probe it alike. A filter that has no cells yet takes the other's geometry.
   void merge(const foreign_filter& other) { this->core().merge(cells_of(other)); }
 
   /// Keeps the bits that are set in both. Throws as `merge` does.
@@ -80,7 +80,8 @@ class foreign_filter : public keyed_filter<Key, Hasher, Core> {
   const slice_type& cells_of(const foreign_filter& other) const {
     const auto& ours = cells().layout();
     if constexpr (requires { ours.check_same_strategy(ours); }) {
-      ours.check_same_strategy(other.cells().layout());
+      const bool both_have_cells = !cells().vacant() && !other.cells().vacant();
+      if (both_have_cells) ours.check_same_strategy(other.cells().layout());
     }
     return other.cells();
   }
