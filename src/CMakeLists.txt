@@ -9,12 +9,9 @@ function(bloomery_use_xxhash target)
 endfunction()
 
 set(kernel_sources kernel/avx2.cpp kernel/avx512.cpp kernel/portable.cpp)
-bloomery_library(bloomery bloomery
-  core/bytes.cpp core/descriptor.cpp core/descriptor_codec.cpp core/digest.cpp core/geometry.cpp
-  policy/allocator.cpp policy/error_model.cpp policy/layout.cpp policy/sizing.cpp
-  kernel/selection.cpp ${kernel_sources}
-  filter/growth.cpp filter/keyed_filter.cpp filter/link.cpp filter/reshape.cpp
-  io/archive.cpp io/bytes.cpp io/image.cpp io/permissions.cpp io/write_file.cpp)
+# A kind's folder needs no mention here.
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS core/*.cpp policy/*.cpp kernel/*.cpp filter/*.cpp io/*.cpp)
+bloomery_library(bloomery bloomery ${sources})
 target_compile_features(bloomery PUBLIC cxx_std_20)
 target_include_directories(bloomery PUBLIC
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
@@ -22,6 +19,9 @@ target_link_libraries(bloomery PUBLIC Boost::headers Boost::serialization Thread
 bloomery_use_xxhash(bloomery)
 # Fused multiply-adds round differently, and sizing must choose one geometry on every CPU.
 target_compile_options(bloomery PRIVATE -ffp-contract=off)
+# The holders only pass calls on to the kernels, and at -O3 take half as long again to compile.
+set_source_files_properties(filter/any/owners.cpp filter/any/views.cpp PROPERTIES
+  COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
 # The kernels are fast in any build type of a user's project, Debug aside.
 set_source_files_properties(${kernel_sources} core/bytes.cpp PROPERTIES
   COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debug>>:-O3>)

@@ -1,4 +1,4 @@
-// The code of docs/tutorial.md and docs/sizing.md.
+// The code of the tutorial, the reference and the page on sizing.
 #include <array>
 #include <cmath>
 #include <cstdlib>
@@ -86,6 +86,14 @@ void storing() {
   expect(restored == seen);
 }
 
+void any_kind() {
+  auto seen = load<any_filter<std::string>>("fruit.bloom");  // Whichever kind was saved.
+  if (seen.can_erase()) seen.erase("apple");
+  seen.insert("pear");
+  save(seen, "fruit.bloom");  // As the kind that it was.
+  expect(seen.kind() == "scalable" && seen.may_contain("apple"));
+}
+
 void planning() {
   const geometry shape = blocked_filter<int>::plan(1'000'000'000, 0.001);  // Allocates nothing.
   std::cout << size_bytes(shape, cell::bit::bits) << " bytes, " << shape.probes << " probes\n"
@@ -101,5 +109,6 @@ int main() {
   growing_and_forgetting();
   combining();
   storing();
+  any_kind();
   planning();
 }

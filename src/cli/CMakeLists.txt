@@ -9,7 +9,7 @@ bloomery_warnings(bloomery_cli_input)
 
 add_executable(bloomery_cli
   console.cpp file_lock.cpp filter_commands.cpp filter_files.cpp key_commands.cpp key_files.cpp
-  kinds.cpp main.cpp native_filter.cpp overfill.cpp progress.cpp report_commands.cpp
+  main.cpp overfill.cpp progress.cpp report_commands.cpp
   stop_signals.cpp store.cpp)
 target_link_libraries(bloomery_cli PRIVATE
   bloomery_cli_input CLI11::CLI11 nlohmann_json::nlohmann_json)

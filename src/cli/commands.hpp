@@ -7,13 +7,13 @@
 #include <vector>
 
 #include "bloomery/core/digest.hpp"
-#include "place.hpp"
+#include "location.hpp"
 
 namespace bloomery::cli {
 
 /// Each subcommand sets only the fields that its help lists.
 struct arguments {
-  place filter;
+  location filter;
   std::vector<std::string> inputs;  ///< KEYS, or the filters to merge.
   std::string url;
   std::optional<std::string> kind;

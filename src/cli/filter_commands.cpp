@@ -3,12 +3,10 @@
 #include <filesystem>
 #include <stdexcept>
 
-#include "bloomery/filter/growth.hpp"
 #include "commands.hpp"
 #include "console.hpp"
 #include "features.hpp"
 #include "filter_files.hpp"
-#include "kinds.hpp"
 #include "overfill.hpp"
 #include "redis_filter.hpp"
 #include "store.hpp"
@@ -20,12 +18,13 @@ using detail::fail;
 
 if_exists replace_if(bool allowed) { return allowed ? if_exists::replace : if_exists::refuse; }
 
-void warn_if_rate_rose(const descriptor& merged, const std::string& name) {
-  if (merged.kind != filter_kind::scalable) return;
-  if (const double bound = error_rate_bound(merged); bound > merged.error_rate) {
-    complain(detail::text("warning: the error rates of merged scalable filters add up: that of ",
-                          name, " stays under ", rate_text(bound), ", not ",
-                          rate_text(merged.error_rate)));
+void warn_if_rate_rose(const file_handle& merged, const std::string& name) {
+  const double asked = merged.describe().error_rate;
+  for (const detail::fact& each : merged.take_survey().facts) {
+    if (each.name != "error_rate_bound" || std::get<double>(each.value) <= asked) continue;
+    complain(detail::text("warning: the error rates of merged filters that grow add up: that of ",
+                          name, " stays under ", rate_text(std::get<double>(each.value)), ", not ",
+                          rate_text(asked)));
   }
 }
 
@@ -39,10 +38,10 @@ exit_status create(const arguments& given) {
     throw std::invalid_argument("Guava's and Parquet's filters have no --kind and no --seed");
   }
   const std::string kind = given.kind.value_or("scalable");
-  const descriptor recipe =
-      recipe_for(kind, given.capacity.value_or(first_capacity),
-                 given.error_rate.value_or(default_error_rate), given.salt.value_or(seed{}));
-  if (!given.capacity && (foreign || recipe.kind != filter_kind::scalable)) {
+  const descriptor recipe = detail::recipe_for(kind, given.capacity.value_or(first_capacity),
+                                               given.error_rate.value_or(default_error_rate),
+                                               given.salt.value_or(seed{}));
+  if (!given.capacity && (foreign || !detail::abilities_of(recipe).grow)) {
     fail<std::invalid_argument>("a ", foreign ? "Guava or Parquet" : kind,
                                 " filter does not grow, so it needs --capacity");
   }
@@ -58,36 +57,36 @@ exit_status merge(const arguments& given) {
     return std::filesystem::equivalent(in, out, missing);
   });
   const destination file(out, replace_if(given.force || out_is_input));
-  const std::unique_ptr<native_filter> merged = load_native(given.inputs.front());
+  whole_filter sum = load_whole(given.inputs.front());
   for (const std::string& in : std::span(given.inputs).subspan(1)) {
-    const std::unique_ptr<native_filter> next = load_native(in);
+    const whole_filter next = load_whole(in);
     try {
-      merged->merge(*next);
+      sum.merge(next);
     } catch (const std::exception& error) {
       fail<std::runtime_error>("cannot merge ", in, " with ", given.inputs.front(), ": ",
                                error.what());
     }
   }
-  file.save(*merged);
-  warn_if_overfull(*merged, out);
-  warn_if_rate_rose(merged->describe(), out);
+  const native_filter<whole_filter> merged(std::move(sum));
+  file.save(merged);
+  warn_if_overfull(merged, out);
+  warn_if_rate_rose(merged, out);
   return exit_status::success;
 }
 
 exit_status fold(const arguments& given) {
   const std::string& path = given.filter.name;
   const destination file(path, if_exists::replace);
-  const std::unique_ptr<native_filter> filter = load_native(path);
-  const descriptor before = filter->describe();
+  whole_filter filter = load_whole(path);
+  const descriptor before = filter.describe();
   const double rate = given.error_rate.value_or(before.error_rate);
   if (rate == 0) fail<std::invalid_argument>(path, " records no error rate: give --error-rate");
-  const bool folded = filter->fold(rate) != 1;
+  const bool folded = filter.fold(rate) != 1;
   const std::string report = detail::text(
       printable(path), ": ",
-      folded ? "folded from " + bytes_text(total_bytes(before)) + " to "
-             : "cannot be smaller than ",
-      bytes_text(total_bytes(filter->describe())), " at an error rate of ", rate_text(rate), '\n');
-  if (folded) file.save(*filter);
+      folded ? "folded from " + bytes_text(size_bytes(before)) + " to " : "cannot be smaller than ",
+      bytes_text(size_bytes(filter.describe())), " at an error rate of ", rate_text(rate), '\n');
+  if (folded) file.save(native_filter<whole_filter>(std::move(filter)));
   try {
     print(report);
   } catch (const std::system_error& error) {
@@ -99,7 +98,7 @@ exit_status fold(const arguments& given) {
 
 exit_status push([[maybe_unused]] const arguments& given) {
   if constexpr (has_redis) {
-    push_shared(*load_native(given.filter.name), given.url);
+    push_shared(load_whole(given.filter.name), given.url);
     return exit_status::success;
   }
   lack_redis();
@@ -108,7 +107,7 @@ exit_status push([[maybe_unused]] const arguments& given) {
 exit_status pull([[maybe_unused]] const arguments& given) {
   if constexpr (has_redis) {
     const destination file(given.filter.name, if_exists::replace);
-    file.save(*pull_shared(given.url));
+    file.save(native_filter<whole_filter>(pull_shared(given.url)));
     return exit_status::success;
   }
   lack_redis();

@@ -6,8 +6,7 @@
 
 #include "bloomery/core/error.hpp"
 #include "console.hpp"
-#include "kinds.hpp"
-#include "place.hpp"
+#include "location.hpp"
 #include "progress.hpp"
 
 namespace bloomery::cli {
@@ -46,18 +45,17 @@ void read_filter_file(const std::string& path,
   }
 }
 
-std::unique_ptr<native_filter> load_native(const std::string& path) {
-  std::unique_ptr<native_filter> filter;
+whole_filter load_whole(const std::string& path) {
+  whole_filter filter;
   read_filter_file(path, [&](const byte_source& source) {
-    image_reader image(source);
-    filter = read_native(image);
+    filter = detail::file_form<whole_filter>::read(source);
   });
   return filter;
 }
 
-void save_filter(const local_filter& filter, const std::string& path, if_exists existing) {
+void save_filter(const file_handle& filter, const std::string& path, if_exists existing) {
   constexpr std::size_t step_bytes = std::size_t{8} << 20;  // Often enough for the meter.
-  progress meter("saving", total_bytes(filter.describe()));
+  progress meter("saving", filter.size_bytes());
   const auto write = [&](const byte_sink& file) {
     filter.write([&](std::span<const std::byte> bytes) {
       for (std::size_t done = 0; done < bytes.size(); done += step_bytes) {
@@ -83,7 +81,7 @@ destination::destination(std::string path, if_exists existing) : path_(std::move
 }
 
 // Without the lock, a file that has appeared meanwhile is someone else's work.
-void destination::save(const local_filter& filter) const {
+void destination::save(const file_handle& filter) const {
   save_filter(filter, path_, lock_ ? if_exists::replace : if_exists::refuse);
 }
 

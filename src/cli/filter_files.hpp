@@ -2,7 +2,6 @@
 #pragma once
 
 #include <functional>
-#include <memory>
 #include <optional>
 #include <string>
 
@@ -24,10 +23,10 @@ void check_is_path(const std::string& name);
 /// Passes `read` the bytes of the file, and puts the file's name before any `format_error`.
 void read_filter_file(const std::string& path, const std::function<void(const byte_source&)>& read);
 
-[[nodiscard]] std::unique_ptr<native_filter> load_native(const std::string& path);
+[[nodiscard]] whole_filter load_whole(const std::string& path);
 
 /// Atomic and durable. To replace a file, hold its `file_lock`.
-void save_filter(const local_filter& filter, const std::string& path, if_exists existing);
+void save_filter(const file_handle& filter, const std::string& path, if_exists existing);
 
 /// A file that a command will write whole, whatever it holds now.
 class destination {
@@ -35,7 +34,7 @@ class destination {
   /// Takes the lock of an existing file, or throws if that is not to be replaced.
   destination(std::string path, if_exists existing);
 
-  void save(const local_filter& filter) const;
+  void save(const file_handle& filter) const;
 
  private:
   std::string path_;

@@ -10,8 +10,8 @@ namespace bloomery::cli {
 namespace {
 
 template <interop_filter Filter>
-class foreign final : public adapter<local_filter, Filter> {
-  using base = adapter<local_filter, Filter>;
+class foreign final : public adapter<Filter> {
+  using base = adapter<Filter>;
   using base::filter;
 
  public:
@@ -25,18 +25,16 @@ class foreign final : public adapter<local_filter, Filter> {
   }
 
   [[nodiscard]] survey take_survey() const override {
-    const estimates now = estimates_of(filter());
-    return {now, {{filter().cells().occupied_cells(), now}}};
+    const std::vector<detail::cell_survey> slices = filter().cells().survey();
+    return {detail::combined(slices), slices};
   }
-
-  void write(const byte_sink& sink) const override { interop::write_filter(filter(), sink); }
 };
 
 /// `make` is given the `std::type_identity` of the filter that `where` stands for.
 template <class Make>
-std::unique_ptr<local_filter> make_as(const place& where, Make make) {
+std::unique_ptr<file_handle> make_as(const location& where, Make make) {
   const auto wrap = [&]<interop_filter Filter>(std::type_identity<Filter> type) {
-    return std::unique_ptr<local_filter>(std::make_unique<foreign<Filter>>(make(type)));
+    return std::unique_ptr<file_handle>(std::make_unique<foreign<Filter>>(make(type)));
   };
   const auto with_key = [&]<guava_key Key>(const Key& /*example*/) {
     return where.format == file_format::guava ? wrap(std::type_identity<guava_filter<Key>>{})
@@ -49,14 +47,14 @@ std::unique_ptr<local_filter> make_as(const place& where, Make make) {
 
 }  // namespace
 
-std::unique_ptr<local_filter> make_foreign(const place& where, std::uint64_t capacity,
-                                           double error_rate) {
+std::unique_ptr<file_handle> make_foreign(const location& where, std::uint64_t capacity,
+                                          double error_rate) {
   return make_as(where, [&]<interop_filter Filter>(std::type_identity<Filter>) {
     return Filter(capacity, error_rate);
   });
 }
 
-std::unique_ptr<local_filter> read_foreign(const place& where, const byte_source& source) {
+std::unique_ptr<file_handle> read_foreign(const location& where, const byte_source& source) {
   return make_as(where, [&]<interop_filter Filter>(std::type_identity<Filter>) {
     return interop::read_filter<Filter>(source);
   });

@@ -4,15 +4,15 @@
 #include <cstdint>
 #include <memory>
 
-#include "any_filter.hpp"
-#include "place.hpp"
+#include "filter_handle.hpp"
+#include "location.hpp"
 
 namespace bloomery::cli {
 
-[[nodiscard]] std::unique_ptr<local_filter> make_foreign(const place& where, std::uint64_t capacity,
-                                                         double error_rate);
+[[nodiscard]] std::unique_ptr<file_handle> make_foreign(const location& where,
+                                                        std::uint64_t capacity, double error_rate);
 
-[[nodiscard]] std::unique_ptr<local_filter> read_foreign(const place& where,
-                                                         const byte_source& source);
+[[nodiscard]] std::unique_ptr<file_handle> read_foreign(const location& where,
+                                                        const byte_source& source);
 
 }  // namespace bloomery::cli

@@ -9,7 +9,6 @@
 #include "console.hpp"
 #include "filter_files.hpp"
 #include "key_files.hpp"
-#include "kinds.hpp"
 #include "overfill.hpp"
 #include "stop_signals.hpp"
 #include "store.hpp"
@@ -19,12 +18,12 @@ namespace {
 
 using detail::fail;
 
-using question = void (any_filter::*)(key_batch, std::span<bool>);
+using question = void (filter_handle::*)(key_batch, std::span<bool>);
 enum class lines { counted, printed };
 
 /// Asks about every key, and returns how many got the `wanted` answer. Each batch is printed before
 /// the next is read, so that no answer waits for more input.
-std::uint64_t select(const key_files& input, any_filter& filter, question ask, bool wanted,
+std::uint64_t select(const key_files& input, filter_handle& filter, question ask, bool wanted,
                      lines fate) {
   boost::container::vector<bool> answers;  // The standard one has no array of bool.
   std::string text;
@@ -47,15 +46,16 @@ std::uint64_t select(const key_files& input, any_filter& filter, question ask, b
 bool worth_a_survey(const descriptor& shared, std::uint64_t added_keys) {
   constexpr std::uint64_t small_bytes = std::uint64_t{16} << 20;
   constexpr std::uint64_t bytes_per_key = 1024;
-  return total_bytes(shared) <= small_bytes + added_keys * bytes_per_key;
+  return size_bytes(shared) <= small_bytes + added_keys * bytes_per_key;
 }
 
 descriptor dedup_recipe(const arguments& given) {
   // Every line is looked up in every slice, so the first is generous: about 5 MB.
   constexpr std::uint64_t first_capacity = 1'000'000;
   constexpr double default_rate = 1e-6;
-  return recipe_for(given.window ? "window" : "scalable", given.window.value_or(first_capacity),
-                    given.error_rate.value_or(default_rate));
+  return detail::recipe_for(given.window ? "window" : "scalable",
+                            given.window.value_or(first_capacity),
+                            given.error_rate.value_or(default_rate));
 }
 
 /// Doing this first gives racing runs one file to lock, and shows before any line is printed
@@ -64,7 +64,7 @@ void create_missing_state(const std::string& path, const descriptor& recipe) {
   check_is_path(path);
   if (file_exists(path)) return;
   try {
-    save_filter(*make_native(recipe), path, if_exists::refuse);
+    save_filter(make_native(recipe), path, if_exists::refuse);
     warn_if_growth_ends_early(recipe);
   } catch (const std::system_error& error) {
     if (error.code() != std::errc::file_exists) throw;
@@ -76,8 +76,8 @@ void check_state_agrees(const descriptor& state, const arguments& given) {
     fail<std::invalid_argument>(*given.state, difference...,
                                 "; leave the option out, or start a new state file");
   };
-  if (given.window && state.kind != filter_kind::window) {
-    refuse(" is a ", name_of_kind(state), " filter, which has no --window");
+  if (given.window && detail::stored_kind(state) != detail::window_kind::name) {
+    refuse(" is a ", detail::preset_name(state), " filter, which has no --window");
   }
   if (given.window && state.capacity != *given.window) {
     refuse(" was made with --window ", state.capacity, ", not ", *given.window);
@@ -91,7 +91,7 @@ void check_state_agrees(const descriptor& state, const arguments& given) {
 
 exit_status add(const arguments& given) {
   const key_files input(given.inputs);
-  change_filter(given.filter, [&](any_filter& filter) {
+  change_filter(given.filter, [&](filter_handle& filter) {
     std::uint64_t added = 0;
     input.for_each_batch([&](key_batch keys) {
       filter.insert(keys, {});
@@ -106,13 +106,18 @@ exit_status add(const arguments& given) {
 
 exit_status remove(const arguments& given) {
   const key_files input(given.inputs);
-  change_filter(given.filter, [&](any_filter& filter) {
-    if (const descriptor made = filter.describe(); made.cell_bits == cell::bit::bits) {
-      fail<std::invalid_argument>(given.filter.name, " is a ", name_of_kind(made),
-                                  " filter, which cannot delete keys; one created with --kind "
-                                  "counting or --kind scalable-counting can");
+  change_filter(given.filter, [&](filter_handle& filter) {
+    if (const descriptor made = filter.describe(); !detail::abilities_of(made).erase) {
+      std::string options;
+      for (const std::string_view kind : detail::kinds_that(&detail::abilities::erase)) {
+        options += detail::text(options.empty() ? "" : " or ", "--kind ", kind);
+      }
+      fail<std::invalid_argument>(given.filter.name, " is a ", detail::preset_name(made),
+                                  " filter, which cannot delete keys; one created with ", options,
+                                  " can");
     }
-    const std::uint64_t absent = select(input, filter, &any_filter::erase, false, lines::counted);
+    const std::uint64_t absent =
+        select(input, filter, &filter_handle::erase, false, lines::counted);
     if (absent != 0) {
       complain(
           detail::text("warning: ", given.filter.name, " did not hold ", absent, " of the keys"));
@@ -124,7 +129,7 @@ exit_status remove(const arguments& given) {
 exit_status query(const arguments& given) {
   const key_files input(given.inputs);
   const std::uint64_t selected =
-      select(input, *open_filter(given.filter, purpose::keys), &any_filter::may_contain,
+      select(input, *open_filter(given.filter, purpose::keys), &filter_handle::may_contain,
              !given.absent, given.count ? lines::counted : lines::printed);
   if (given.count) print(detail::text(selected, '\n'));
   return selected != 0 ? exit_status::success : exit_status::no_lines;
@@ -132,18 +137,18 @@ exit_status query(const arguments& given) {
 
 exit_status dedup(const arguments& given) {
   const key_files input(given.inputs);
-  const auto print_new = [&](any_filter& seen) {
-    select(input, seen, &any_filter::insert, true, lines::printed);
+  const auto print_new = [&](filter_handle& seen) {
+    select(input, seen, &filter_handle::insert, true, lines::printed);
   };
   if (!given.state) {
-    const std::unique_ptr<native_filter> seen = make_native(dedup_recipe(given));
-    warn_if_growth_ends_early(seen->describe());
-    print_new(*seen);
+    native_filter<line_filter> seen = make_native(dedup_recipe(given));
+    warn_if_growth_ends_early(seen.describe());
+    print_new(seen);
     return exit_status::success;
   }
   create_missing_state(*given.state, dedup_recipe(given));
   // A failed write throws past the save: there is no telling which lines were delivered.
-  change_filter({*given.state}, [&](any_filter& seen) {
+  change_filter({*given.state}, [&](filter_handle& seen) {
     check_state_agrees(seen.describe(), given);
     defer_stop_signals();
     try {

@@ -4,9 +4,9 @@
 #include <utility>
 
 #include "../io/posix_file.hpp"
-#include "any_filter.hpp"
 #include "bloomery/core/error.hpp"
 #include "console.hpp"
+#include "filter_handle.hpp"
 #include "progress.hpp"
 #include "stop_signals.hpp"
 

@@ -10,9 +10,10 @@
 
 #include <CLI/CLI.hpp>
 
+#include "bloomery/core/error.hpp"
+#include "bloomery/filter/kinds.hpp"
 #include "commands.hpp"
 #include "console.hpp"
-#include "kinds.hpp"
 #include "numbers.hpp"
 
 namespace bloomery::cli {
@@ -123,9 +124,8 @@ class command_line {
             "A window remembers the latest N keys. 'bloomery plan' compares them all.",
             "bloomery create seen.bloom --kind blocked --capacity 10M --error-rate 0.1%");
     file_or_url();
-    std::vector<std::string> names;
-    names.reserve(kinds.size());
-    for (const named_kind& each : kinds) names.emplace_back(each.name);
+    const std::vector<std::string_view> kinds = kind_names();
+    const std::vector<std::string> names(kinds.begin(), kinds.end());
     latest_->add_option("--kind", given_.kind, "The kind of filter (default: scalable)")
         ->type_name("WORD")
         ->check(CLI::IsMember(names));

@@ -1,40 +1,39 @@
 // Filters in Bloomery's own format.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
-#include <functional>
-#include <memory>
-#include <span>
-#include <vector>
+#include <string>
 
-#include "any_filter.hpp"
+#include "bloomery/filter/any_filter.hpp"
+#include "filter_handle.hpp"
 
 namespace bloomery::cli {
 
-/// It may have been saved with any key type: only the operations on keys need that to be string.
-class native_filter : public local_filter {
+/// Lines can be its keys.
+using line_filter = any_filter<std::string>;
+/// It may have been saved with any key type and hasher.
+using whole_filter = any_filter<digest>;
+
+template <detail::one_of<line_filter, whole_filter> Filter>
+class native_filter final : public adapter<Filter> {
+  using adapter<Filter>::filter;
+
  public:
-  [[nodiscard]] virtual std::vector<std::span<const word>> slice_words() const = 0;
+  using adapter<Filter>::adapter;
 
-  void write(const byte_sink& sink) const final { write_image(describe(), slice_words(), sink); }
+  [[nodiscard]] descriptor describe() const override { return filter().describe(); }
 
-  /// Throws if the two differ in kind, keys, seed or geometry, and for window filters.
-  virtual void merge(const native_filter& other) = 0;
-  /// See `basic_filter::fold`. Throws `std::invalid_argument` unless the size is fixed.
-  virtual std::uint64_t fold(double error_rate) = 0;
+  [[nodiscard]] survey take_survey() const override {
+    const detail::erased_filter& held = detail::core_access::of(filter()).read();
+    survey found{{}, held.survey(), held.report()};
+    found.whole = {detail::combined(found.slices).occupied_cells, held.estimated_size(),
+                   held.estimated_error_rate()};
+    return found;
+  }
 };
 
-[[nodiscard]] std::unique_ptr<native_filter> make_native(const descriptor& recipe);
-
-/// The filter of a valid descriptor, with `cells(i)` as the storage of slice i.
-[[nodiscard]] std::unique_ptr<native_filter> restore_native(
-    const descriptor& stored, const std::function<storage::owned<>(std::size_t)>& cells);
-
-/// Reads and checks every word.
-[[nodiscard]] std::unique_ptr<native_filter> read_native(image_reader& image);
-
-/// Throws `format_error` unless lines of text can be keys of this filter.
-void check_string_keys(const descriptor& description);
+[[nodiscard]] inline native_filter<line_filter> make_native(const descriptor& recipe) {
+  return native_filter<line_filter>(line_filter(detail::preset_name(recipe), recipe.capacity,
+                                                recipe.error_rate, recipe.hash_seed));
+}
 
 }  // namespace bloomery::cli

@@ -4,20 +4,19 @@
 
 #include "bloomery/core/error.hpp"
 #include "console.hpp"
-#include "kinds.hpp"
 
 namespace bloomery::cli {
 
-void warn_if_overfull(const any_filter& filter, const std::string& name) {
+void warn_if_overfull(const filter_handle& filter, const std::string& name) {
   const descriptor made = filter.describe();
-  if (made.kind != filter_kind::fixed || made.slices.empty()) return;
+  if (detail::stored_kind(made) != detail::fixed_kind::name || made.slices.empty()) return;
   const survey found = filter.take_survey();
   std::string excess;
   if (made.capacity != 0) {
     // The estimate's standard deviation is under the square root, so a filter that is just full
     // does not warn.
     const auto capacity = static_cast<double>(made.capacity);
-    if (found.now.keys <= capacity + 3 * std::sqrt(capacity)) return;
+    if (found.whole.estimated_size <= capacity + 3 * std::sqrt(capacity)) return;
     excess =
         detail::text("it was made for ", made.capacity, " keys at ", rate_text(made.error_rate));
   } else {
@@ -28,12 +27,13 @@ void warn_if_overfull(const any_filter& filter, const std::string& name) {
     excess = detail::text(occupied * 100 / cells, "% of its cells are set");
   }
   complain(detail::text("warning: ", name, " is over capacity: ", excess,
-                        ", and its error rate is now ", rate_text(found.now.error_rate)));
+                        ", and its error rate is now ",
+                        rate_text(found.whole.estimated_error_rate)));
 }
 
 void warn_if_growth_ends_early(const descriptor& made) {
   constexpr std::uint64_t plenty = 1'000'000'000;
-  if (const std::uint64_t most = growth_limit(made).value_or(plenty); most < plenty) {
+  if (const std::uint64_t most = detail::max_capacity_of(made).value_or(plenty); most < plenty) {
     complain(detail::text("warning: at an error rate of ", rate_text(made.error_rate),
                           " the filter cannot grow past ", most, " keys"));
   }

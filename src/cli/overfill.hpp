@@ -3,11 +3,11 @@
 
 #include <string>
 
-#include "any_filter.hpp"
+#include "filter_handle.hpp"
 
 namespace bloomery::cli {
 
-void warn_if_overfull(const any_filter& filter, const std::string& name);
+void warn_if_overfull(const filter_handle& filter, const std::string& name);
 
 /// If the filter grows, but not to a billion keys.
 void warn_if_growth_ends_early(const descriptor& made);

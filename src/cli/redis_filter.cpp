@@ -1,44 +1,18 @@
 #include "redis_filter.hpp"
 
-#include <stdexcept>
 #include <system_error>
-#include <utility>
 #include <vector>
 
 #include "bloomery/policy/hasher.hpp"
 #include "bloomery/redis/error.hpp"
-#include "bloomery/redis/store.hpp"
+#include "bloomery/redis/transfer.hpp"
 #include "filter_files.hpp"
-#include "kinds.hpp"
 
 namespace bloomery::cli {
 namespace {
 
-using detail::fail;
-
-redis::layout_functions functions_for(const descriptor& description) {
-  return with_policies(description, []<layout_policy Layout, cell_policy Cell>(Layout, Cell) {
-    return redis::layout_functions::of<Layout, Cell>();
-  });
-}
-
-void check_shareable(const descriptor& description) {
-  if (description.kind == filter_kind::window ||
-      (description.kind == filter_kind::scalable && description.cell_bits != cell::bit::bits)) {
-    fail<std::invalid_argument>("a ", name_of_kind(description),
-                                " filter cannot be kept in Redis; the standard, partitioned, "
-                                "blocked, counting and scalable kinds can");
-  }
-}
-
-redis::store open_store(const redis::address& where, purpose use) {
-  const descriptor found = redis::read_descriptor(where);
-  if (use == purpose::keys) check_string_keys(found);
-  return {where, functions_for(found), found};
-}
-
 /// A store sees only digests, so one class serves every kind.
-class shared final : public any_filter {
+class shared final : public filter_handle {
  public:
   explicit shared(const redis::store& cells) : cells_(cells) {}
 
@@ -56,15 +30,14 @@ class shared final : public any_filter {
 
   [[nodiscard]] descriptor describe() const override { return cells_.describe(); }
 
+  [[nodiscard]] std::uint64_t size_bytes() const override { return cells_.size_bytes(); }
+
   [[nodiscard]] survey take_survey() const override {
-    survey result;
+    std::vector<detail::cell_survey> slices;
     for (const redis::slice_fill& each : cells_.fill()) {
-      result.slices.push_back(
-          {each.occupied_cells, {each.estimated_size, each.estimated_error_rate}});
-      result.now.keys += each.estimated_size;
-      result.now.error_rate += (1 - result.now.error_rate) * each.estimated_error_rate;
+      slices.push_back({each.occupied_cells, each.estimated_size, each.estimated_error_rate});
     }
-    return result;
+    return {detail::combined(slices), slices, detail::report_of(describe())};
   }
 
  private:
@@ -79,14 +52,18 @@ class shared final : public any_filter {
   redis::store cells_;
 };
 
+descriptor for_lines(descriptor made) {
+  made.hashing = line_filter().describe().hashing;
+  return made;
+}
+
 }  // namespace
 
-void create_shared(const std::string& url, descriptor recipe, if_exists existing) {
-  check_shareable(recipe);
-  recipe.slices = planned_slices(recipe);
+void create_shared(const std::string& url, const descriptor& recipe, if_exists existing) {
+  const redis::layout_functions layout = redis::layout_functions::of(recipe);
   try {
     const redis::store created(
-        url, functions_for(recipe), recipe,
+        url, layout, for_lines(detail::blueprint_of(recipe).made),
         existing == if_exists::replace ? redis::if_taken::replace : redis::if_taken::refuse);
   } catch (const std::system_error& error) {
     if (error.code() != redis::errc::exists) throw;
@@ -94,25 +71,14 @@ void create_shared(const std::string& url, descriptor recipe, if_exists existing
   }
 }
 
-std::unique_ptr<any_filter> open_shared(const std::string& url, purpose use) {
-  return std::make_unique<shared>(open_store(url, use));
+std::unique_ptr<filter_handle> open_shared(const std::string& url, purpose use) {
+  const descriptor found = redis::read_descriptor(url);
+  return std::make_unique<shared>(redis::store(url, redis::layout_functions::of(found),
+                                               use == purpose::keys ? for_lines(found) : found));
 }
 
-void push_shared(const native_filter& filter, const std::string& url) {
-  const descriptor description = filter.describe();
-  check_shareable(description);
-  const redis::store pushed(url, functions_for(description), description, redis::if_taken::replace,
-                            filter.slice_words());
-}
+void push_shared(const whole_filter& filter, const std::string& url) { redis::push(filter, url); }
 
-std::unique_ptr<native_filter> pull_shared(const std::string& url) {
-  std::vector<storage::owned<>> slices;
-  const descriptor pulled = open_store(url, purpose::inspection)
-                                .read_cells([&](std::size_t index, std::uint64_t bit_count) {
-                                  slices.resize(index);
-                                  return slices.emplace_back(bit_count).words();
-                                });
-  return restore_native(pulled, [&](std::size_t index) { return std::move(slices[index]); });
-}
+whole_filter pull_shared(const std::string& url) { return redis::pull<whole_filter>(url); }
 
 }  // namespace bloomery::cli

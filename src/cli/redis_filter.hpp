@@ -10,12 +10,12 @@
 namespace bloomery::cli {
 
 /// Takes no memory for the cells here.
-void create_shared(const std::string& url, descriptor recipe, if_exists existing);
+void create_shared(const std::string& url, const descriptor& recipe, if_exists existing);
 
-[[nodiscard]] std::unique_ptr<any_filter> open_shared(const std::string& url, purpose use);
+[[nodiscard]] std::unique_ptr<filter_handle> open_shared(const std::string& url, purpose use);
 
-void push_shared(const native_filter& filter, const std::string& url);
+void push_shared(const whole_filter& filter, const std::string& url);
 
-[[nodiscard]] std::unique_ptr<native_filter> pull_shared(const std::string& url);
+[[nodiscard]] whole_filter pull_shared(const std::string& url);
 
 }  // namespace bloomery::cli

@@ -6,11 +6,9 @@
 
 #include <nlohmann/json.hpp>
 
-#include "bloomery/filter/growth.hpp"
 #include "commands.hpp"
 #include "console.hpp"
 #include "filter_files.hpp"
-#include "kinds.hpp"
 #include "store.hpp"
 
 namespace bloomery::cli {
@@ -40,55 +38,47 @@ std::string aligned(const table& rows) {
 
 /// The fields that a whole filter and each of its slices have in common.
 void put_contents(json& into, const descriptor& made, const slice_descriptor& part,
-                  const slice_survey& found) {
+                  std::uint64_t bytes, const detail::cell_survey& found) {
   if (part.capacity != 0) {
     into["capacity"] = part.capacity;
     into["error_rate"] = part.error_rate;
   }
-  into["size_bytes"] = size_bytes(part.shape, made.cell_bits);
-  into["cells"] = part.shape.cells;
-  if (part.shape.probes != 0) into["probes"] = part.shape.probes;
-  into["fill"] = static_cast<double>(found.occupied_cells) /
-                 static_cast<double>(std::max<std::uint64_t>(part.shape.cells, 1));
-  into["estimated_keys"] = std::llround(found.now.keys);
-  into["current_error_rate"] = found.now.error_rate;
+  into["size_bytes"] = bytes;
+  if (!made.layout.empty()) {
+    into["cells"] = part.shape.cells;
+    if (part.shape.probes != 0) into["probes"] = part.shape.probes;
+    into["fill"] = static_cast<double>(found.occupied_cells) /
+                   static_cast<double>(std::max<std::uint64_t>(part.shape.cells, 1));
+  }
+  into["estimated_keys"] = std::llround(found.estimated_size);
+  into["current_error_rate"] = found.estimated_error_rate;
 }
 
-void put_parameters(json& into, const descriptor& made) {
-  if (!made.hashing.key_encoding.empty()) {
-    into["key_type"] = made.hashing.key_encoding;
-    into["seed"] = made.hash_seed.value;
-  }
-  if (made.kind == filter_kind::window) into["generations"] = made.window.generations;
-  if (made.kind == filter_kind::scalable) {
-    into["growth_factor"] = made.growth.growth_factor;
-    into["tightening_ratio"] = made.growth.tightening_ratio;
-    into["error_rate_bound"] = error_rate_bound(made);
-    into["max_capacity"] = *growth_limit(made);
-    if (made.cell_bits != cell::bit::bits) into["pending_erases"] = made.pending_erases.size();
-  }
-}
-
-json facts_of(const std::string& name, const any_filter& filter) {
+json facts_of(const std::string& name, const filter_handle& filter) {
   const survey found = filter.take_survey();
   const descriptor made = filter.describe();
   slice_descriptor whole{.capacity = made.capacity, .error_rate = made.error_rate};
-  slice_survey whole_found{.now = found.now};
   json slices = json::array();
   // Another client may change a shared filter between the two looks at it.
   for (std::size_t at = 0; at < std::min(found.slices.size(), made.slices.size()); ++at) {
-    put_contents(slices.emplace_back(), made, made.slices[at], found.slices[at]);
-    whole.shape.cells += made.slices[at].shape.cells;
-    whole_found.occupied_cells += found.slices[at].occupied_cells;
-    if (made.kind == filter_kind::fixed) whole.shape.probes = made.slices[at].shape.probes;
+    const slice_descriptor& each = made.slices[at];
+    put_contents(slices.emplace_back(), made, each, size_bytes(each.shape, made.cell_bits),
+                 found.slices[at]);
+    whole.shape.cells += each.shape.cells;
+    if (detail::stored_kind(made) == detail::fixed_kind::name)
+      whole.shape.probes = each.shape.probes;
   }
-  json facts{{"name", without_credentials(name)},
-             {"kind", name_of_kind(made)},
-             {"layout", made.layout},
-             {"hasher", made.hashing.hasher}};
-  put_parameters(facts, made);
-  put_contents(facts, made, whole, whole_found);
-  facts["size_bytes"] = total_bytes(made);  // Each slice is rounded up to words by itself.
+  json facts{{"name", without_credentials(name)}, {"kind", detail::preset_name(made)}};
+  if (!made.layout.empty()) facts["layout"] = made.layout;
+  facts["hasher"] = made.hashing.hasher;
+  if (!made.hashing.key_encoding.empty()) {
+    facts["key_type"] = made.hashing.key_encoding;
+    facts["seed"] = made.hash_seed.value;
+  }
+  for (const detail::fact& each : found.facts) {
+    std::visit([&](auto value) { facts[std::string(each.name)] = value; }, each.value);
+  }
+  put_contents(facts, made, whole, filter.size_bytes(), found.whole);
   facts["slices"] = std::move(slices);
   return facts;
 }
@@ -129,21 +119,17 @@ std::string facts_text(const json& facts) {
   return aligned(rows) + (chained ? '\n' + slices_text(facts["slices"]) : "");
 }
 
-std::vector<std::string> planned_row(const named_kind& kind, descriptor recipe) {
-  recipe.slices = planned_slices(recipe);
-  const std::uint64_t bytes = total_bytes(recipe);
-  const double bits_per_key = 8 * static_cast<double>(bytes) / static_cast<double>(recipe.capacity);
-  const std::uint64_t probes = recipe.slices.front().shape.probes * recipe.slices.size();
-  const bool blocked = kind.layout == layout::blocked::name;
-  return {std::string(kind.name),
-          bytes_text(bytes),
+std::vector<std::string> planned_row(std::string_view kind, const descriptor& recipe) {
+  const detail::blueprint planned = detail::blueprint_of(recipe);
+  const double bits_per_key =
+      8 * static_cast<double>(planned.size_bytes) / static_cast<double>(recipe.capacity);
+  return {std::string(kind),
+          bytes_text(planned.size_bytes),
           detail::text(std::fixed, std::setprecision(1), bits_per_key),
-          std::to_string(probes),
-          std::to_string(blocked ? probes / layout::blocked::lanes : probes),
-          kind.cell_bits == cell::bit::bits ? "no" : "yes",
-          kind.kind == filter_kind::fixed    ? "errs more"
-          : kind.kind == filter_kind::window ? "forgets"
-                                             : "grows"};
+          std::to_string(planned.probes),
+          std::to_string(planned.cache_lines),
+          detail::abilities_of(recipe).erase ? "yes" : "no",
+          std::string(planned.when_full)};
 }
 
 }  // namespace
@@ -157,9 +143,9 @@ exit_status info(const arguments& given) {
 }
 
 exit_status verify(const arguments& given) {
-  const descriptor made = load_native(given.filter.name)->describe();
-  print(detail::text(printable(given.filter.name), ": OK, a ", name_of_kind(made), " filter of ",
-                     bytes_text(total_bytes(made)), '\n'));
+  const whole_filter filter = load_whole(given.filter.name);
+  print(detail::text(printable(given.filter.name), ": OK, a ", filter.kind(), " filter of ",
+                     bytes_text(filter.size_bytes()), '\n'));
   return exit_status::success;
 }
 
@@ -167,16 +153,17 @@ exit_status plan(const arguments& given) {
   table rows{{"kind", "memory", "bits per key", "probes", "cache lines", "deletes", "when full"}};
   std::vector<std::string> refusals;
   std::string limits;
-  for (const named_kind& kind : kinds) {
+  for (const std::string_view kind : kind_names()) {
     try {
-      const descriptor recipe = recipe_for(kind.name, *given.capacity, *given.error_rate);
+      const descriptor recipe = detail::recipe_for(kind, *given.capacity, *given.error_rate);
       rows.push_back(planned_row(kind, recipe));
-      if (const std::optional<std::uint64_t> most = growth_limit(recipe)) {
-        limits += detail::text("A ", kind.name, " filter can grow to ", *most, " keys.\n");
+      if (const std::optional<std::uint64_t> most = detail::max_capacity_of(recipe)) {
+        limits += detail::text("A ", kind, " filter can grow to ", *most, " keys.\n");
       }
     } catch (const std::logic_error& out_of_reach) {
-      if (&kind == &kinds.front()) throw;  // The smallest, so the others are out of reach too.
-      refusals.push_back(detail::text(kind.name, ": ", out_of_reach.what()));
+      if (rows.size() == 1)
+        throw;  // The first is the smallest, so the others are out of reach too.
+      refusals.push_back(detail::text(kind, ": ", out_of_reach.what()));
     }
   }
   print(aligned(rows) + (limits.empty() ? "" : '\n' + limits));

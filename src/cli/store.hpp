@@ -1,20 +1,20 @@
-// From a place to its filter: a native file, a foreign file or a Redis server.
+// From a location to its filter: a native file, a foreign file or a Redis server.
 #pragma once
 
 #include <functional>
 #include <memory>
 
-#include "any_filter.hpp"
 #include "bloomery/io/bytes.hpp"
-#include "place.hpp"
+#include "filter_handle.hpp"
+#include "location.hpp"
 
 namespace bloomery::cli {
 
-void create_filter(const place& where, const descriptor& recipe, if_exists existing);
+void create_filter(const location& where, const descriptor& recipe, if_exists existing);
 
-[[nodiscard]] std::unique_ptr<any_filter> open_filter(const place& where, purpose use);
+[[nodiscard]] std::unique_ptr<filter_handle> open_filter(const location& where, purpose use);
 
 /// A file is locked throughout, and saved only if `change` returns.
-void change_filter(const place& where, const std::function<void(any_filter&)>& change);
+void change_filter(const location& where, const std::function<void(filter_handle&)>& change);
 
 }  // namespace bloomery::cli

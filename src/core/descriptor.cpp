@@ -1,7 +1,8 @@
-// What makes a descriptor valid, and when a stored one opens as a given type.
+// What makes a descriptor of any kind valid, and when a stored one opens as a given type.
 #include "bloomery/core/descriptor.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <stdexcept>
 #include <string_view>
 
@@ -24,68 +25,6 @@ void validate_name(std::string_view field, std::string_view name) {
     fail<format_error>("the ", field, " must be named by 1 to ", max_name_bytes,
                        " printable ASCII characters");
   }
-}
-
-void validate_fixed(const descriptor& d) {
-  if (d.slices.size() > 1) fail<format_error>("a fixed filter with ", d.slices.size(), " slices");
-  if (d.capacity != 0 || d.error_rate != 0) check_target(d.capacity, d.error_rate);
-}
-
-void validate_chain(const descriptor& d) {
-  check_target(d.capacity, d.error_rate);
-  if (d.slices.size() > max_slices) fail<format_error>("a chain of ", d.slices.size(), " slices");
-  for (const slice_descriptor& slice : d.slices) {
-    check_target(slice.capacity, slice.error_rate);
-    // Even at a rate close to 1, a cell holds fewer keys than this.
-    if (slice.capacity / word_bits > slice.shape.cells) {
-      fail<format_error>("a capacity of ", slice.capacity, " in ", slice.shape.cells, " cells");
-    }
-    if (slice.load > (d.cell_bits == 1 ? slice.capacity : slice.shape.cells)) {
-      fail<format_error>("a load of ", slice.load, " is more than its slice can hold");
-    }
-  }
-}
-
-void validate_window(const descriptor& d) {
-  if (d.slices.empty()) return;
-  if (d.slices.size() != d.window.generations) {
-    fail<format_error>(d.slices.size(), " slices for ", d.window.generations, " generations");
-  }
-  for (const slice_descriptor& slice : d.slices) {
-    check_same(d.slices.front().shape, slice.shape);
-    if (slice.capacity != detail::divide_up(d.capacity, d.window.generations - 1)) {
-      fail<format_error>("a generation of ", slice.capacity, " in a window of ", d.capacity);
-    }
-  }
-}
-
-void validate_fields(const descriptor& d) {
-  if (d.cell_bits != 1 && d.cell_bits != 4) {
-    fail<format_error>("cells of ", unsigned{d.cell_bits}, " bits are not known");
-  }
-  validate_name("layout", d.layout);
-  validate_name("hasher", d.hashing.hasher);
-  validate_name("key encoding", d.hashing.key_encoding);
-  check_options(d.growth);
-  check_options(d.window);
-  for (const slice_descriptor& slice : d.slices) check_geometry(slice.shape, d.cell_bits);
-  const bool defers_erases = d.kind == filter_kind::scalable && d.cell_bits != 1;
-  if (!d.pending_erases.empty() && !defers_erases) {
-    fail<format_error>("pending erases in a ", kind_name(d), " filter");
-  }
-  if (!std::is_sorted(d.pending_erases.begin(), d.pending_erases.end())) {
-    fail<format_error>("the pending erases are out of order");
-  }
-  switch (d.kind) {
-    case filter_kind::fixed:
-      return validate_fixed(d);
-    case filter_kind::scalable:
-      return validate_chain(d);
-    case filter_kind::window:
-      validate_chain(d);
-      return validate_window(d);
-  }
-  fail<format_error>("filter kind ", static_cast<unsigned>(d.kind), " is not known");
 }
 
 bool refines(std::uint64_t fingerprint, std::uint64_t earlier) {
@@ -119,26 +58,37 @@ void check_options(const window_options& options) {
   }
 }
 
-std::string kind_name(const descriptor& description) {
-  std::string name;
-  if (description.kind == filter_kind::scalable) name = "scalable ";
-  if (description.kind == filter_kind::window) name = "window ";
-  name += description.layout;
-  if (description.cell_bits != 1) name += " counting";
-  return name == "classic" ? "standard" : name;
+std::uint64_t size_bytes(const descriptor& description) noexcept {
+  std::uint64_t total = 0;
+  for (const slice_descriptor& each : description.slices) {
+    total += size_bytes(each.shape, description.cell_bits);
+  }
+  return total;
 }
 
-void validate(const descriptor& description) {
-  try {
-    validate_fields(description);
-  } catch (const std::logic_error& bad_field) {
-    fail<format_error>("the descriptor is not valid: ", bad_field.what());
+void detail::validate_shared_fields(const descriptor& description) {
+  const descriptor& d = description;
+  validate_name("kind", stored_kind(d));
+  if (of_kind(stored_kind(d)).own_kind != d.own_kind) {
+    fail<format_error>("the kind ", stored_kind(d), " has both a number and a name");
   }
+  if (!std::has_single_bit(d.cell_bits) || d.cell_bits > max_cell_bits) {
+    fail<format_error>("cells of ", unsigned{d.cell_bits}, " bits do not pack into words");
+  }
+  if (d.own_kind.empty() || !d.layout.empty() || !d.slices.empty())
+    validate_name("layout", d.layout);
+  validate_name("hasher", d.hashing.hasher);
+  validate_name("key encoding", d.hashing.key_encoding);
+  check_options(d.growth);
+  check_options(d.window);
+  if (d.slices.size() > max_slices) fail<format_error>("a chain of ", d.slices.size(), " slices");
+  if (d.sections > max_sections) fail<format_error>("a filter of ", d.sections, " sections");
+  for (const slice_descriptor& slice : d.slices) check_geometry(slice.shape, d.cell_bits);
 }
 
 void check_opens_as(const descriptor& stored, const descriptor& wanted) {
-  if (stored.kind != wanted.kind || stored.layout != wanted.layout ||
-      stored.cell_bits != wanted.cell_bits) {
+  if (detail::stored_kind(stored) != detail::stored_kind(wanted) ||
+      stored.layout != wanted.layout || stored.cell_bits != wanted.cell_bits) {
     fail<format_error>("the stored filter is a ", kind_name(stored), " filter, not a ",
                        kind_name(wanted), " filter");
   }

@@ -22,15 +22,15 @@ bool is_set(std::span<const word> words, std::uint64_t cell) noexcept {
 }  // namespace
 
 // One probe for every key, then the next for those that passed: an absent key costs about two.
-void guava_batches::contains(const layout::guava& walk, std::span<const word> words,
+void guava_batches::contains(const layout::guava& probing, std::span<const word> words,
                              std::span<const guava_digest> digests, bool* answers) {
   std::array<std::uint16_t, chunk_size> survivors;
   std::array<std::uint64_t, chunk_size> cells;
   std::size_t count = digests.size();
   std::iota(survivors.data(), survivors.data() + count, std::uint16_t{0});
-  for (std::uint32_t round = 0; round < walk.probes() && count != 0; ++round) {
+  for (std::uint32_t round = 0; round < probing.probes() && count != 0; ++round) {
     for (std::size_t at = 0; at < count; ++at) {
-      cells[at] = walk.cell_of(digests[survivors[at]], round);
+      cells[at] = probing.cell_of(digests[survivors[at]], round);
       fetch(words, cells[at]);
     }
     std::size_t kept = 0;
@@ -45,16 +45,16 @@ void guava_batches::contains(const layout::guava& walk, std::span<const word> wo
 }
 
 // Key after key, because whether one is new depends on those before it.
-void guava_batches::insert(const layout::guava& walk, std::span<word> words,
+void guava_batches::insert(const layout::guava& probing, std::span<word> words,
                            std::span<const guava_digest> digests, bool* answers) {
   std::array<std::uint64_t, chunk_size> cells;
-  const std::uint32_t probes = walk.probes();
+  const std::uint32_t probes = probing.probes();
   const std::size_t tile_keys = cells.size() / probes;
   for (std::size_t first = 0; first < digests.size(); first += tile_keys) {
     const std::size_t end = std::min(digests.size(), first + tile_keys);
     std::uint64_t* next = cells.data();
     for (std::size_t key = first; key < end; ++key) {
-      walk.probe(digests[key], [&](std::uint64_t cell) {
+      probing.probe(digests[key], [&](std::uint64_t cell) {
         fetch(words, cell);
         *next++ = cell;
         return true;

@@ -38,11 +38,11 @@ struct portable_block {
 
 /// The lookup if `Word` is const, and otherwise the insert.
 template <class Block, class Word>
-[[gnu::always_inline]] inline void probe_each(const parquet walk, std::span<Word> words,
+[[gnu::always_inline]] inline void probe_each(const parquet probing, std::span<Word> words,
                                               std::span<const digest> digests, bool* answers) {
   constexpr std::size_t ahead = 64;  // Lines in flight, as in the core's kernels.
   const auto block_of = [&](std::size_t at) {
-    return &words[walk.block_of(digests[at]) * block_words];
+    return &words[probing.block_of(digests[at]) * block_words];
   };
   const std::size_t fetched = words.size_bytes() > cached_bytes ? digests.size() : 0;
   for (std::size_t at = 0; at < ahead && at < fetched; ++at) __builtin_prefetch(block_of(at), 0, 2);
@@ -54,9 +54,9 @@ template <class Block, class Word>
 }
 
 template <class Word>
-void portable_batch(const parquet& walk, std::span<Word> words, std::span<const digest> digests,
+void portable_batch(const parquet& probing, std::span<Word> words, std::span<const digest> digests,
                     bool* answers) {
-  probe_each<portable_block>(walk, words, digests, answers);
+  probe_each<portable_block>(probing, words, digests, answers);
 }
 
 #ifdef __x86_64__
@@ -80,9 +80,9 @@ struct avx2_block {
 };
 
 template <class Word>
-BLOOMERY_AVX2 void avx2_batch(const parquet& walk, std::span<Word> words,
+BLOOMERY_AVX2 void avx2_batch(const parquet& probing, std::span<Word> words,
                               std::span<const digest> digests, bool* answers) {
-  probe_each<avx2_block>(walk, words, digests, answers);
+  probe_each<avx2_block>(probing, words, digests, answers);
 }
 #endif
 

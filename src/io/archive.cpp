@@ -17,12 +17,13 @@ constexpr std::size_t chunk_bytes = std::size_t{48} << 10;
 /// Hands out an archive's chunks in pieces of any size.
 class chunk_reader {
  public:
-  explicit chunk_reader(const archive_port& port) : port_(port) {
-    port.size(claimed_);
-    unread_ = claimed_;
-  }
+  explicit chunk_reader(const archive_port& port) : port_(port) { port.size(unread_); }
 
-  [[nodiscard]] std::uint64_t claimed_size() const { return claimed_; }
+  void check_ended() const {
+    if (const std::uint64_t more = unread_ + rest_.size(); more != 0) {
+      fail<format_error>("the archive is damaged: it gives its filter ", more, " bytes too many");
+    }
+  }
 
   std::size_t read(std::span<std::byte> into) {
     std::size_t done = 0;
@@ -46,7 +47,6 @@ class chunk_reader {
   }
 
   const archive_port& port_;
-  std::uint64_t claimed_ = 0;
   std::uint64_t unread_ = 0;
   std::vector<std::byte> chunk_;
   std::span<const std::byte> rest_;
@@ -85,11 +85,8 @@ void read_chunks(const archive_port& port, unsigned version,
     // The claimed size is not passed on: until the bytes arrive, it justifies no memory.
     image_reader reader(
         {[&](std::span<std::byte> into) { return chunks.read(into); }, std::nullopt});
-    if (chunks.claimed_size() != image_size(reader.description())) {
-      fail<format_error>("the archive is damaged: it gives its filter ", chunks.claimed_size(),
-                         " bytes, not ", image_size(reader.description()));
-    }
     read(reader);
+    chunks.check_ended();
   } catch (const boost::archive::archive_exception& error) {
     fail<format_error>("the archive is damaged or cut short: ", error.what());
   } catch (const boost::archive::iterators::dataflow_exception& error) {

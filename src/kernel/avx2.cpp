@@ -10,7 +10,7 @@
 #include "kernels.hpp"
 
 #define BLOOMERY_KERNEL BLOOMERY_AVX2
-#include "assemble.hpp"
+#include "make_table.hpp"
 
 namespace bloomery::kernel {
 namespace {
@@ -29,30 +29,30 @@ constexpr auto compressions = [] {
 }();
 
 struct primitives {
-  using lanes [[gnu::vector_size(32)]] = word;
+  using vec [[gnu::vector_size(32)]] = word;
   template <cell_policy Cell>
   using line = avx2::line<Cell>;
 
-  BLOOMERY_KERNEL static lanes low_product(lanes a, std::uint32_t b) {
-    return lanes(_mm256_mul_epu32(__m256i(a), _mm256_set1_epi64x(b)));
+  BLOOMERY_KERNEL static vec low_product(vec a, std::uint32_t b) {
+    return vec(_mm256_mul_epu32(__m256i(a), _mm256_set1_epi64x(b)));
   }
   // Four loads: many CPUs that stop at AVX2 run the gather instruction far more slowly.
-  BLOOMERY_KERNEL static lanes gather(const word* words, lanes index) {
+  BLOOMERY_KERNEL static vec gather(const word* words, vec index) {
     const spilled<4> at(&index);
-    return lanes{words[at.lane[0]], words[at.lane[1]], words[at.lane[2]], words[at.lane[3]]};
+    return vec{words[at.lane[0]], words[at.lane[1]], words[at.lane[2]], words[at.lane[3]]};
   }
-  BLOOMERY_KERNEL static unsigned odd(lanes value) {
+  BLOOMERY_KERNEL static unsigned odd(vec value) {
     return static_cast<unsigned>(_mm256_movemask_pd(__m256d(value << 63)));
   }
-  BLOOMERY_KERNEL static lanes compress(lanes value, unsigned kept) {
-    return lanes(_mm256_permutevar8x32_epi32(__m256i(value), load(compressions[kept].data())));
+  BLOOMERY_KERNEL static vec compress(vec value, unsigned kept) {
+    return vec(_mm256_permutevar8x32_epi32(__m256i(value), load(compressions[kept].data())));
   }
   template <cell_policy Cell>
-  BLOOMERY_KERNEL static lanes count(lanes value) {
+  BLOOMERY_KERNEL static vec count(vec value) {
     const __m256i table = load(occupied_in_half_byte<Cell>.data());
-    const lanes counts = lanes(_mm256_shuffle_epi8(table, __m256i(value & low_halves))) +
-                         lanes(_mm256_shuffle_epi8(table, __m256i((value >> 4) & low_halves)));
-    return lanes(_mm256_sad_epu8(__m256i(counts), _mm256_setzero_si256()));
+    const vec counts = vec(_mm256_shuffle_epi8(table, __m256i(value & low_halves))) +
+                       vec(_mm256_shuffle_epi8(table, __m256i((value >> 4) & low_halves)));
+    return vec(_mm256_sad_epu8(__m256i(counts), _mm256_setzero_si256()));
   }
 
  private:
@@ -63,7 +63,7 @@ struct primitives {
 
 }  // namespace
 
-constinit const table avx2_table = assemble<primitives>();
+constinit const table avx2_table = make_table<primitives>();
 
 }  // namespace bloomery::kernel
 

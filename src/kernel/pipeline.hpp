@@ -11,8 +11,8 @@
 #include <type_traits>
 
 #include "bloomery/kernel/table.hpp"
-#include "lanes.hpp"
-#include "walks.hpp"
+#include "sequences.hpp"
+#include "vectors.hpp"
 
 namespace bloomery::kernel {
 
@@ -21,10 +21,10 @@ enum class action { test, confirm, insert, erase };
 
 /// `Rounds` is the spots per key, or zero to take that from the layout. `Far` cells are not in
 /// cache.
-template <class V, class Walk, action Action, std::uint32_t Rounds, bool Far>
+template <class V, class Sequence, action Action, std::uint32_t Rounds, bool Far>
 class pipeline {
  public:
-  using layout_type = typename Walk::layout_type;
+  using layout_type = typename Sequence::layout_type;
   static constexpr bool writes = Action == action::insert || Action == action::erase;
   using word_type = std::conditional_t<writes, word, const word>;
 
@@ -37,7 +37,7 @@ class pipeline {
   }
 
  private:
-  using spot = typename Walk::spot;
+  using spot = typename Sequence::spot;
   static constexpr std::size_t first_round = Action == action::confirm ? 1 : 0;
 
   // A tile is also the distance of the prefetch. In cache a small one is faster: the processor
@@ -48,20 +48,20 @@ class pipeline {
   static constexpr std::size_t tile_spots = tile_keys * (Rounds == 0 ? layout::max_probes : Rounds);
 
   struct alignas(cache_line_bytes) tile {
-    word places[tile_spots];
+    word sites[tile_spots];
     word patterns[tile_spots];
 
-    [[nodiscard]] word index(std::size_t at) const { return Walk::word_at(places[at]); }
+    [[nodiscard]] word index(std::size_t at) const { return Sequence::word_at(sites[at]); }
     [[nodiscard]] word pattern(std::size_t at) const {
-      return Walk::pattern_at(places[at], patterns[at]);
+      return Sequence::pattern_at(sites[at], patterns[at]);
     }
   };
 
   BLOOMERY_KERNEL static void locate(const layout_type& layout, std::uint32_t rounds,
                                      std::span<const digest> digests, tile& spots) {
     for (std::size_t key = 0; key < digests.size(); key += V::width) {
-      Walk::locate(layout, rounds, V::load(&digests[key], digests.size() - key), &spots.places[key],
-                   &spots.patterns[key], tile_keys);
+      Sequence::locate(layout, rounds, V::load(&digests[key], digests.size() - key),
+                       &spots.sites[key], &spots.patterns[key], tile_keys);
     }
   }
 
@@ -120,7 +120,7 @@ class pipeline {
   template <bool Answers>
   BLOOMERY_KERNEL static void pass(const layout_type layout, word_type* words,
                                    std::span<const digest> digests, bool* answers) {
-    const std::uint32_t rounds = Rounds == 0 ? Walk::rounds(layout) : Rounds;
+    const std::uint32_t rounds = Rounds == 0 ? Sequence::rounds(layout) : Rounds;
     tile tiles[2];
     tile* current = &tiles[0];
     tile* next = &tiles[1];
@@ -151,28 +151,29 @@ class pipeline {
 };
 
 /// Probes the first `Rounds` spots of each key, or all of them if that is zero.
-template <class V, class Walk, action Action, std::uint32_t Rounds, class Word>
-BLOOMERY_KERNEL void run_rounds(const typename Walk::layout_type& layout, std::span<Word> words,
+template <class V, class Sequence, action Action, std::uint32_t Rounds, class Word>
+BLOOMERY_KERNEL void run_rounds(const typename Sequence::layout_type& layout, std::span<Word> words,
                                 std::span<const digest> digests, bool* answers) {
   if (words.size_bytes() > cached_bytes) {
-    pipeline<V, Walk, Action, Rounds, true>::run(layout, words.data(), digests, answers);
+    pipeline<V, Sequence, Action, Rounds, true>::run(layout, words.data(), digests, answers);
   } else {
-    pipeline<V, Walk, Action, Rounds, false>::run(layout, words.data(), digests, answers);
+    pipeline<V, Sequence, Action, Rounds, false>::run(layout, words.data(), digests, answers);
   }
 }
 
 /// Probes every spot, with the rounds unrolled for the usual one or two cache lines to a key.
-template <class V, class Walk, action Action, class Word>
-BLOOMERY_KERNEL void run_pipeline(const typename Walk::layout_type& layout, std::span<Word> words,
-                                  std::span<const digest> digests, bool* answers) {
-  if constexpr (Walk::spot::words == layout::blocked::lanes) {
-    const std::uint32_t rounds = Walk::rounds(layout);
+template <class V, class Sequence, action Action, class Word>
+BLOOMERY_KERNEL void run_pipeline(const typename Sequence::layout_type& layout,
+                                  std::span<Word> words, std::span<const digest> digests,
+                                  bool* answers) {
+  if constexpr (Sequence::spot::words == layout::blocked::lanes) {
+    const std::uint32_t rounds = Sequence::rounds(layout);
     if constexpr (Action != action::confirm) {
-      if (rounds == 1) return run_rounds<V, Walk, Action, 1>(layout, words, digests, answers);
+      if (rounds == 1) return run_rounds<V, Sequence, Action, 1>(layout, words, digests, answers);
     }
-    if (rounds == 2) return run_rounds<V, Walk, Action, 2>(layout, words, digests, answers);
+    if (rounds == 2) return run_rounds<V, Sequence, Action, 2>(layout, words, digests, answers);
   }
-  run_rounds<V, Walk, Action, 0>(layout, words, digests, answers);
+  run_rounds<V, Sequence, Action, 0>(layout, words, digests, answers);
 }
 
 }  // namespace bloomery::kernel

@@ -6,28 +6,28 @@
 #include "kernels.hpp"
 
 #define BLOOMERY_KERNEL
-#include "assemble.hpp"
+#include "make_table.hpp"
 
 namespace bloomery::kernel {
 namespace {
 
 struct primitives {
-  using lanes = word;
+  using vec = word;
   template <cell_policy Cell>
   using line = portable::line<Cell>;
 
-  static lanes low_product(lanes a, std::uint32_t b) { return (a & 0xffffffff) * b; }
-  static lanes gather(const word* words, lanes index) { return words[index]; }
-  static unsigned odd(lanes value) { return value % 2; }
-  static lanes compress(lanes value, unsigned /*kept*/) { return value; }
+  static vec low_product(vec a, std::uint32_t b) { return (a & 0xffffffff) * b; }
+  static vec gather(const word* words, vec index) { return words[index]; }
+  static unsigned odd(vec value) { return value % 2; }
+  static vec compress(vec value, unsigned /*kept*/) { return value; }
   template <cell_policy Cell>
-  static lanes count(lanes value) {
+  static vec count(vec value) {
     return static_cast<word>(std::popcount(Cell::occupied(value)));
   }
 };
 
 }  // namespace
 
-constinit const table portable_table = assemble<primitives>();
+constinit const table portable_table = make_table<primitives>();
 
 }  // namespace bloomery::kernel

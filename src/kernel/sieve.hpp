@@ -10,9 +10,9 @@
 
 #include "bloomery/core/bytes.hpp"
 #include "bloomery/kernel/table.hpp"
-#include "lanes.hpp"
 #include "pipeline.hpp"
-#include "walks.hpp"
+#include "sequences.hpp"
+#include "vectors.hpp"
 
 namespace bloomery::kernel {
 
@@ -27,8 +27,8 @@ namespace bloomery::kernel {
 }
 
 template <class V>
-BLOOMERY_KERNEL std::size_t compact(digest* digests, word* tags, std::span<const bool> flags,
-                                    bool wanted) {
+BLOOMERY_KERNEL std::size_t keep_flagged(digest* digests, word* tags, std::span<const bool> flags,
+                                         bool wanted) {
   std::size_t kept = 0;
   for (std::size_t first = 0; first < flags.size(); first += word_bits) {
     word chosen = flags_where(flags.subspan(first), wanted);
@@ -68,8 +68,8 @@ class scattered_sieve {
   }
 
  private:
-  using walk = scattered_walk<V, Cell>;
-  using lanes = typename V::lanes;
+  using sequence = scattered_sequence<V, Cell>;
+  using vec = typename V::vec;
 
   // Lanes past the last survivor hold copies of other keys, so they still index real words.
   struct alignas(cache_line_bytes) survivors {
@@ -79,25 +79,25 @@ class scattered_sieve {
 
   BLOOMERY_KERNEL static void start(const layout::scattered layout, std::span<const digest> digests,
                                     survivors& keys) {
-    lanes numbers = V::lane_numbers();
+    vec numbers = V::lane_numbers();
     for (std::size_t at = 0; at < digests.size(); at += V::width, numbers += V::width) {
-      const lanes hashed = V::load(&digests[at], digests.size() - at);
-      V::store(keys.states + at, walk::first_state(hashed));
-      V::store(keys.tags + at, walk::region_start(layout, hashed) * chunk_size + numbers);
+      const vec hashed = V::load(&digests[at], digests.size() - at);
+      V::store(keys.states + at, sequence::first_state(hashed));
+      V::store(keys.tags + at, sequence::region_start(layout, hashed) * chunk_size + numbers);
     }
   }
 
   /// Of each lane, whether its cell is occupied, in the lowest bit.
-  BLOOMERY_KERNEL static lanes occupied(const word* words, lanes cell) {
-    const lanes shift = cell % walk::word_cells * Cell::bits;
-    lanes value = V::gather(words, cell / walk::word_cells) >> shift;
+  BLOOMERY_KERNEL static vec occupied(const word* words, vec cell) {
+    const vec shift = cell % sequence::word_cells * Cell::bits;
+    vec value = V::gather(words, cell / sequence::word_cells) >> shift;
     for (unsigned half = Cell::bits / 2; half != 0; half /= 2) value |= value >> half;
     return value;
   }
 
   /// Stores those of the next `left` keys that are `found` after the `kept` survivors so far.
-  BLOOMERY_KERNEL static std::size_t keep(survivors& keys, std::size_t kept, lanes states,
-                                          lanes tags, lanes found, std::size_t left) {
+  BLOOMERY_KERNEL static std::size_t keep(survivors& keys, std::size_t kept, vec states, vec tags,
+                                          vec found, std::size_t left) {
     unsigned chosen = V::odd(found);
     if (left < V::width) [[unlikely]]
       chosen &= V::first_lanes(left);
@@ -111,13 +111,13 @@ class scattered_sieve {
                                                word end) {
     std::size_t kept = 0;
     for (std::size_t at = 0; at < count; at += V::width) {
-      const lanes tags = V::load(keys.tags + at);
-      lanes states = V::load(keys.states + at);
-      lanes first = tags / chunk_size + begin * layout.stride;
-      lanes found = occupied(words, walk::next_cell(layout, states, first));
+      const vec tags = V::load(keys.tags + at);
+      vec states = V::load(keys.states + at);
+      vec first = tags / chunk_size + begin * layout.stride;
+      vec found = occupied(words, sequence::next_cell(layout, states, first));
       for (word round = begin + 1; round < end; ++round) {
         first += layout.stride;
-        found &= occupied(words, walk::next_cell(layout, states, first));
+        found &= occupied(words, sequence::next_cell(layout, states, first));
       }
       kept = keep(keys, kept, states, tags, found, count - at);
     }
@@ -131,12 +131,12 @@ class scattered_sieve {
     std::size_t kept = 0;
     for (std::size_t next = 0; next < count + lines_ahead; next += V::width) {
       if (next < count) {
-        lanes states = V::load(keys.states + next);
-        const lanes first = V::load(keys.tags + next) / chunk_size + round * layout.stride;
-        V::store(cells + next, walk::next_cell(layout, states, first));
+        vec states = V::load(keys.states + next);
+        const vec first = V::load(keys.tags + next) / chunk_size + round * layout.stride;
+        V::store(cells + next, sequence::next_cell(layout, states, first));
         V::store(keys.states + next, states);
         for (const word cell : std::span(cells + next, V::width))
-          fetch_line(words + walk::word_at(cell));
+          fetch_line(words + sequence::word_at(cell));
       }
       if (next < lines_ahead) continue;
       const std::size_t at = next - lines_ahead;
@@ -148,10 +148,10 @@ class scattered_sieve {
 };
 
 /// Blocked lookups with several blocks to a key: the first block alone turns most keys away.
-template <class V, class Walk>
+template <class V, class Sequence>
 BLOOMERY_KERNEL void sieve_blocks(const layout::blocked& layout, std::span<const word> words,
                                   std::span<const digest> digests, bool* answers) {
-  run_rounds<V, Walk, action::test, 1>(layout, words, digests, answers);
+  run_rounds<V, Sequence, action::test, 1>(layout, words, digests, answers);
   if (layout.blocks_per_key == 1) return;
   digest left[chunk_size];
   word numbers[chunk_size];
@@ -165,7 +165,7 @@ BLOOMERY_KERNEL void sieve_blocks(const layout::blocked& layout, std::span<const
   }
   if (count == 0) return;
   bool confirmed[chunk_size];
-  run_pipeline<V, Walk, action::confirm>(layout, words, {left, count}, confirmed);
+  run_pipeline<V, Sequence, action::confirm>(layout, words, {left, count}, confirmed);
   for (std::size_t at = 0; at < count; ++at) answers[numbers[at]] = confirmed[at];
 }
 

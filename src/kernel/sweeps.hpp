@@ -7,7 +7,7 @@
 #include <span>
 
 #include "bloomery/kernel/table.hpp"
-#include "lanes.hpp"
+#include "vectors.hpp"
 
 namespace bloomery::kernel {
 
@@ -47,7 +47,7 @@ BLOOMERY_KERNEL void merge_all(std::span<word> into, std::span<const word> from)
 
 template <class V, cell_policy Cell>
 BLOOMERY_KERNEL std::uint64_t count_occupied(std::span<const word> a, std::span<const word> b) {
-  typename V::lanes counts{};
+  typename V::vec counts{};
   std::size_t at = 0;
   for (; at + V::width <= a.size(); at += V::width) {
     counts += V::template count<Cell>(V::load(&a[at]) | V::load(&b[at]));

@@ -71,10 +71,11 @@ blocked::blocked(const geometry& shape) noexcept
       only_block_lane_cells(blocks_per_key == 1 ? lane_cells : 0) {}
 
 geometry blocked::fit(geometry shape, unsigned cell_bits) {
-  // Bits made from counters keep the counters' narrow lanes, and so their positions.
+  // Counters of any width have narrow lanes. Bits made from them keep those, and so their
+  // positions.
   constexpr std::uint32_t narrow_lane = 16;
   const std::uint32_t full_lane = word_bits / cell_bits;
-  if (shape.lane_cells == 0) shape.lane_cells = full_lane;
+  if (shape.lane_cells == 0) shape.lane_cells = cell_bits == 1 ? full_lane : narrow_lane;
   if (shape.lane_cells != full_lane && shape.lane_cells != narrow_lane) {
     detail::fail<std::invalid_argument>("lane_cells must be 16, or 64 for bits, not ",
                                         shape.lane_cells);

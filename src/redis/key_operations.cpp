@@ -9,27 +9,27 @@
 namespace bloomery::redis {
 namespace {
 
-/// The keys of a batch that have no answer yet, by their places in it and in its order.
+/// The keys of a batch that have no answer yet, by their positions in it and in its order.
 class open_keys {
  public:
-  explicit open_keys(std::size_t count) : answers_(count), places_(count) {
-    std::iota(places_.begin(), places_.end(), std::size_t{0});
+  explicit open_keys(std::size_t count) : answers_(count), positions_(count) {
+    std::iota(positions_.begin(), positions_.end(), std::size_t{0});
   }
 
-  [[nodiscard]] std::span<const std::size_t> places() const noexcept { return places_; }
+  [[nodiscard]] std::span<const std::size_t> positions() const noexcept { return positions_; }
 
-  void answer(std::size_t place, unsigned value) { answers_[place] = value; }
-  void postpone(std::size_t place) { postponed_.push_back(place); }
-  void postpone(std::size_t place, const missing_shard& gap) {
-    postpone(place);
+  void answer(std::size_t position, unsigned value) { answers_[position] = value; }
+  void postpone(std::size_t position) { postponed_.push_back(position); }
+  void postpone(std::size_t position, const missing_shard& gap) {
+    postpone(position);
     gap_ = gap;
   }
 
   /// Leaves open only the keys that were postponed. True if a shard was missing, and the filter has
-  /// moved on to another head.
+  /// moved on to another manifest.
   bool end_round(session& filter) {
-    places_ = std::exchange(postponed_, {});
-    std::sort(places_.begin(), places_.end());
+    positions_ = std::exchange(postponed_, {});
+    std::sort(positions_.begin(), positions_.end());
     const std::optional<missing_shard> gap = std::exchange(gap_, std::nullopt);
     if (gap) filter.recover(*gap);
     return gap.has_value();
@@ -39,14 +39,14 @@ class open_keys {
 
  private:
   std::vector<unsigned> answers_;
-  std::vector<std::size_t> places_;
+  std::vector<std::size_t> positions_;
   std::vector<std::size_t> postponed_;
   std::optional<missing_shard> gap_;
 };
 
 /// A key that no known slice holds.
 struct absentee {
-  std::size_t place;
+  std::size_t position;
   /// The first slice that has room for it, if any has.
   std::optional<std::size_t> slice;
 };
@@ -56,14 +56,15 @@ struct absentee {
 std::vector<absentee> screen(session& filter, std::span<const digest> digests, open_keys& keys) {
   const std::size_t slices = filter.description().slices.size();
   std::vector<target> targets;
-  for (const std::size_t place : keys.places()) {
-    for (std::size_t slice = 0; slice < slices; ++slice) targets.push_back({digests[place], slice});
+  for (const std::size_t position : keys.positions()) {
+    for (std::size_t slice = 0; slice < slices; ++slice)
+      targets.push_back({digests[position], slice});
   }
   const std::vector<finding> findings = filter.probe(action::test, targets);
 
   std::vector<absentee> absent;
   const finding* next = findings.data();
-  for (const std::size_t place : keys.places()) {
+  for (const std::size_t position : keys.positions()) {
     const std::span<const finding> own(std::exchange(next, next + slices), slices);
     const auto first_where = [own](auto holds) {
       return static_cast<std::size_t>(std::find_if(own.begin(), own.end(), holds) - own.begin());
@@ -71,27 +72,27 @@ std::vector<absentee> screen(session& filter, std::span<const digest> digests, o
     const std::size_t missing = first_where([](const finding& each) { return each.missing; });
     const std::size_t roomy = first_where([](const finding& each) { return !each.full; });
     if (missing != slices) {
-      keys.postpone(place, {own[missing].shard, missing});
+      keys.postpone(position, {own[missing].shard, missing});
     } else if (first_where([](const finding& each) { return each.least != 0; }) != slices) {
-      keys.answer(place, 1);
+      keys.answer(position, 1);
     } else {
-      absent.push_back({place, roomy == slices ? std::nullopt : std::optional(roomy)});
+      absent.push_back({position, roomy == slices ? std::nullopt : std::optional(roomy)});
     }
   }
   return absent;
 }
 
-/// Does `what` to each target, whose key has the corresponding one of `places`.
+/// Does `what` to each target, whose key has the corresponding one of `positions`.
 void settle(session& filter, action what, std::span<const target> targets,
-            std::span<const std::size_t> places, open_keys& keys) {
+            std::span<const std::size_t> positions, open_keys& keys) {
   const std::vector<finding> findings = filter.probe(what, targets);
   for (std::size_t at = 0; at < findings.size(); ++at) {
     if (findings[at].missing) {
-      keys.postpone(places[at], {findings[at].shard, targets[at].slice});
+      keys.postpone(positions[at], {findings[at].shard, targets[at].slice});
     } else if (what == action::admit && findings[at].full) {
-      keys.postpone(places[at]);
+      keys.postpone(positions[at]);
     } else {
-      keys.answer(places[at], findings[at].least);
+      keys.answer(positions[at], findings[at].least);
     }
   }
 }
@@ -102,8 +103,8 @@ std::vector<unsigned> apply(session& filter, action what, std::span<const digest
   open_keys keys(digests.size());
   do {
     std::vector<target> targets;
-    for (const std::size_t place : keys.places()) targets.push_back({digests[place], 0});
-    settle(filter, what, targets, keys.places(), keys);
+    for (const std::size_t position : keys.positions()) targets.push_back({digests[position], 0});
+    settle(filter, what, targets, keys.positions(), keys);
   } while (keys.end_round(filter));
   return keys.take_answers();
 }
@@ -112,28 +113,28 @@ std::vector<unsigned> find_in_chain(session& filter, std::span<const digest> dig
   open_keys keys(digests.size());
   do {
     for (const absentee& key : screen(filter, digests, keys)) {
-      if (!key.slice) keys.postpone(key.place);  // It is absent unless the chain has grown.
+      if (!key.slice) keys.postpone(key.position);  // It is absent unless the chain has grown.
     }
-  } while (keys.end_round(filter) || (!keys.places().empty() && filter.reload()));
+  } while (keys.end_round(filter) || (!keys.positions().empty() && filter.reload()));
   return keys.take_answers();
 }
 
 std::vector<unsigned> add_to_chain(session& filter, std::span<const digest> digests) {
   open_keys keys(digests.size());
-  while (!keys.places().empty()) {
+  while (!keys.positions().empty()) {
     std::vector<target> targets;
-    std::vector<std::size_t> places;
+    std::vector<std::size_t> positions;
     bool outgrown = false;
     for (const absentee& key : screen(filter, digests, keys)) {
       if (key.slice) {
-        targets.push_back({digests[key.place], *key.slice});
-        places.push_back(key.place);
+        targets.push_back({digests[key.position], *key.slice});
+        positions.push_back(key.position);
       } else {
-        keys.postpone(key.place);
+        keys.postpone(key.position);
         outgrown = true;
       }
     }
-    settle(filter, action::admit, targets, places, keys);
+    settle(filter, action::admit, targets, positions, keys);
     if (!keys.end_round(filter) && outgrown) filter.grow();
   }
   return keys.take_answers();

@@ -155,10 +155,10 @@ std::vector<group> group_by_shard(const descriptor& filter, const layout_functio
 
 }  // namespace
 
-std::vector<finding> probe(router& servers, const head& filter, const layout_functions& layout,
+std::vector<finding> probe(router& servers, const manifest& filter, const layout_functions& layout,
                            action what, std::span<const target> targets) {
   const std::vector<slice_descriptor>& slices = filter.description.slices;
-  const dialect speech{what, filter.description.cell_bits != 1};
+  const dialect speech{what, detail::has_counters(filter.description)};
   std::vector<shard_map> maps;
   for (std::size_t at = 0; at < slices.size(); ++at) {
     maps.emplace_back(servers.where().name(), filter, at);

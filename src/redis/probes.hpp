@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "bloomery/redis/store.hpp"
-#include "head.hpp"
+#include "manifest.hpp"
 #include "router.hpp"
 
 namespace bloomery::redis {
@@ -41,7 +41,7 @@ struct finding {
 
 /// One finding for each target. Each is dealt with atomically, and those in one shard in order,
 /// unless a server puts off one command and runs the next.
-[[nodiscard]] std::vector<finding> probe(router& servers, const head& filter,
+[[nodiscard]] std::vector<finding> probe(router& servers, const manifest& filter,
                                          const layout_functions& layout, action what,
                                          std::span<const target> targets);
 

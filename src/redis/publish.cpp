@@ -20,16 +20,19 @@ if ARGV[2] == '' then redis.call('DEL', KEYS[1]) else redis.call('SET', KEYS[1],
 return 1)";
 
 /// Never resent: a second try would take its own success for a rival's, and delete live shards.
-bool swap_head(router& servers, const std::optional<head>& from, const std::optional<head>& to) {
-  const auto bytes = [](const std::optional<head>& each) { return each ? encode_head(*each) : ""; };
-  const std::string key = head_key(servers.where().name());
+bool swap_manifest(router& servers, const std::optional<manifest>& from,
+                   const std::optional<manifest>& to) {
+  const auto bytes = [](const std::optional<manifest>& each) {
+    return each ? encode_manifest(*each) : "";
+  };
+  const std::string key = manifest_key(servers.where().name());
   return integer_of(*servers.run(
              command::script(compare_and_swap, key, in_doubt::fail).add(bytes(from), bytes(to)))) ==
          1;
 }
 
 /// Deletes the shards of every slice whose id is not among `spared`.
-void remove_slices(router& servers, const head& filter,
+void remove_slices(router& servers, const manifest& filter,
                    std::span<const std::uint64_t> spared = {}) {
   for (std::size_t at = 0; at < filter.slice_ids.size(); ++at) {
     if (std::find(spared.begin(), spared.end(), filter.slice_ids[at]) == spared.end()) {
@@ -38,15 +41,15 @@ void remove_slices(router& servers, const head& filter,
   }
 }
 
-void make_slices(router& servers, const head& draft, std::size_t first,
+void make_slices(router& servers, const manifest& draft, std::size_t first,
                  std::span<const std::span<const word>> words) {
   const std::vector<slice_descriptor>& slices = draft.description.slices;
   for (std::size_t at = first; at < slices.size(); ++at) {
     // A lookup ends at a shard with room, so of a chain that is pushed only the newest gets any.
-    const bool grows = draft.description.kind == filter_kind::scalable && at + 1 == slices.size();
+    const bool has_room = grows(draft.description) && at + 1 == slices.size();
     slice_shards(servers, draft, at)
         .make(words.empty() ? std::span<const word>() : words[at],
-              grows ? slices[at].capacity - slices[at].load : 0);
+              has_room ? slices[at].capacity - slices[at].load : 0);
   }
   try {
     for (std::size_t at = first; at < slices.size(); ++at) slice_shards(servers, draft, at).keep();
@@ -57,28 +60,28 @@ void make_slices(router& servers, const head& draft, std::size_t first,
 
 }  // namespace
 
-std::optional<head> find_head(router& servers) {
+std::optional<manifest> find_manifest(router& servers) {
   const reply stored =
-      servers.run(command("GET", head_key(servers.where().name()), in_doubt::resend));
+      servers.run(command("GET", manifest_key(servers.where().name()), in_doubt::resend));
   if (stored->type == REDIS_REPLY_NIL) return std::nullopt;
   try {
-    return decode_head(text_of(*stored));
+    return decode_manifest(text_of(*stored));
   } catch (const format_error& damage) {
     detail::fail<format_error>(to_string(servers.where()), ": ", damage.what());
   }
 }
 
-head read_head(router& servers) {
-  std::optional<head> found = find_head(servers);
+manifest read_manifest(router& servers) {
+  std::optional<manifest> found = find_manifest(servers);
   if (!found) fail_with(errc::not_found, to_string(servers.where()));
   return std::move(*found);
 }
 
-std::optional<head> publish(router& servers, head draft, const precondition& allowed,
-                            std::span<const std::span<const word>> words) {
+std::optional<manifest> publish(router& servers, manifest draft, const precondition& allowed,
+                                std::span<const std::span<const word>> words) {
   check_shareable(draft.description);
   validate(draft.description);
-  std::optional<head> current = find_head(servers);
+  std::optional<manifest> current = find_manifest(servers);
   if (!allowed(current)) return current;
 
   const std::vector<std::uint64_t> inherited = draft.slice_ids;
@@ -90,8 +93,8 @@ std::optional<head> publish(router& servers, head draft, const precondition& all
     make_slices(servers, draft, inherited.size(), words);
     do {
       draft.identity = current ? current->identity : random_seed().value;
-      swapped = swap_head(servers, current, draft);
-      if (!swapped) current = find_head(servers);
+      swapped = swap_manifest(servers, current, draft);
+      if (!swapped) current = find_manifest(servers);
     } while (!swapped && allowed(current));
   } catch (const std::system_error& failure) {
     // After the other failures the servers are out of reach, or the shards may be in use.
@@ -115,17 +118,17 @@ std::optional<head> publish(router& servers, head draft, const precondition& all
 
 descriptor read_descriptor(const address& where) {
   router servers(where);
-  return read_head(servers).description;
+  return read_manifest(servers).description;
 }
 
-// The head goes last, since it alone names the shards that are left.
+// The manifest goes last, since it alone names the shards that are left.
 bool drop(const address& where) {
   router servers(where);
   bool found = false;
-  while (const std::optional<head> current = find_head(servers)) {
+  while (const std::optional<manifest> current = find_manifest(servers)) {
     found = true;
     remove_slices(servers, *current);
-    if (swap_head(servers, current, std::nullopt)) break;
+    if (swap_manifest(servers, current, std::nullopt)) break;
   }
   return found;
 }

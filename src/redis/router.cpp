@@ -145,9 +145,9 @@ void router::learn_slots(clock::time_point deadline) {
     const auto fields = elements_of(*range, 3);
     connection* primary = nullptr;
     for (const redisReply* const member : fields.subspan(2)) {
-      const auto place = elements_of(*member, 2);
-      const auto port = static_cast<std::uint16_t>(integer_of(*place[1]));
-      connection& node = node_at({std::string(text_of(*place[0])), port}, *informant);
+      const auto host_and_port = elements_of(*member, 2);
+      const auto port = static_cast<std::uint16_t>(integer_of(*host_and_port[1]));
+      connection& node = node_at({std::string(text_of(*host_and_port[0])), port}, *informant);
       if (primary == nullptr) primary = &node;
     }
     const auto last = std::min(static_cast<std::size_t>(integer_of(*fields[1])), slot_count - 1);

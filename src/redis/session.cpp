@@ -35,20 +35,20 @@ void check_made_alike(const address& where, const descriptor& stored, const desc
 session::session(const address& where, const layout_functions& layout, descriptor wanted)
     : servers_(where), layout_(layout), wanted_(std::move(wanted)) {}
 
-void session::open() { adopt(read_head(servers_)); }
+void session::open() { adopt(read_manifest(servers_)); }
 
 void session::create(if_taken taken, std::span<const std::span<const word>> words) {
   bool made = false;
-  const auto allowed = [&](const std::optional<head>& current) {
+  const auto allowed = [&](const std::optional<manifest>& current) {
     return made = !current || taken == if_taken::replace;
   };
-  head result = publish(servers_, {0, {}, wanted_}, allowed, words).value();
+  manifest result = publish(servers_, {0, {}, wanted_}, allowed, words).value();
   if (!made && taken == if_taken::refuse) fail_with(errc::exists, to_string(servers_.where()));
   adopt(std::move(result));
   check_made_alike(servers_.where(), description(), wanted_);
 }
 
-bool session::reload() { return follow(find_head(servers_)); }
+bool session::reload() { return follow(find_manifest(servers_)); }
 
 void session::recheck() {
   if (clock::now() - checked_ >= servers_.where().options().recheck) reload();
@@ -62,13 +62,13 @@ void session::recover(const missing_shard& gap) {
 
 void session::grow() {
   if (reload()) return;
-  head longer = head_;
-  longer.description.slices.push_back(next_slice(description(), layout_.plan));
+  manifest longer = manifest_;
+  longer.description.slices.push_back(detail::next_slice(description(), layout_.plan));
 
-  // The swap of heads alone makes growth safe. This key only keeps a fleet from allocating one
+  // The swap of manifests alone makes growth safe. This key only keeps a fleet from allocating one
   // large slice each: the others wait, but not for long, since its holder may have died.
   const std::chrono::milliseconds timeout = servers_.where().options().timeout;
-  const std::string key = shards(head_.slice_ids.size() - 1).map().growth_key();
+  const std::string key = shards(manifest_.slice_ids.size() - 1).map().growth_key();
   const reply claim =
       servers_.run(command("SET", key, in_doubt::resend)
                        .add("1", "NX", "PX", static_cast<std::uint64_t>(timeout.count())));
@@ -79,22 +79,22 @@ void session::grow() {
     }
   }
   follow(publish(servers_, std::move(longer),
-                 [this](const std::optional<head>& current) { return current == head_; }));
+                 [this](const std::optional<manifest>& current) { return current == manifest_; }));
 }
 
 void session::clear() {
   reload();
   descriptor empty = description();
-  if (empty.kind == filter_kind::scalable) {
+  if (grows(empty)) {
     empty.slices.clear();
-    empty.slices.push_back(next_slice(empty, layout_.plan));
+    empty.slices.push_back(detail::next_slice(empty, layout_.plan));
   }
   follow(publish(servers_, {0, {}, std::move(empty)},
-                 [this](const std::optional<head>& current) { return is_successor(current); }));
+                 [this](const std::optional<manifest>& current) { return is_successor(current); }));
 }
 
-bool session::is_successor(const std::optional<head>& current) const {
-  if (!current || current->identity != head_.identity) return false;
+bool session::is_successor(const std::optional<manifest>& current) const {
+  if (!current || current->identity != manifest_.identity) return false;
   try {
     check_opens_as(current->description, wanted_);
   } catch (const format_error&) {
@@ -103,21 +103,21 @@ bool session::is_successor(const std::optional<head>& current) const {
   return current->description.hash_seed == description().hash_seed;
 }
 
-bool session::follow(std::optional<head> current) {
+bool session::follow(std::optional<manifest> current) {
   if (!is_successor(current)) {
-    const bool replaced = current && current->identity == head_.identity;
+    const bool replaced = current && current->identity == manifest_.identity;
     fail_with(errc::lost, to_string(servers_.where()),
               replaced ? " was replaced by a filter of another type or seed" : " was dropped");
   }
-  const bool changed = *current != head_;
+  const bool changed = *current != manifest_;
   adopt(std::move(*current));
   return changed;
 }
 
-void session::adopt(head current) {
+void session::adopt(manifest current) {
   check_opens_as(current.description, wanted_);
   for (const slice_descriptor& each : current.description.slices) layout_.check_stored(each.shape);
-  head_ = std::move(current);
+  manifest_ = std::move(current);
   checked_ = clock::now();
 }
 

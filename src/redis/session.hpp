@@ -1,4 +1,4 @@
-// One client's hold on a named filter: it follows the head as the filter grows or is replaced.
+// One client's hold on a named filter: it follows the manifest as the filter grows or is replaced.
 #pragma once
 
 #include <concepts>
@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "bloomery/redis/store.hpp"
-#include "head.hpp"
+#include "manifest.hpp"
 #include "probes.hpp"
 #include "router.hpp"
 #include "shards.hpp"
@@ -25,17 +25,17 @@ class session {
   void open();
   void create(if_taken taken, std::span<const std::span<const word>> words);
 
-  [[nodiscard]] const descriptor& description() const noexcept { return head_.description; }
+  [[nodiscard]] const descriptor& description() const noexcept { return manifest_.description; }
   [[nodiscard]] const layout_functions& layout() const noexcept { return layout_; }
 
   [[nodiscard]] std::vector<finding> probe(action what, std::span<const target> targets) {
-    return redis::probe(servers_, head_, layout_, what, targets);
+    return redis::probe(servers_, manifest_, layout_, what, targets);
   }
 
-  [[nodiscard]] slice_shards shards(std::size_t slice) { return {servers_, head_, slice}; }
+  [[nodiscard]] slice_shards shards(std::size_t slice) { return {servers_, manifest_, slice}; }
 
-  /// Reads the head again, and tells whether it has changed. Throws `errc::lost` if the filter was
-  /// dropped, or replaced by one that this client's digests do not fit.
+  /// Reads the manifest again, and tells whether it has changed. Throws `errc::lost` if the filter
+  /// was dropped, or replaced by one that this client's digests do not fit.
   bool reload();
 
   /// Reloads if `client_options::recheck` has passed.
@@ -44,7 +44,7 @@ class session {
   /// Moves on to the filter that took the shard's place. Throws `errc::lost` if there is none.
   void recover(const missing_shard& gap);
 
-  /// The result of `read` on the present head, or on a later one if it meets a `missing_shard`.
+  /// The result of `read` on the present manifest, or on a later one if it meets a `missing_shard`.
   template <std::invocable Read>
   std::invoke_result_t<Read> read_whole(Read read) {
     for (reload();;) {
@@ -56,20 +56,20 @@ class session {
     }
   }
 
-  /// Returns once the head has changed: this client or another has added a slice.
+  /// Returns once the manifest has changed: this client or another has added a slice.
   void grow();
 
   void clear();
 
  private:
-  [[nodiscard]] bool is_successor(const std::optional<head>& current) const;
-  bool follow(std::optional<head> current);
-  void adopt(head current);
+  [[nodiscard]] bool is_successor(const std::optional<manifest>& current) const;
+  bool follow(std::optional<manifest> current);
+  void adopt(manifest current);
 
   router servers_;
   layout_functions layout_;
   descriptor wanted_;
-  head head_;
+  manifest manifest_;
   clock::time_point checked_;
 };
 

@@ -41,7 +41,7 @@ std::uint64_t occupied_counters(std::string_view bytes) {
 
 }  // namespace
 
-slice_shards::slice_shards(router& servers, const head& filter, std::size_t slice)
+slice_shards::slice_shards(router& servers, const manifest& filter, std::size_t slice)
     : servers_(servers),
       map_(servers.where().name(), filter, slice),
       slice_(slice),

@@ -8,13 +8,13 @@
 #include <string_view>
 
 #include "bloomery/core/digest.hpp"
-#include "head.hpp"
+#include "manifest.hpp"
 #include "router.hpp"
 
 namespace bloomery::redis {
 
-/// Thrown where a shard is not there. Whether that is a loss depends on the head, since a filter
-/// that was replaced has none of its old shards.
+/// Thrown where a shard is not there. Whether that is a loss depends on the manifest, since a
+/// filter that was replaced has none of its old shards.
 struct missing_shard {
   std::uint64_t shard;
   std::size_t slice;
@@ -22,7 +22,7 @@ struct missing_shard {
 
 class slice_shards {
  public:
-  slice_shards(router& servers, const head& filter, std::size_t slice);
+  slice_shards(router& servers, const manifest& filter, std::size_t slice);
 
   /// Makes the shards, with `words` or empty, and with room for `room` keys between them. They
   /// expire unless they are kept, so a client that dies here leaves nothing for good.

@@ -3,13 +3,14 @@
 #include <algorithm>
 #include <mutex>
 
+#include "bloomery/filter/kinds.hpp"
 #include "key_operations.hpp"
 #include "session.hpp"
 
 namespace bloomery::redis {
 namespace {
 
-bool is_chain(const session& filter) { return filter.description().kind == filter_kind::scalable; }
+bool is_chain(const session& filter) { return grows(filter.description()); }
 
 /// Answers `present` for the keys that were present before, and its opposite for the others.
 void report(const std::vector<unsigned>& before, bool present, bool* answers) {
@@ -29,24 +30,27 @@ descriptor with_loads(session& filter) {
 
 slice_fill fill_of(session& filter, std::size_t slice) {
   const slice_shards shards = filter.shards(slice);
-  slice_fill result{filter.description().slices[slice].shape, shards.map().count(),
-                    shards.occupied_cells()};
-  result.estimated_size = keys_for_occupancy(result.shape, result.occupied_cells);
-  if (result.occupied_cells >= result.shape.cells) {
-    result.estimated_error_rate = 1;
-  } else if (result.occupied_cells != 0) {
-    result.estimated_error_rate = filter.layout().error_rate(result.shape, result.estimated_size);
-  }
-  return result;
+  const geometry& shape = filter.description().slices[slice].shape;
+  const detail::cell_survey found =
+      detail::survey_of(shape, shards.occupied_cells(), filter.layout().error_rate);
+  return {shape, shards.map().count(), found.occupied_cells, found.estimated_size,
+          found.estimated_error_rate};
 }
 
 }  // namespace
+
+layout_functions layout_functions::of(const descriptor& made) {
+  check_kind(made);
+  return detail::with_policies(made, []<layout_policy Layout, cell_policy Cell>(Layout, Cell) {
+    return of<Layout, Cell>();
+  });
+}
 
 struct store::state {
   state(const address& where, const layout_functions& layout, const descriptor& wanted)
       : filter(where, layout, wanted) {}
 
-  /// Waits for this thread's turn, and rechecks the head if that is due.
+  /// Waits for this thread's turn, and rechecks the manifest if that is due.
   [[nodiscard]] std::unique_lock<std::mutex> take_turn() {
     std::unique_lock turn(mutex);
     filter.recheck();
@@ -81,7 +85,7 @@ void store::contains(std::span<const digest> digests, bool* answers) const {
 void store::insert(std::span<const digest> digests, bool* answers) {
   const std::unique_lock turn = state_->take_turn();
   session& filter = state_->filter;
-  const bool blind = answers == nullptr && filter.description().cell_bits == 1;
+  const bool blind = answers == nullptr && !detail::has_counters(filter.description());
   report(is_chain(filter) ? add_to_chain(filter, digests)
                           : apply(filter, blind ? action::set_blindly : action::raise, digests),
          false, answers);
@@ -104,26 +108,11 @@ void store::clear() {
 
 seed store::hash_seed() const noexcept { return state_->hash_seed; }
 
-std::uint64_t store::size_bytes() const {
-  const descriptor now = describe();
-  std::uint64_t total = 0;
-  for (const slice_descriptor& each : now.slices) {
-    total += bloomery::size_bytes(each.shape, now.cell_bits);
-  }
-  return total;
-}
+std::uint64_t store::size_bytes() const { return bloomery::size_bytes(describe()); }
 
-double store::estimated_size() const {
-  double keys = 0;
-  for (const slice_fill& each : fill()) keys += each.estimated_size;
-  return keys;
-}
+double store::estimated_size() const { return detail::combined(fill()).estimated_size; }
 
-double store::estimated_error_rate() const {
-  double rate = 0;
-  for (const slice_fill& each : fill()) rate += (1 - rate) * each.estimated_error_rate;
-  return rate;
-}
+double store::estimated_error_rate() const { return detail::combined(fill()).estimated_error_rate; }
 
 descriptor store::describe() const {
   const std::unique_lock turn = state_->take_turn();
@@ -147,7 +136,7 @@ descriptor store::read_cells(const word_source& room) const {
   const std::unique_lock turn = state_->take_turn();
   session& filter = state_->filter;
   return filter.read_whole([&] {
-    // No memory is taken on the word of the head alone: first the shards have to be there.
+    // No memory is taken on the word of the manifest alone: first the shards have to be there.
     const descriptor before = with_loads(filter);
     for (std::size_t at = 0; at < before.slices.size(); ++at) {
       filter.shards(at).read(room(at, before.slices[at].shape.cells * before.cell_bits));

@@ -30,13 +30,24 @@ descriptor sample() {
 BOOST_AUTO_TEST_SUITE(descriptors)
 
 BOOST_AUTO_TEST_CASE(every_field_survives_and_no_other_length_does) {
-  std::vector<std::byte> bytes = encode(sample());
-  BOOST_CHECK(decode_descriptor(bytes) == sample());
-  for (std::size_t size = 0; size < bytes.size(); ++size) {
-    check_throws<format_error>([&] { return decode_descriptor(std::span(bytes).first(size)); });
+  descriptor wide = sample();
+  wide.cell_bits = 8;
+  const descriptor named{.kind = filter_kind::named,
+                         .hashing = sample().hashing,
+                         .own_kind = "toy",
+                         .parameters = {std::byte{1}, std::byte{2}},
+                         .sections = 3};
+  for (const descriptor& each : {sample(), wide, named}) {
+    std::vector<std::byte> bytes = encode(each);
+    BOOST_CHECK_EQUAL(bytes.front() == std::byte{0},
+                      each != sample());  // Format 2, only if need be.
+    BOOST_CHECK(decode_descriptor(bytes) == each);
+    for (std::size_t size = 0; size < bytes.size(); ++size) {
+      check_throws<format_error>([&] { return decode_descriptor(std::span(bytes).first(size)); });
+    }
+    bytes.emplace_back();
+    check_throws<format_error>([&] { return decode_descriptor(bytes); }, {"stray"});
   }
-  bytes.emplace_back();
-  check_throws<format_error>([&] { return decode_descriptor(bytes); }, {"stray"});
 }
 
 BOOST_AUTO_TEST_CASE(a_bad_field_is_named) {
@@ -46,7 +57,9 @@ BOOST_AUTO_TEST_CASE(a_bad_field_is_named) {
     check_throws<format_error>([&] { validate(spoilt); }, {field});
   };
   refused("kind 9", [](descriptor& d) { d.kind = filter_kind{9}, d.pending_erases.clear(); });
-  refused("cells of 2 bits", [](descriptor& d) { d.cell_bits = 2; });
+  refused("cells of 3 bits", [](descriptor& d) { d.cell_bits = 3; });
+  refused("both a number and a name", [](descriptor& d) { d.own_kind = "other"; });
+  refused("further parameters", [](descriptor& d) { d.pending_erases.clear(), d.sections = 1; });
   refused("layout", [](descriptor& d) { d.layout = "\x1b[2J"; });
   refused("error rate", [](descriptor& d) { d.slices[1].error_rate = 1; });
   refused("growth factor", [](descriptor& d) { d.growth.growth_factor = 1e9; });

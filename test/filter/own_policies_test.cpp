@@ -1,4 +1,4 @@
-// A hasher, a layout and an allocator from outside the library.
+// A hasher, a layout, a cell, a storage and an allocator from outside the library.
 #include <cmath>
 #include <memory>
 
@@ -47,6 +47,47 @@ struct remixing_layout {
   }
 };
 
+std::size_t accelerated_keys = 0;
+
+/// A counter of eight bits.
+struct byte_cell {
+  using word = bloomery::word;
+  static constexpr unsigned bits = 8;
+  static constexpr word max = 255;
+
+  static word raise(word cells, unsigned shift) {
+    return (cells >> shift & max) == max ? cells : cells + (word{1} << shift);
+  }
+  static word lower(word cells, unsigned shift) {
+    return (cells >> shift & max) % max == 0 ? cells : cells - (word{1} << shift);
+  }
+  static word merge(word a, word b) {
+    return each(a, b, [](word x, word y) { return std::min(x + y, max); });
+  }
+  static word intersect(word a, word b) {
+    return each(a, b, [](word x, word y) { return std::min(x, y); });
+  }
+  static word occupied(word cells) { return intersect(cells, 0x0101010101010101); }
+  static word saturated(word cells) { return occupied(~cells) ^ 0x0101010101010101; }
+
+  template <class Combine>
+  static word each(word a, word b, Combine both) {
+    word result = 0;
+    for (unsigned at = 0; at < 64; at += bits) result |= both(a >> at & max, b >> at & max) << at;
+    return result;
+  }
+};
+
+/// No more than `writable_storage` asks for.
+struct vector_storage {
+  std::vector<bloomery::word> all;
+
+  vector_storage() = default;
+  explicit vector_storage(std::uint64_t bit_count) : all((bit_count + 63) / 64) {}
+  [[nodiscard]] std::span<bloomery::word> words() { return all; }
+  [[nodiscard]] std::span<const bloomery::word> words() const { return all; }
+};
+
 std::size_t bytes_lent = 0;
 
 /// Its words begin in the middle of a cache line.
@@ -70,6 +111,28 @@ struct offset_allocator {
 
 }  // namespace
 
+template <>
+struct bloomery::batch_accelerator<remixing_layout, bloomery::cell::bit> {
+  static batch_accelerator batch() { return {}; }
+
+  static void contains(const remixing_layout& layout, std::span<const word> words,
+                       std::span<const digest> digests, bool* answers) {
+    for (const digest hashed : digests) {
+      *answers++ =
+          layout.probe(hashed, [&](word cell) { return (words[cell / 64] >> cell % 64 & 1) != 0; });
+    }
+    accelerated_keys += digests.size();
+  }
+  static void insert(const remixing_layout& layout, std::span<word> words,
+                     std::span<const digest> digests, bool* answers) {
+    for (const digest hashed : digests) {
+      if (answers != nullptr) contains(layout, words, {&hashed, 1}, answers), *answers++ ^= true;
+      layout.probe(hashed,
+                   [&](word cell) { return words[cell / 64] |= word{1} << cell % 64, true; });
+    }
+  }
+};
+
 namespace bloomery::test {
 
 BOOST_AUTO_TEST_SUITE(own_policies)
@@ -91,6 +154,38 @@ BOOST_AUTO_TEST_CASE(a_layout) {
   BOOST_CHECK(holds_all(filter, random_keys(5000, 5000)));
   BOOST_CHECK_LE(false_positives(filter, 50'000), 500U);
   BOOST_CHECK(load<decltype(filter)>(bytes_of(saved(filter))) == filter);
+}
+
+BOOST_AUTO_TEST_CASE(an_accelerator) {
+  const auto filter = filled<basic_filter<key, remixing_layout, cell::bit>>(3000);
+  BOOST_CHECK(holds_all(filter, random_keys(3000)) && filter.may_contain(random_key(0)));
+  BOOST_CHECK_EQUAL(accelerated_keys, 3000U);
+}
+
+BOOST_AUTO_TEST_CASE(a_cell) {
+  basic_filter<key, layout::blocked, byte_cell> fixed(100, 0.001);
+  fixed.insert_many(std::vector<key>(200, 7));
+  const std::string stored = saved(fixed);
+  BOOST_CHECK_EQUAL(load<decltype(fixed)>(bytes_of(stored)).count(7), 200U);
+  BOOST_CHECK(map<decltype(fixed)>(bytes_of(stored)) == fixed && fixed.to_bits().may_contain(7));
+  check_throws<format_error>(
+      [&] { return load<counting_filter<key, layout::blocked>>(bytes_of(stored)); }, {"8 bits"});
+
+  auto chain = filled<basic_scalable_filter<key, layout::classic, byte_cell>>(10'000);
+  chain.erase_many(random_keys(5000));
+  BOOST_CHECK_CLOSE(chain.estimated_size(), 5000, 4.0);
+  chain.merge(load<decltype(chain)>(bytes_of(saved(chain))));
+  BOOST_CHECK(holds_all(chain, random_keys(5000, 5000)));
+  BOOST_CHECK_LE(false_positives(chain, 50'000), 500U);
+}
+
+BOOST_AUTO_TEST_CASE(a_storage) {
+  const auto filter = filled<
+      basic_scalable_filter<key, layout::blocked, cell::bit, default_hasher, vector_storage>>(3000);
+  std::istringstream stream(saved(filter));
+  BOOST_CHECK(load<std::remove_const_t<decltype(filter)>>(stream) == filter);
+  BOOST_CHECK(load<std::remove_const_t<decltype(filter)>>(bytes_of(stream.str())) == filter);
+  BOOST_CHECK(filter == filled<scalable_filter<key>>(3000));
 }
 
 BOOST_AUTO_TEST_CASE(an_allocator) {

@@ -1,6 +1,6 @@
 // A filter in a Boost archive. The input is an image, which is resealed and put in an archive of
 // each kind, and then four bytes that say how to damage the archive, if at all.
-#include "bloomery/filter/aliases.hpp"
+#include "bloomery/bloomery.hpp"
 #include "fuzz.hpp"
 #include "support/archives.hpp"
 
@@ -31,14 +31,14 @@ struct damage {
   std::uint8_t cut_bytes;
 };
 
-template <class Archive, class Filter>
+template <class Archive, class Filter, class Before = Filter>
 void open(const any_image& image, damage how) {
   constexpr unsigned flags = boost::archive::no_header;
   std::string bytes = Archive::write(flags, image);
   char& victim = bytes[how.position % bytes.size()];
   victim = static_cast<char>(victim ^ how.flipped_bits);
   bytes.resize(bytes.size() - std::min<std::size_t>(bytes.size(), how.cut_bytes));
-  static const Filter before(5, 0.25);
+  static const Filter before{Before(5, 0.25)};
   Filter target = before;
   try {
     Archive::read(flags, bytes, target);
@@ -63,6 +63,7 @@ void run(std::span<const std::byte> input) {
   open<test::binary_archive, window_filter<std::string>>(image, how);
   open<test::text_archive, standard_filter<std::string>>(image, how);
   open<test::xml_archive, blocked_filter<std::string>>(image, how);
+  open<test::binary_archive, any_filter<std::string>, blocked_filter<std::string>>(image, how);
 }
 
 }  // namespace bloomery::fuzz

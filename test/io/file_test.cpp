@@ -86,7 +86,7 @@ BOOST_AUTO_TEST_CASE(what_is_no_filter_says_so) {
   refused("one key a line\n", "not a Bloomery filter");
   refused(good.substr(0, 500), "cut short");
   refused(good + '\n', "too long");
-  refused(std::string(good).replace(8, 1, "\2"), "version 2, newer");
+  refused(std::string(good).replace(8, 1, "\3"), "version 3, newer");
 }
 
 BOOST_AUTO_TEST_CASE(a_sound_header_with_an_impossible_geometry_is_refused) {

@@ -1,7 +1,12 @@
 // Each macro turns on a line that must not compile.
 #include <bloomery/filter/aliases.hpp>
+#include <bloomery/interop/guava.hpp>
 
 struct unhashable {};
+
+struct odd_cell : bloomery::cell::bit {
+  static constexpr unsigned bits = 3;
+};
 
 void misuse([[maybe_unused]] bloomery::standard_filter<int>& bits,
             [[maybe_unused]] bloomery::standard_filter<int>::view_type& view) {
@@ -11,5 +16,9 @@ void misuse([[maybe_unused]] bloomery::standard_filter<int>& bits,
   view.insert(1);
 #elif defined(KEY_WITH_NO_HASH)
   bloomery::standard_filter<unhashable> filter(100, 0.01);
+#elif defined(CELL_OF_THREE_BITS)
+  bloomery::slice<bloomery::layout::classic, odd_cell> cells;
+#elif defined(CHAIN_OF_WIDE_DIGESTS)
+  bloomery::window_filter<int, bloomery::layout::guava> chain;
 #endif
 }

@@ -29,7 +29,8 @@ using shared_chain = redis::scalable_filter<key>;
 /// Small regions give a small filter many shards: 20 of bits, or 80 of counters.
 inline constexpr geometry many_shards{.cells = 327'680, .probes = 8, .regions = 160};
 
-/// A busy machine must not fail a test, and no call may read the head unless it has a reason to.
+/// A busy machine must not fail a test, and no call may read the manifest unless it has a reason
+/// to.
 inline constexpr redis::client_options patient{.timeout = std::chrono::minutes(1),
                                                .recheck = std::chrono::hours(1)};
 

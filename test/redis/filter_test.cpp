@@ -70,6 +70,22 @@ void check_parity(Shared shared, typename Shared::local_type local, const redis:
   BOOST_CHECK(redis::drop(where));
 }
 
+BOOST_FIXTURE_TEST_CASE(an_any_filter_is_pushed_and_pulled_if_its_kind_can_be, with_server) {
+  for (const std::string_view kind : kind_names()) {
+    any_filter<key> local(kind, 1000, 0.01);
+    local.insert_many(random_keys(3000));
+    if (detail::abilities_of(local.describe()).share) {
+      redis::push(local, where);
+      BOOST_CHECK(redis::pull<any_filter<key>>(where) == local);
+      check_throws<format_error>([&] { return redis::pull<any_filter<std::string>>(where); },
+                                 {"keys"});
+    } else {
+      check_throws<std::invalid_argument>([&] { redis::push(local, where); },
+                                          {kind, "scalable kinds can"});
+    }
+  }
+}
+
 /// Puts each probe in another shard of `many_shards`.
 struct stray_layout : layout::classic {
   using classic::classic;

@@ -86,7 +86,7 @@ BOOST_AUTO_TEST_CASE(racing_clients_grow_a_filter_without_overfilling_it) {
 
 BOOST_AUTO_TEST_CASE(growth_goes_on_after_a_client_dies_at_any_step_of_it) {
   // A client that is denied a step stops there, just as if it had died. The last step is the swap,
-  // the only one that writes to the head.
+  // the only one that writes to the manifest.
   const std::vector<std::vector<std::string>> denials{{"~*", "+@all", "-setrange"},
                                                       {"~*", "+@all", "-persist"},
                                                       {"%R~*", "~bloomery:f:*", "+@all"}};

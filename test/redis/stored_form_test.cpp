@@ -12,12 +12,12 @@ std::string little_endian(std::uint64_t value, std::size_t size = 8) {
   return {reinterpret_cast<const char*>(&value), size};
 }
 
-/// A head as the manual describes it, for a filter of one slice.
-std::string head_of(const descriptor& description, std::uint32_t version = 1) {
-  std::string head = "BLOOMRDS" + little_endian(version, 4) + little_endian(1, 4) +
-                     little_endian(0x1122334455667788) + little_endian(0x00c0ffee12345678);
-  for (const std::byte each : encode(description)) head += static_cast<char>(each);
-  return head + little_endian(detail::xxh3(bytes_of(head)));
+/// A manifest as the manual describes it, for a filter of one slice.
+std::string manifest_of(const descriptor& description, std::uint32_t version = 1) {
+  std::string manifest = "BLOOMRDS" + little_endian(version, 4) + little_endian(1, 4) +
+                         little_endian(0x1122334455667788) + little_endian(0x00c0ffee12345678);
+  for (const std::byte each : encode(description)) manifest += static_cast<char>(each);
+  return manifest + little_endian(detail::xxh3(bytes_of(manifest)));
 }
 
 const std::string shard_prefix = "bloomery:f:00c0ffee12345678:";
@@ -34,7 +34,7 @@ void check_stored_form(const Local& local, const std::vector<std::size_t>& sizes
                        const std::string& trailer, const with_server& fixture) {
   const redis_server& server = fixture.server;
   server.call({"FLUSHALL"});
-  server.call({"SET", "bloomery:f", head_of(local.describe())});
+  server.call({"SET", "bloomery:f", manifest_of(local.describe())});
   std::vector<std::string> shards;
   std::size_t first = 0;
   for (const std::size_t size : sizes) {
@@ -51,9 +51,11 @@ void check_stored_form(const Local& local, const std::vector<std::size_t>& sizes
     BOOST_CHECK_EQUAL(server.ask({"TTL", keys[at]}), "-1");
   }
   // Only the slice's id, and so the checksum, are new.
-  const auto without_id = [](std::string head) { return head.erase(head.size() - 8).erase(24, 8); };
+  const auto without_id = [](std::string manifest) {
+    return manifest.erase(manifest.size() - 8).erase(24, 8);
+  };
   BOOST_CHECK(without_id(server.ask({"GET", "bloomery:f"})) ==
-              without_id(head_of(local.describe())));
+              without_id(manifest_of(local.describe())));
 }
 
 BOOST_AUTO_TEST_CASE(the_keys_and_values_are_frozen) {
@@ -81,18 +83,18 @@ BOOST_AUTO_TEST_CASE(damaged_and_foreign_values_are_refused_and_left_alone) {
     check_throws<format_error>([&] { return pulled<shared_counters>(where); }, {part});
   };
   descriptor sound = counting_filter<key>(geometry{.cells = 5, .probes = 1}).describe();
-  const std::string head = head_of(sound);
-  for (std::size_t at = 0; at < head.size(); ++at) {
-    check_refused(head.substr(0, at));
-    std::string flipped = head;
+  const std::string manifest = manifest_of(sound);
+  for (std::size_t at = 0; at < manifest.size(); ++at) {
+    check_refused(manifest.substr(0, at));
+    std::string flipped = manifest;
     flipped[at] = static_cast<char>(flipped[at] ^ (1 << at % 8));
     check_refused(flipped);
   }
-  check_refused(head_of(sound, 2), "version 2");
+  check_refused(manifest_of(sound, 2), "version 2");
   server.call({"SET", shard_prefix + '0', std::string("\0\0\x10\1\0\0\0\0\0\0\0\0", 12)});
-  check_refused(head, "past its last cell");
+  check_refused(manifest, "past its last cell");
   sound.slices[0].shape.regions = 0;
-  check_refused(head_of(sound), "regions");
+  check_refused(manifest_of(sound), "regions");
 
   check_refused("someone else's");
   check_throws<format_error>([&] { return redis::drop(where); });

@@ -6,6 +6,7 @@
 #include <limits>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "bloomery/core/digest.hpp"
@@ -13,14 +14,17 @@
 
 namespace bloomery {
 
-/// The version of the stored form that this library writes, and the newest that it reads.
-inline constexpr std::uint32_t format_version = 1;
+/// The newest version of the stored form that this library reads. It writes the oldest that serves.
+inline constexpr std::uint32_t format_version = 2;
 
 /// The longest chain. Doubling exhausts any memory long before; slow growth and merges can meet it.
 inline constexpr std::size_t max_slices = 1024;
 
-/// How a filter's slices work together.
-enum class filter_kind : std::uint8_t { fixed = 1, scalable = 2, window = 3 };
+/// The most sections that a filter's words are stored in, beside its slices.
+inline constexpr std::uint32_t max_sections = 1U << 20;
+
+/// The kinds that format 1 has a number for. Every later one is `named`, in `own_kind`.
+enum class filter_kind : std::uint8_t { named = 0, fixed = 1, scalable = 2, window = 3 };
 
 /// How a scalable filter grows.
 struct growth_options {
@@ -79,6 +83,8 @@ struct slice_descriptor {
   friend constexpr bool operator==(const slice_descriptor&, const slice_descriptor&) = default;
 };
 
+/// A kind that is not made of slices leaves `cell_bits`, `layout` and the fields from `growth` to
+/// `erases_since_retry` as they are here, and keeps what it needs in the last three.
 struct descriptor {
   filter_kind kind = filter_kind::fixed;
   std::uint8_t cell_bits = 1;
@@ -96,8 +102,17 @@ struct descriptor {
   std::vector<digest> pending_erases{};
   std::uint64_t erases_since_retry = 0;
 
+  std::string own_kind{};
+  /// Whatever else the kind has to store, in an encoding of its own.
+  std::vector<std::byte> parameters{};
+  /// The runs of words, of any length, that follow those of the slices.
+  std::uint32_t sections = 0;
+
   friend bool operator==(const descriptor&, const descriptor&) = default;
 };
+
+/// The memory that the cells of all slices take.
+[[nodiscard]] std::uint64_t size_bytes(const descriptor& description) noexcept;
 
 /// The kind in words, such as "standard", "blocked counting" or "scalable blocked".
 [[nodiscard]] std::string kind_name(const descriptor& description);
@@ -115,4 +130,23 @@ void check_opens_as(const descriptor& stored, const descriptor& wanted);
 /// The validated descriptor that takes up all of `bytes`. Throws `format_error`.
 [[nodiscard]] descriptor decode_descriptor(std::span<const std::byte> bytes);
 
+namespace detail {
+
+/// The name that the kind is stored and listed under, whether it has a number or not.
+[[nodiscard]] std::string_view stored_kind(const descriptor& description);
+/// A descriptor with nothing but its kind.
+[[nodiscard]] descriptor of_kind(std::string_view name);
+
+/// The oldest version that can express the descriptor.
+[[nodiscard]] std::uint32_t format_of(const descriptor& description) noexcept;
+
+/// Throws `format_error` or `std::logic_error` unless the fields that all kinds have are valid.
+void validate_shared_fields(const descriptor& description);
+
+/// Whether the slices' cells count, and are not bits.
+[[nodiscard]] inline bool has_counters(const descriptor& description) noexcept {
+  return description.cell_bits > 1;
+}
+
+}  // namespace detail
 }  // namespace bloomery

@@ -22,6 +22,9 @@ struct geometry {
 /// A slice is smaller than 256 GiB, which keeps its count of cache lines within 32 bits.
 inline constexpr std::uint64_t max_slice_bytes = (std::uint64_t{1} << 38) - cache_line_bytes;
 
+/// A cell has a power of two of bits, up to this.
+inline constexpr unsigned max_cell_bits = 32;
+
 /// What a filter made without arguments is sized for.
 inline constexpr std::uint64_t default_capacity = 1024;
 inline constexpr double default_error_rate = 0.01;

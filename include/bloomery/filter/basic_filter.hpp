@@ -12,9 +12,9 @@
 #include <vector>
 
 #include "bloomery/core/descriptor.hpp"
+#include "bloomery/filter/fixed/reshape.hpp"
+#include "bloomery/filter/fixed/slice.hpp"
 #include "bloomery/filter/keyed_filter.hpp"
-#include "bloomery/filter/reshape.hpp"
-#include "bloomery/filter/slice.hpp"
 
 namespace bloomery {
 
@@ -36,6 +36,13 @@ class basic_filter : public keyed_filter<Key, Hasher, slice<Layout, Cell, Storag
   using plain_type = basic_filter<Key, Layout, Cell, Hasher, Storage>;
   /// What `to_bits` returns.
   using bits_type = basic_filter<Key, Layout, cell::bit, Hasher>;
+
+  static constexpr detail::abilities can{.erase = counting_cell<Cell>,
+                                         .count = counting_cell<Cell>,
+                                         .merge = true,
+                                         .intersect = true,
+                                         .fold = foldable_layout<Layout>,
+                                         .share = true};
 
   basic_filter() = default;
 
@@ -69,9 +76,10 @@ class basic_filter : public keyed_filter<Key, Hasher, slice<Layout, Cell, Storag
   [[nodiscard]] double error_rate() const noexcept { return error_rate_; }
 
   /// The cells. Counter i is bits 4i to 4i + 3. Not to be read while threads write.
-  [[nodiscard]] const auto& bits() const noexcept requires writable_storage<Storage> {
-    return core().storage().bits();
+  [[nodiscard]] const auto& bits() const noexcept requires requires(const Storage& cells) {
+    cells.bits();
   }
+  { return core().storage().bits(); }
 
   /// Adds the keys of `other`; counters add up. Throws `std::invalid_argument`, naming the field,
   /// unless both have one layout, cell, geometry and seed. A filter that has no cells yet takes the
@@ -156,7 +164,7 @@ class basic_filter : public keyed_filter<Key, Hasher, slice<Layout, Cell, Storag
   // The stored form: a descriptor, and the words of each of its slices.
 
   [[nodiscard]] descriptor describe() const {
-    descriptor result = base::describe_type(filter_kind::fixed);
+    descriptor result = base::describe_type("fixed");
     result.hash_seed = this->hash_seed();
     result.capacity = capacity_;
     result.error_rate = error_rate_;
@@ -173,7 +181,7 @@ class basic_filter : public keyed_filter<Key, Hasher, slice<Layout, Cell, Storag
   /// `format_error`, before it asks for any, if the descriptor is of another type of filter.
   template <std::invocable<std::size_t> Cells>
   [[nodiscard]] static basic_filter restore(const descriptor& stored, Cells cells) {
-    check_opens_as(stored, base::describe_type(filter_kind::fixed));
+    check_opens_as(stored, base::describe_type("fixed"));
     if (stored.slices.empty()) return {{}, stored.hash_seed, default_capacity, default_error_rate};
     const geometry& shape = stored.slices.front().shape;
     slice_type::check_stored(shape);
@@ -205,5 +213,8 @@ class basic_filter : public keyed_filter<Key, Hasher, slice<Layout, Cell, Storag
   std::uint64_t capacity_ = default_capacity;
   double error_rate_ = default_error_rate;
 };
+
+template <class K, class L, class C, class H, class S, class A>
+inline constexpr bool enable_stored_filter<basic_filter<K, L, C, H, S, A>> = true;
 
 }  // namespace bloomery

@@ -9,6 +9,7 @@
 #include <ranges>
 #include <span>
 #include <stdexcept>
+#include <string_view>
 #include <utility>
 
 #include <boost/dynamic_bitset/dynamic_bitset.hpp>
@@ -16,16 +17,19 @@
 #include "bloomery/core/descriptor.hpp"
 #include "bloomery/core/error.hpp"
 #include "bloomery/filter/key_chunks.hpp"
+#include "bloomery/filter/kind.hpp"
+#include "bloomery/policy/cell.hpp"
 #include "bloomery/policy/hasher.hpp"
+#include "bloomery/policy/layout.hpp"
 
 namespace bloomery {
 
-/// Where a filter's cells are: a slice, a chain of slices, or a server. If `writable` it also has
-/// `insert`, and if `erasable` also `erase`, each in both forms; their `answers` may be null.
+/// What answers digests: a slice, a chain, a table or a server. A chunk has at most 1,024. If
+/// `writable` it also has `clear` and `insert`, and if `erasable` also `erase`, those two in both
+/// forms; their `answers` may be null.
 template <class C>
 concept filter_core = requires(const C& core, typename C::digest_type hashed,
                                std::span<const typename C::digest_type> chunk, bool* answers) {
-  requires layout_policy<typename C::layout_type> && cell_policy<typename C::cell_type>;
   { C::writable } -> std::convertible_to<bool>;
   { C::erasable } -> std::convertible_to<bool>;
   { core.contains(hashed) } -> std::same_as<bool>;
@@ -36,7 +40,7 @@ concept filter_core = requires(const C& core, typename C::digest_type hashed,
 template <class Core>
 concept not_read_only = Core::writable;
 
-/// Bits cannot forget a key; the counting kinds can.
+/// Bits cannot forget a key; the kinds that count can.
 template <class Core>
 concept made_of_counters = Core::erasable;
 
@@ -44,6 +48,18 @@ namespace detail {
 
 /// Appends answers to a bitset.
 void append_answers(boost::dynamic_bitset<>& bits, std::span<const bool> answers);
+
+/// A filter shows the layout and the cell of its core, if that has any.
+template <class Core>
+struct policies_of {};
+template <class Core>
+requires layout_policy<typename Core::layout_type> && cell_policy<typename Core::cell_type>
+struct policies_of<Core> {
+  using layout_type = typename Core::layout_type;
+  using cell_type = typename Core::cell_type;
+};
+
+struct core_access;
 
 }  // namespace detail
 
@@ -53,12 +69,10 @@ void append_answers(boost::dynamic_bitset<>& bits, std::span<const bool> answers
 /// A batch means what the loop over its keys means. It takes any input range; `answers` needs an
 /// element for each key, or `std::invalid_argument` is thrown.
 template <class Key, class Hasher, filter_core Core>
-class keyed_filter {
+class keyed_filter : public detail::policies_of<Core> {
  public:
   using key_type = Key;
   using hasher = Hasher;
-  using layout_type = typename Core::layout_type;
-  using cell_type = typename Core::cell_type;
   using digest_type = typename Core::digest_type;
 
   static_assert(hasher_for<Hasher, Key, digest_type>,
@@ -160,11 +174,18 @@ class keyed_filter {
   [[nodiscard]] const Core& core() const noexcept { return core_; }
 
   /// The part of a descriptor that the type alone decides.
+  [[nodiscard]] static descriptor describe_type(std::string_view kind) {
+    descriptor result = detail::of_kind(kind);
+    result.hashing = identity_of<Hasher, Key>();
+    if constexpr (requires { typename detail::policies_of<Core>::layout_type; }) {
+      result.cell_bits = Core::cell_type::bits;
+      result.layout = Core::layout_type::name;
+    }
+    return result;
+  }
+
   [[nodiscard]] static descriptor describe_type(filter_kind kind) {
-    return {.kind = kind,
-            .cell_bits = cell_type::bits,
-            .layout = std::string(layout_type::name),
-            .hashing = identity_of<Hasher, Key>()};
+    return describe_type(detail::stored_kind({.kind = kind}));
   }
 
   void check_same_seed(seed other) const {
@@ -175,6 +196,8 @@ class keyed_filter {
   }
 
  private:
+  friend struct detail::core_access;
+
   using chunk = std::span<const digest_type>;
 
   using hashing = detail::key_hashing<Key, Hasher, digest_type>;
@@ -206,6 +229,18 @@ class keyed_filter {
 
   Core core_{};
   hashing hash_{};
+};
+
+/// For the library's own code that works on digests, whatever the filter.
+struct detail::core_access {
+  template <class Key, class Hasher, filter_core Core>
+  static Core& of(keyed_filter<Key, Hasher, Core>& filter) noexcept {
+    return filter.core_;
+  }
+  template <class Key, class Hasher, filter_core Core>
+  static const Core& of(const keyed_filter<Key, Hasher, Core>& filter) noexcept {
+    return filter.core_;
+  }
 };
 
 }  // namespace bloomery

@@ -7,9 +7,10 @@
 #include <type_traits>
 #include <utility>
 
-#include "bloomery/filter/chained_filter.hpp"
-#include "bloomery/filter/counting_chain.hpp"
-#include "bloomery/filter/growing_chain.hpp"
+#include "bloomery/filter/chain/chained_filter.hpp"
+#include "bloomery/filter/chain/counting_chain.hpp"
+#include "bloomery/filter/chain/growing_chain.hpp"
+#include "bloomery/filter/deprecated.hpp"
 
 namespace bloomery {
 namespace detail {
@@ -28,11 +29,11 @@ using scalable_chain = std::conditional_t<counting_cell<typename Slice::cell_typ
 template <class Key, layout_policy Layout, cell_policy Cell, class Hasher = default_hasher,
           storage_policy Storage = storage::owned<>, access_policy Access = word_access::plain>
 class basic_scalable_filter
-    : public chained_filter<Key, Hasher,
-                            detail::scalable_chain<slice<Layout, Cell, Storage, Access>>,
-                            filter_kind::scalable> {
+    : public detail::chained_filter<Key, Hasher,
+                                    detail::scalable_chain<slice<Layout, Cell, Storage, Access>>,
+                                    filter_kind::scalable> {
   using chain_type = detail::scalable_chain<slice<Layout, Cell, Storage, Access>>;
-  using base = chained_filter<Key, Hasher, chain_type, filter_kind::scalable>;
+  using base = detail::chained_filter<Key, Hasher, chain_type, filter_kind::scalable>;
 
   static_assert(!(counting_cell<Cell> && Access::concurrent),
                 "a scalable counting filter cannot be shared without a lock: its erases have to "
@@ -43,6 +44,9 @@ class basic_scalable_filter
   using view_type = basic_scalable_filter<Key, Layout, Cell, Hasher, storage::view>;
   /// The same filter for one thread at a time.
   using plain_type = basic_scalable_filter<Key, Layout, Cell, Hasher, Storage>;
+
+  static constexpr detail::abilities can{
+      .erase = counting_cell<Cell>, .grow = true, .merge = true, .share = !counting_cell<Cell>};
 
   /// Empty; its first insert sizes it for `default_capacity` and `default_error_rate`.
   basic_scalable_filter() = default;
@@ -76,13 +80,13 @@ class basic_scalable_filter
   /// The keys that the present slices were sized for.
   [[nodiscard]] std::uint64_t capacity() const noexcept {
     std::uint64_t total = 0;
-    for (const auto& each : this->core().links()) total += each.capacity;
+    for (const auto& each : this->core().slices()) total += each.capacity;
     return total;
   }
 
   /// The keys that it can grow to hold, within its memory cap and the reach of 64-bit digests.
   [[nodiscard]] std::uint64_t max_capacity() const {
-    return bloomery::max_capacity(this->describe(), Layout::plan);
+    return detail::reach_of_growth(this->describe(), Layout::plan);
   }
 
   /// The rate that the filter stays under: `error_rate`, or more after a merge.
@@ -123,7 +127,10 @@ class basic_scalable_filter
   template <class, layout_policy, cell_policy, class, storage_policy, access_policy>
   friend class basic_scalable_filter;
 
-  basic_scalable_filter(chain_type links, seed salt) : base(std::move(links), salt) {}
+  basic_scalable_filter(chain_type chain, seed salt) : base(std::move(chain), salt) {}
 };
+
+template <class K, class L, class C, class H, class S, class A>
+inline constexpr bool enable_stored_filter<basic_scalable_filter<K, L, C, H, S, A>> = true;
 
 }  // namespace bloomery

@@ -6,8 +6,9 @@
 #include <cstdint>
 #include <utility>
 
-#include "bloomery/filter/chained_filter.hpp"
-#include "bloomery/filter/rotating_chain.hpp"
+#include "bloomery/filter/chain/chained_filter.hpp"
+#include "bloomery/filter/chain/rotating_chain.hpp"
+#include "bloomery/filter/deprecated.hpp"
 
 namespace bloomery {
 
@@ -17,14 +18,17 @@ namespace bloomery {
 template <class Key, layout_policy Layout, class Hasher = default_hasher,
           storage_policy Storage = storage::owned<>>
 class basic_window_filter
-    : public chained_filter<Key, Hasher, detail::rotating_chain<slice<Layout, cell::bit, Storage>>,
-                            filter_kind::window> {
+    : public detail::chained_filter<Key, Hasher,
+                                    detail::rotating_chain<slice<Layout, cell::bit, Storage>>,
+                                    filter_kind::window> {
   using chain_type = detail::rotating_chain<slice<Layout, cell::bit, Storage>>;
-  using base = chained_filter<Key, Hasher, chain_type, filter_kind::window>;
+  using base = detail::chained_filter<Key, Hasher, chain_type, filter_kind::window>;
 
  public:
   /// What `map` returns.
   using view_type = basic_window_filter<Key, Layout, Hasher, storage::view>;
+
+  static constexpr detail::abilities can{};
 
   /// Empty; its first insert sizes it for `default_capacity` and `default_error_rate`.
   basic_window_filter() = default;
@@ -72,7 +76,10 @@ class basic_window_filter
   }
 
  private:
-  basic_window_filter(chain_type links, seed salt) : base(std::move(links), salt) {}
+  basic_window_filter(chain_type chain, seed salt) : base(std::move(chain), salt) {}
 };
+
+template <class K, class L, class H, class S>
+inline constexpr bool enable_stored_filter<basic_window_filter<K, L, H, S>> = true;
 
 }  // namespace bloomery

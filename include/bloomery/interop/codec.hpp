@@ -4,7 +4,7 @@
 #include <concepts>
 #include <cstdint>
 
-#include "bloomery/filter/slice.hpp"
+#include "bloomery/filter/fixed/slice.hpp"
 #include "bloomery/io/image.hpp"
 
 namespace bloomery::interop {

@@ -10,12 +10,11 @@
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
-#include <iosfwd>
 #include <span>
 
 #include "bloomery/core/error.hpp"
 #include "bloomery/interop/codec.hpp"
-#include "bloomery/io/bytes.hpp"
+#include "bloomery/io/file.hpp"
 
 namespace bloomery {
 
@@ -51,51 +50,17 @@ Filter read_filter(const byte_source& source, trailing_bytes trailing = trailing
 
 }  // namespace interop
 
-/// The bytes that `save` will write, header included.
+/// Gives these filters the `save`, `saved_size` and `load` of io/file.hpp.
 template <interop_filter Filter>
-[[nodiscard]] std::uint64_t saved_size(const Filter& filter) {
-  return Filter::codec_type::saved_size(interop::cells_to_save(filter));
-}
-
-/// Atomic and durable; see `write_file`.
-template <interop_filter Filter>
-void save(const Filter& filter, const std::filesystem::path& path,
-          if_exists existing = if_exists::replace) {
-  write_file(
-      path, [&](const byte_sink& sink) { interop::write_filter(filter, sink); }, existing);
-}
-
-/// The stream must be binary. Filters can follow one another in it.
-template <interop_filter Filter>
-void save(const Filter& filter, std::ostream& out) {
-  write_stream(out, [&](const byte_sink& sink) { interop::write_filter(filter, sink); });
-}
-
-/// Returns the bytes written. Throws `std::length_error`, and writes nothing, if they do not fit.
-template <interop_filter Filter>
-std::size_t save(const Filter& filter, std::span<std::byte> out) {
-  const std::size_t size = saved_size(filter);
-  interop::write_filter(filter, memory_sink(out, size));
-  return size;
-}
-
-/// The file must hold one filter and nothing else.
-template <interop_filter Filter>
-[[nodiscard]] Filter load(const std::filesystem::path& path) {
-  return interop::read_filter<Filter>(file_source(path));
-}
-
-/// Reads one filter, and leaves the stream just after it.
-template <interop_filter Filter>
-[[nodiscard]] Filter load(std::istream& in) {
-  return interop::read_filter<Filter>(stream_source(in));
-}
-
-/// `bytes` must be one filter and nothing else. They are copied, and need no alignment.
-template <interop_filter Filter>
-[[nodiscard]] Filter load(std::span<const std::byte> bytes) {
-  return interop::read_filter<Filter>(memory_source(bytes));
-}
+struct detail::file_form<Filter> {
+  static std::uint64_t size(const Filter& filter) {
+    return Filter::codec_type::saved_size(interop::cells_to_save(filter));
+  }
+  static void write(const Filter& filter, const byte_sink& sink) {
+    interop::write_filter(filter, sink);
+  }
+  static Filter read(const byte_source& source) { return interop::read_filter<Filter>(source); }
+};
 
 /// The filter that begins at `start`, whatever follows it.
 template <interop_filter Filter>

@@ -62,9 +62,9 @@ class guava {
 
   template <std::predicate<std::uint64_t> Visit>
   bool probe(guava_digest hashed, Visit visit) const {
-    const guava walk = *this;  // A copy stays in registers while `visit` writes to memory.
-    for (std::uint32_t round = 0; round < walk.probes_; ++round) {
-      if (!visit(walk.cell_of(hashed, round))) return false;
+    const guava probing = *this;  // A copy stays in registers while `visit` writes to memory.
+    for (std::uint32_t round = 0; round < probing.probes_; ++round) {
+      if (!visit(probing.cell_of(hashed, round))) return false;
     }
     return true;
   }
@@ -91,9 +91,9 @@ namespace kernel {
 
 /// As `batches`, for the wider digest. Scalar code, the same under every kernel.
 struct guava_batches {
-  static void contains(const layout::guava& walk, std::span<const word> words,
+  static void contains(const layout::guava& probing, std::span<const word> words,
                        std::span<const guava_digest> digests, bool* answers);
-  static void insert(const layout::guava& walk, std::span<word> words,
+  static void insert(const layout::guava& probing, std::span<word> words,
                      std::span<const guava_digest> digests, bool* answers);
 };
 

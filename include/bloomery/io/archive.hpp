@@ -6,7 +6,9 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <span>
+#include <utility>
 
 #include <boost/serialization/binary_object.hpp>
 #include <boost/serialization/nvp.hpp>
@@ -53,13 +55,16 @@ template <class Archive, stored_filter Filter>
 void serialize(Archive& archive, Filter& filter, const unsigned version) {
   const detail::archive_port port = detail::port_to(archive);
   if constexpr (Archive::is_saving::value) {
-    detail::with_still_filter(filter, [&](const auto& still) {
-      detail::write_chunks(port, image_size(still.describe()),
-                           [&](const byte_sink& sink) { detail::write_filter(still, sink); });
+    detail::with_still_filter(filter, [&]<class Still>(const Still& still) {
+      using form = detail::file_form<Still>;
+      detail::write_chunks(port, form::size(still),
+                           [&](const byte_sink& sink) { form::write(still, sink); });
     });
   } else {
+    std::optional<Filter> loaded;
     detail::read_chunks(port, version,
-                        [&](image_reader& reader) { filter = load<Filter>(reader); });
+                        [&](image_reader& reader) { loaded.emplace(load<Filter>(reader)); });
+    filter = std::move(*loaded);
   }
 }
 

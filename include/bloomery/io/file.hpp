@@ -1,4 +1,4 @@
-// Saving, loading and mapping filters in Bloomery's own format.
+// Saving and loading filters of any format, and mapping those of Bloomery's own.
 //
 // Damaged or foreign data throws `format_error`, and a failed read or write `std::system_error`.
 // A concurrent filter may be saved while threads write to it: it is copied first, and the copy
@@ -17,54 +17,51 @@
 namespace bloomery {
 
 /// The bytes that `save` will write.
-template <stored_filter Filter>
+template <detail::has_file_form Filter>
 [[nodiscard]] std::uint64_t saved_size(const Filter& filter) {
-  return image_size(filter.describe());
+  return detail::file_form<Filter>::size(filter);
 }
 
 /// Atomic and durable; see `write_file`.
-template <stored_filter Filter>
+template <detail::has_file_form Filter>
 void save(const Filter& filter, const std::filesystem::path& path,
           if_exists existing = if_exists::replace) {
   write_file(
-      path, [&](const byte_sink& sink) { detail::write_filter(filter, sink); }, existing);
+      path, [&](const byte_sink& sink) { detail::file_form<Filter>::write(filter, sink); },
+      existing);
 }
 
 /// The stream must be binary. Filters can follow one another in it.
-template <stored_filter Filter>
+template <detail::has_file_form Filter>
 void save(const Filter& filter, std::ostream& out) {
-  write_stream(out, [&](const byte_sink& sink) { detail::write_filter(filter, sink); });
+  write_stream(out, [&](const byte_sink& sink) { detail::file_form<Filter>::write(filter, sink); });
 }
 
 /// Returns the bytes written. Throws `std::length_error`, and writes nothing, if they do not fit.
-template <stored_filter Filter>
+template <detail::has_file_form Filter>
 std::size_t save(const Filter& filter, std::span<std::byte> out) {
-  std::size_t written = 0;
-  detail::with_still_filter(filter, [&](const auto& still) {
-    written = saved_size(still);
-    detail::write_filter(still, memory_sink(out, written));
+  return detail::with_still_filter(filter, [&]<class Still>(const Still& still) {
+    const std::size_t size = saved_size(still);
+    detail::file_form<Still>::write(still, memory_sink(out, size));
+    return size;
   });
-  return written;
 }
 
-template <stored_filter Filter>
+template <detail::has_file_form Filter>
 [[nodiscard]] Filter load(const std::filesystem::path& path) {
-  image_reader reader(file_source(path));
-  return load<Filter>(reader);
+  return detail::file_form<Filter>::read(file_source(path));
 }
 
 /// Reads one filter, and leaves the stream just after it.
-template <stored_filter Filter>
+template <detail::has_file_form Filter>
 [[nodiscard]] Filter load(std::istream& in) {
-  image_reader reader(stream_source(in));
-  return load<Filter>(reader);
+  return detail::file_form<Filter>::read(stream_source(in));
 }
 
-/// `bytes` must be exactly what `save` wrote.
-template <stored_filter Filter>
+/// `bytes` must be exactly what `save` wrote. They are copied, and need no alignment.
+template <detail::has_file_form Filter>
 [[nodiscard]] Filter load(std::span<const std::byte> bytes) {
-  image_reader reader(memory_source(bytes));
-  return load<Filter>(reader);
+  return detail::file_form<Filter>::read(memory_source(bytes));
 }
 
 /// What a file holds, from its header alone.

@@ -4,12 +4,22 @@
 //        0      8  magic: 89 'B' 'L' 'O' 'O' 'M' 0d 0a
 //        8      4  format version
 //       12      4  D, the bytes of the descriptor
-//       16      4  S, the number of slices
+//       16      4  S, the number of sections: the slices, and in format 2 any others
 //       20      4  zero
 //       24      8  checksum of the index
 //       32      8  checksum of the 32 bytes above
-//       40         index: the descriptor, S checksums of words, zeros up to a multiple of 64
-//                  for each slice: its words, zeros up to a multiple of 64
+//       40         index: the descriptor, in format 1 S checksums of words, zeros to a multiple of
+//       64
+//                  for each section: in format 2 a prefix, then its words, zeros to a multiple of
+//                  64
+//
+// A prefix has its section's length and checksum, so a filter can be saved a section at a time:
+//
+//        0      8  the number of words
+//        8      8  their checksum
+//       16     40  zero
+//       56      8  checksum of the 56 bytes above, seeded with that of the index plus the section's
+//                  number
 #pragma once
 
 #include <cstddef>
@@ -35,13 +45,27 @@ struct byte_source {
   std::optional<std::uint64_t> size_bytes;
 };
 
-/// The bytes of the image of a filter with this descriptor.
+/// The bytes of the image of a filter with this descriptor. One that has sections beside its slices
+/// also needs its `slice_words`.
 [[nodiscard]] std::uint64_t image_size(const descriptor& description);
+[[nodiscard]] std::uint64_t image_size(const descriptor& description,
+                                       std::span<const std::span<const word>> words);
 
 void write_image(const descriptor& description, std::span<const std::span<const word>> slices,
                  const byte_sink& sink);
 
-/// The one parser of images. Every member throws `format_error` for what is damaged.
+namespace detail {
+
+/// Takes the words of one section after another.
+using section_sink = std::function<void(std::span<const word>)>;
+
+/// Writes the header of an image of format 2, and returns what writes its sections to `sink`.
+[[nodiscard]] section_sink begin_image(const descriptor& description, const byte_sink& sink);
+
+}  // namespace detail
+
+/// The one parser of images, for one thread. Every member throws `format_error` for what is
+/// damaged.
 class image_reader {
  public:
   /// Reads and checks the header.
@@ -49,35 +73,58 @@ class image_reader {
 
   [[nodiscard]] const descriptor& description() const noexcept { return description_; }
 
-  /// Reads and checks a slice. They come in order, from 0.
+  /// Reads and checks a slice or further section. They come in order, from 0.
   template <writable_storage Storage>
   [[nodiscard]] Storage read_slice(std::size_t index) {
-    const std::uint64_t bit_count = description_.slices[index].shape.cells * description_.cell_bits;
-    Storage cells = Storage::filled(bit_count, source_.size_bytes.has_value(),
-                                    [&](std::span<word> piece) { read_words(index, piece); });
-    finish_slice(index, cells.words());
+    const std::uint64_t bit_count = begin_section(index);
+    Storage cells =
+        detail::filled<Storage>(bit_count, source_.size_bytes.has_value(),
+                                [&](std::span<word> piece) { read_words(index, piece); });
+    finish_section(index, cells.words());
     return cells;
   }
 
-  /// Finds a slice in place in `image`, the bytes that the source reads. Without `verify` it takes
-  /// constant time, and the words may be damaged.
+  /// Throws unless every section has been read.
+  void check_all_read() const;
+
+  /// Finds a section in place in `image`, the bytes that the source reads. Without `verify` it
+  /// reads none of the words, which may then be damaged.
   [[nodiscard]] std::span<const word> find_slice(std::size_t index,
                                                  std::span<const std::byte> image,
                                                  bool verify) const;
 
  private:
+  struct section {
+    std::uint64_t first_byte;
+    std::uint64_t bit_count;
+    std::uint64_t checksum;
+
+    [[nodiscard]] std::uint64_t word_count() const noexcept;
+    [[nodiscard]] std::uint64_t end() const noexcept;
+  };
+
+  [[nodiscard]] std::uint64_t end_of_known() const noexcept;
+  void check_exists(std::size_t index) const;
+  void check_size() const;
+  void add_section(std::span<const std::byte> bytes) const;
+
   void read_exactly(std::span<std::byte> into);
   [[nodiscard]] std::vector<std::byte> read_index(std::uint64_t size_bytes);
+  [[nodiscard]] std::uint64_t begin_section(std::size_t index);
   void read_words(std::size_t index, std::span<word> piece);
-  void finish_slice(std::size_t index, std::span<const word> words);
+  void finish_section(std::size_t index, std::span<const word> words);
   void check_last_word(std::size_t index, word last) const;
   void check_words(std::size_t index, std::span<const word> words) const;
 
   byte_source source_;
   std::uint64_t position_ = 0;
   descriptor description_;
-  std::vector<std::uint64_t> checksums_;
-  std::vector<std::uint64_t> offsets_;  ///< Where each slice begins, and then where the image ends.
+  std::uint64_t header_bytes_ = 0;
+  std::uint64_t index_checksum_ = 0;
+  std::size_t section_count_ = 0;
+  std::size_t sections_read_ = 0;
+  /// Those that are known: format 1 tells of all in its header, and format 2 of each in its turn.
+  mutable std::vector<section> sections_;
 };
 
 }  // namespace bloomery

@@ -1,62 +1,53 @@
 // Between filters and their images.
 #pragma once
 
-#include <concepts>
 #include <cstddef>
-#include <span>
-#include <vector>
+#include <cstdint>
 
-#include "bloomery/filter/basic_filter.hpp"
-#include "bloomery/filter/scalable_filter.hpp"
-#include "bloomery/filter/window_filter.hpp"
+#include "bloomery/filter/kinds.hpp"
 #include "bloomery/io/image.hpp"
 
 namespace bloomery {
-namespace detail {
-
-// By name and not by members, so that it can be asked of any type, even an incomplete one.
-template <class T>
-inline constexpr bool is_filter = false;
-template <class K, class L, class C, class H, class S, class A>
-inline constexpr bool is_filter<basic_filter<K, L, C, H, S, A>> = true;
-template <class K, class L, class C, class H, class S, class A>
-inline constexpr bool is_filter<basic_scalable_filter<K, L, C, H, S, A>> = true;
-template <class K, class L, class H, class S>
-inline constexpr bool is_filter<basic_window_filter<K, L, H, S>> = true;
-
-}  // namespace detail
-
-/// A filter in this process's memory, or a view of one.
-template <class F>
-concept stored_filter = detail::is_filter<F>;
-
-namespace detail {
-
-/// Calls `use` with the filter, or with a copy if other threads may be writing to it: sizes,
-/// checksums and words have to agree.
-template <stored_filter Filter, class Use>
-void with_still_filter(const Filter& filter, Use use) {
-  if constexpr (Filter::access_type::concurrent) {
-    use(typename Filter::plain_type(filter));
-  } else {
-    use(filter);
-  }
-}
-
-template <stored_filter Filter>
-void write_filter(const Filter& filter, const byte_sink& sink) {
-  with_still_filter(
-      filter, [&](const auto& still) { write_image(still.describe(), still.slice_words(), sink); });
-}
-
-}  // namespace detail
 
 /// The filter that `reader` has found, for a caller that looks at its description first.
 template <stored_filter Filter>
 [[nodiscard]] Filter load(image_reader& reader) {
-  return Filter::restore(reader.description(), [&](std::size_t index) {
+  Filter filter = Filter::restore(reader.description(), [&](std::size_t index) {
     return reader.read_slice<typename Filter::storage_type>(index);
   });
+  reader.check_all_read();
+  return filter;
 }
 
+namespace detail {
+
+/// How a type of filter becomes bytes and comes back. Each format specialises it for its filters.
+template <class Filter>
+struct file_form;
+
+template <stored_filter Filter>
+struct file_form<Filter> {
+  static std::uint64_t size(const Filter& filter) {
+    const descriptor made = filter.describe();
+    return made.sections == 0 ? image_size(made) : image_size(made, filter.slice_words());
+  }
+
+  static void write(const Filter& filter, const byte_sink& sink) {
+    with_still_filter(filter, [&](const auto& still) {
+      write_image(still.describe(), still.slice_words(), sink);
+    });
+  }
+
+  static Filter read(const byte_source& source) {
+    image_reader reader(source);
+    return load<Filter>(reader);
+  }
+};
+
+template <class Filter>
+concept has_file_form = requires {
+  sizeof(file_form<Filter>);
+};
+
+}  // namespace detail
 }  // namespace bloomery

@@ -7,12 +7,25 @@
 #include "bloomery/kernel/line.hpp"
 #include "bloomery/kernel/table.hpp"
 
+namespace bloomery {
+
+/// Specialise this to give a layout and a cell of your own faster batches. `batch()` returns an
+/// object whose functions do what the loop over at most 1,024 digests does:
+///
+///     contains(const Layout&, std::span<const word>, std::span<const digest>, bool* answers)
+///     insert(const Layout&, std::span<word>, std::span<const digest>, bool* answers_or_null)
+///     erase, as insert, for counting cells
+template <class Layout, class Cell>
+struct batch_accelerator {};
+
+}  // namespace bloomery
+
 namespace bloomery::kernel {
 
-/// A specialisation has `batch()`, which returns the `batches` for a layout and a cell. It may also
-/// have `contains`, `insert` and `lower` for single keys, to be inlined, and `fused`.
+/// The built-in ones may also have `contains`, `insert` and `lower` for single keys, to be inlined,
+/// and `fused`.
 template <class Layout, class Cell>
-struct accelerator {};
+struct accelerator : batch_accelerator<Layout, Cell> {};
 
 template <class Cell>
 concept built_in_cell = std::same_as<Cell, cell::bit> || std::same_as<Cell, cell::counter>;
@@ -28,21 +41,21 @@ struct accelerator<Layout, Cell> {
   }
 
   /// Two probes to a branch: on absent keys, half as many branches are mispredicted.
-  [[gnu::always_inline]] static bool contains(const Layout& walk, const word* words,
+  [[gnu::always_inline]] static bool contains(const Layout& probing, const word* words,
                                               digest hashed) noexcept {
-    cursor at(walk, hashed);
-    for (std::uint32_t pairs = walk.probes / 2; pairs != 0; --pairs) {
+    cursor at(probing, hashed);
+    for (std::uint32_t pairs = probing.probes / 2; pairs != 0; --pairs) {
       const word first = at.next_cell(words);
       if ((first & at.next_cell(words) & 1) == 0) return false;
     }
-    return walk.probes % 2 == 0 || (at.next_cell(words) & 1) != 0;
+    return probing.probes % 2 == 0 || (at.next_cell(words) & 1) != 0;
   }
 
-  [[gnu::always_inline]] static bool insert(const Layout& walk, word* words,
+  [[gnu::always_inline]] static bool insert(const Layout& probing, word* words,
                                             digest hashed) noexcept {
-    cursor at(walk, hashed);
+    cursor at(probing, hashed);
     word all = 1;
-    const std::uint32_t probes = walk.probes;
+    const std::uint32_t probes = probing.probes;
     for (std::uint32_t pairs = probes / 2; pairs != 0; --pairs) {
       all &= at.raise_next(words);
       all &= at.raise_next(words);
@@ -77,41 +90,43 @@ struct accelerator<layout::blocked, Cell> {
     return std::get<batches<layout::blocked, Cell>>(active().by_layout);
   }
 
-  [[gnu::always_inline]] static bool contains(const layout::blocked& walk, const word* words,
+  [[gnu::always_inline]] static bool contains(const layout::blocked& probing, const word* words,
                                               digest hashed) noexcept {
-    if (!is_one_line(walk)) [[unlikely]]
-      return test_each<line>(walk, words, hashed);
-    return test<line>(words, walk.first_block(hashed), layout::blocked::pattern_of(hashed.value));
+    if (!is_one_line(probing)) [[unlikely]]
+      return test_each<line>(probing, words, hashed);
+    return test<line>(words, probing.first_block(hashed),
+                      layout::blocked::pattern_of(hashed.value));
   }
 
-  [[gnu::always_inline]] static bool insert(const layout::blocked& walk, word* words,
+  [[gnu::always_inline]] static bool insert(const layout::blocked& probing, word* words,
                                             digest hashed) noexcept {
-    if (!is_one_line(walk)) [[unlikely]]
-      return !raise_each<line>(walk, words, hashed);
-    return !raise<line>(words, walk.first_block(hashed), layout::blocked::pattern_of(hashed.value));
+    if (!is_one_line(probing)) [[unlikely]]
+      return !raise_each<line>(probing, words, hashed);
+    return !raise<line>(words, probing.first_block(hashed),
+                        layout::blocked::pattern_of(hashed.value));
   }
 
-  static void lower(const layout::blocked& walk, word* words,
+  static void lower(const layout::blocked& probing, word* words,
                     digest hashed) noexcept requires counting_cell<Cell> {
-    walk.probe_blocks(hashed, [words](std::uint64_t block, word pattern) {
+    probing.probe_blocks(hashed, [words](std::uint64_t block, word pattern) {
       line::lower(words + block * line::words, pattern & line::pattern_bits);
       return true;
     });
   }
 
   /// Null unless the layout and the kernel in use both suit them.
-  static const fused_batches* fused(const layout::blocked& walk) requires(!counting_cell<Cell>) {
-    return is_one_line(walk) && active().fused.insert != nullptr ? &active().fused : nullptr;
+  static const fused_batches* fused(const layout::blocked& probing) requires(!counting_cell<Cell>) {
+    return is_one_line(probing) && active().fused.insert != nullptr ? &active().fused : nullptr;
   }
 
  private:
   using line = inlined::line<Cell>;
 
-  static bool is_narrow(const layout::blocked& walk) noexcept {
-    return walk.lane_cells * Cell::bits != word_bits;
+  static bool is_narrow(const layout::blocked& probing) noexcept {
+    return probing.lane_cells * Cell::bits != word_bits;
   }
-  static bool is_one_line(const layout::blocked& walk) noexcept {
-    return walk.only_block_lane_cells == word_bits / Cell::bits;
+  static bool is_one_line(const layout::blocked& probing) noexcept {
+    return probing.only_block_lane_cells == word_bits / Cell::bits;
   }
 
   template <class Block>
@@ -127,21 +142,21 @@ struct accelerator<layout::blocked, Cell> {
   // part of their names, so that the linker keeps the versions for different CPUs apart.
 
   template <class Line>
-  [[gnu::noinline]] static bool test_each(const layout::blocked& walk, const word* words,
+  [[gnu::noinline]] static bool test_each(const layout::blocked& probing, const word* words,
                                           digest hashed) noexcept {
-    return walk.probe_blocks(hashed, [&](std::uint64_t block, word pattern) {
-      return is_narrow(walk) ? test<portable::narrow_block>(words, block, pattern)
-                             : test<Line>(words, block, pattern);
+    return probing.probe_blocks(hashed, [&](std::uint64_t block, word pattern) {
+      return is_narrow(probing) ? test<portable::narrow_block>(words, block, pattern)
+                                : test<Line>(words, block, pattern);
     });
   }
 
   template <class Line>
-  [[gnu::noinline]] static bool raise_each(const layout::blocked& walk, word* words,
+  [[gnu::noinline]] static bool raise_each(const layout::blocked& probing, word* words,
                                            digest hashed) noexcept {
     bool present = true;
-    walk.probe_blocks(hashed, [&](std::uint64_t block, word pattern) {
-      present &= is_narrow(walk) ? raise<portable::narrow_block>(words, block, pattern)
-                                 : raise<Line>(words, block, pattern);
+    probing.probe_blocks(hashed, [&](std::uint64_t block, word pattern) {
+      present &= is_narrow(probing) ? raise<portable::narrow_block>(words, block, pattern)
+                                    : raise<Line>(words, block, pattern);
       return true;
     });
     return present;
@@ -149,8 +164,8 @@ struct accelerator<layout::blocked, Cell> {
 };
 
 template <class Layout, class Cell>
-concept has_fused_batches = requires(const Layout& walk) {
-  accelerator<Layout, Cell>::fused(walk);
+concept has_fused_batches = requires(const Layout& probing) {
+  accelerator<Layout, Cell>::fused(probing);
 };
 
 template <built_in_cell Cell>

@@ -35,51 +35,51 @@ struct line {
   }
 
  private:
-  using lanes [[gnu::vector_size(32)]] = word;
+  using vec [[gnu::vector_size(32)]] = word;
   static constexpr unsigned half = 4;
   static constexpr word top_one = word{1} << (word_bits - Cell::bits);
 
-  BLOOMERY_AVX2 static lanes load(const word* cells) noexcept {
-    lanes loaded;
+  BLOOMERY_AVX2 static vec load(const word* cells) noexcept {
+    vec loaded;
     std::memcpy(&loaded, cells, sizeof loaded);
     return loaded;
   }
-  BLOOMERY_AVX2 static void store(word* cells, lanes value) noexcept {
+  BLOOMERY_AVX2 static void store(word* cells, vec value) noexcept {
     std::memcpy(cells, &value, sizeof value);
   }
 
   /// Four of the pattern's bytes, one to a lane. A shuffle index with its top bit set gives zero.
   template <word First>
-  BLOOMERY_AVX2 static lanes shifts(word pattern) noexcept {
-    const lanes pick = (lanes{0, 1, 2, 3} + First) | ~word{0xff};
-    return lanes(_mm256_shuffle_epi8(_mm256_set1_epi64x(std::int64_t(pattern)), __m256i(pick)));
+  BLOOMERY_AVX2 static vec shifts(word pattern) noexcept {
+    const vec pick = (vec{0, 1, 2, 3} + First) | ~word{0xff};
+    return vec(_mm256_shuffle_epi8(_mm256_set1_epi64x(std::int64_t(pattern)), __m256i(pick)));
   }
 
-  BLOOMERY_AVX2 static lanes values(lanes cells, lanes shift) noexcept {
+  BLOOMERY_AVX2 static vec values(vec cells, vec shift) noexcept {
     return (cells << shift) >> (word_bits - Cell::bits);
   }
   /// In the sign of each lane.
-  BLOOMERY_AVX2 static lanes occupied(lanes cells, lanes shift) noexcept {
+  BLOOMERY_AVX2 static vec occupied(vec cells, vec shift) noexcept {
     return counting_cell<Cell> ? 0 - values(cells, shift) : cells << shift;
   }
-  BLOOMERY_AVX2 static bool all(lanes signs) noexcept {
+  BLOOMERY_AVX2 static bool all(vec signs) noexcept {
     return _mm256_testc_pd(__m256d(signs), _mm256_set1_pd(-0.0)) != 0;
   }
 
-  BLOOMERY_AVX2 static lanes raise_half(word* target, lanes shift) noexcept {
-    const lanes cells = load(target);
+  BLOOMERY_AVX2 static vec raise_half(word* target, vec shift) noexcept {
+    const vec cells = load(target);
     if constexpr (counting_cell<Cell>) {
-      store(target, cells + ((top_one >> shift) & lanes(values(cells, shift) != Cell::max)));
+      store(target, cells + ((top_one >> shift) & vec(values(cells, shift) != Cell::max)));
     } else {
       store(target, cells | (top_one >> shift));
     }
     return occupied(cells, shift);
   }
 
-  BLOOMERY_AVX2 static void lower_half(word* target, lanes shift) noexcept {
-    const lanes cells = load(target);
-    const lanes value = values(cells, shift);
-    store(target, cells - ((top_one >> shift) & ~lanes((value == 0) | (value == Cell::max))));
+  BLOOMERY_AVX2 static void lower_half(word* target, vec shift) noexcept {
+    const vec cells = load(target);
+    const vec value = values(cells, shift);
+    store(target, cells - ((top_one >> shift) & ~vec((value == 0) | (value == Cell::max))));
   }
 };
 

@@ -22,10 +22,10 @@ inline constexpr std::size_t cached_bytes = std::size_t{512} << 10;
 
 /// Each does what the slice's loop over the digests does. `answers` has one element per digest;
 /// where the words change it may be null.
-template <class Walk, cell_policy Cell>
+template <class Layout, cell_policy Cell>
 struct batches {
-  using read = void(const Walk&, std::span<const word>, std::span<const digest>, bool* answers);
-  using write = void(const Walk&, std::span<word>, std::span<const digest>, bool* answers);
+  using read = void(const Layout&, std::span<const word>, std::span<const digest>, bool* answers);
+  using write = void(const Layout&, std::span<word>, std::span<const digest>, bool* answers);
 
   read* contains;
   write* insert;
@@ -61,7 +61,8 @@ struct table {
 
   /// Keeps the elements of two arrays whose flag is `wanted`, in order, and returns how many they
   /// are. The arrays have room for `chunk_size` elements.
-  std::size_t (*compact)(digest* digests, word* tags, std::span<const bool> flags, bool wanted);
+  std::size_t (*keep_flagged)(digest* digests, word* tags, std::span<const bool> flags,
+                              bool wanted);
 
   std::tuple<batches<layout::scattered, cell::bit>, batches<layout::scattered, cell::counter>,
              batches<layout::blocked, cell::bit>, batches<layout::blocked, cell::counter>>

@@ -29,6 +29,13 @@ concept layout_policy = std::semiregular<L> && std::constructible_from<L, geomet
   { layout.probe(hashed, visit) } -> std::same_as<bool>;
 };
 
+namespace detail {
+
+/// A layout's `plan`.
+using planner = geometry (*)(std::uint64_t capacity, double error_rate, unsigned cell_bits);
+
+}  // namespace detail
+
 /// How a geometry shrinks. A probe picks one of `places` in order of its hash, and each place is
 /// `place_cells` adjacent cells. For any divisor of `places`, joining that many neighbours gives
 /// the very filter that the smaller geometry would have built.

@@ -30,10 +30,10 @@ struct scattered {
   template <bool Strides>
   class basic_cursor {
    public:
-    basic_cursor(const scattered& walk, digest hashed) noexcept
+    basic_cursor(const scattered& probing, digest hashed) noexcept
         : state_(hashed.value ^ state_salt),
-          first_(detail::scale(hashed.value, walk.regions) * walk.region_cells),
-          window_cells_(walk.window_cells) {}
+          first_(detail::scale(hashed.value, probing.regions) * probing.region_cells),
+          window_cells_(probing.window_cells) {}
 
     std::uint64_t next() noexcept {
       state_ *= detail::probe_multiplier;

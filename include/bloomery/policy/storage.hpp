@@ -144,4 +144,26 @@ class view {
 };
 
 }  // namespace storage
+
+namespace detail {
+
+/// As `storage::owned::filled`, for any storage. One that can only be made whole is made once the
+/// words are known to exist.
+template <writable_storage Storage, std::invocable<std::span<word>> Fill>
+[[nodiscard]] Storage filled(std::uint64_t bit_count, bool all_there, Fill fill) {
+  if constexpr (requires { Storage::filled(bit_count, all_there, fill); }) {
+    return Storage::filled(bit_count, all_there, fill);
+  } else if (all_there) {
+    Storage cells(bit_count);
+    if (bit_count != 0) fill(cells.words());
+    return cells;
+  } else {
+    const auto arrived = storage::owned<>::filled(bit_count, all_there, fill);
+    Storage cells(bit_count);
+    std::ranges::copy(arrived.words(), cells.words().begin());
+    return cells;
+  }
+}
+
+}  // namespace detail
 }  // namespace bloomery

@@ -28,8 +28,8 @@ concept scalable_kind = requires(const F& filter) {
 /// A local filter that has a shared twin. Window filters and scalable counting filters have none:
 /// each must change or see all of its slices at one moment.
 template <class F>
-concept shareable_filter = stored_filter<F> && std::same_as<typename F::digest_type, digest> &&
-    (fixed_kind<F> || (scalable_kind<F> && !counting_cell<typename F::cell_type>));
+concept shareable_filter =
+    stored_filter<F> && std::same_as<typename F::digest_type, digest> && F::can.share;
 
 /// A store as the core of a `keyed_filter`.
 template <layout_policy Layout, cell_policy Cell>
@@ -118,7 +118,7 @@ class shared_filter
     check_options(growth);
     descriptor wanted = blank(capacity, error_rate, salt);
     wanted.growth = growth;
-    wanted.slices.push_back(next_slice(wanted, base::layout_type::plan));
+    wanted.slices.push_back(detail::next_slice(wanted, base::layout_type::plan));
     return shared_filter(store(where, functions(), wanted, taken));
   }
 

@@ -12,8 +12,8 @@
 #include <vector>
 
 #include "bloomery/core/descriptor.hpp"
-#include "bloomery/filter/growth.hpp"
-#include "bloomery/filter/slice.hpp"
+#include "bloomery/filter/deprecated.hpp"
+#include "bloomery/filter/fixed/slice.hpp"
 #include "bloomery/redis/address.hpp"
 
 namespace bloomery::redis {
@@ -52,7 +52,11 @@ struct layout_functions {
   void (*locate)(const geometry& shape, digest hashed, std::vector<std::uint64_t>& cells);
   void (*check_stored)(const geometry& shape);
   double (*error_rate)(const geometry& shape, double keys);
-  planner plan;
+  detail::planner plan;
+
+  /// Those of a descriptor's layout and cell. Throws `std::invalid_argument` if its kind cannot be
+  /// shared, and `format_error` if they are not built in.
+  [[nodiscard]] static layout_functions of(const descriptor& made);
 
   template <layout_policy Layout, cell_policy Cell>
   [[nodiscard]] static layout_functions of() noexcept {

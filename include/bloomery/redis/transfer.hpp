@@ -6,11 +6,34 @@
 #include <utility>
 #include <vector>
 
+#include "bloomery/filter/any_filter.hpp"
 #include "bloomery/io/bytes.hpp"
 #include "bloomery/io/stored_filter.hpp"
 #include "bloomery/redis/address.hpp"
 #include "bloomery/redis/shared_filter.hpp"
 #include "bloomery/redis/store.hpp"
+
+namespace bloomery::detail {
+
+template <class F>
+inline constexpr bool is_any_filter = false;
+template <class K, class H, class S>
+inline constexpr bool is_any_filter<basic_any_filter<K, H, S>> = true;
+
+/// Whether an `any_filter` can be shared shows only at run time.
+template <class F>
+concept transferable = redis::shareable_filter<F> || is_any_filter<F>;
+
+template <transferable Filter>
+redis::layout_functions functions_for(const descriptor& made) {
+  if constexpr (is_any_filter<Filter>) {
+    return redis::layout_functions::of(made);
+  } else {
+    return redis::layout_functions::of<typename Filter::layout_type, typename Filter::cell_type>();
+  }
+}
+
+}  // namespace bloomery::detail
 
 namespace bloomery::redis {
 
@@ -18,25 +41,26 @@ namespace bloomery::redis {
 /// that threads write to. Clients see the old filter of that name or the new one, never a part of
 /// it; those who have it open move to the new one if it has the same type and seed.
 ///
-/// Throws `errc::exists` if told to refuse, and `std::invalid_argument` if `filter` has no cells.
-template <shareable_filter Filter>
+/// Throws `errc::exists` if told to refuse, and `std::invalid_argument` if `filter` has no cells or
+/// is an `any_filter` whose kind cannot be shared.
+template <detail::transferable Filter>
 void push(const Filter& filter, const address& where, if_exists existing = if_exists::replace) {
   detail::with_still_filter(filter, [&](const auto& still) {
-    const store pushed(
-        where, layout_functions::of<typename Filter::layout_type, typename Filter::cell_type>(),
-        still.describe(), existing == if_exists::replace ? if_taken::replace : if_taken::refuse,
-        still.slice_words());
+    const descriptor made = still.describe();
+    const store pushed(where, detail::functions_for<Filter>(made), made,
+                       existing == if_exists::replace ? if_taken::replace : if_taken::refuse,
+                       still.slice_words());
   });
 }
 
 /// A local copy that holds every key whose insert had returned before the call. Others may go on
 /// writing. Throws `errc::not_found`, or `format_error` if the filter is not a `Filter`.
-template <shareable_filter Filter>
+template <detail::transferable Filter>
 requires writable_storage<typename Filter::storage_type>
 [[nodiscard]] Filter pull(const address& where) {
-  const store source(
-      where, layout_functions::of<typename Filter::layout_type, typename Filter::cell_type>(),
-      Filter().describe());
+  const descriptor wanted =
+      detail::is_any_filter<Filter> ? read_descriptor(where) : Filter().describe();
+  const store source(where, detail::functions_for<Filter>(wanted), wanted);
   std::vector<typename Filter::storage_type> slices;
   const descriptor stored = source.read_cells([&](std::size_t index, std::uint64_t bit_count) {
     slices.resize(index);

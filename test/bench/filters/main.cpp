@@ -1,4 +1,5 @@
-// filters_bench [--quick] [integers] [urls] [textbook] [threads]: all four groups if none is named.
+// filters_bench [--quick] [integers] [urls] [textbook] [threads] [any]: all groups if none is
+// named.
 #include <algorithm>
 #include <iostream>
 #include <string_view>
@@ -21,4 +22,5 @@ int main(int argc, char** argv) {
   if (wanted("urls")) bench::against_boost(true);
   if (wanted("textbook")) bench::against_textbook();
   if (wanted("threads")) bench::threads_and_sweeps();
+  if (wanted("any")) bench::erased_against_known();
 }

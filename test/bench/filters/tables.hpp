@@ -9,5 +9,7 @@ void against_boost(bool urls);
 void against_textbook();
 /// Two threads against one, and whole-filter passes against memcpy.
 void threads_and_sweeps();
+/// `any_filter` against the types that it stands for.
+void erased_against_known();
 
 }  // namespace bloomery::bench

@@ -1,0 +1,112 @@
+// What all chains of slices share: lookups, estimates and the stored form.
+#pragma once
+
+#include <algorithm>
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include "bloomery/core/descriptor.hpp"
+#include "bloomery/filter/chain/distinct_keys.hpp"
+#include "bloomery/filter/chain/slice_list.hpp"
+#include "bloomery/filter/chain/unmatched.hpp"
+
+namespace bloomery::detail {
+
+/// A key is in a chain if it is in any slice. One without slices is empty, and makes them when a
+/// key comes.
+template <class Slice>
+class chain {
+  static_assert(std::same_as<typename Slice::digest_type, digest>,
+                "a scalable or window filter needs a layout whose digest_type is bloomery::digest: "
+                "use this layout in a basic_filter");
+
+ public:
+  using slice_type = Slice;
+  using layout_type = typename Slice::layout_type;
+  using cell_type = typename Slice::cell_type;
+  using access_type = typename Slice::access_type;
+  using digest_type = digest;
+  static constexpr bool writable = Slice::writable;
+  static constexpr bool erasable = Slice::erasable;
+
+  chain() = default;
+
+  /// From the fields of a valid descriptor, with `make_slice(i)` as its slice i.
+  template <std::invocable<std::size_t> MakeSlice>
+  chain(const descriptor& stored, MakeSlice make_slice)
+      : capacity_(stored.capacity), error_rate_(stored.error_rate) {
+    for (std::size_t at = 0; at < stored.slices.size(); ++at) {
+      list_.append(at, [&] { return make_slice(at); });
+    }
+  }
+
+  /// Oldest first.
+  [[nodiscard]] std::span<const sized_slice<Slice>> slices() const noexcept {
+    return list_.items();
+  }
+  [[nodiscard]] std::uint64_t capacity() const noexcept { return capacity_; }
+  [[nodiscard]] double error_rate() const noexcept { return error_rate_; }
+
+  [[nodiscard]] bool contains(digest hashed) const { return any_contains(slices(), hashed); }
+
+  void contains(std::span<const digest> digests, bool* answers) const {
+    unmatched absent(digests);
+    absent.drop_matches(slices());
+    absent.answer(false, answers);
+  }
+
+  [[nodiscard]] std::uint64_t size_bytes() const noexcept {
+    std::uint64_t total = 0;
+    for (const sized_slice<Slice>& each : slices()) total += each.cells.size_bytes();
+    return total;
+  }
+
+  [[nodiscard]] std::vector<slice_cells> all_cells() const {
+    std::vector<slice_cells> result;
+    for (const sized_slice<Slice>& each : slices())
+      result.push_back({each.cells.shape(), each.cells.words()});
+    return result;
+  }
+
+  [[nodiscard]] double estimated_size() const {
+    return distinct_keys<cell_type, access_type>(all_cells());
+  }
+
+  [[nodiscard]] std::vector<cell_survey> survey() const {
+    std::vector<cell_survey> result;
+    for (const sized_slice<Slice>& each : slices()) result.push_back(each.cells.survey().front());
+    return result;
+  }
+
+  [[nodiscard]] double estimated_error_rate() const {
+    return combined(survey()).estimated_error_rate;
+  }
+
+  void describe(descriptor& result) const {
+    result.capacity = capacity_;
+    result.error_rate = error_rate_;
+    for (const sized_slice<Slice>& each : slices()) result.slices.push_back(each.describe());
+  }
+
+ protected:
+  using list_type = std::conditional_t<access_type::concurrent, shared_list<sized_slice<Slice>>,
+                                       plain_list<sized_slice<Slice>>>;
+
+  chain(std::uint64_t capacity, double error_rate) : capacity_(capacity), error_rate_(error_rate) {
+    check_target(capacity, error_rate);
+  }
+
+  [[nodiscard]] list_type& list() noexcept { return list_; }
+
+ private:
+  std::uint64_t capacity_ = default_capacity;
+  double error_rate_ = default_error_rate;
+  list_type list_;
+};
+
+}  // namespace bloomery::detail

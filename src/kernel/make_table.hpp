@@ -1,0 +1,71 @@
+// Fills a kernel's table with the loops, instantiated for one instruction set.
+#pragma once
+
+#include <span>
+
+#include "bloomery/kernel/line_portable.hpp"
+#include "bloomery/kernel/table.hpp"
+#include "pipeline.hpp"
+#include "sequences.hpp"
+#include "sieve.hpp"
+#include "sweeps.hpp"
+#include "vectors.hpp"
+
+namespace bloomery::kernel {
+
+template <class V, cell_policy Cell>
+using line_sequence = blocked_sequence<V, Cell, typename V::template line<Cell>>;
+
+template <class V>
+using narrow_sequence = blocked_sequence<V, cell::bit, portable::narrow_block>;
+
+/// Blocks of bits come in two widths.
+template <auto ForLines, auto ForNarrowBlocks, class Word>
+void by_lane_width(const layout::blocked& layout, std::span<Word> words,
+                   std::span<const digest> digests, bool* answers) {
+  (layout.lane_cells == word_bits ? ForLines : ForNarrowBlocks)(layout, words, digests, answers);
+}
+
+// The pipeline reads its input only as bytes, so the keys can stand in for digests.
+template <class V, action Action, class Word>
+void run_fused(const layout::blocked& layout, std::span<Word> words, integers keys, bool* answers) {
+  run_rounds<V, mixing_sequence<V, line_sequence<V, cell::bit>>, Action, 1>(
+      {layout, keys.salt}, words, {static_cast<const digest*>(keys.values), keys.count}, answers);
+}
+
+template <class Primitives>
+consteval table make_table() {
+  using V = vectors<Primitives>;
+  using cell::bit;
+  using cell::counter;
+  const batches<layout::scattered, bit> scattered_bits{
+      .contains = scattered_sieve<V, bit>::run,
+      .insert = run_pipeline<V, scattered_sequence<V, bit>, action::insert, word>,
+      .erase = nullptr};
+  const batches<layout::scattered, counter> scattered_counters{
+      .contains = scattered_sieve<V, counter>::run,
+      .insert = run_pipeline<V, scattered_sequence<V, counter>, action::insert, word>,
+      .erase = run_pipeline<V, scattered_sequence<V, counter>, action::erase, word>};
+  const batches<layout::blocked, bit> blocked_bits{
+      .contains = by_lane_width<&sieve_blocks<V, line_sequence<V, bit>>,
+                                &sieve_blocks<V, narrow_sequence<V>>, const word>,
+      .insert = by_lane_width<&run_pipeline<V, line_sequence<V, bit>, action::insert, word>,
+                              &run_pipeline<V, narrow_sequence<V>, action::insert, word>, word>,
+      .erase = nullptr};
+  const batches<layout::blocked, counter> blocked_counters{
+      .contains = sieve_blocks<V, line_sequence<V, counter>>,
+      .insert = run_pipeline<V, line_sequence<V, counter>, action::insert, word>,
+      .erase = run_pipeline<V, line_sequence<V, counter>, action::erase, word>};
+  fused_batches fused{};
+  if constexpr (V::width == layout::blocked::lanes) {
+    fused = {run_fused<V, action::test, const word>, run_fused<V, action::insert, word>};
+  }
+  return {.mix = mix_all<V>,
+          .fused = fused,
+          .keep_flagged = keep_flagged<V>,
+          .by_layout = {scattered_bits, scattered_counters, blocked_bits, blocked_counters},
+          .by_cell = {sweeps<bit>{merge_all<V, bit>, count_occupied<V, bit>},
+                      sweeps<counter>{merge_all<V, counter>, count_occupied<V, counter>}}};
+}
+
+}  // namespace bloomery::kernel

@@ -1,0 +1,128 @@
+// `any_filter` against the filters that it stands for.
+#include <set>
+
+#include <boost/test/unit_test.hpp>
+
+#include "bloomery/filter/any_filter.hpp"
+#include "support/archives.hpp"
+#include "support/checks.hpp"
+#include "support/files.hpp"
+#include "support/variants.hpp"
+
+namespace bloomery::test {
+namespace {
+
+using any = any_filter<key>;
+
+/// The operation gives the same bytes as on the filter itself, or names the kind that lacks it.
+template <class Filter, class Operation>
+void check_operation(Filter& filter, any& erased, bool detail::abilities::*able,
+                     Operation operation) {
+  constexpr bool has_it = std::invocable<Operation, Filter&>;
+  BOOST_CHECK_EQUAL(detail::abilities_of(filter.describe()).*able, has_it);
+  if constexpr (has_it) {
+    operation(filter);
+    operation(erased);
+  } else {
+    check_throws<std::invalid_argument>([&] { operation(erased); }, {erased.kind(), "kinds do"});
+  }
+  BOOST_CHECK(saved(erased) == saved(filter));
+}
+
+}  // namespace
+
+BOOST_AUTO_TEST_SUITE(any_kind)
+
+BOOST_AUTO_TEST_CASE_TEMPLATE(it_acts_and_saves_as_what_was_stored, Filter, variants) {
+  auto filter = filled<Filter>(3000, 0.01, seed{3});
+  const std::string stored = saved(filter);
+  auto erased = load<any>(bytes_of(stored));
+  const auto view = map<any>(bytes_of(stored));
+  any archived;
+  text_archive::read(0, text_archive::write(0, filter), archived);
+  BOOST_CHECK(saved(erased) == stored && saved(view) == stored);
+  BOOST_CHECK(archived == erased && any(view) == erased && any(filter) == erased);
+  BOOST_CHECK(erased.describe() == filter.describe() && erased.can_erase() == erases<Filter>);
+  BOOST_CHECK(erased.size_bytes() == filter.size_bytes() &&
+              erased.capacity() == filter.capacity() && erased.error_rate() == 0.01 &&
+              erased.estimated_size() == filter.estimated_size() &&
+              erased.estimated_error_rate() == filter.estimated_error_rate());
+  BOOST_CHECK_CLOSE(erased.estimated_intersection_size(view), filter.estimated_size(), 1e-6);
+
+  const std::vector<key> keys = random_keys(9000);
+  std::array<bool, 9000> expected{};
+  std::array<bool, 9000> answers{};
+  filter.may_contain_many(keys, expected);
+  view.may_contain_many(keys, answers);
+  BOOST_CHECK(answers == expected && view.may_contain(keys[0]));
+  BOOST_CHECK(erased.may_contain_many(keys) == filter.may_contain_many(keys));
+  filter.insert_many(keys, expected);
+  erased.insert_many(keys, answers);
+  BOOST_CHECK(answers == expected && erased.insert(absent) == filter.insert(absent));
+  filter.insert_many(random_keys(100, 9000));
+  erased.insert_many(random_keys(100, 9000));
+
+  using detail::abilities;
+  check_operation(filter, erased, &abilities::erase, [&](auto& f) -> decltype(f.erase(1)) {
+    return f.erase_many(random_keys(100)), f.erase(absent);
+  });
+  check_operation(filter, erased, &abilities::count, [&](auto& f) -> decltype(void(f.count(1))) {
+    BOOST_CHECK_GE(f.count(keys[200]), 2U);
+  });
+  check_operation(filter, erased, &abilities::merge,
+                  [](auto& f) -> decltype(f.merge(f)) { f.merge(f); });
+  check_operation(filter, erased, &abilities::intersect,
+                  [](auto& f) -> decltype(f.intersect(f)) { f.intersect(f); });
+  check_operation(filter, erased, &abilities::fold,
+                  [](auto& f) -> decltype(f.fold(0.9)) { return f.fold(0.9); });
+  erased.clear();
+  BOOST_CHECK(!erased.may_contain(absent) && archived == view);
+}
+
+BOOST_AUTO_TEST_CASE(every_listed_kind_is_made_by_name_and_is_among_the_variants) {
+  std::set<std::string, std::less<>> tested;
+  std::apply([&](const auto&... each) { (tested.insert(any(each).kind()), ...); }, variants{});
+  for (const std::string_view name : kind_names()) {
+    BOOST_CHECK_MESSAGE(tested.contains(name), name << " is not in support/variants.hpp");
+    any filter(name, 1000, 0.001, seed{8});
+    BOOST_CHECK(filter.kind() == name && filter.hash_seed() == seed{8});
+    BOOST_CHECK_EQUAL(filter.size_bytes(),
+                      detail::blueprint_of(detail::recipe_for(name, 1000, 0.001)).size_bytes);
+    BOOST_CHECK(filter.insert(1) && filter.may_contain(1));
+  }
+  check_throws<std::invalid_argument>([] { return any("cuckoo", 9, 0.1); }, {"cuckoo", "window"});
+}
+
+// NOLINTBEGIN(bugprone-use-after-move): that is what is tested.
+BOOST_AUTO_TEST_CASE(a_default_or_moved_from_one_is_empty_and_usable) {
+  static_assert(std::is_nothrow_move_assignable_v<any>);
+  any counters("counting", 100, 0.01, seed{4});
+  counters.insert(1);
+  any sum;
+  sum.merge(counters);
+  sum.merge(any());
+  BOOST_CHECK(sum == counters && sum.may_contain(1));
+  const any taken = std::move(counters);
+  BOOST_CHECK(!counters.may_contain(1) && counters.size_bytes() == 0 && taken.may_contain(1));
+  counters.insert(2);
+  BOOST_CHECK(load<scalable_filter<key>>(bytes_of(saved(counters))).may_contain(2));
+
+  any no_cells{standard_filter<key>()};
+  no_cells.merge(any(filled<standard_filter<key>>(50, 0.01, seed{6})));
+  BOOST_CHECK(holds_all(no_cells, random_keys(50)));
+  check_throws<format_error>([&] { no_cells.merge(taken); }, {"counting", "standard"});
+}
+// NOLINTEND(bugprone-use-after-move)
+
+BOOST_AUTO_TEST_CASE(only_one_of_digests_opens_other_keys) {
+  standard_filter<std::string> strings(100, 0.01);
+  strings.insert("a");
+  const std::string stored = saved(strings);
+  check_throws<format_error>([&] { return load<any>(bytes_of(stored)); }, {"string", "integer"});
+  const auto opened = load<any_filter<digest>>(bytes_of(stored));
+  BOOST_CHECK(opened.may_contain(strings.digest_of("a")) && saved(opened) == stored);
+}
+
+BOOST_AUTO_TEST_SUITE_END()
+
+}  // namespace bloomery::test
