@@ -23,7 +23,8 @@ target_compile_options(bloomery PRIVATE -ffp-contract=off)
 set_source_files_properties(filter/any/owners.cpp filter/any/views.cpp PROPERTIES
   COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
 # The kernels are fast in any build type of a user's project, Debug aside.
-set_source_files_properties(${kernel_sources} core/bytes.cpp PROPERTIES
+set_source_files_properties(${kernel_sources} core/bytes.cpp filter/compact/batches.cpp
+  filter/compact/packing.cpp filter/compact/rebucket.cpp PROPERTIES
   COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debug>>:-O3>)
 
 if(BLOOMERY_INTEROP)

@@ -5,7 +5,7 @@
 #include <bloomery/bloomery.hpp>
 
 int main() {
-  using url_filter = bloomery::scalable_counting_filter<std::string>;
+  using url_filter = bloomery::compact_filter<std::string>;
   url_filter seen(1'000, 0.001);  // Room for 1,000 keys to begin with; 0.1% false positives.
   for (int page = 0; page < 100'000; ++page) {
     seen.insert("https://example.com/" + std::to_string(page));  // It grows as needed.

@@ -49,7 +49,7 @@ class guarded_table {
   }
 
   std::unique_ptr<sqlite3, int (*)(sqlite3*)> database_{nullptr, sqlite3_close};
-  bloomery::scalable_counting_filter<std::string> names_{1'000, 0.01};
+  bloomery::compact_filter<std::string> names_{1'000, 0.01};
   int queries_saved_ = 0;
 };
 

@@ -41,12 +41,12 @@ void batches() {
 }
 
 void erasing() {
-  counting_filter<std::string> blocked(10'000, 0.001);
-  blocked.insert_many({"spam.example", "spam.example"});
+  compact_filter<std::string> blocked(1'000, 0.001);  // A first capacity: it grows and shrinks.
+  blocked.insert_many({"spam.example", "spam.example", "scam.example"});
   blocked.erase("spam.example");  // Undoes one insert.
-  expect(blocked.count("spam.example") == 1);
-  const standard_filter<std::string> compact = blocked.to_bits();  // A quarter of the size.
-  expect(compact.may_contain("spam.example"));
+  expect(blocked.count("spam.example") == 1 && blocked.size() == 2);
+  blocked.erase("spam.example");
+  expect(!blocked.may_contain("spam.example"));
 }
 
 void growing_and_forgetting() {

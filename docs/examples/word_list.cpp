@@ -82,6 +82,10 @@ bool run(const char* name, keys present, keys absent) {
   const double measured = static_cast<double>(wrong) / static_cast<double>(absent.size());
   std::size_t lost = present.size() - filter.may_contain_many(present).count();
 
+  const double bits =
+      8 * static_cast<double>(filter.size_bytes()) / static_cast<double>(present.size());
+  const std::size_t parts = filter.slice_words().size();
+
   keys kept = present;
   if constexpr (requires { filter.erase(""); }) {
     kept = present.subspan(present.size() / 2);
@@ -92,11 +96,10 @@ bool run(const char* name, keys present, keys absent) {
 
   const bool good =
       lost == 0 && reloaded == filter && on_target(measured, present.size(), absent.size());
-  // Atomic words are probed one at a time, whatever the CPU.
+  // The concurrent kinds take one key at a time, whatever the CPU.
   const string kernel(Filter::access_type::concurrent ? "atomic" : kernel_name());
-  std::printf("%-20s %8.1f %6.2f%% %8.3f%% %9.1f %9.1f %6zu %7zu %5zu  %-8s %s\n", name,
-              8 * static_cast<double>(filter.size_bytes()) / static_cast<double>(present.size()),
-              100 * asked_rate, 100 * measured, inserts, lookups, filter.describe().slices.size(),
+  std::printf("%-20s %8.1f %6.2f%% %8.3f%% %9.1f %9.1f %6zu %7zu %5zu  %-8s %s\n", name, bits,
+              100 * asked_rate, 100 * measured, inserts, lookups, parts,
               present.size() - kept.size(), lost, kernel.c_str(), good ? "ok" : "FAILED");
   return good;
 }
@@ -114,10 +117,11 @@ int main(int argc, char** argv) try {
   std::printf("%zu keys, %zu absent ones, kernel %s\n\n", present.size(), absent.size(),
               string(kernel_name()).c_str());
   std::printf("%-20s %8s %7s %9s %9s %9s %6s %7s %5s  %s\n%-20s %8s %7s %9s %9s %9s %6s %7s %5s\n",
-              "variant", "bits", "rate", "rate", "insert", "query", "slices", "keys", "keys",
+              "variant", "bits", "rate", "rate", "insert", "query", "parts", "keys", "keys",
               "kernel", "", "per key", "asked", "measured", "M keys/s", "M keys/s", "", "erased",
               "lost");
   const bool results[] = {
+      run<compact_filter<string>>("compact", present, absent),
       run<standard_filter<string>>("standard", present, absent),
       run<partitioned_filter<string>>("partitioned", present, absent),
       run<blocked_filter<string>>("blocked", present, absent),
@@ -126,6 +130,7 @@ int main(int argc, char** argv) try {
       run<scalable_filter<string>>("scalable", present, absent),
       run<scalable_counting_filter<string>>("scalable counting", present, absent),
       run<window_filter<string>>("window", present, absent),
+      run<concurrent_compact_filter<string>>("concurrent compact", present, absent),
       run<concurrent_filter<string>>("concurrent", present, absent),
       run<concurrent_counting_filter<string>>("concurrent counting", present, absent),
       run<concurrent_scalable_filter<string>>("concurrent scalable", present, absent)};

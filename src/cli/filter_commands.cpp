@@ -18,13 +18,18 @@ using detail::fail;
 
 if_exists replace_if(bool allowed) { return allowed ? if_exists::replace : if_exists::refuse; }
 
-void warn_if_rate_rose(const file_handle& merged, const std::string& name) {
-  const double asked = merged.describe().error_rate;
-  for (const detail::fact& each : merged.take_survey().facts) {
-    if (each.name != "error_rate_bound" || std::get<double>(each.value) <= asked) continue;
+void warn_of_merged(const file_handle& merged, const std::string& name) {
+  const descriptor made = merged.describe();
+  if (const auto bound = merged.take_survey().fact<double>("error_rate_bound");
+      bound > made.error_rate) {
     complain(detail::text("warning: the error rates of merged filters that grow add up: that of ",
-                          name, " stays under ", rate_text(std::get<double>(each.value)), ", not ",
-                          rate_text(asked)));
+                          name, " stays under ", rate_text(bound), ", not ",
+                          rate_text(made.error_rate)));
+  }
+  if (detail::abilities_of(made).erase && made.slices.size() > 1) {
+    complain(
+        detail::text("warning: a key that several of the filters held may never be removable from ",
+                     name, "; it would be from filters of --kind compact"));
   }
 }
 
@@ -70,7 +75,7 @@ exit_status merge(const arguments& given) {
   const native_filter<whole_filter> merged(std::move(sum));
   file.save(merged);
   warn_if_overfull(merged, out);
-  warn_if_rate_rose(merged, out);
+  if (given.inputs.size() > 1) warn_of_merged(merged, out);
   return exit_status::success;
 }
 

@@ -1,6 +1,7 @@
 // A filter that takes lines as keys, whether it is an `any_filter`, foreign, or on a server.
 #pragma once
 
+#include <algorithm>
 #include <concepts>
 #include <span>
 #include <stdexcept>
@@ -34,6 +35,13 @@ struct survey {
   detail::cell_survey whole;
   std::vector<detail::cell_survey> slices;  ///< One for each slice of the descriptor.
   std::vector<detail::fact> facts{};
+
+  /// Zero if the filter has no such fact.
+  template <class Value>
+  [[nodiscard]] Value fact(std::string_view name) const {
+    const auto found = std::ranges::find(facts, name, &detail::fact::name);
+    return found == facts.end() ? Value{} : std::get<Value>(found->value);
+  }
 };
 
 /// Each operation means what it does on the library's filters, and has an answer for each key.

@@ -49,6 +49,11 @@ bool worth_a_survey(const descriptor& shared, std::uint64_t added_keys) {
   return size_bytes(shared) <= small_bytes + added_keys * bytes_per_key;
 }
 
+std::uint64_t waiting_removals(const filter_handle& filter) {
+  return survey{.whole = {}, .slices = {}, .facts = detail::report_of(filter.describe())}
+      .fact<std::uint64_t>("pending_erases");
+}
+
 descriptor dedup_recipe(const arguments& given) {
   // Every line is looked up in every slice, so the first is generous: about 5 MB.
   constexpr std::uint64_t first_capacity = 1'000'000;
@@ -116,11 +121,18 @@ exit_status remove(const arguments& given) {
                                   " filter, which cannot delete keys; one created with ", options,
                                   " can");
     }
+    const std::uint64_t waited = waiting_removals(filter);
     const std::uint64_t absent =
         select(input, filter, &filter_handle::erase, false, lines::counted);
     if (absent != 0) {
       complain(
           detail::text("warning: ", given.filter.name, " did not hold ", absent, " of the keys"));
+    }
+    if (const std::uint64_t waiting = waiting_removals(filter); waiting > waited) {
+      complain(detail::text(
+          "warning: ", waiting, " removals wait because several slices of ", given.filter.name,
+          " match their keys, which still test present; after a merge that can be for good, "
+          "but never with --kind compact"));
     }
   });
   return exit_status::success;

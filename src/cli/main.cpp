@@ -120,8 +120,9 @@ class command_line {
 
   void define_create() {
     command("create", create, "Make an empty filter",
-            "The scalable kinds grow; the others need --capacity. The counting kinds can delete.\n"
-            "A window remembers the latest N keys. 'bloomery plan' compares them all.",
+            "The compact and scalable kinds grow; the others need --capacity. The compact and\n"
+            "counting kinds can delete. A window remembers the latest N keys. 'bloomery plan'\n"
+            "compares them all.",
             "bloomery create seen.bloom --kind blocked --capacity 10M --error-rate 0.1%");
     file_or_url();
     const std::vector<std::string_view> kinds = kind_names();
@@ -145,7 +146,7 @@ class command_line {
     keys();
     foreign_formats();
 
-    command("remove", remove, "Take keys out of a counting filter",
+    command("remove", remove, "Take keys out of a compact or counting filter",
             "Remove only what was added: removing a false positive can lose other keys.",
             "echo spam.example | bloomery remove blocklist.bloom");
     file_or_url();
@@ -177,16 +178,17 @@ class command_line {
 
   void define_reshaping() {
     command("merge", merge, "Write the union of filters",
-            "The filters must have one kind and seed and, unless they are scalable, one size.",
+            "The filters must have one kind and seed and, unless they grow, one size.",
             "bloomery merge all.bloom east.bloom west.bloom");
     operand("OUT", given_.filter.name, "The file to write; it may be one of IN");
     latest_->add_option("IN", given_.inputs, "Filter files")->type_name("")->required();
     latest_->add_flag("--force", given_.force, "Replace OUT even if it is not one of IN");
 
-    command("fold", fold, "Shrink a filter that was made too large",
-            "No key is lost, but little room is left for more. Scalable and window filters do not\n"
-            "fold.",
-            "bloomery fold blocklist.bloom --error-rate 1%");
+    command(
+        "fold", fold, "Shrink a filter that was made too large",
+        "No key is lost, but little room is left for more. Compact, scalable and window filters\n"
+        "do not fold.",
+        "bloomery fold blocklist.bloom --error-rate 1%");
     operand("FILE", given_.filter.name, "The filter file, which is replaced");
     error_rate("The rate to stay within (default: the filter's own)");
   }
@@ -204,8 +206,8 @@ class command_line {
     operand("FILE", given_.filter.name, "The filter file");
 
     command("plan", plan, "Compare the kinds by memory and probes",
-            "Probes and cache lines are the most that a lookup reads. The scalable kinds are\n"
-            "shown before they grow.",
+            "Probes and cache lines are the most that a lookup reads. The kinds that grow are\n"
+            "shown before they do.",
             "bloomery plan --capacity 1e9 --error-rate 0.1%");
     capacity("The number of keys")->required();
     error_rate("The share of absent keys that may test present")->required();

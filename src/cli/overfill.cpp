@@ -26,6 +26,14 @@ void warn_if_overfull(const filter_handle& filter, const std::string& name) {
     if (occupied * 3 <= cells * 2) return;
     excess = detail::text(occupied * 100 / cells, "% of its cells are set");
   }
+  const auto stuck = found.fact<std::uint64_t>("saturated_counters");
+  if (stuck * 100 > found.whole.occupied_cells) {
+    return complain(detail::text("warning: ", name, " has ", stuck,
+                                 " counters stuck at 15, and its error rate is now ",
+                                 rate_text(found.whole.estimated_error_rate),
+                                 ": repeated keys wear them out, as do far too many keys; --kind "
+                                 "compact has neither limit"));
+  }
   complain(detail::text("warning: ", name, " is over capacity: ", excess,
                         ", and its error rate is now ",
                         rate_text(found.whole.estimated_error_rate)));

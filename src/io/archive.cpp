@@ -17,7 +17,10 @@ constexpr std::size_t chunk_bytes = std::size_t{48} << 10;
 /// Hands out an archive's chunks in pieces of any size.
 class chunk_reader {
  public:
-  explicit chunk_reader(const archive_port& port) : port_(port) { port.size(unread_); }
+  explicit chunk_reader(const archive_port& port) : port_(port) {
+    port.size(unread_);
+    sized_one_by_one_ = unread_ == 0;
+  }
 
   void check_ended() const {
     if (const std::uint64_t more = unread_ + rest_.size(); more != 0) {
@@ -38,6 +41,7 @@ class chunk_reader {
 
  private:
   bool next_chunk() {
+    if (unread_ == 0 && sized_one_by_one_) port_.size(unread_);
     if (unread_ == 0) return false;
     chunk_.resize(std::min<std::uint64_t>(unread_, chunk_bytes));
     port_.chunk(chunk_);
@@ -48,28 +52,34 @@ class chunk_reader {
 
   const archive_port& port_;
   std::uint64_t unread_ = 0;
+  bool sized_one_by_one_ = false;
   std::vector<std::byte> chunk_;
   std::span<const std::byte> rest_;
 };
 
 }  // namespace
 
-void write_chunks(const archive_port& port, std::uint64_t size_bytes,
+void write_chunks(const archive_port& port, std::optional<std::uint64_t> size_bytes,
                   const std::function<void(const byte_sink&)>& write) {
-  port.size(size_bytes);
+  std::uint64_t size = size_bytes.value_or(0);
+  port.size(size);
   std::vector<std::byte> chunk;
+  const auto flush = [&] {
+    size = chunk.size();
+    if (!size_bytes) port.size(size);
+    port.chunk(chunk);
+    chunk.clear();
+  };
   write([&](std::span<const std::byte> bytes) {
     while (!bytes.empty()) {
       const std::span<const std::byte> part =
           bytes.first(std::min(bytes.size(), chunk_bytes - chunk.size()));
       chunk.insert(chunk.end(), part.begin(), part.end());
       bytes = bytes.subspan(part.size());
-      if (chunk.size() < chunk_bytes) continue;
-      port.chunk(chunk);
-      chunk.clear();
+      if (chunk.size() == chunk_bytes) flush();
     }
   });
-  if (!chunk.empty()) port.chunk(chunk);
+  if (!chunk.empty()) flush();
 }
 
 void read_chunks(const archive_port& port, unsigned version,

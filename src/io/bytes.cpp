@@ -64,12 +64,16 @@ byte_source memory_source(std::span<const std::byte> bytes) {
 }
 
 byte_sink memory_sink(std::span<std::byte> out, std::size_t size_bytes) {
-  if (size_bytes > out.size()) {
-    detail::fail<std::length_error>("the filter takes ", size_bytes,
-                                    " bytes, but there is room for ", out.size());
-  }
-  return [next = out.begin()](std::span<const std::byte> bytes) mutable {
-    next = std::copy(bytes.begin(), bytes.end(), next);
+  const auto check_room = [room = out.size()](std::size_t needed) {
+    if (needed <= room) return;
+    detail::fail<std::length_error>("the filter takes ", needed, " bytes, but there is room for ",
+                                    room);
+  };
+  check_room(size_bytes);
+  return [out, check_room, done = std::size_t{0}](std::span<const std::byte> bytes) mutable {
+    check_room(done + bytes.size());
+    std::ranges::copy(bytes, out.subspan(done).begin());
+    done += bytes.size();
   };
 }
 

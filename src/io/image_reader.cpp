@@ -96,10 +96,9 @@ image_reader::image_reader(byte_source source) : source_(std::move(source)) {
   check_size();
 }
 
-void image_reader::check_all_read() const {
-  if (sections_read_ == section_count_) return;
-  fail<format_error>("the filter has ", section_count_, " sections, but its kind reads ",
-                     sections_read_);
+void image_reader::check_count(std::size_t used) const {
+  if (used == section_count_) return;
+  fail<format_error>("the filter has ", section_count_, " sections, but its kind reads ", used);
 }
 
 std::span<const word> image_reader::find_slice(std::size_t index, std::span<const std::byte> image,

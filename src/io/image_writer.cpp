@@ -61,15 +61,23 @@ std::uint64_t image_size(const descriptor& description) { return image_size(desc
 
 std::uint64_t image_size(const descriptor& description, word_runs words) {
   if (description.sections != 0) check_count(description, words);
-  const std::uint32_t version = detail::format_of(description);
-  const std::size_t slices = description.slices.size();
-  std::uint64_t total = frame::header_size(version, encode(description).size(), slices);
-  for (std::size_t at = 0; at < slices + description.sections; ++at) {
-    total +=
-        (version == 1 ? 0 : frame::prefix_bytes) +
-        frame::padded(at < slices ? size_bytes(description.slices[at].shape, description.cell_bits)
-                                  : words[at].size_bytes());
-  }
+  std::vector<std::uint64_t> sizes;
+  for (const std::span<const word> each : words.last(description.sections))
+    sizes.push_back(each.size());
+  return detail::image_size_with(description, sizes);
+}
+
+std::uint64_t detail::image_size_with(const descriptor& description,
+                                      std::span<const std::uint64_t> section_words) {
+  const std::uint32_t version = format_of(description);
+  std::uint64_t total =
+      frame::header_size(version, encode(description).size(), description.slices.size());
+  const auto add = [&](std::uint64_t words) {
+    total += (version == 1 ? 0 : frame::prefix_bytes) + frame::padded(words * sizeof(word));
+  };
+  for (const slice_descriptor& each : description.slices)
+    add(word_count(each.shape, description.cell_bits));
+  for (const std::uint64_t words : section_words) add(words);
   return total;
 }
 

@@ -60,7 +60,8 @@ consteval table make_table() {
   if constexpr (V::width == layout::blocked::lanes) {
     fused = {run_fused<V, action::test, const word>, run_fused<V, action::insert, word>};
   }
-  return {.mix = mix_all<V>,
+  return {.bit_instructions = V::width > 1,
+          .mix = mix_all<V>,
           .fused = fused,
           .keep_flagged = keep_flagged<V>,
           .by_layout = {scattered_bits, scattered_counters, blocked_bits, blocked_counters},

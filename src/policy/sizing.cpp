@@ -75,6 +75,13 @@ struct search {
 
 }  // namespace
 
+void check_within_reach(std::uint64_t capacity, double rate) {
+  if (const double least = 2 * digest_floor(static_cast<double>(capacity)); rate < least) {
+    fail<std::invalid_argument>("an error rate of ", rate, " is out of reach for a capacity of ",
+                                capacity, ": 64-bit digests allow no less than ", least);
+  }
+}
+
 geometry fit_regions(geometry shape, std::uint64_t granule, unsigned cell_bits) {
   check_geometry(shape, cell_bits);
   if (shape.probes > max_probes) {
@@ -101,11 +108,7 @@ geometry plan_geometry(const sizing_rules& rules, std::uint64_t capacity, double
                             " is past the limit of 256 GiB for one slice");
   };
   if (target.keys > static_cast<double>(target.most_cells())) too_large();
-  if (rate < 2 * digest_floor(target.keys)) {
-    fail<std::invalid_argument>("an error rate of ", rate, " is out of reach for a capacity of ",
-                                capacity, ": 64-bit digests allow no less than ",
-                                2 * digest_floor(target.keys));
-  }
+  check_within_reach(capacity, rate);
 
   // The best number of probes is next to the textbook's.
   const auto ideal_steps = static_cast<std::uint32_t>(-std::log2(rate)) / rules.probe_step;

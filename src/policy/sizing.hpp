@@ -15,6 +15,9 @@ inline constexpr unsigned max_probes = 64;
 /// The chance that a key has the same digest as one of `keys` others.
 inline double digest_floor(double keys) { return std::ldexp(keys, -64); }
 
+/// Throws `std::invalid_argument` for a rate under twice that floor.
+void check_within_reach(std::uint64_t capacity, double rate);
+
 /// Rounds `shape` up so that each region is a whole number of `granule` cells, and chooses the
 /// regions if it has none.
 geometry fit_regions(geometry shape, std::uint64_t granule, unsigned cell_bits);

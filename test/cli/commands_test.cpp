@@ -52,6 +52,7 @@ BOOST_AUTO_TEST_CASE(every_kind_is_the_filter_of_that_name_in_the_library) {
   check_kind<scalable_filter<std::string>>(*this, "scalable");
   check_kind<scalable_counting_filter<std::string>>(*this, "scalable-counting");
   check_kind<window_filter<std::string>>(*this, "window");
+  check_kind<compact_filter<std::string>>(*this, "compact");
 }
 
 BOOST_AUTO_TEST_CASE(files_from_the_library_open_whatever_their_layout) {
@@ -161,12 +162,41 @@ BOOST_AUTO_TEST_CASE(overfilling_warns_with_the_new_rate) {
 BOOST_AUTO_TEST_CASE(remove_needs_counters) {
   ok({"create", "bits"});
   refused({"remove", "bits"}, {"scalable filter", "--kind counting", "--kind scalable-counting"});
-  for (const std::string kind : {"counting", "scalable-counting"}) {
+  for (const std::string kind : {"counting", "scalable-counting", "compact"}) {
     ok({"create", kind, "--kind", kind, "--capacity", "100"});
     ok({"add", kind}, "a\nb\nb\n");
     ok({"remove", kind}, "a\nb\n");
     BOOST_TEST(ok({"query", kind}, "a\nb\n") == "b\n");
     check_has(run({"remove", kind}, "a\nz\n").error, {"did not hold 2 of the keys"});
+  }
+}
+
+BOOST_AUTO_TEST_CASE(worn_counters_are_named) {
+  ok({"create", "f", "--kind=counting", "--capacity=100"});
+  std::string repeated;
+  for (int round = 0; round < 15; ++round) repeated += lines(90);
+  ok({"add", "f"}, repeated);
+  ok({"remove", "f"}, repeated);
+  check_has(run({"add", "f"}, lines(90, 90)).error, {"counters stuck at 15", "--kind compact"});
+  BOOST_TEST(json::parse(ok({"info", "--json", "f"}))["saturated_counters"] > 400);
+}
+
+BOOST_AUTO_TEST_CASE(a_key_in_two_merged_filters_is_removed_or_warned_of) {
+  for (const std::string kind : {"scalable-counting", "compact"}) {
+    for (const std::string name : {"a", "b"})
+      ok({"create", name, "--force", "--kind", kind, "--capacity=100"});
+    ok({"add", "a"}, "x\n" + lines(2000));
+    ok({"add", "b"}, lines(2000, 2000) + "x\n");
+    const outcome merged = run({"merge", "a", "a", "b"});
+    const outcome removed = run({"remove", "a"}, "x\nx\n");
+    if (kind == "compact") {
+      BOOST_TEST(
+          (removed.error.empty() && found("a", "x\n") == 0 && found("a", lines(4000)) == 4000));
+      BOOST_TEST(json::parse(ok({"info", "--json", "a"}))["inserts"] == 4000);
+    } else {
+      check_has(merged.error, {"never be removable", "--kind compact"});
+      check_has(removed.error, {"2 removals wait", "--kind compact"});
+    }
   }
 }
 

@@ -121,6 +121,71 @@ BOOST_AUTO_TEST_CASE_TEMPLATE(the_plain_twin_has_the_same_words, Filter, shared_
   BOOST_CHECK(shared == alone);
 }
 
+BOOST_AUTO_TEST_CASE(of_threads_racing_on_a_compact_filter_exactly_one_is_told_new) {
+  const std::vector<key> keys = random_keys(30'000);
+  concurrent_compact_filter<key> filter(10, 1e-9);
+  std::vector<std::atomic<unsigned>> told_new(keys.size());
+  on_all_threads([&](std::size_t thread) {
+    const auto answers = std::make_unique<bool[]>(keys.size());
+    if (thread % 2 == 0) filter.insert_many(keys, {answers.get(), keys.size()});
+    for (std::size_t at = 0; at < keys.size(); ++at) {
+      if (thread % 2 == 0 ? answers[at] : filter.insert(keys[at])) ++told_new[at];
+    }
+  });
+  BOOST_CHECK_EQUAL(std::count(told_new.begin(), told_new.end(), 1U), 30'000);
+  BOOST_CHECK(filter.size() == thread_count * keys.size() && filter.count(keys[0]) == thread_count);
+}
+
+BOOST_AUTO_TEST_CASE(a_compact_filter_keeps_its_keys_while_threads_do_everything_else) {
+  using shared = concurrent_compact_filter<key>;
+  const std::vector<key> kept = random_keys(5000, absent);
+  shared filter(100, 0.01);
+  filter.insert_many(kept);
+  std::atomic<std::size_t> lost = 0;
+  on_all_threads([&](std::size_t thread) {
+    const std::vector<key> own = random_keys(8000, thread * 8000);
+    for (int round = 0; round < 4; ++round) {
+      shared other(10, 1e-6);
+      if (thread == 0) other.insert_many(own), filter.merge(other);
+      if (thread != 0) filter.insert_many(own);
+      if (thread == 1) filter.reserve(20'000), filter.shrink_to_fit();
+      std::istringstream stored(thread == 2 ? saved(filter) : "");
+      if (thread == 2 && !holds_all(load<compact_filter<key>>(stored), kept)) ++lost;
+      if (thread == 3 && !holds_all(shared(filter), own)) ++lost;
+      if (!holds_all(filter, kept) || filter.estimated_union_size(other) < 12'000) ++lost;
+      for (const key k : own) lost += filter.erase(k) ? 0U : 1U;
+    }
+  });
+  BOOST_CHECK(lost == 0 && filter.size() == kept.size() && holds_all(filter, kept));
+}
+
+// The save waits in its sink, where it must hold no lock, until another thread has doubled the
+// filter.
+BOOST_AUTO_TEST_CASE(saving_a_compact_filter_does_not_stall_its_writers) {
+  auto filter = filled<concurrent_compact_filter<key>>(50'000);
+  std::string stored;
+  bool waited = false;
+  detail::file_form<decltype(filter)>::write(filter, [&](std::span<const std::byte> bytes) {
+    stored.append(reinterpret_cast<const char*>(bytes.data()), bytes.size());
+    if (stored.size() < 30'000 || std::exchange(waited, true)) return;
+    std::jthread([&] { filter.insert_many(random_keys(50'000, 50'000)); }).join();
+  });
+  std::istringstream stream(stored);
+  const auto loaded = load<concurrent_compact_filter<key>>(stream);
+  BOOST_CHECK(holds_all(loaded, random_keys(50'000)) && loaded.size() > 60'000 &&
+              loaded.size() < 100'000);
+}
+
+BOOST_AUTO_TEST_CASE(plain_and_concurrent_compact_filters_open_each_others_files) {
+  const auto plain = filled<compact_filter<key>>(20'000);
+  std::istringstream stored(saved(plain));
+  const auto shared = load<concurrent_compact_filter<key>>(stored);
+  BOOST_CHECK(shared.may_contain_many(random_keys(90'000)) ==
+              plain.may_contain_many(random_keys(90'000)));
+  stored.str(saved(shared));
+  BOOST_CHECK(load<compact_filter<key>>(stored) == shared && shared.size() == 20'000);
+}
+
 BOOST_AUTO_TEST_SUITE_END()
 
 }  // namespace bloomery::test

@@ -92,6 +92,18 @@ BOOST_AUTO_TEST_CASE_TEMPLATE(counters_stick_at_15, Layout, layouts) {
   BOOST_CHECK_EQUAL(filter.count(2), 0U);
 }
 
+BOOST_AUTO_TEST_CASE(repeated_keys_wear_counters_out_as_the_manual_says) {
+  constexpr std::size_t held = 2000;
+  for (const auto& [repeats, rate] : {std::pair(2U, 0.01), {3U, 0.05}, {4U, 0.57}, {5U, 0.999}}) {
+    counting_filter<key> filter(held, 0.01);
+    for (std::size_t at = 0; at < 101 * held; ++at) {
+      for (unsigned again = 0; again < repeats; ++again) filter.insert(at);
+      for (unsigned again = 0; again < repeats && at >= held; ++again) filter.erase(at - held);
+    }
+    BOOST_CHECK_CLOSE(static_cast<double>(false_positives(filter, 100'000)) / 100'000, rate, 25.0);
+  }
+}
+
 BOOST_AUTO_TEST_CASE_TEMPLATE(merged_counts_add_up_to_15, Layout, layouts) {
   counting_filter<key, Layout> filter(100, 0.01);
   filter.insert_many(std::vector<key>(9, 1));

@@ -69,6 +69,8 @@ BOOST_AUTO_TEST_CASE(a_count_of_sections_that_the_kind_does_not_have_is_refused)
       write_image(forged, std::vector<std::span<const word>>(sections), sink);
     });
     check_throws<format_error>([&] { return load<toy_filter>(stream); }, {"sections"});
+    const std::string stored = stream.str();
+    check_throws<format_error>([&] { return map<toy_filter>(bytes_of(stored)); }, {"sections"});
   }
 }
 

@@ -127,6 +127,66 @@ BOOST_AUTO_TEST_CASE(an_ambiguous_erase_waits_and_an_insert_cancels_it) {
   BOOST_CHECK(!filter.may_contain(waiting));
 }
 
+BOOST_AUTO_TEST_CASE_TEMPLATE(keys_added_twice_and_removed_twice_leave_nothing, Filter,
+                              erasing_chains) {
+  Filter filter(1000, 0.01);
+  const std::vector<key> keys = random_keys(100'000);
+  filter.insert_many(keys);
+  filter.insert_many(keys);
+  std::istringstream stored(saved(filter));
+  Filter merged(10, 0.01);  // The notes have to follow their slices.
+  merged.merge(load<Filter>(stored));
+  for (Filter* const each : {&filter, &merged}) {
+    each->erase_many(keys);
+    BOOST_CHECK(holds_all(*each, keys));
+    each->erase_many(keys);
+    BOOST_CHECK_EQUAL(each->pending_erases(), 0U);
+    BOOST_CHECK(each->may_contain_many(keys).none());
+    BOOST_CHECK_LE(each->slice_count(), 2U);  // Of seven. One may be kept by a stuck counter.
+  }
+}
+
+BOOST_AUTO_TEST_CASE_TEMPLATE(memory_is_flat_and_few_erases_wait_when_keys_come_twice, Filter,
+                              erasing_chains) {
+  constexpr std::size_t held = 10'000;
+  Filter filter(200, 0.01);
+  std::uint64_t size = 0;
+  std::size_t most_pending = 0;
+  for (std::size_t at = 0; at < 40 * held; ++at) {
+    filter.insert(at);
+    if (at >= held / 2) filter.insert(at - held / 2);
+    if (at >= held) filter.erase(at - held), filter.erase(at - held);
+    if (at == held) size = filter.size_bytes();
+    if (at % 100 == 0) most_pending = std::max(most_pending, filter.pending_erases());
+  }
+  BOOST_CHECK(holds_all(filter, sequential_keys(held, 39 * held)));
+  BOOST_CHECK_EQUAL(filter.size_bytes(), size);
+  BOOST_CHECK_LE(most_pending, 2 * held / 100);
+}
+
+BOOST_AUTO_TEST_CASE(a_million_erases_of_one_key_take_one_entry) {
+  auto filter = filled<scalable_counting_filter<key>>(4000);
+  const std::uint64_t size = saved_size(filter);
+  auto other = filled<scalable_counting_filter<key>>(90);
+  other.insert_many(std::vector<key>(1'000'000, random_key(0)));
+  filter.merge(other);  // Now two slices hold the key for good.
+  filter.insert_many(std::vector<key>(1'000'000, random_key(0)));
+  filter.erase_many(std::vector<key>(2'000'000, random_key(0)));
+  BOOST_CHECK_EQUAL(filter.pending_erases(), 1'000'000U);
+  BOOST_CHECK_LE(saved_size(filter), size + saved_size(other) + 1000);
+  std::istringstream stored(saved(filter));
+  BOOST_CHECK_EQUAL(load<decltype(filter)>(stored).pending_erases(), 1'000'000U);
+}
+
+BOOST_AUTO_TEST_CASE(asking_before_inserting_loses_keys_once_others_are_erased) {
+  scalable_counting_filter<key> filter(1000, 0.01);
+  for (const key k : random_keys(100'000)) {
+    if (!filter.may_contain(k)) filter.insert(k);
+  }
+  filter.erase_many(random_keys(50'000));
+  BOOST_CHECK_GT((~filter.may_contain_many(random_keys(50'000, 50'000))).count(), 100U);
+}
+
 BOOST_AUTO_TEST_SUITE_END()
 
 }  // namespace bloomery::test

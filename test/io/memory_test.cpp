@@ -54,15 +54,18 @@ BOOST_AUTO_TEST_CASE_TEMPLATE(a_failed_allocation_leaves_the_filter_whole, Filte
   if constexpr (fixed_size<Filter>) {
     check_all_or_nothing(large, [](Filter& filter) { filter.fold(0.9); });
   }
-  if constexpr (grows<Filter>) {
-    check_all_or_nothing(small, [&](Filter& filter) { filter.merge(large); });
-    Filter full = small;
-    key next = absent;
-    for (Filter ahead = small; ahead.insert(next), ahead.slice_count() == small.slice_count();) {
-      full.insert(next++);
-    }
-    check_all_or_nothing(full, [next](Filter& filter) { filter.insert(next); });
+}
+
+BOOST_AUTO_TEST_CASE_TEMPLATE(so_does_one_in_a_merge_or_in_growth, Filter, growing_variants) {
+  const auto small = filled<Filter>(100);
+  const auto large = filled<Filter>(3000, 0.001);
+  check_all_or_nothing(small, [&](Filter& filter) { filter.merge(large); });
+  Filter full = small;
+  key next = absent;
+  for (Filter ahead = small; ahead.insert(next), ahead.size_bytes() == small.size_bytes();) {
+    full.insert(next++);
   }
+  check_all_or_nothing(full, [next](Filter& filter) { filter.insert(next); });
 }
 
 BOOST_AUTO_TEST_CASE_TEMPLATE(a_batch_of_lookups_allocates_nothing, Filter, variants) {
@@ -89,6 +92,27 @@ BOOST_AUTO_TEST_CASE(loading_peaks_near_the_filters_size) {
   std::ifstream stream(scratch / "filter", std::ios::binary);
   BOOST_CHECK_LE(peak_of([&] { return load<filter_type>(stream); }), size * 114 / 100);
   BOOST_CHECK_LE(peak_of([&] { return filter_type::plan(100'000'000'000, 0.01); }), 0U);
+}
+
+BOOST_AUTO_TEST_CASE(a_compact_filter_is_saved_and_loaded_without_a_second_copy) {
+  using filter_type = concurrent_compact_filter<key>;
+  const scratch_directory scratch;
+  const auto filter = filled<filter_type>(1'000'000);
+  const std::size_t size = filter.size_bytes();
+  BOOST_CHECK_LE(peak_of([&] { save(filter, scratch / "filter"); }), size / 25);
+  BOOST_CHECK_LE(peak_of([&] { return load<filter_type>(scratch / "filter"); }), size * 125 / 100);
+}
+
+BOOST_AUTO_TEST_CASE(an_erase_works_without_the_memory_to_shrink) {
+  auto filter = filled<compact_filter<key>>(5000);
+  const std::uint64_t size = filter.size_bytes();
+  for (const key each : random_keys(4000)) {
+    const heap_watch heap;
+    heap_watch::fail_after(0);
+    filter.erase(each);
+  }
+  BOOST_CHECK(filter.size_bytes() == size && filter.size() == 1000 &&
+              holds_all(filter, random_keys(1000, 4000)));
 }
 
 BOOST_AUTO_TEST_CASE(a_false_size_costs_no_more_than_the_bytes_read_justify) {

@@ -34,7 +34,9 @@ using variants = std::tuple<                         //
     window_filter<key>,                              //
     concurrent_filter<key>,                          //
     concurrent_counting_filter<key>,                 //
-    concurrent_scalable_filter<key>>;
+    concurrent_scalable_filter<key>,                 //
+    compact_filter<key>,                             //
+    concurrent_compact_filter<key>>;
 
 template <class Filter>
 concept erases = requires(Filter filter) {
@@ -64,7 +66,7 @@ using erasing_variants = boost::mp11::mp_copy_if<variants, is_erasing>;
 using merging_variants = boost::mp11::mp_copy_if<variants, is_merging>;
 using growing_variants = boost::mp11::mp_copy_if<variants, is_growing>;
 
-/// Empty, and meant for `count` keys. A scalable one has to grow to hold them.
+/// Empty, and meant for `count` keys. One that can grow has to, to hold them.
 template <class Filter>
 Filter filter_for(std::uint64_t count, double error_rate = 0.01, seed salt = {}) {
   return Filter(grows<Filter> ? std::max<std::uint64_t>(1, count / 20) : count, error_rate, salt);

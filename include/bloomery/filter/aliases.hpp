@@ -2,6 +2,7 @@
 #pragma once
 
 #include "bloomery/filter/basic_filter.hpp"
+#include "bloomery/filter/compact/compact_filter.hpp"
 #include "bloomery/filter/scalable_filter.hpp"
 #include "bloomery/filter/window_filter.hpp"
 #include "bloomery/policy/blocked_layout.hpp"

@@ -104,8 +104,7 @@ class basic_any_filter
 
   template <class S>
   [[nodiscard]] double estimated_intersection_size(const twin<S>& other) const {
-    const double either = estimated_union_size(other);
-    return std::max(0.0, this->estimated_size() + other.estimated_size() - either);
+    return detail::shared_keys(*this, other);
   }
 
   /// Equal filters save as the same bytes.

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <algorithm>
-#include <bit>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
@@ -116,8 +115,7 @@ class basic_filter : public keyed_filter<Key, Hasher, slice<Layout, Cell, Storag
   template <class L, class C, class S, class A>
   [[nodiscard]] double estimated_intersection_size(
       const basic_filter<Key, L, C, Hasher, S, A>& other) const {
-    const double either = estimated_union_size(other);
-    return std::max(0.0, this->estimated_size() + other.estimated_size() - either);
+    return detail::shared_keys(*this, other);
   }
 
   /// Shrinks the filter as far as it can while its estimated rate stays within `error_rate`, and
@@ -142,11 +140,7 @@ class basic_filter : public keyed_filter<Key, Hasher, slice<Layout, Cell, Storag
 
   /// The counters that are stuck at 15, and so can never be cleared by erasing.
   [[nodiscard]] std::uint64_t saturated_counters() const requires counting_cell<Cell> {
-    std::uint64_t total = 0;
-    for (const word& cells : core().words()) {
-      total += static_cast<unsigned>(std::popcount(Cell::saturated(Access::load(cells))));
-    }
-    return total;
+    return core().saturated_counters();
   }
 
   /// A bit filter a quarter of the size that gives the same answers.

@@ -1,6 +1,7 @@
 // What a kind of filter tells the rest of the library about itself.
 #pragma once
 
+#include <algorithm>
 #include <concepts>
 #include <cstdint>
 #include <optional>
@@ -35,6 +36,13 @@ auto with_still_filter(const Filter& filter, Use use) {
   } else {
     return use(filter);
   }
+}
+
+/// The distinct keys that are in both filters, from those that are in either.
+template <class Filter, class Other>
+[[nodiscard]] double shared_keys(const Filter& a, const Other& b) {
+  const double either = a.estimated_union_size(b);
+  return std::max(0.0, a.estimated_size() + b.estimated_size() - either);
 }
 
 /// What the filters of one type can do. Each type has these as its constant `can`.

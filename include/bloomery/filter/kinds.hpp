@@ -11,6 +11,7 @@
 
 #include "bloomery/filter/chain/scalable_kind.hpp"
 #include "bloomery/filter/chain/window_kind.hpp"
+#include "bloomery/filter/compact/compact_kind.hpp"
 #include "bloomery/filter/fixed/fixed_kind.hpp"
 #include "bloomery/filter/kind.hpp"
 
@@ -24,7 +25,8 @@ namespace detail {
 using built_in_kinds = std::tuple<  //
     fixed_kind,                     //
     scalable_kind,                  //
-    window_kind>;
+    window_kind,                    //
+    compact_kind>;
 
 /// Passes `visit` the descriptor's kind. False if that is not in the list.
 template <class Visit>

@@ -109,7 +109,7 @@ class basic_scalable_filter
 
   /// Erases that wait because several slices match their key, which meanwhile tests present.
   [[nodiscard]] std::size_t pending_erases() const noexcept requires counting_cell<Cell> {
-    return this->core().pending().size();
+    return this->core().ledger().pending_erases();
   }
 
   /// Retries the pending erases now; `erase` does so by itself from time to time.

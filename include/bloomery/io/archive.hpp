@@ -1,6 +1,7 @@
 // Filters in Boost.Serialization archives of any kind.
 //
-// An archive carries the same checksummed image as a file: its size, then chunks of bytes.
+// An archive carries the same checksummed image as a file: its size, then chunks of bytes. Where
+// the size is not known in advance it is zero, and each chunk comes after a size of its own.
 #pragma once
 
 #include <cstddef>
@@ -40,7 +41,7 @@ archive_port port_to(Archive& archive) {
   return {size, chunk};
 }
 
-void write_chunks(const archive_port& port, std::uint64_t size_bytes,
+void write_chunks(const archive_port& port, std::optional<std::uint64_t> size_bytes,
                   const std::function<void(const byte_sink&)>& write);
 
 /// Gives `read` the image, and turns the archive's own complaints into `format_error`.
@@ -55,10 +56,8 @@ template <class Archive, stored_filter Filter>
 void serialize(Archive& archive, Filter& filter, const unsigned version) {
   const detail::archive_port port = detail::port_to(archive);
   if constexpr (Archive::is_saving::value) {
-    detail::with_still_filter(filter, [&]<class Still>(const Still& still) {
-      using form = detail::file_form<Still>;
-      detail::write_chunks(port, form::size(still),
-                           [&](const byte_sink& sink) { form::write(still, sink); });
+    detail::with_size_and_writer(filter, [&](std::optional<std::uint64_t> size, const auto& write) {
+      detail::write_chunks(port, size, write);
     });
   } else {
     std::optional<Filter> loaded;

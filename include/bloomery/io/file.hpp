@@ -1,14 +1,16 @@
 // Saving and loading filters of any format, and mapping those of Bloomery's own.
 //
 // Damaged or foreign data throws `format_error`, and a failed read or write `std::system_error`.
-// A concurrent filter may be saved while threads write to it: it is copied first, and the copy
-// holds every key whose insert had returned.
+// A concurrent filter may be saved while threads write to it, and the file holds every key whose
+// insert had returned. It is copied first: a compact one a sixty-fourth at a time, the others
+// whole.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
 #include <iosfwd>
+#include <optional>
 #include <span>
 
 #include "bloomery/io/bytes.hpp"
@@ -37,14 +39,16 @@ void save(const Filter& filter, std::ostream& out) {
   write_stream(out, [&](const byte_sink& sink) { detail::file_form<Filter>::write(filter, sink); });
 }
 
-/// Returns the bytes written. Throws `std::length_error`, and writes nothing, if they do not fit.
+/// Returns the bytes written. Throws `std::length_error`, and writes nothing, if they do not fit. A
+/// concurrent compact filter that outgrows them meanwhile throws too, with a part written.
 template <detail::has_file_form Filter>
 std::size_t save(const Filter& filter, std::span<std::byte> out) {
-  return detail::with_still_filter(filter, [&]<class Still>(const Still& still) {
-    const std::size_t size = saved_size(still);
-    detail::file_form<Still>::write(still, memory_sink(out, size));
-    return size;
+  std::size_t written = 0;
+  detail::with_size_and_writer(filter, [&](std::optional<std::uint64_t> size, const auto& write) {
+    const byte_sink sink = memory_sink(out, size ? *size : saved_size(filter));
+    write([&](std::span<const std::byte> bytes) { sink(bytes), written += bytes.size(); });
   });
+  return written;
 }
 
 template <detail::has_file_form Filter>
@@ -78,9 +82,13 @@ template <stored_filter Filter>
 [[nodiscard]] typename Filter::view_type map(const mapped_bytes& image,
                                              verify check = verify::yes) {
   const image_reader reader(memory_source(image.bytes));
-  return Filter::view_type::restore(reader.description(), [&](std::size_t index) {
+  std::size_t used = 0;
+  auto view = Filter::view_type::restore(reader.description(), [&](std::size_t index) {
+    used = index + 1;
     return storage::view(reader.find_slice(index, image.bytes, check == verify::yes), image.owner);
   });
+  reader.check_count(used);
+  return view;
 }
 
 /// `bytes` must outlive the view.

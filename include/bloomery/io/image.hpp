@@ -59,6 +59,10 @@ namespace detail {
 /// Takes the words of one section after another.
 using section_sink = std::function<void(std::span<const word>)>;
 
+/// As `image_size`, from the number of words in each section that follows the slices.
+[[nodiscard]] std::uint64_t image_size_with(const descriptor& description,
+                                            std::span<const std::uint64_t> section_words);
+
 /// Writes the header of an image of format 2, and returns what writes its sections to `sink`.
 [[nodiscard]] section_sink begin_image(const descriptor& description, const byte_sink& sink);
 
@@ -85,7 +89,9 @@ class image_reader {
   }
 
   /// Throws unless every section has been read.
-  void check_all_read() const;
+  void check_all_read() const { check_count(sections_read_); }
+  /// Throws unless there are just so many sections.
+  void check_count(std::size_t used) const;
 
   /// Finds a section in place in `image`, the bytes that the source reads. Without `verify` it
   /// reads none of the words, which may then be damaged.

@@ -55,6 +55,9 @@ struct fused_batches {
 };
 
 struct table {
+  /// Whether the CPU has x86's AVX2, BMI, BMI2 and POPCNT, and this kernel may use them.
+  bool bit_instructions;
+
   /// The keys may be in the digests' own memory.
   void (*mix)(integers keys, digest* digests);
   fused_batches fused;

@@ -1,16 +1,13 @@
 #include "bloomery/filter/chain/scalable_kind.hpp"
 
-#include <algorithm>
 #include <utility>
 
 namespace bloomery::detail {
 
 void scalable_kind::validate(const descriptor& made) {
   validate_chain(made);
-  if (!has_counters(made) || made.pending_erases.empty()) return validate_plain(made);
-  if (!std::is_sorted(made.pending_erases.begin(), made.pending_erases.end())) {
-    fail<format_error>("the pending erases are out of order");
-  }
+  if (!has_counters(made) || made.sections != 0) return validate_plain(made);
+  static_cast<void>(erase_ledger(made));
 }
 
 abilities scalable_kind::abilities_of(const descriptor& made) {
@@ -31,8 +28,7 @@ std::vector<fact> scalable_kind::report(const descriptor& made) {
   std::vector<fact> facts{{"growth_factor", made.growth.growth_factor},
                           {"tightening_ratio", made.growth.tightening_ratio},
                           {"error_rate_bound", error_rate_bound(made)}};
-  if (has_counters(made))
-    facts.push_back({"pending_erases", std::uint64_t{made.pending_erases.size()}});
+  if (has_counters(made)) facts.push_back({"pending_erases", erase_ledger(made).pending_erases()});
   return facts;
 }
 

@@ -34,6 +34,7 @@ class contender {
   [[nodiscard]] virtual std::uint64_t size_bytes() const = 0;
   /// The cells of a fixed-size filter, from which a twin is filled in no time; otherwise none.
   [[nodiscard]] virtual std::span<std::byte> bytes() = 0;
+  [[nodiscard]] virtual std::unique_ptr<contender> copy() const = 0;
   /// Remembers the present state, and goes back to it.
   virtual void mark() = 0;
   virtual void rewind() = 0;
@@ -108,6 +109,9 @@ class adapter final : public contender<Key> {
       return {const_cast<std::byte*>(std::as_bytes(words).data()), words.size_bytes()};
     }
     return {};
+  }
+  [[nodiscard]] contender_ptr<Key> copy() const override {
+    return std::make_unique<adapter>(*this);
   }
   void mark() override { marked_ = filter_; }
   void rewind() override { filter_ = marked_; }

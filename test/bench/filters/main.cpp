@@ -1,5 +1,5 @@
-// filters_bench [--quick] [integers] [urls] [textbook] [threads] [any]: all groups if none is
-// named.
+// filters_bench [--quick] [integers] [urls] [textbook] [threads] [any] [compact]: all groups if
+// none is named.
 #include <algorithm>
 #include <iostream>
 #include <string_view>
@@ -23,4 +23,5 @@ int main(int argc, char** argv) {
   if (wanted("textbook")) bench::against_textbook();
   if (wanted("threads")) bench::threads_and_sweeps();
   if (wanted("any")) bench::erased_against_known();
+  if (wanted("compact")) bench::compact_against_others();
 }

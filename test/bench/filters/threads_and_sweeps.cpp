@@ -31,7 +31,8 @@ void share(std::span<const key> keys, std::size_t threads, Work work) {
 }
 
 template <class Filter>
-void time_threads(const std::string& name, std::uint64_t capacity, std::vector<row>& rows) {
+void time_threads(const std::string& name, std::uint64_t capacity, std::vector<row>& rows,
+                  double target = 1.7) {
   const std::vector<key> keys = test::random_keys(1'000'000);
   const auto answers = std::make_unique<bool[]>(keys.size());
   Filter written(capacity, 0.01);
@@ -52,7 +53,7 @@ void time_threads(const std::string& name, std::uint64_t capacity, std::vector<r
   const auto times = all.run(quick() ? 3 : 9);
   for (const std::string work : {"insert", "hit"}) {
     rows.push_back(
-        {detail::text(name, ", ", work), {times.at(work + "2")}, {times.at(work + "1")}, 1.7});
+        {detail::text(name, ", ", work), {times.at(work + "2")}, {times.at(work + "1")}, target});
   }
 }
 
@@ -84,6 +85,7 @@ void threads_and_sweeps() {
   time_threads<concurrent_filter<key>>("blocked", 200'000'000, rows);
   time_threads<concurrent_counting_filter<key>>("counting", 50'000'000, rows);
   time_threads<concurrent_scalable_filter<key>>("scalable", 100'000'000, rows);
+  time_threads<concurrent_compact_filter<key>>("compact", 50'000'000, rows, 1.6);
   print_table("Concurrent filters on two threads, batch, RAM", "One thread", rows);
 
   rows.clear();

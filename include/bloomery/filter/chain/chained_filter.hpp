@@ -54,8 +54,7 @@ class chained_filter : public keyed_filter<Key, Hasher, Chain> {
   template <filter_core Other>
   [[nodiscard]] double estimated_intersection_size(
       const chained_filter<Key, Hasher, Other, Kind>& other) const requires twin<Other> {
-    const double either = estimated_union_size(other);
-    return std::max(0.0, this->estimated_size() + other.estimated_size() - either);
+    return detail::shared_keys(*this, other);
   }
 
   /// Equal filters have the same seed, options and slices, and so will go on alike.

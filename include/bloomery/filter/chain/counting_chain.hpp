@@ -4,20 +4,23 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <set>
 #include <span>
 #include <vector>
 
+#include "bloomery/filter/chain/erase_ledger.hpp"
 #include "bloomery/filter/chain/growing_chain.hpp"
 
 namespace bloomery::detail {
 
 /// Every insert counts in exactly one slice, and that slice matches the key until the insert is
-/// undone. So if only one slice matches, it is the right one to lower. If several do, the erase
-/// waits on a list until other erases have cleared the false matches.
+/// undone. An insert that several slices match notes which it raised, so all of a key's other
+/// inserts are in one slice. If only one slice matches an erase, it is the right one to lower. If
+/// several do, the erase uses a note, or else waits until other erases have cleared the false
+/// matches.
 template <class Slice>
 class counting_chain : public growing_chain<Slice> {
   using base = growing_chain<Slice>;
+  using member = sized_slice<Slice>;
 
  public:
   using base::slices;
@@ -29,40 +32,55 @@ class counting_chain : public growing_chain<Slice> {
 
   template <std::invocable<std::size_t> MakeSlice>
   counting_chain(const descriptor& stored, MakeSlice make_slice)
-      : base(stored, make_slice),
-        pending_(stored.pending_erases.begin(), stored.pending_erases.end()),
-        erases_since_retry_(stored.erases_since_retry) {}
+      : base(stored, make_slice), ledger_(stored) {}
 
-  [[nodiscard]] const std::multiset<digest>& pending() const noexcept { return pending_; }
+  [[nodiscard]] const erase_ledger& ledger() const noexcept { return ledger_; }
 
   void describe(descriptor& result) const {
     base::describe(result);
-    result.pending_erases.assign(pending_.begin(), pending_.end());
-    result.erases_since_retry = erases_since_retry_;
+    ledger_.describe(result);
   }
 
   bool insert(digest hashed) {
-    sized_slice<Slice>* const match = newest_match(this->list().items(), hashed);
-    if (match == nullptr) {
+    const matches found = find_matches(hashed);
+    if (found.newest == nullptr) {
       raise(slice_with_room(), hashed);
-    } else if (const auto waiting = pending_.find(hashed); waiting != pending_.end()) {
-      pending_.erase(waiting);  // The count that was to go stands for this insert instead.
+    } else if (const auto waiting = ledger_.pending.find(hashed);
+               waiting != ledger_.pending.end()) {
+      // The count that was to go stands for this insert instead.
+      if (--waiting->second == 0) ledger_.pending.erase(waiting);
+    } else if (const auto noted = ledger_.notes.find(hashed); noted != ledger_.notes.end()) {
+      ++noted->second.inserts;
     } else {
-      raise(*match, hashed);
+      const auto index = static_cast<std::uint32_t>(found.newest - slices().data());
+      if (found.several) ledger_.notes.emplace(hashed, erase_ledger::note{index, 1});
+      raise(*found.newest, hashed);
     }
-    return match == nullptr;
+    return found.newest == nullptr;
   }
 
   bool erase(digest hashed) {
-    const outcome result = try_lower(hashed);
-    if (result == outcome::ambiguous) pending_.insert(hashed);
-    // A retry costs a lookup per entry, so it waits for as many changes as there are entries.
+    const matches found = find_matches(hashed);
+    if (found.newest == nullptr) return false;
+    member* target = found.newest;
+    if (const auto noted = ledger_.notes.find(hashed); noted != ledger_.notes.end()) {
+      if (--noted->second.inserts != 0) return true;
+      target = &this->list().items()[noted->second.slice];
+      ledger_.notes.erase(noted);
+    } else if (found.several) {
+      ++ledger_.pending[hashed];
+      return true;
+    }
+    lower(*target, hashed);
+    // A retry costs a lookup per entry, so it waits for as many changes as there are entries, or
+    // for a slice to run empty.
     constexpr std::size_t least_interval = 32;
-    if (result == outcome::lowered &&
-        ++erases_since_retry_ >= std::max(least_interval, pending_.size())) {
+    if (++ledger_.erases_since_retry >= std::max(least_interval, ledger_.pending.size()) ||
+        (target->load == 0 &&
+         ledger_.erases_since_retry * least_interval >= ledger_.pending.size())) {
       retry_pending();
     }
-    return result != outcome::absent;
+    return true;
   }
 
   void insert(std::span<const digest> digests, bool* answers) {
@@ -74,47 +92,68 @@ class counting_chain : public growing_chain<Slice> {
   }
 
   void prefetch(digest hashed) const {
-    for (const sized_slice<Slice>& each : slices()) each.cells.prefetch(hashed);
+    for (const member& each : slices()) each.cells.prefetch(hashed);
   }
 
   /// Carries out every pending erase whose slice has become clear.
   void retry_pending() {
-    erases_since_retry_ = 0;
-    std::erase_if(pending_,
-                  [this](digest hashed) { return try_lower(hashed) != outcome::ambiguous; });
+    ledger_.erases_since_retry = 0;
+    for (auto waiting = ledger_.pending.begin(); waiting != ledger_.pending.end();) {
+      const bool settled = try_settle(waiting->first, waiting->second);
+      waiting = settled ? ledger_.pending.erase(waiting) : std::next(waiting);
+    }
+    free_empty_slices();
   }
 
   void clear() {
     base::clear();
-    pending_.clear();
-    erases_since_retry_ = 0;
+    ledger_ = {};
   }
 
   template <class Other>
   void merge(const counting_chain<Other>& other) {
-    std::multiset<digest> theirs = other.pending();
-    base::merge(other);
-    pending_.merge(theirs);
+    erase_ledger theirs = other.ledger();
+    const std::size_t newest = slices().size() - 1;
+    const std::vector<std::uint32_t> moved_to = base::merge(other);
+    for (auto& noted : ledger_.notes) {
+      if (noted.second.slice == newest)
+        noted.second.slice = static_cast<std::uint32_t>(slices().size() - 1);
+    }
+    for (auto& noted : theirs.notes) noted.second.slice = moved_to[noted.second.slice];
+    ledger_.notes.merge(theirs.notes);
+    ledger_.pending.merge(theirs.pending);
+    for (const auto& [hashed, count] : theirs.pending) ledger_.pending[hashed] += count;
   }
 
  private:
-  enum class outcome { absent, lowered, ambiguous };
+  struct matches {
+    member* newest = nullptr;
+    bool several = false;
+  };
 
-  static sized_slice<Slice>* newest_match(std::span<sized_slice<Slice>> among, digest hashed) {
-    const auto found = std::find_if(
-        among.rbegin(), among.rend(),
-        [hashed](const sized_slice<Slice>& each) { return each.cells.contains(hashed); });
-    return found == among.rend() ? nullptr : &*found;
+  matches find_matches(digest hashed) {
+    const std::span<member> all = this->list().items();
+    matches found;
+    for (auto each = all.rbegin(); each != all.rend() && !found.several; ++each) {
+      if (!each->cells.contains(hashed)) continue;
+      found.several = found.newest != nullptr;
+      if (!found.several) found.newest = &*each;
+    }
+    return found;
   }
 
-  static void raise(sized_slice<Slice>& each, digest hashed) {
+  static void raise(member& each, digest hashed) {
     each.load = std::min(each.cells.shape().cells, each.load + each.cells.raise(hashed));
   }
 
+  static void lower(member& each, digest hashed) {
+    each.load -= std::min<word>(each.load, each.cells.lower(hashed));
+  }
+
   /// Newest first: under churn the older slices then drain, and make fewer erases ambiguous.
-  sized_slice<Slice>& slice_with_room() {
-    const std::span<sized_slice<Slice>> all = this->list().items();
-    const auto found = std::find_if(all.rbegin(), all.rend(), [](const sized_slice<Slice>& each) {
+  member& slice_with_room() {
+    const std::span<member> all = this->list().items();
+    const auto found = std::find_if(all.rbegin(), all.rend(), [](const member& each) {
       return each.load == 0 || each.load + each.cells.shape().probes <= base::cell_budget(each);
     });
     if (found != all.rend()) return *found;
@@ -122,17 +161,36 @@ class counting_chain : public growing_chain<Slice> {
     return this->list().items().back();
   }
 
-  outcome try_lower(digest hashed) {
-    const std::span<sized_slice<Slice>> all = this->list().items();
-    sized_slice<Slice>* const match = newest_match(all, hashed);
-    if (match == nullptr) return outcome::absent;
-    if (newest_match({all.data(), match}, hashed) != nullptr) return outcome::ambiguous;
-    match->load -= std::min<word>(match->load, match->cells.lower(hashed));
-    return outcome::lowered;
+  /// Lowering a counter more often than it can count changes nothing further.
+  bool try_settle(digest hashed, std::uint64_t erases) {
+    const matches found = find_matches(hashed);
+    if (found.newest == nullptr || found.several) return !found.several;
+    erases = std::min<std::uint64_t>(erases, Slice::cell_type::max);
+    for (; erases != 0 && found.newest->cells.contains(hashed); --erases)
+      lower(*found.newest, hashed);
+    return true;
   }
 
-  std::multiset<digest> pending_;
-  std::uint64_t erases_since_retry_ = 0;
+  /// An empty slice goes once the others would be at most half full without it, so that steady
+  /// churn neither frees one nor adds one. The first always stays.
+  void free_empty_slices() {
+    for (std::size_t index = slices().size(); index-- > 1;) {
+      if (slices()[index].load != 0) continue;
+      std::uint64_t load = 0;
+      std::uint64_t room = 0;
+      for (const member& each : slices()) {
+        load += each.load;
+        if (&each != &slices()[index]) room += base::cell_budget(each);
+      }
+      if (2 * load > room || slices()[index].cells.occupied_cells() != 0) continue;
+      this->list().remove(index);
+      std::erase_if(ledger_.notes,
+                    [index](const auto& noted) { return noted.second.slice == index; });
+      for (auto& noted : ledger_.notes) noted.second.slice -= noted.second.slice > index ? 1U : 0U;
+    }
+  }
+
+  erase_ledger ledger_;
 };
 
 }  // namespace bloomery::detail

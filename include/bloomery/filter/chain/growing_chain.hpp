@@ -89,15 +89,23 @@ class growing_chain : public chain<Slice> {
   /// kept beside them otherwise. Our newest stays the newest, so our schedule goes on. It reads
   /// only the other's cells, as many of ours, and a sample of each further slice. We must have a
   /// slice.
+  ///
+  /// Returns where each of the other's slices has gone.
   template <class Other>
-  void merge(const chain<Other>& other) {
+  std::vector<std::uint32_t> merge(const chain<Other>& other) {
     if (static_cast<const void*>(&other) == this) return merge(growing_chain(*this));
-    std::vector<const sized_slice<Other>*> joining(slices().size());  // For each of ours.
+    const std::size_t newest = slices().size() - 1;
+    std::vector<const sized_slice<Other>*> joining(newest + 1);  // For each of ours.
     std::vector<sized_slice<Slice>> beside;
+    const std::span<const sized_slice<Other>> others = other.slices();
+    std::vector<std::uint32_t> moved_to(others.size());
     std::uint64_t bytes = this->size_bytes();
-    for (const sized_slice<Other>& theirs : other.slices()) {
+    for (std::size_t at = 0; at < others.size(); ++at) {
+      const sized_slice<Other>& theirs = others[at];
       if (theirs.cells.occupied_cells() == 0) continue;
-      if (const std::optional<std::size_t> host = find_host<Other>(theirs, joining)) {
+      const std::optional<std::size_t> host = find_host<Other>(theirs, joining);
+      moved_to[at] = static_cast<std::uint32_t>(host.value_or(newest + beside.size()));
+      if (host) {
         joining[*host] = &theirs;
       } else {
         bytes += theirs.cells.size_bytes();
@@ -110,6 +118,11 @@ class growing_chain : public chain<Slice> {
       if (joining[at] != nullptr) join(this->list().items()[at], *joining[at]);
     }
     this->list().insert_before_last(beside);
+    if (const sized_slice<Other>* const in_newest = joining.back()) {
+      moved_to[static_cast<std::size_t>(in_newest - others.data())] +=
+          static_cast<std::uint32_t>(beside.size());
+    }
+    return moved_to;
   }
 
  protected:

@@ -34,6 +34,8 @@ class plain_list {
     items_.push_back(make());
   }
 
+  void remove(std::size_t index) noexcept { items_.erase(items_.begin() + std::ptrdiff_t(index)); }
+
   void reserve(std::size_t count) { items_.reserve(count); }
 
   /// Moves from `more`, for which room has been reserved.

@@ -15,6 +15,7 @@
 #include "bloomery/core/geometry.hpp"
 #include "bloomery/core/survey.hpp"
 #include "bloomery/filter/fixed/prefetching.hpp"
+#include "bloomery/filter/kind.hpp"
 #include "bloomery/kernel/accelerator.hpp"
 #include "bloomery/policy/access.hpp"
 #include "bloomery/policy/cell.hpp"
@@ -244,6 +245,19 @@ class slice {
 
   [[nodiscard]] double estimated_size() const {
     return keys_for_occupancy(shape(), occupied_cells());
+  }
+
+  [[nodiscard]] std::uint64_t saturated_counters() const requires counting_cell<Cell> {
+    std::uint64_t total = 0;
+    for (const word& cells : words()) {
+      total += static_cast<unsigned>(std::popcount(Cell::saturated(Access::load(cells))));
+    }
+    return total;
+  }
+
+  void report(std::vector<detail::fact>& facts) const requires counting_cell<Cell> {
+    if (const std::uint64_t stuck = saturated_counters())
+      facts.push_back({"saturated_counters", stuck});
   }
 
   /// As a chain's, with one element, or none if vacant.

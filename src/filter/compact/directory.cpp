@@ -1,0 +1,61 @@
+#include "directory.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace bloomery::detail::compact {
+
+directory::directory(digest_range range, std::span<region> regions)
+    : range_(range), depth_(range.depth), places_(1) {
+  replace(regions);
+}
+
+void directory::replace(std::span<region> regions) {
+  std::vector<std::shared_ptr<const region>> made;
+  unsigned depth = range_.depth;
+  for (region& each : regions) {
+    depth = std::max<unsigned>(depth, each.depth);
+    made.push_back(std::make_shared<region>(std::move(each)));
+  }
+  const word first = made.front()->range().first;
+  const word last = made.back()->range().last();
+  // Only two halves that have become one region can make the directory shallower.
+  if (depth < depth_ && find(first).depth > made.front()->depth) {
+    for_each([&](const region& each) {
+      const bool stays = each.range().first < first || each.range().first > last;
+      if (stays) depth = std::max<unsigned>(depth, each.depth);
+    });
+  } else {
+    depth = std::max(depth, depth_);
+  }
+  if (depth != depth_) *this = at_depth(depth);
+  for (const std::shared_ptr<const region>& each : made) {
+    std::fill_n(&places_[place_of(each->range().first)], std::size_t{1} << (depth_ - each->depth),
+                each);
+  }
+}
+
+directory directory::at_depth(unsigned depth) const {
+  directory resized;
+  resized.range_ = range_;
+  resized.depth_ = depth;
+  resized.places_.resize(std::size_t{1} << (depth - range_.depth));
+  for (std::size_t at = 0; at < resized.places_.size(); ++at) {
+    resized.places_[at] = places_[place_of(digest_range::at(at, depth).first)];
+  }
+  return resized;
+}
+
+std::uint64_t directory::size_bytes() const noexcept {
+  std::uint64_t total = 0;
+  for_each([&](const region& each) { total += each.words().size_bytes(); });
+  return total;
+}
+
+std::uint64_t size_bytes(std::span<const region> regions) noexcept {
+  std::uint64_t total = 0;
+  for (const region& each : regions) total += each.words().size_bytes();
+  return total;
+}
+
+}  // namespace bloomery::detail::compact
