@@ -24,12 +24,16 @@ struct traced_shell : shell {
     std::istringstream trace(contents_of(streams / "trace"));
     std::map<std::string, int> calls;
     words faults;
+    std::string previous;
     for (std::string line; std::getline(trace, line);) {
       const std::string call = line.substr(0, line.find('('));
       const std::string fault = call + ":error=EIO:when=" + std::to_string(++calls[call]);
       const bool begun = !faults.empty() || call == "getcwd";
       const bool on_memory = call == "brk" || call.ends_with("map") || call == "madvise";
-      if (begun && !on_memory && call != "exit_group") faults.push_back(fault);
+      // The sanitizers learn whether memory is readable by writing it to a pipe.
+      const bool by_sanitizer = call == "pipe2" || previous == "pipe2";
+      if (begun && !on_memory && !by_sanitizer && call != "exit_group") faults.push_back(fault);
+      previous = call;
     }
     return faults;
   }

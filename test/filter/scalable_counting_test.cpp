@@ -142,7 +142,14 @@ BOOST_AUTO_TEST_CASE_TEMPLATE(keys_added_twice_and_removed_twice_leave_nothing, 
     each->erase_many(keys);
     BOOST_CHECK_EQUAL(each->pending_erases(), 0U);
     BOOST_CHECK(each->may_contain_many(keys).none());
-    BOOST_CHECK_LE(each->slice_count(), 2U);  // Of seven. One may be kept by a stuck counter.
+    // Eight keys on one counter make it stick, and only that keeps a later slice.
+    const descriptor left = each->describe();
+    for (std::size_t at = 1; at < left.slices.size(); ++at) {
+      const std::span<const word> words = each->slice_words()[at];
+      BOOST_CHECK(left.slices[at].load > 0 && left.slices[at].load < 50);
+      BOOST_CHECK(std::ranges::all_of(
+          words, [](word cells) { return cells == (cells & 0x1111'1111'1111'1111) * 15; }));
+    }
   }
 }
 

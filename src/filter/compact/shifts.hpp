@@ -30,7 +30,7 @@ BLOOMERY_INLINE void shift_words(word* end, const word* first, word by) {
     std::memcpy(&neighbours, Up ? at - 1 : at + 1, sizeof neighbours);
     vec shifted = Up ? own << by | neighbours >> (word_bits - by)
                      : own >> by | neighbours << (word_bits - by);
-    if constexpr (width != 1) shifted = decltype(own < own)(distance) < 0 ? own : shifted;
+    if constexpr (width != 1) shifted = decltype(own < shifted)(distance) < 0 ? own : shifted;
     std::memcpy(at, &shifted, sizeof shifted);
     at = Up ? at - width : at + width;
     distance = Up ? distance - width : distance + width;

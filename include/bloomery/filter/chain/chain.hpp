@@ -21,10 +21,6 @@ namespace bloomery::detail {
 /// key comes.
 template <class Slice>
 class chain {
-  static_assert(std::same_as<typename Slice::digest_type, digest>,
-                "a scalable or window filter needs a layout whose digest_type is bloomery::digest: "
-                "use this layout in a basic_filter");
-
  public:
   using slice_type = Slice;
   using layout_type = typename Slice::layout_type;

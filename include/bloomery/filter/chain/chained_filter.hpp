@@ -19,6 +19,10 @@ namespace bloomery::detail {
 /// A key is hashed once, whatever the number of slices.
 template <class Key, class Hasher, filter_core Chain, filter_kind Kind>
 class chained_filter : public keyed_filter<Key, Hasher, Chain> {
+  static_assert(std::same_as<typename Chain::slice_type::digest_type, digest>,
+                "a scalable or window filter needs a layout whose digest_type is bloomery::digest: "
+                "use this layout in a basic_filter");
+
   using base = keyed_filter<Key, Hasher, Chain>;
   using slice_type = typename Chain::slice_type;
 
