@@ -56,7 +56,8 @@ void for_each_type(Visit visit) {
   visit("counting_blocked", concurrent_counting_filter<key, layout::blocked>());
   visit("scalable", scalable_filter<std::string>());
   visit("concurrent_scalable", concurrent_scalable_filter<key, layout::classic>());
-  visit("scalable_counting", scalable_counting_filter<key>());
+  visit("scalable_counting", scalable_counting_filter<key, layout::classic>());
+  visit("with_a_note", scalable_counting_filter<key>());  // One of its keys matches two slices.
   visit("window", window_filter<key>());
 }
 
@@ -151,6 +152,10 @@ BOOST_AUTO_TEST_CASE(write) {
 BOOST_AUTO_TEST_CASE(carry_on) {
   for_each_type([]<class Filter>(const std::string& name, Filter filter) {
     BOOST_TEST_INFO_SCOPE(name);
+    if (name == "with_a_note" && format_version == 1) {  // The release has to refuse today's.
+      BOOST_CHECK_THROW(static_cast<void>(load<Filter>(file(name, ".bloom"))), format_error);
+      return;
+    }
     filter = load<Filter>(file(name, ".bloom"));
     BOOST_CHECK(answers(filter) == contents_of(file(name, ".answers")));
     BOOST_CHECK(answers(map<Filter>(file(name, ".bloom"))) == answers(filter));
