@@ -96,8 +96,11 @@ bool run(const char* name, keys present, keys absent) {
 
   const bool good =
       lost == 0 && reloaded == filter && on_target(measured, present.size(), absent.size());
-  // The concurrent kinds take one key at a time, whatever the CPU.
-  const string kernel(Filter::access_type::concurrent ? "atomic" : kernel_name());
+  // Atomic words are probed one at a time, whatever the CPU. The compact kind has locks instead.
+  constexpr bool atomic = Filter::access_type::concurrent && requires {
+    typename Filter::cell_type;
+  };
+  const string kernel(atomic ? "atomic" : kernel_name());
   std::printf("%-20s %8.1f %6.2f%% %8.3f%% %9.1f %9.1f %6zu %7zu %5zu  %-8s %s\n", name, bits,
               100 * asked_rate, 100 * measured, inserts, lookups, parts,
               present.size() - kept.size(), lost, kernel.c_str(), good ? "ok" : "FAILED");
