@@ -8,10 +8,10 @@
 //       20      4  zero
 //       24      8  checksum of the index
 //       32      8  checksum of the 32 bytes above
-//       40         index: the descriptor, in format 1 S checksums of words, zeros to a multiple of
-//       64
-//                  for each section: in format 2 a prefix, then its words, zeros to a multiple of
-//                  64
+//       40         index: the descriptor, in format 1 S checksums of words,
+//                  and zeros to a multiple of 64
+//                  for each section: in format 2 a prefix, then its words,
+//                  and zeros to a multiple of 64
 //
 // A prefix has its section's length and checksum, so a filter can be saved a section at a time:
 //

@@ -65,7 +65,7 @@ std::optional<region> builder::rebucket(const region& table) const {
   const region_header& fields = table.header();
   const std::uint64_t slots = slots_for(fields.used, table.depth);
   // Entries keep their length for as long as the rate allows it at all, since that is far quicker.
-  const word allowance = (fields.budget - fields.mass) / word(rate_share::first);
+  const word allowance = table.slack() / word(rate_share::first);
   const table_shape shape = shape_for(table.depth, slots, allowance, table.length());
   if (shape.quotient_bits != table.quotient_bits || shape.slot_bits != table.slot_bits ||
       shape.bucket_quotients == table.bucket_quotients || slots > max_region_slots) {

@@ -46,7 +46,7 @@ BLOOMERY_INLINE outcome insert(const region& table, home at, word hashed) {
   }
   region_header& fields = table.header();
   const word mass = word{2} << table.slot_shift;
-  if (fields.used >= table.room || fields.budget - fields.mass < mass ||
+  if (fields.used >= table.room || table.slack() < mass ||
       !insert_slot<Bits>(table, at, slots, slot, value)) [[unlikely]] {
     return outcome::no_room;
   }

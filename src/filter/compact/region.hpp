@@ -100,6 +100,8 @@ class region {
   [[nodiscard]] region_header& header() const noexcept {
     return *reinterpret_cast<region_header*>(marks - header_words);
   }
+  /// The mass that new entries may still add.
+  [[nodiscard]] word slack() const noexcept { return header().budget - header().mass; }
   [[nodiscard]] std::span<entry> elders() const noexcept;
   [[nodiscard]] digest_range range() const noexcept {
     return {header().range & ~word{0xff}, depth};

@@ -8,11 +8,6 @@
 #include "operations.hpp"
 
 namespace bloomery::detail::compact {
-namespace {
-
-word slack_of(const region& table) { return table.header().budget - table.header().mass; }
-
-}  // namespace
 
 void commons::exchange_bytes(std::uint64_t removed, std::uint64_t added) {
   std::uint64_t before = size_bytes.load();
@@ -46,7 +41,7 @@ bool shard::grow_for(word hashed) {
                             ": more keys are out of reach for 64-bit digests");
   };
   const bool was_new = !contains<portable_bits>(table, home_of(table, hashed));
-  if (was_new && slack_of(table) < 2) out_of_reach();
+  if (was_new && table.slack() < 2) out_of_reach();
 
   builder larger = new_builder();
   if (std::optional<region> made =
@@ -58,7 +53,7 @@ bool shard::grow_for(word hashed) {
   larger.length = table.length();
   larger.added = hashed;
   std::vector<region> made;
-  larger.build(table.range(), table.entries(), slack_of(table), made);
+  larger.build(table.range(), table.entries(), table.slack(), made);
   for (const region& each : made) {
     if (each.header().mass > each.header().budget) out_of_reach();
   }
@@ -103,7 +98,7 @@ void shard::shrink(const region& table) {
     entry_list more = each->entries();
     entries.empty() ? entries.swap(more)
                     : void(entries.insert(entries.end(), more.begin(), more.end()));
-    slack += slack_of(*each);
+    slack += each->slack();
     old_bytes += each->words().size_bytes();
   }
   std::vector<region> made;

@@ -13,7 +13,7 @@ namespace bloomery::detail::compact {
 
 /// What the shards of one filter have in common. Whoever changes it holds all of their locks.
 struct commons {
-  detail::compact_settings settings;
+  compact_settings settings;
   word_maker make = nullptr;
   std::atomic<std::uint64_t> size_bytes = 0;
 

@@ -22,8 +22,7 @@ word slack_for(__uint128_t mass, word asked, __uint128_t had) {
 
 }  // namespace
 
-state::state(detail::compact_policy policy, const detail::compact_settings& chosen,
-             std::vector<region> regions)
+state::state(compact_policy policy, const compact_settings& chosen, std::vector<region> regions)
     : commons{chosen, policy.make, compact::size_bytes(regions)},
       concurrent(policy.concurrent),
       shard_bits(chosen.shard_bits),
@@ -61,7 +60,7 @@ void state::replace_all(std::vector<region> regions) {
     shards[at].regions = std::move(directories[at]);
 }
 
-std::unique_ptr<state> make_state(detail::compact_policy policy, detail::compact_settings chosen,
+std::unique_ptr<state> make_state(compact_policy policy, compact_settings chosen,
                                   std::vector<region> regions) {
   if (policy.concurrent) chosen.shard_bits = concurrent_shard_bits;
   std::vector<region> deep_enough;
@@ -73,8 +72,7 @@ std::unique_ptr<state> make_state(detail::compact_policy policy, detail::compact
     }
     const builder wanted{policy.make,       chosen.reserved, tight_load,
                          rate_share::first, each.length(),   chosen.shard_bits};
-    wanted.build(each.range(), each.entries(), each.header().budget - each.header().mass,
-                 deep_enough);
+    wanted.build(each.range(), each.entries(), each.slack(), deep_enough);
   }
   return std::make_unique<state>(policy, chosen, std::move(deep_enough));
 }
