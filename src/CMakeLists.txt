@@ -8,7 +8,8 @@ function(bloomery_use_xxhash target)
   target_compile_definitions(${target} PRIVATE XXH_INLINE_ALL)
 endfunction()
 
-set(kernel_sources kernel/avx2.cpp kernel/avx512.cpp kernel/portable.cpp)
+set(kernel_sources kernel/avx2.cpp kernel/avx512.cpp kernel/neon.cpp kernel/portable.cpp
+                   kernel/shared_lines.cpp)
 # A kind's folder needs no mention here.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS core/*.cpp policy/*.cpp kernel/*.cpp filter/*.cpp io/*.cpp)
 bloomery_library(bloomery bloomery ${sources})

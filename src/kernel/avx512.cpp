@@ -6,6 +6,7 @@
 #include <immintrin.h>
 
 #include "bloomery/kernel/line_avx512.hpp"
+#include "cell_bytes.hpp"
 #include "kernels.hpp"
 
 #define BLOOMERY_KERNEL BLOOMERY_AVX512
@@ -18,6 +19,8 @@ struct primitives {
   using vec [[gnu::vector_size(64)]] = word;
   template <cell_policy Cell>
   using line = avx512::line<Cell>;
+  template <cell_policy Cell>
+  using cell_bytes = avx512::cell_bytes<Cell>;
 
   BLOOMERY_KERNEL static vec low_product(vec a, std::uint32_t b) {
     return vec(_mm512_maskz_mul_epu32(0xff, __m512i(a), _mm512_set1_epi64(b)));

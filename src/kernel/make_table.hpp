@@ -8,6 +8,7 @@
 #include "pipeline.hpp"
 #include "sequences.hpp"
 #include "sieve.hpp"
+#include "singles.hpp"
 #include "sweeps.hpp"
 #include "vectors.hpp"
 
@@ -17,7 +18,7 @@ template <class V, cell_policy Cell>
 using line_sequence = blocked_sequence<V, Cell, typename V::template line<Cell>>;
 
 template <class V>
-using narrow_sequence = blocked_sequence<V, cell::bit, portable::narrow_block>;
+using narrow_sequence = blocked_sequence<V, cell::bit, portable::narrow_block<>>;
 
 /// Blocks of bits come in two widths.
 template <auto ForLines, auto ForNarrowBlocks, class Word>
@@ -33,9 +34,11 @@ void run_fused(const layout::blocked& layout, std::span<Word> words, integers ke
       {layout, keys.salt}, words, {static_cast<const digest*>(keys.values), keys.count}, answers);
 }
 
-template <class Primitives>
+/// The sweeps can have vectors of their own, for an instruction set that cannot multiply them.
+template <class Primitives, class ForSweeps = Primitives>
 consteval table make_table() {
   using V = vectors<Primitives>;
+  using S = vectors<ForSweeps>;
   using cell::bit;
   using cell::counter;
   const batches<layout::scattered, bit> scattered_bits{
@@ -65,8 +68,14 @@ consteval table make_table() {
           .fused = fused,
           .keep_flagged = keep_flagged<V>,
           .by_layout = {scattered_bits, scattered_counters, blocked_bits, blocked_counters},
-          .by_cell = {sweeps<bit>{merge_all<V, bit>, count_occupied<V, bit>},
-                      sweeps<counter>{merge_all<V, counter>, count_occupied<V, counter>}}};
+          .by_cell = {sweeps<bit>{merge_all<S, bit>, count_occupied<S, bit>},
+                      sweeps<counter>{merge_all<S, counter>, count_occupied<S, counter>}},
+          .singles = {scattered_singles<V, layout::classic, bit>::calls(),
+                      scattered_singles<V, layout::partitioned, bit>::calls(),
+                      blocked_singles<V, bit>::calls(),
+                      scattered_singles<V, layout::classic, counter>::calls(),
+                      scattered_singles<V, layout::partitioned, counter>::calls(),
+                      blocked_singles<V, counter>::calls()}};
 }
 
 }  // namespace bloomery::kernel

@@ -1,5 +1,6 @@
 #include "bloomery/kernel/selection.hpp"
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <cstdlib>
@@ -37,6 +38,8 @@ constexpr std::array candidates = {
 #ifdef __x86_64__
     candidate{"avx512", &kernel::avx512_table, has_avx512},
     candidate{"avx2", &kernel::avx2_table, has_avx2},
+#elif defined(__aarch64__)
+    candidate{"neon", &kernel::neon_table, [] { return true; }},
 #endif
     candidate{"portable", &kernel::portable_table, [] { return true; }}};
 
@@ -54,14 +57,30 @@ const candidate& find(std::string_view name, std::string_view asked_by) {
                                       ", but this machine runs only:", names);
 }
 
+std::string_view asked_for() {
+  const char* const forced = std::getenv("BLOOMERY_KERNEL");
+  if (forced != nullptr && *forced != '\0') return forced;
+  return std::ranges::find_if(candidates, [](const candidate& each) { return each.runs_here(); })
+      ->name;
+}
+
 const candidate& current() {
   const candidate* choice = chosen.load();
   if (choice != nullptr) return *choice;
-  const char* const forced = std::getenv("BLOOMERY_KERNEL");
-  const bool is_forced = forced != nullptr && *forced != '\0';
-  const candidate& first = find(is_forced ? forced : supported_kernels()[0], "BLOOMERY_KERNEL");
-  return chosen.compare_exchange_strong(choice, &first) ? first : *choice;
+  const candidate& first = find(asked_for(), "BLOOMERY_KERNEL");
+  if (!chosen.compare_exchange_strong(choice, &first)) return *choice;
+  kernel::at_hand = first.entry_points;
+  return first;
 }
+
+// Single calls never choose, so this does before `main`. A bad name is left for a batch to report.
+[[maybe_unused]] const bool started = [] {
+  for (const candidate& each : candidates) {
+    if (chosen.load() == nullptr && each.name == asked_for() && each.runs_here())
+      kernel::at_hand = each.entry_points;
+  }
+  return true;
+}();
 
 }  // namespace
 
@@ -75,7 +94,13 @@ std::vector<std::string_view> supported_kernels() {
   return names;
 }
 
-void use_kernel(std::string_view name) { chosen.store(&find(name, "use_kernel")); }
+void use_kernel(std::string_view name) {
+  const candidate& choice = find(name, "use_kernel");
+  chosen = &choice;
+  kernel::at_hand = choice.entry_points;
+}
+
+constinit std::atomic<const kernel::table*> kernel::at_hand{&kernel::portable_table};
 
 const kernel::table& kernel::active() { return *current().entry_points; }
 

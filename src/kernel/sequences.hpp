@@ -39,7 +39,7 @@ struct single_cell {
 };
 
 /// What takes a scattered state on by one round, by two, and so on.
-inline constexpr auto probe_powers = [] {
+constexpr auto probe_powers = [] {
   std::array<word, layout::max_probes> powers{};
   word power = 1;
   for (word& each : powers) each = power *= detail::probe_multiplier;

@@ -57,10 +57,10 @@ struct spilled {
 /// - `compress(a, kept)`: the lanes whose bit is set, first; then any of `a`'s lanes.
 /// - `count<Cell>(a)`: the occupied cells of each lane.
 /// - `line<Cell>`: the probe of one cache line.
+/// - `cell_bytes<Cell>`: the probe of eight scattered cells, if it has eight lanes.
 template <class Primitives>
 struct vectors : Primitives {
   using vec = typename Primitives::vec;
-  using Primitives::low_product;
   // NOLINTNEXTLINE(bugprone-sizeof-expression): the portable vector is a single word.
   static constexpr std::size_t width = sizeof(vec) / sizeof(word);
 
@@ -107,12 +107,14 @@ struct vectors : Primitives {
     if constexpr (width == 1) {
       return detail::scale(x, count);
     } else {
-      return (low_product(x >> 32, count) + (low_product(x, count) >> 32)) >> 32;
+      return (Primitives::low_product(x >> 32, count) +
+              (Primitives::low_product(x, count) >> 32)) >>
+             32;
     }
   }
 
   BLOOMERY_KERNEL static vec scale_small(vec x, std::uint32_t count) {
-    return low_product(x >> 32, count) >> 32;
+    return Primitives::low_product(x >> 32, count) >> 32;
   }
 
   BLOOMERY_KERNEL static vec mix(vec x, seed salt) {

@@ -28,11 +28,12 @@ double chance_of_hit(double places, double throws) {
 double chance_all_set(unsigned draws, double places, double fill) {
   std::array<double, max_probes + 1> by_distinct;  // Filled as far as it is read: this is hot.
   by_distinct[0] = 1;
+  const double each = 1 / places;
   for (unsigned draw = 1; draw <= draws; ++draw) {
     by_distinct[draw] = 0;
     for (unsigned seen = draw; seen != 0; --seen) {
       const double another = std::max(0.0, places - (seen - 1)) * fill;
-      by_distinct[seen] = (by_distinct[seen] * seen + by_distinct[seen - 1] * another) / places;
+      by_distinct[seen] = (by_distinct[seen] * seen + by_distinct[seen - 1] * another) * each;
     }
     by_distinct[0] = 0;
   }
@@ -41,23 +42,28 @@ double chance_all_set(unsigned draws, double places, double fill) {
   return total;
 }
 
-/// Passes `visit` each likely number of `throws` that land in one of `places`, with a weight in
-/// proportion to its binomial chance.
+/// Passes `visit` the fill of a lane of `cells` for each likely number of `throws` that land in one
+/// of `places`, with a weight in proportion to that number's binomial chance.
 template <std::invocable<double, double> Visit>
-void for_each_load(double throws, double places, Visit visit) {
-  if (places == 1) return visit(throws, 1.0);
-  const auto likeliest = static_cast<std::int64_t>(throws / places);
-  const auto step_up = [&](double load) { return (throws - load) / ((load + 1) * (places - 1)); };
+void for_each_fill(double throws, double places, double cells, Visit visit) {
+  if (places == 1) return visit(chance_of_hit(cells, throws), 1.0);
+  const double likeliest = std::floor(throws / places);
+  const double usual_fill = chance_of_hit(cells, likeliest);
+  const double missed = 1 - 1 / cells;  // By one throw.
   // Rare crowded blocks make most of a very low rate, so the upper tail is followed much further.
   double weight = 1;
-  for (std::int64_t load = likeliest; weight > 1e-24; ++load) {
-    visit(static_cast<double>(load), weight);
-    weight *= step_up(static_cast<double>(load));
+  double fill = usual_fill;
+  for (auto load = static_cast<std::int64_t>(likeliest); weight > 1e-24; ++load) {
+    visit(fill, weight);
+    weight *= (throws - double(load)) / (double(load + 1) * (places - 1));
+    fill = fill * missed + 1 / cells;
   }
   weight = 1;
-  for (std::int64_t load = likeliest - 1; load >= 0 && weight > 1e-9; --load) {
-    weight /= step_up(static_cast<double>(load));
-    visit(static_cast<double>(load), weight);
+  fill = usual_fill;
+  for (auto load = static_cast<std::int64_t>(likeliest) - 1; load >= 0 && weight > 1e-9; --load) {
+    weight *= double(load + 1) * (places - 1) / (throws - double(load));
+    fill = std::max(0.0, (fill - 1 / cells) * (1 / missed));
+    visit(fill, weight);
   }
 }
 
@@ -65,13 +71,24 @@ void for_each_load(double throws, double places, Visit visit) {
 using block_chances = std::array<double, max_blocks_per_key + 1>;
 
 block_chances chances_in_one_block(const blocked& layout, double keys) {
+  const double cells = layout.lane_cells;
+  // distinct[t][d]: the chance that t picks in a lane name d different cells.
+  std::array<block_chances, max_blocks_per_key + 1> distinct{{{1}}};
+  for (unsigned picks = 1; picks <= layout.blocks_per_key; ++picks) {
+    for (unsigned seen = 1; seen <= picks; ++seen) {
+      distinct[picks][seen] = (distinct[picks - 1][seen] * seen +
+                               distinct[picks - 1][seen - 1] * (cells - (seen - 1))) /
+                              cells;
+    }
+  }
   block_chances matches{};
   double total_weight = 0;
   const double throws = std::round(keys) * layout.blocks_per_key;
-  for_each_load(throws, layout.region_blocks, [&](double load, double weight) {
-    const double fill = chance_of_hit(layout.lane_cells, load);
+  for_each_fill(throws, layout.region_blocks, cells, [&](double fill, double weight) {
     for (unsigned patterns = 1; patterns <= layout.blocks_per_key; ++patterns) {
-      const double lane = chance_all_set(patterns, layout.lane_cells, fill);
+      double lane = 0;
+      for (unsigned seen = patterns; seen != 0; --seen)
+        lane = (lane + distinct[patterns][seen]) * fill;
       const double four_lanes = (lane * lane) * (lane * lane);
       matches[patterns] += weight * four_lanes * four_lanes;
     }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <limits>
 #include <numbers>
 #include <optional>
 #include <stdexcept>
@@ -18,20 +19,48 @@ using detail::fail;
 constexpr std::uint64_t usual_region_cells = std::uint64_t{1} << 22;
 constexpr std::uint64_t max_region_cells = 2 * usual_region_cells;
 
-bool has_only_small_factors(std::uint64_t number) {
-  for (const std::uint64_t prime : {2U, 3U, 5U, 7U, 11U, 13U}) {
-    while (number % prime == 0) number /= prime;
+/// The least number from `least` on that has no prime factors but two and `Primes`.
+template <std::uint32_t... Primes>
+constexpr auto least_product = [](std::uint32_t least) { return std::bit_ceil(least); };
+
+template <std::uint32_t Prime, std::uint32_t... Others>
+constexpr auto least_product<Prime, Others...> = [](std::uint32_t least) {
+  std::uint32_t best = least_product<Others...>(least);
+  for (std::uint32_t power = Prime; least > 1; power *= Prime) {
+    least = (least + Prime - 1) / Prime;
+    best = std::min(best, power * least_product<Others...>(least));
   }
-  return number == 1;
-}
+  return best;
+};
 
 /// The next count that folds in many ways. It costs under 0.5% for cells and under 2% for blocks.
 std::uint64_t next_foldable(std::uint64_t places) {
   if (places <= 16) return places;
   const std::uint64_t step = std::max<std::uint64_t>(2, std::bit_floor(places) >> 17);
-  places = detail::round_up(places, step);
-  while (!has_only_small_factors(places)) places += step;
-  return places;
+  const auto steps = static_cast<std::uint32_t>(detail::divide_up(places, step));
+  return step * least_product<13, 11, 7, 5, 3>(steps);
+}
+
+struct trial {
+  double cells;
+  double excess;  ///< The logarithm of how far their rate is too high.
+};
+
+/// A few steps of the secant method, from `least` cells up. `attempt` tries about so many.
+template <std::invocable<double> Attempt>
+void close_in(std::uint64_t least, Attempt attempt) {
+  const auto floor = static_cast<double>(least);
+  trial last = attempt(floor * 1.02);
+  double next = last.cells * 1.05;
+  for (int step = 0; step < 3 && next > floor && next < 4 * floor; ++step) {
+    const trial tried = attempt(next);
+    const double move = tried.excess * (tried.cells - last.cells) / (last.excess - tried.excess);
+    // Near enough: one try on the other side leaves little in doubt.
+    if (const double margin = tried.cells / 8192; std::abs(move) < 8 * margin)
+      return void(attempt(tried.cells + move + std::copysign(margin, move)));
+    next = tried.cells + move;
+    last = tried;
+  }
 }
 
 struct search {
@@ -54,11 +83,29 @@ struct search {
     const auto shape = [&](std::uint64_t cells) {
       return rules.fit({.cells = cells, .probes = probes}, cell_bits);
     };
-    const auto suffices = [&](std::uint64_t cells) {
-      return rules.error_rate(shape(cells), keys) <= rate;
-    };
     if (textbook_cells() >= static_cast<double>(most_cells())) return std::nullopt;
     auto too_few = std::max<std::uint64_t>(word_bits - 1, std::uint64_t(textbook_cells()));
+
+    // The steps below decide the geometry, and so must stay. The model is slow, and is asked only
+    // about sizes between the nearest that it has refused and accepted.
+    std::uint64_t refused = 0;
+    std::uint64_t accepted = std::numeric_limits<std::uint64_t>::max();
+    const auto excess = [&](const geometry& tried) {
+      const double expected = rules.error_rate(tried, keys);
+      if (expected <= rate) accepted = std::min(accepted, tried.cells);
+      if (expected > rate) refused = std::max(refused, tried.cells);
+      return std::log(expected / rate);
+    };
+    const auto suffices = [&](std::uint64_t cells) {
+      const geometry tried = shape(cells);
+      if (tried.cells > refused && tried.cells < accepted) excess(tried);
+      return tried.cells >= accepted;
+    };
+    close_in(too_few, [&](double cells) {
+      const geometry tried = shape(std::min(most_cells(), static_cast<std::uint64_t>(cells)));
+      return trial{static_cast<double>(tried.cells), excess(tried)};
+    });
+
     std::uint64_t enough = too_few;
     do {
       if (enough == most_cells()) return std::nullopt;

@@ -17,7 +17,7 @@ function(bloomery_benchmark name)
 endfunction()
 
 bloomery_benchmark(growth growth.cpp)
-foreach(program accuracy large memory)
+foreach(program accuracy instructions large memory)
   add_executable(${program} ${program}.cpp)
   target_link_libraries(${program} PRIVATE bench_harness)
   bloomery_warnings(${program})

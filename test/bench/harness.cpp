@@ -1,6 +1,7 @@
 #include "harness.hpp"
 
 #include <chrono>
+#include <cmath>
 #include <cstdio>
 #include <string_view>
 #include <utility>
@@ -89,6 +90,15 @@ void print_table(const std::string& title, const std::string& other_name,
     std::printf(" |\n");
   }
   std::fflush(stdout);
+}
+
+void print_mean(const std::string& name, const std::vector<row>& rows, double target) {
+  double logs = 0;
+  for (const row& each : rows) logs += std::log(each.other.nanoseconds / each.ours.nanoseconds);
+  const double mean = std::exp(logs / static_cast<double>(rows.size()));
+  std::printf("\nGeometric mean, %s: %.2f", name.c_str(), mean);
+  if (target != 0) std::printf(" (target %.2g%s)", target, mean < target ? ", missed" : "");
+  std::puts(".");
 }
 
 void print_skipped(const std::string& title, const std::string& reason) {

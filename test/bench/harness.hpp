@@ -56,6 +56,9 @@ struct row {
 void print_table(const std::string& title, const std::string& other_name,
                  const std::vector<row>& rows);
 
+/// The geometric mean of the rows' ratios, and its target unless that is zero.
+void print_mean(const std::string& name, const std::vector<row>& rows, double target);
+
 /// Says in the output that a table is missing, and why.
 void print_skipped(const std::string& title, const std::string& reason);
 

@@ -52,12 +52,10 @@ bool check(std::uint64_t keys, const std::filesystem::path& path) {
   std::filesystem::remove(path);
   rusage usage{};
   ::getrusage(RUSAGE_SELF, &usage);
-  std::printf(
-      "%s: %.0f MiB, peak %ld MiB, insert %.1f s, save %.2f s, load %.2f s, map %.2f s, unverified "
-      "%.3f ms, lost %s, rate %.4f%%\n",
-      kind_name(view.describe()).c_str(), static_cast<double>(view.size_bytes()) / (1 << 20),
-      usage.ru_maxrss >> 10, insert, saving, loading, verified, unverified * 1000,
-      std::to_string(lost).c_str(), rate * 100);
+  std::printf("| %s | %.0e | %.0f | %ld | %.1f | %.2f | %.2f | %.2f | %.4f | %s | %.3f%% |\n",
+              kind_name(view.describe()).c_str(), static_cast<double>(keys),
+              static_cast<double>(view.size_bytes()) / (1 << 20), usage.ru_maxrss >> 10, insert,
+              saving, loading, verified, unverified, std::to_string(lost).c_str(), rate * 100);
   return lost == 0 && rate < 0.0101;
 }
 
@@ -66,6 +64,10 @@ bool check(std::uint64_t keys, const std::filesystem::path& path) {
 int main(int argc, char** argv) {
   if (argc != 3) return std::fputs("usage: large KEYS FILE\n", stderr), 2;
   const auto keys = static_cast<std::uint64_t>(std::stod(argv[1]));
+  std::puts(
+      "\n### Large filters\n\n| Filter | Keys | Size, MiB | Peak, MiB | Insert, s | Save, s | "
+      "Load, s | "
+      "Map, s | Unverified, s | Keys lost | Rate |\n|---|---|---|---|---|---|---|---|---|---|---|");
   // The smaller first, so that each has its own peak.
   const bool standard = check<standard_filter<std::uint64_t>>(keys, argv[2]);
   return check<blocked_filter<std::uint64_t>>(keys, argv[2]) && standard ? 0 : 1;

@@ -1,10 +1,26 @@
 #!/usr/bin/env bash
-# Builds the benchmarks and prints their tables, which also go to .build/bench/results.md with the
-# charts beside them. --quick makes a shorter run.
+# run.sh [--quick] [--publish] [GROUP...]
+# Builds the benchmarks and prints the tables of those groups, or of all. The tables also go to
+# .build/bench/results, with the charts beside them. --quick makes a shorter run, and --publish
+# writes the tables and charts into the manual.
 set -euo pipefail
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 # shellcheck source=test/support/packages.sh
 source "$root/test/support/packages.sh"
+
+options=() groups=() publish=false
+for argument in "$@"; do
+  case $argument in
+    --publish) publish=true ;;
+    --*) options+=("$argument") ;;
+    *) groups+=("$argument") ;;
+  esac
+done
+all_groups=(integers low-rate urls construction textbook threads any compact growth large cli guava redis arm plots)
+((${#groups[@]} > 0)) || groups=("${all_groups[@]}")
+for group in "${groups[@]}"; do
+  [[ " ${all_groups[*]} " == *" $group "* ]] || { echo "The groups are: ${all_groups[*]}" >&2 && exit 2; }
+done
 
 need_packages "${library_packages[@]}" "${optional_packages[@]}" "${guava_packages[@]}" \
   libbenchmark-dev golang-github-dcso-bloom-cli gawk gnuplot-nox
@@ -14,13 +30,36 @@ build=$root/.build/bench
 cmake -S "$root" -B "$build" -G Ninja --log-level=WARNING -DBUILD_TESTING=OFF \
   -DBLOOMERY_BENCHMARKS=ON -DBLOOMERY_INTEROP=ON -DBLOOMERY_REDIS=ON "${newest_boost[@]}" >&2
 cmake --build "$build" -j "$jobs" >&2
+programs=$build/test/bench
+mkdir -p "$build/results"
+cd "$build/results"
 
-for program in filters growth cli guava redis; do
-  "$build/test/bench/${program}_bench" "$@"
-done | tee "$build/results.md"
+{
+  printf '### Machine\n\n| Processor | Cores | L2 and L3 | Compiler |\n|---|---|---|---|\n'
+  lscpu | gawk -F ': +' -v compiler="$("${CXX:-g++}" --version | head -1)" '
+    { sub(/^ +/, "", $1); sub(/ \(.*/, "", $2); of[$1] = $2 }
+    END { printf "| %s, family %s, model %s | %s | %s and %s | %s |\n", of["Model name"], of["CPU family"],
+          of["Model"], of["CPU(s)"], of["L2 cache"], of["L3 cache"], compiler }'
+} | tee machine.md
 
-gawk -f "$root/test/bench/chart.awk" "$build/results.md" >"$build/ratios.tsv"
-"$build/test/bench/accuracy" >"$build/accuracy.tsv"
-"$build/test/bench/memory" >"$build/memory.tsv"
-(cd "$build" && gnuplot "$root/test/bench/charts.gnuplot")
-echo "Charts: .build/bench/performance.svg, accuracy.svg and memory.svg" >&2
+for group in "${groups[@]}"; do
+  case $group in
+    growth | cli | guava | redis) "$programs/${group}_bench" "${options[@]}" ;;
+    large) "$programs/large" 1e8 large.bloom ;;
+    arm) "$root/test/bench/arm.sh" ;;
+    plots) "$programs/accuracy" >accuracy.tsv && "$programs/memory" >memory.tsv ;;
+    *) "$programs/filters_bench" "${options[@]}" "$group" ;;
+  esac | tee "$group.md"
+done
+
+gawk -f "$root/test/bench/tables.awk" -f "$root/test/bench/chart.awk" ./*.md >ratios.tsv
+gnuplot "$root/test/bench/charts.gnuplot"
+echo "The tables and charts are in .build/bench/results." >&2
+
+if $publish; then
+  for page in "$root/docs/performance.md" "$root/README.md"; do
+    gawk -f "$root/test/bench/tables.awk" -f "$root/test/bench/publish.awk" -v page="$page" ./*.md >page.new
+    cp page.new "$page"
+  done
+  find . -name '*.svg' -exec cp {} "$root/docs" ';'
+fi

@@ -60,6 +60,43 @@ BOOST_AUTO_TEST_CASE_TEMPLATE(of_racing_threads_at_least_one_is_told_new, Filter
   BOOST_CHECK_EQUAL(new_again, 0U);
 }
 
+BOOST_AUTO_TEST_CASE(of_threads_racing_on_blocked_bits_exactly_one_is_told_new) {
+  const std::vector<key> keys = random_keys(20'000);
+  for (const geometry shape : {geometry{.cells = 1 << 24, .probes = 8},
+                               {.cells = 1 << 23, .probes = 24},
+                               {.cells = 1 << 23, .probes = 16, .lane_cells = 16}}) {
+    concurrent_filter<key> filter(shape);
+    std::vector<std::atomic<unsigned>> told_new(keys.size());
+    on_all_threads([&](std::size_t thread) {
+      const auto answers = std::make_unique<bool[]>(keys.size());
+      if (thread % 2 == 0) filter.insert_many(keys, {answers.get(), keys.size()});
+      for (std::size_t at = 0; at < keys.size(); ++at) {
+        if (thread % 2 == 0 ? answers[at] : filter.insert(keys[at])) ++told_new[at];
+      }
+    });
+    BOOST_CHECK_EQUAL(std::count(told_new.begin(), told_new.end(), 1U), 20'000);
+  }
+}
+
+BOOST_AUTO_TEST_CASE(no_bit_is_lost_when_inserts_and_merges_share_lines) {
+  const geometry shape{.cells = 2048, .probes = 8};
+  constexpr std::size_t rounds = 3000;
+  std::vector<concurrent_filter<key>> filters(rounds, concurrent_filter<key>(shape));
+  std::barrier next(static_cast<std::ptrdiff_t>(thread_count));
+  on_all_threads([&](std::size_t thread) {
+    const std::vector<key> own = random_keys(8, thread * 8);
+    blocked_filter<key> other(shape);
+    other.insert_many(own);
+    for (concurrent_filter<key>& filter : filters) {
+      next.arrive_and_wait();
+      thread % 2 == 0 ? filter.merge(other) : filter.insert_many(own);
+    }
+  });
+  blocked_filter<key> all(shape);
+  all.insert_many(random_keys(8 * thread_count));
+  BOOST_CHECK(std::ranges::all_of(filters, [&](const auto& each) { return each == all; }));
+}
+
 BOOST_AUTO_TEST_CASE_TEMPLATE(readers_and_saves_see_every_finished_insert, Filter, shared_kinds) {
   constexpr std::size_t step = 50;
   constexpr std::size_t each = 100 * step;

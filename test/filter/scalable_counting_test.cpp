@@ -68,6 +68,33 @@ BOOST_AUTO_TEST_CASE_TEMPLATE(growth_repeats_churn_and_reloads_lose_no_key, Filt
   BOOST_CHECK_GE(model.filter.slice_count(), 7U);
 }
 
+// A high rate makes many keys match several slices. The second chain has more than 64.
+BOOST_AUTO_TEST_CASE_TEMPLATE(batches_do_what_the_loop_does_while_slices_come_and_go, Filter,
+                              erasing_chains) {
+  for (const double factor : {2.0, 1.01}) {
+    Filter batched(40, 0.3, growth_options{.growth_factor = factor, .tightening_ratio = 0.97});
+    Filter looped = batched;
+    std::vector<key> keys = random_keys(9000);
+    for (std::size_t at = 7; at < keys.size(); at += 7) keys[at] = keys[random_key(at) % at];
+    const auto answers = std::make_unique<bool[]>(keys.size());
+    std::size_t wrong = 0;
+    for (int round = 0; round < 2; ++round) {
+      batched.insert_many(keys, {answers.get(), keys.size()});
+      for (std::size_t at = 0; at < keys.size(); ++at)
+        wrong += looped.insert(keys[at]) != answers[at];
+      BOOST_CHECK(batched == looped);
+      const std::size_t slices = batched.slice_count();
+      BOOST_CHECK_GT(slices, factor == 2 ? 5U : 64U);
+      if (round == 1) std::ranges::reverse(keys);
+      batched.erase_many(keys, {answers.get(), keys.size()});
+      for (std::size_t at = 0; at < keys.size(); ++at)
+        wrong += looped.erase(keys[at]) != answers[at];
+      BOOST_CHECK(batched == looped && batched.slice_count() < slices);
+    }
+    BOOST_CHECK_EQUAL(wrong, 0U);
+  }
+}
+
 BOOST_AUTO_TEST_CASE_TEMPLATE(memory_is_flat_under_steady_churn, Filter, erasing_chains) {
   constexpr std::size_t held = 10'000;
   modelled<Filter> model;

@@ -1,5 +1,5 @@
-// Every kernel and inlined probe against the slice's reference loops, which atomic access runs.
-// It is built once for each set of compiler flags that selects another inlined probe.
+// Every kernel and inlined probe against the slice's reference loops. It is built once for each set
+// of compiler flags that selects another inlined probe.
 #include <memory>
 #include <random>
 
@@ -20,11 +20,17 @@ using subject = basic_filter<key, Layout, Cell>;
 using subjects =
     std::tuple<subject<layout::classic, cell::bit>, subject<layout::classic, cell::counter>,
                subject<layout::partitioned, cell::bit>, subject<layout::partitioned, cell::counter>,
-               subject<layout::blocked, cell::bit>, subject<layout::blocked, cell::counter>>;
+               subject<layout::blocked, cell::bit>, subject<layout::blocked, cell::counter>,
+               concurrent_filter<key>>;
+
+/// Nothing accelerates a concurrent access policy that the library does not know.
+struct unknown_access : word_access::plain {
+  static constexpr bool concurrent = true;
+};
 
 template <class Filter>
 using reference = basic_filter<key, typename Filter::layout_type, typename Filter::cell_type,
-                               default_hasher, storage::owned<>, word_access::atomic>;
+                               default_hasher, storage::owned<>, unknown_access>;
 
 template <std::invocable Check>
 void with_each_kernel(Check check) {
@@ -160,7 +166,9 @@ BOOST_AUTO_TEST_CASE_TEMPLATE(every_kernel_writes_the_reference_words, Filter, s
 BOOST_AUTO_TEST_CASE(every_kernel_builds_the_same_chain) {
   const std::vector<key> keys = random_keys(30'001);
   const std::vector<key> queries = random_keys(20'003, 20'000);
-  concurrent_scalable_filter<key> expected(100, 0.05);
+  basic_scalable_filter<key, layout::blocked, cell::bit, default_hasher, storage::owned<>,
+                        unknown_access>
+      expected(100, 0.05);
   for (const key k : keys) expected.insert(k);
   boost::dynamic_bitset<> answers;
   for (const key k : queries) answers.push_back(expected.may_contain(k));
@@ -172,11 +180,30 @@ BOOST_AUTO_TEST_CASE(every_kernel_builds_the_same_chain) {
   });
 }
 
+BOOST_AUTO_TEST_CASE(every_kernel_counts_the_cells_that_it_fills_and_clears) {
+  const geometry shape{.cells = 2048, .probes = 24};
+  with_each_kernel([&] {
+    slice<layout::blocked, cell::counter> fast(shape);
+    slice<layout::blocked, cell::counter, storage::owned<>, unknown_access> expected(shape);
+    std::size_t wrong = 0;
+    for (key step = 0; step < 5000; ++step) {
+      const digest hashed = mix(step % 97 * (step % 3), {});  // A third of them stick.
+      wrong += random_key(step) % 2 == 0 ? fast.raise(hashed) != expected.raise(hashed)
+                                         : fast.lower(hashed) != expected.lower(hashed);
+    }
+    BOOST_CHECK(wrong == 0 && fast == expected);
+  });
+}
+
 BOOST_AUTO_TEST_CASE(a_kernel_is_chosen_by_name) {
   const std::vector<std::string_view> names = supported_kernels();
   BOOST_CHECK_EQUAL(names.back(), "portable");
   const char* const forced = std::getenv("BLOOMERY_KERNEL");
+#ifdef __aarch64__
+  BOOST_CHECK_EQUAL(names.front(), "neon");
+#endif
   BOOST_CHECK_EQUAL(kernel_name(), forced != nullptr ? forced : names.front());
+  BOOST_CHECK(kernel::at_hand == &kernel::active());
   check_throws<std::invalid_argument>([] { use_kernel("sse9"); }, {"sse9", "portable"});
   for (const std::string_view name : {"avx512", "avx2"}) {
     if (std::find(names.begin(), names.end(), name) != names.end()) continue;

@@ -49,7 +49,8 @@ template <class Key, layout_policy Layout = layout::blocked, class Hasher = defa
           word_allocator Allocator = default_allocator>
 using window_filter = basic_window_filter<Key, Layout, Hasher, storage::owned<Allocator>>;
 
-// Shared by threads without a lock. Each has the words of its plain twin with the same layout.
+// Shared by threads, whose lookups never lock. Each has the words of its plain twin with the same
+// layout.
 
 template <class Key, layout_policy Layout = layout::blocked, class Hasher = default_hasher,
           word_allocator Allocator = default_allocator>

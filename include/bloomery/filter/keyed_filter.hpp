@@ -92,7 +92,7 @@ class keyed_filter : public detail::policies_of<Core> {
   }
 
   /// True if the key tested absent before. Of threads that race to insert one new key, at least
-  /// one is told so, and perhaps more.
+  /// one is told so; docs/reference.md says which kinds tell exactly one.
   template <detail::key_argument<Key, Hasher, digest_type> K = Key>
   [[gnu::always_inline]] bool insert(const K& key) requires not_read_only<Core> {
     return core_.insert(hash_(key));
@@ -134,11 +134,13 @@ class keyed_filter : public detail::policies_of<Core> {
     if constexpr (fused<Keys>) {
       if (core_.try_insert(hash_.integers(keys), nullptr)) return;
     }
+    if (insert_sorted(keys, nullptr)) return;
     hash_.for_each_chunk(keys, [&](chunk digests) { core_.insert(digests, nullptr); });
   }
 
   template <std::ranges::input_range Keys = std::initializer_list<Key>>
   void insert_many(Keys&& keys, std::span<bool> answers) requires not_read_only<Core> {
+    if (insert_sorted(keys, &answers)) return;
     answer_each(keys, answers, [&](chunk digests, bool* out) { core_.insert(digests, out); });
   }
 
@@ -212,6 +214,20 @@ class keyed_filter : public detail::policies_of<Core> {
     if (keys <= answers.size()) return;
     detail::fail<std::invalid_argument>("there is room for ", answers.size(),
                                         " answers, but there are ", keys, " keys or more");
+  }
+
+  /// False, with nothing done, unless the core gains by seeing the whole batch.
+  template <std::ranges::input_range Keys>
+  bool insert_sorted([[maybe_unused]] Keys& keys, [[maybe_unused]] const std::span<bool>* answers) {
+    if constexpr (std::ranges::sized_range<Keys> && requires { requires Core::sorts; }) {
+      const auto count = static_cast<std::size_t>(std::ranges::size(keys));
+      if (answers != nullptr) check_room(*answers, count);
+      if (auto sorter = core_.sorter(count, answers != nullptr ? answers->data() : nullptr)) {
+        hash_.for_each_chunk(keys, [&](chunk digests) { sorter->add(digests); });
+        return true;
+      }
+    }
+    return false;
   }
 
   template <std::ranges::input_range Keys, std::invocable<chunk, bool*> Answer>

@@ -3,6 +3,7 @@
 
 #include <immintrin.h>
 
+#include <bit>
 #include <cstdint>
 #include <cstring>
 
@@ -22,6 +23,13 @@ struct line {
   BLOOMERY_AVX2 static bool test(const word* block, word pattern) noexcept {
     return all(occupied(load(block), shifts<0>(pattern)) &
                occupied(load(block + half), shifts<half>(pattern)));
+  }
+
+  BLOOMERY_AVX2 static unsigned vacancies(const word* block, word pattern) noexcept {
+    const int low = _mm256_movemask_pd(__m256d(occupied(load(block), shifts<0>(pattern))));
+    const int high =
+        _mm256_movemask_pd(__m256d(occupied(load(block + half), shifts<half>(pattern))));
+    return words - static_cast<unsigned>(std::popcount(static_cast<unsigned>(low | high << half)));
   }
 
   BLOOMERY_AVX2 static bool raise(word* block, word pattern) noexcept {

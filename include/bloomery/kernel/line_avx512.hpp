@@ -3,6 +3,7 @@
 
 #include <immintrin.h>
 
+#include <bit>
 #include <cstdint>
 
 #include "bloomery/core/digest.hpp"
@@ -20,7 +21,17 @@ struct line {
   static constexpr word pattern_bits = ~(word{0x0101010101010101} * (Cell::bits - 1));
 
   BLOOMERY_AVX512 static bool test(const word* block, word pattern) noexcept {
-    return none(vacant(load(block), cells_at(pattern, Cell::max)));
+    if constexpr (counting_cell<Cell>) {
+      return none(vacant(load(block), cells_at(pattern, Cell::max)));
+    } else {  // Each bit into its lane's sign, which needs no constant.
+      const __mmask8 set =
+          _mm512_movepi64_mask(_mm512_maskz_rolv_epi64(0xff, load(block), counts_of(pattern)));
+      return _kortestc_mask8_u8(set, set) != 0;
+    }
+  }
+
+  BLOOMERY_AVX512 static unsigned vacancies(const word* block, word pattern) noexcept {
+    return static_cast<unsigned>(std::popcount(vacant(load(block), cells_at(pattern, Cell::max))));
   }
 
   BLOOMERY_AVX512 static bool raise(word* block, word pattern) noexcept {
@@ -53,12 +64,14 @@ struct line {
   BLOOMERY_AVX512 static void store(word* block, __m512i cells) noexcept {
     *reinterpret_cast<stored*>(block) = stored(cells);
   }
-  /// `value` in each of the pattern's cells. The full masks spare a false warning from GCC 12.
+  // The full masks spare a false warning from GCC 12.
+  BLOOMERY_AVX512 static __m512i counts_of(word pattern) noexcept {
+    return _mm512_maskz_cvtepu8_epi64(0xff, _mm_cvtsi64_si128(std::int64_t(pattern)));
+  }
+  /// `value` in each of the pattern's cells.
   BLOOMERY_AVX512 static __m512i cells_at(word pattern, word value) noexcept {
-    const __m512i counts =
-        _mm512_maskz_cvtepu8_epi64(0xff, _mm_cvtsi64_si128(std::int64_t(pattern)));
     const __m512i at_top = _mm512_set1_epi64(std::int64_t(value << (word_bits - Cell::bits)));
-    return _mm512_maskz_rorv_epi64(0xff, at_top, counts);
+    return _mm512_maskz_rorv_epi64(0xff, at_top, counts_of(pattern));
   }
   BLOOMERY_AVX512 static __mmask8 vacant(__m512i cells, __m512i masks) noexcept {
     return _mm512_testn_epi64_mask(masks, cells);

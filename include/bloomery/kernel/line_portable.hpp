@@ -4,14 +4,15 @@
 #include <array>
 
 #include "bloomery/core/digest.hpp"
+#include "bloomery/policy/access.hpp"
 #include "bloomery/policy/blocked_layout.hpp"
 #include "bloomery/policy/cell.hpp"
 
 namespace bloomery::kernel::portable {
 
 /// A block that fills a cache line, so that each lane is a word. `raise` and `test` tell whether
-/// all of the pattern's cells were occupied.
-template <cell_policy Cell>
+/// all of the pattern's cells were occupied, and `vacancies` how many are not.
+template <cell_policy Cell, access_policy Access = word_access::plain>
 struct line {
   static constexpr unsigned words = layout::blocked::lanes;
   /// The caller clears all other bits of a pattern, which a batch does for many keys at once.
@@ -21,17 +22,28 @@ struct line {
     word all = 1;
 #pragma GCC unroll 8
     for (unsigned lane = 0; lane < words; ++lane) {
-      all &= Cell::occupied(block[lane]) >> shift(pattern, lane);
+      all &= Cell::occupied(Access::load(block[lane])) >> shift(pattern, lane);
     }
     return all != 0;
+  }
+
+  static unsigned vacancies(const word* block, word pattern) noexcept {
+    unsigned count = words;
+#pragma GCC unroll 8
+    for (unsigned lane = 0; lane < words; ++lane) {
+      const word cells = Cell::occupied(Access::load(block[lane]));
+      count -= static_cast<unsigned>((cells >> shift(pattern, lane)) % 2);
+    }
+    return count;
   }
 
   static bool raise(word* block, word pattern) noexcept {
     word all = 1;
 #pragma GCC unroll 8
     for (unsigned lane = 0; lane < words; ++lane) {
-      all &= Cell::occupied(block[lane]) >> shift(pattern, lane);
-      block[lane] = Cell::raise(block[lane], shift(pattern, lane));
+      const unsigned at = shift(pattern, lane);
+      const auto raised = [at](word cells) { return Cell::raise(cells, at); };
+      all &= Cell::occupied(Access::update(block[lane], raised)) >> at;
     }
     return all != 0;
   }
@@ -39,7 +51,8 @@ struct line {
   static void lower(word* block, word pattern) noexcept requires counting_cell<Cell> {
 #pragma GCC unroll 8
     for (unsigned lane = 0; lane < words; ++lane) {
-      block[lane] = Cell::lower(block[lane], shift(pattern, lane));
+      Access::update(block[lane],
+                     [at = shift(pattern, lane)](word cells) { return Cell::lower(cells, at); });
     }
   }
 
@@ -50,20 +63,22 @@ struct line {
 };
 
 /// A block of bits made from counters: eight lanes of 16 bits in two words.
+template <access_policy Access = word_access::plain>
 struct narrow_block {
   static constexpr unsigned words = 2;
   static constexpr word pattern_bits = ~word{0};
 
   static bool test(const word* block, word pattern) noexcept {
     const std::array<word, words> wanted = bits(pattern);
-    return ((wanted[0] & ~block[0]) | (wanted[1] & ~block[1])) == 0;
+    return ((wanted[0] & ~Access::load(block[0])) | (wanted[1] & ~Access::load(block[1]))) == 0;
   }
 
   static bool raise(word* block, word pattern) noexcept {
     const bool all = test(block, pattern);
     const std::array<word, words> wanted = bits(pattern);
-    block[0] |= wanted[0];
-    block[1] |= wanted[1];
+    for (unsigned at = 0; at < words; ++at) {
+      Access::update(block[at], [&](word cells) { return cells | wanted[at]; });
+    }
     return all;
   }
 

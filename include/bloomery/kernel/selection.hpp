@@ -1,4 +1,4 @@
-// Which batch kernel runs. Every kernel gives the same words and the same answers.
+// Which kernel runs. Every kernel gives the same words and the same answers.
 #pragma once
 
 #include <string_view>
@@ -6,9 +6,9 @@
 
 namespace bloomery {
 
-/// The kernel in use: "avx512", "avx2" or "portable". It is the best that this machine runs, unless
-/// the environment variable BLOOMERY_KERNEL names another. If that one is unknown or does not run
-/// here, this and every batch throw `std::invalid_argument`.
+/// The kernel in use: "avx512", "avx2", "neon" or "portable". It is the best that this machine
+/// runs, unless the environment variable BLOOMERY_KERNEL names another. If that one is unknown or
+/// does not run here, this and every batch throw `std::invalid_argument`.
 [[nodiscard]] std::string_view kernel_name();
 
 /// The kernels that this machine runs, best first.

@@ -1,6 +1,7 @@
 // The entry points of one compiled kernel.
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -30,6 +31,21 @@ struct batches {
   read* contains;
   write* insert;
   write* erase;  ///< Null for bits.
+};
+
+/// Each does what the slice's member of that name does for one digest, and is null where the
+/// accelerator has no use for it.
+template <class Layout, cell_policy Cell>
+struct single_calls {
+  bool (*contains)(const Layout&, const word*, digest) noexcept = nullptr;
+  bool (*insert)(const Layout&, word*, digest) noexcept = nullptr;
+  bool (*erase)(const Layout&, word*, digest) noexcept = nullptr;
+  unsigned (*raise)(const Layout&, word*, digest) noexcept = nullptr;
+  unsigned (*lower)(const Layout&, word*, digest) noexcept = nullptr;
+
+  // Of one block that fills a cache line: `portable::line`'s members.
+  bool (*test_line)(const word* block, word pattern) noexcept = nullptr;
+  bool (*raise_line)(word* block, word pattern) noexcept = nullptr;
 };
 
 /// Passes over whole arrays of words of equal length.
@@ -71,9 +87,23 @@ struct table {
              batches<layout::blocked, cell::bit>, batches<layout::blocked, cell::counter>>
       by_layout;
   std::tuple<sweeps<cell::bit>, sweeps<cell::counter>> by_cell;
+
+  template <class... Layouts>
+  using for_each_cell =
+      std::tuple<single_calls<Layouts, cell::bit>..., single_calls<Layouts, cell::counter>...>;
+  for_each_cell<layout::classic, layout::partitioned, layout::blocked> singles;
 };
 
 /// The kernel that `kernel_name` names.
 [[nodiscard]] const table& active();
+
+/// The same kernel for calls that can afford no check: it is always one that runs here. It only
+/// ever points at constants, so relaxed order does.
+extern std::atomic<const table*> at_hand;
+
+template <class Layout, cell_policy Cell>
+[[nodiscard, gnu::always_inline]] inline const single_calls<Layout, Cell>& single() noexcept {
+  return std::get<single_calls<Layout, Cell>>(at_hand.load(std::memory_order_relaxed)->singles);
+}
 
 }  // namespace bloomery::kernel

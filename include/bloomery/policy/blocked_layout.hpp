@@ -44,16 +44,33 @@ struct blocked {
     return state * detail::probe_multiplier;
   }
 
-  /// Passes each of a digest's blocks to `visit`, with the pattern that names a cell in each lane.
+  /// A digest's blocks, one after another.
+  struct cursor {
+    std::uint64_t block;
+    std::uint64_t state;
+    std::uint32_t left;
+
+    cursor(const blocked& probing, digest hashed) noexcept
+        : block(probing.first_block(hashed)), state(hashed.value), left(probing.blocks_per_key) {}
+
+    /// Names a cell in each lane of the block.
+    [[nodiscard]] word pattern() const noexcept { return pattern_of(state); }
+
+    /// False after the last block.
+    bool advance(const blocked& probing, digest hashed) noexcept {
+      if (--left == 0) return false;
+      state = (detail::fold_halves(state) ^ detail::golden_ratio) * detail::mix_multiplier;
+      block = detail::scale(hashed.value, probing.regions) * probing.region_blocks +
+              detail::scale_small(state, probing.region_blocks);
+      return true;
+    }
+  };
+
+  /// Passes each of a digest's blocks to `visit`, with its pattern.
   template <std::predicate<std::uint64_t, word> Visit>
   [[gnu::always_inline]] bool probe_blocks(digest hashed, Visit visit) const {
-    std::uint64_t state = hashed.value;
-    std::uint64_t block = first_block(hashed);
-    for (std::uint32_t left = blocks_per_key; visit(block, pattern_of(state));) {
-      if (--left == 0) return true;
-      state = (detail::fold_halves(state) ^ detail::golden_ratio) * detail::mix_multiplier;
-      block = detail::scale(hashed.value, regions) * region_blocks +
-              detail::scale_small(state, region_blocks);
+    for (cursor at(*this, hashed); visit(at.block, at.pattern());) {
+      if (!at.advance(*this, hashed)) return true;
     }
     return false;
   }

@@ -37,7 +37,8 @@ struct scattered {
 
     std::uint64_t next() noexcept {
       state_ *= detail::probe_multiplier;
-      const std::uint64_t cell = first_ + detail::scale_small(state_, window_cells_);
+      // `scale_small`, in one instruction less.
+      const std::uint64_t cell = first_ + detail::scale(state_ >> 32, window_cells_ << 32);
       if constexpr (Strides) first_ += window_cells_;
       return cell;
     }
@@ -45,7 +46,7 @@ struct scattered {
    private:
     std::uint64_t state_;
     std::uint64_t first_;
-    std::uint32_t window_cells_;
+    std::uint64_t window_cells_;
   };
 
  protected:

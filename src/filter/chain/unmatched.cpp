@@ -1,9 +1,20 @@
 #include "bloomery/filter/chain/unmatched.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <numeric>
 
+#include "bloomery/core/bytes.hpp"
+
 namespace bloomery::detail {
+
+void add_where(std::span<word> sets, std::span<const bool> flags, word bit) noexcept {
+  for (std::size_t first = 0; first < flags.size(); first += 8) {
+    for (word set = pack_flags(flags.subspan(first)); set != 0; set &= set - 1) {
+      sets[first + static_cast<std::size_t>(std::countr_zero(set))] |= bit;
+    }
+  }
+}
 
 // The arrays are filled only as far as they are used.
 // NOLINTNEXTLINE(cppcoreguidelines-pro-type-member-init)

@@ -58,6 +58,10 @@ class lifetimes {
         [this, &full] { changing_ = full.copy(); });
   }
 
+  void change_once(const std::string& name) {
+    for (const char* const work : {" insert", " erase"}) changes_.run_once(name + work);
+  }
+
   void run() {
     times_ = lookups_.run(quick() ? 3 : 7);
     times_.merge(changes_.run(quick() ? 1 : 3));
@@ -87,7 +91,7 @@ class lifetimes {
 void compact_against_others() {
   constexpr std::size_t count = 30'000'000;
   constexpr std::size_t first = count / 1000;
-  std::vector<std::pair<std::string, double>> rates{{"1%", 0.01}, {"0.01%", 1e-4}, {"1e-6", 1e-6}};
+  std::vector<std::pair<std::string, double>> rates{{"1%", 0.01}, {"1e-6", 1e-6}};
   if (quick()) rates.resize(1);
 
   lifetimes filters(count);
@@ -97,6 +101,8 @@ void compact_against_others() {
   }
   filters.enter<compact_filter<key>, form::single>("single", first, 0.01);
   filters.enter<scalable_counting_filter<key>, form::single>("counting", first, 0.01);
+  filters.change_once("counting");
+  filters.change_once("single");
 #if BOOST_VERSION >= 108100
   filters.enter<exact_set, form::single>("exact", first, 0);
 #endif
@@ -122,13 +128,14 @@ void compact_against_others() {
   }
   for (const auto& [work, ratio] :
        {std::pair("insert", 3.0), {"hit", 1.2}, {"miss", 3}, {"erase", 3}}) {
-    singles.push_back({work, filters.time("single", work), filters.time("counting", work), ratio});
+    singles.push_back({std::string("1%, ") + work, filters.time("single", work),
+                       filters.time("counting", work), ratio});
   }
   const std::string title = "Compact, 30 million keys, grown 1000x, ";
-  if (batches.empty()) print_skipped(title + "batch", "it needs Boost 1.81");
-  if (!batches.empty()) print_table(title + "batch", "`boost::unordered_flat_set`", batches);
-  print_table(title + "single keys", "`scalable_counting_filter`", singles);
-  print_table(title + "batch, against one sized in advance", "Sized in advance", grown);
+  if (batches.empty()) print_skipped(title + "batches", "it needs Boost 1.81");
+  if (!batches.empty()) print_table(title + "batches", "`boost::unordered_flat_set`", batches);
+  print_table(title + "one key at a time", "`scalable_counting_filter`", singles);
+  print_table(title + "batches, against one sized in advance", "Sized in advance", grown);
 }
 
 }  // namespace bloomery::bench

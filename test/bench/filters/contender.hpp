@@ -48,15 +48,15 @@ struct sizing {
   double error_rate;
 };
 
-/// Bloomery at plain -O2, for batches; and with -march=native, for single keys.
-template <class Key>
-contender_ptr<Key> make_ours(family kind, sizing size);
-template <class Key>
-contender_ptr<Key> make_ours_native(family kind, sizing size);
+/// -O2; -O3 -march=x86-64-v3; -O3 -march=native.
+enum class build { plain, avx2, native };
 
-/// Boost.Bloom at -O3 -march=native, for the blocked and the standard family; null without it.
-template <class Key>
-contender_ptr<Key> make_peer(family kind, sizing size, bool huge_pages);
+template <class Key, build Build = build::plain>
+contender_ptr<Key> make_ours(family kind, sizing size);
+
+/// Boost.Bloom, for the blocked and the standard family; null without it.
+template <class Key, build Build>
+contender_ptr<Key> make_peer(family kind, sizing size, bool huge_pages = false);
 
 /// The textbook counting filter, or the plain chain of classic filters.
 template <class Key>

@@ -1,5 +1,4 @@
-// filters_bench [--quick] [integers] [urls] [textbook] [threads] [any] [compact]: all groups if
-// none is named.
+// filters_bench [--quick] [GROUP...]: all groups if none is named.
 #include <algorithm>
 #include <iostream>
 #include <string_view>
@@ -18,8 +17,10 @@ int main(int argc, char** argv) {
   };
   bench::start(argc, argv);
   std::cout << "Kernel: " << bloomery::kernel_name() << std::endl;
-  if (wanted("integers")) bench::against_boost(false);
-  if (wanted("urls")) bench::against_boost(true);
+  if (wanted("integers")) bench::integers_against_boost();
+  if (wanted("low-rate")) bench::low_rate_against_boost();
+  if (wanted("urls")) bench::urls_against_boost();
+  if (wanted("construction")) bench::construction();
   if (wanted("textbook")) bench::against_textbook();
   if (wanted("threads")) bench::threads_and_sweeps();
   if (wanted("any")) bench::erased_against_known();

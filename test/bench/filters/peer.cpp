@@ -1,3 +1,4 @@
+// Boost.Bloom as a contender, compiled once for each build.
 #include <memory>
 
 #include <boost/version.hpp>
@@ -12,6 +13,15 @@ namespace bloomery::bench {
 
 #if BOOST_VERSION >= 109100
 namespace {
+
+/// A type of this build alone, so that the linker cannot mix its filters' code with another's.
+template <class T, template <class> class Base>
+struct local_allocator : Base<T> {
+  template <class U>
+  struct rebind {
+    using other = local_allocator<U, Base>;
+  };
+};
 
 template <class Key, std::size_t K, class Subfilter, class Allocator>
 struct boost_filter {
@@ -49,19 +59,19 @@ contender_ptr<Key> make_with(family kind, sizing size) {
 
 }  // namespace
 
-template <class Key>
+template <class Key, build Build>
 contender_ptr<Key> make_peer(family kind, sizing size, bool huge_pages) {
-  return huge_pages ? make_with<Key, aligned_allocator<unsigned char>>(kind, size)
-                    : make_with<Key, std::allocator<unsigned char>>(kind, size);
+  return huge_pages ? make_with<Key, local_allocator<unsigned char, aligned_allocator>>(kind, size)
+                    : make_with<Key, local_allocator<unsigned char, std::allocator>>(kind, size);
 }
 #else
-template <class Key>
+template <class Key, build Build>
 contender_ptr<Key> make_peer(family /*kind*/, sizing /*size*/, bool /*huge_pages*/) {
   return nullptr;
 }
 #endif
 
-template contender_ptr<std::uint64_t> make_peer(family, sizing, bool);
-template contender_ptr<std::string> make_peer(family, sizing, bool);
+template contender_ptr<std::uint64_t> make_peer<std::uint64_t, BENCH_BUILD>(family, sizing, bool);
+template contender_ptr<std::string> make_peer<std::string, BENCH_BUILD>(family, sizing, bool);
 
 }  // namespace bloomery::bench

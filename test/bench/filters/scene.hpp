@@ -19,21 +19,21 @@ struct scene {
   int repeats;
 
   [[nodiscard]] std::string name() const {
-    return std::string(in_cache ? "L2, " : "RAM, ") + (has_targets ? "1%, " : "0.01%, ");
+    return std::string(in_cache ? "in cache, " : "from RAM, ") + (has_targets ? "" : "0.01%, ");
   }
   [[nodiscard]] double target(double ratio) const { return has_targets ? ratio : 0; }
 };
 
-/// From RAM, filters with cells of `cell_bits` take 100 MB or a little more.
+/// At 1%. From RAM, filters with cells of `cell_bits` take 100 MB or a little more.
 inline std::vector<scene> scenes(unsigned cell_bits = 1) {
-  const int in_cache = quick() ? 15 : 41;
-  const int from_ram = quick() ? 3 : 9;
-  std::vector<scene> all{{true, true, 0.01, 100'000, 100'000, in_cache},
-                         {false, true, 0.01, 90'000'000 / cell_bits, 250'000, from_ram}};
-  if (quick()) return all;
-  all.push_back({true, false, 0.0001, 100'000, 100'000, in_cache});
-  all.push_back({false, false, 0.0001, 42'000'000 / cell_bits, 250'000, from_ram});
-  return all;
+  return {{true, true, 0.01, 100'000, 100'000, quick() ? 15 : 41},
+          {false, true, 0.01, 90'000'000 / cell_bits, 250'000, quick() ? 3 : 9}};
+}
+
+inline std::vector<scene> low_rate_scenes() {
+  if (quick()) return {};
+  return {{true, false, 0.0001, 100'000, 100'000, 41},
+          {false, false, 0.0001, 42'000'000, 250'000, 9}};
 }
 
 }  // namespace bloomery::bench

@@ -4,7 +4,11 @@
 namespace bloomery::bench {
 
 /// Blocked, standard and partitioned filters against Boost.Bloom and the memory limit.
-void against_boost(bool urls);
+void integers_against_boost();
+void low_rate_against_boost();
+void urls_against_boost();
+/// Making a filter from a capacity and a rate.
+void construction();
 /// Counting, scalable and window filters against textbook code.
 void against_textbook();
 /// Two threads against one, and whole-filter passes against memcpy.

@@ -57,6 +57,31 @@ void time_threads(const std::string& name, std::uint64_t capacity, std::vector<r
   }
 }
 
+/// What sharing costs one thread.
+void time_against_plain() {
+  const std::vector<key> keys = test::random_keys(1'000'000);
+  const auto answers = std::make_unique<bool[]>(keys.size());
+  concurrent_filter<key> shared(200'000'000, 0.01);
+  blocked_filter<key> plain(200'000'000, 0.01);
+  race all;
+  const auto enter = [&](const std::string& name, auto& filter) {
+    const auto insert = [&] { filter.insert_many(keys); };
+    all.add(name + "insert", keys.size(), insert, [&] { filter.clear(); });
+    all.add(
+        name + "hit", keys.size(),
+        [&] {
+          filter.may_contain_many(keys, {answers.get(), keys.size()});
+        },
+        insert);
+  };
+  enter("shared ", shared);
+  enter("plain ", plain);
+  const auto times = all.run(quick() ? 5 : 9);
+  print_table("The concurrent filter on one thread, batches", "`blocked_filter`",
+              {{"from RAM, insert", {times.at("shared insert")}, {times.at("plain insert")}, 0.25},
+               {"from RAM, hit", {times.at("shared hit")}, {times.at("plain hit")}, 0.5}});
+}
+
 template <class Filter>
 void time_sweeps(const std::string& name, std::uint64_t cells, int repeats,
                  std::vector<row>& rows) {
@@ -81,20 +106,21 @@ void time_sweeps(const std::string& name, std::uint64_t cells, int repeats,
 }  // namespace
 
 void threads_and_sweeps() {
+  time_against_plain();
   std::vector<row> rows;
   time_threads<concurrent_filter<key>>("blocked", 200'000'000, rows);
   time_threads<concurrent_counting_filter<key>>("counting", 50'000'000, rows);
   time_threads<concurrent_scalable_filter<key>>("scalable", 100'000'000, rows);
   time_threads<concurrent_compact_filter<key>>("compact", 50'000'000, rows, 1.6);
-  print_table("Concurrent filters on two threads, batch, RAM", "One thread", rows);
+  print_table("Two threads against one, batches from RAM", "One thread", rows);
 
   rows.clear();
   constexpr std::uint64_t small_bytes = 256 << 10;
   constexpr std::uint64_t large_bytes = 256 << 20;
-  time_sweeps<blocked_filter<key>>("bits, L2", small_bytes * 8, 61, rows);
-  time_sweeps<blocked_filter<key>>("bits, RAM", large_bytes * 8, 5, rows);
-  time_sweeps<counting_filter<key>>("counters, L2", small_bytes * 2, 61, rows);
-  time_sweeps<counting_filter<key>>("counters, RAM", large_bytes * 2, 5, rows);
+  time_sweeps<blocked_filter<key>>("bits, in cache", small_bytes * 8, 61, rows);
+  time_sweeps<blocked_filter<key>>("bits, from RAM", large_bytes * 8, 5, rows);
+  time_sweeps<counting_filter<key>>("counters, in cache", small_bytes * 2, 61, rows);
+  time_sweeps<counting_filter<key>>("counters, from RAM", large_bytes * 2, 5, rows);
   print_table("Merging, and counting cells for the estimates, per KiB", "memcpy", rows);
 }
 

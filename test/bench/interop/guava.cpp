@@ -64,7 +64,8 @@ void compare(const std::string& funnel, key_maker<Key> make, std::size_t capacit
     if (theirs.fail() || found != filter.may_contain_many(keys).count()) {
       throw std::runtime_error("Guava answered otherwise: " + theirs.str());
     }
-    rows.push_back({.work = detail::text(capacity, ' ', funnel, " keys, ", name),
+    rows.push_back({.work = detail::text(funnel, " keys, ",
+                                         capacity > queries ? "from RAM, " : "in cache, ", name),
                     .ours = {medians.at(name)},
                     .other = guava,
                     .target = target_ratio});

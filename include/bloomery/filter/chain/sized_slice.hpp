@@ -19,6 +19,8 @@ struct sized_slice {
   double error_rate;
   /// See `slice_descriptor::load`. Writers contend for it, so it has a cache line to itself.
   alignas(access::concurrent ? cache_line_bytes : sizeof(word)) word load;
+  /// A counting chain's `cell_budget`, once it has asked: it is slow to work out.
+  std::uint64_t known_budget = 0;
 
   [[nodiscard]] static sized_slice empty(const slice_descriptor& planned) {
     return {Slice(planned.shape), planned.capacity, planned.error_rate, 0};

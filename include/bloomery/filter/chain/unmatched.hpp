@@ -10,6 +10,9 @@
 
 namespace bloomery::detail {
 
+/// Sets `bit` in each of `sets` whose flag is set.
+void add_where(std::span<word> sets, std::span<const bool> flags, word bit) noexcept;
+
 /// The digests of a chunk that no slice has matched so far, and where each stood in the chunk.
 class unmatched {
  public:

@@ -6,6 +6,7 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <utility>
 #include <vector>
@@ -14,7 +15,9 @@
 #include "bloomery/core/error.hpp"
 #include "bloomery/core/geometry.hpp"
 #include "bloomery/core/survey.hpp"
+#include "bloomery/filter/fixed/line_locks.hpp"
 #include "bloomery/filter/fixed/prefetching.hpp"
+#include "bloomery/filter/fixed/region_sorter.hpp"
 #include "bloomery/filter/kind.hpp"
 #include "bloomery/kernel/accelerator.hpp"
 #include "bloomery/policy/access.hpp"
@@ -43,6 +46,8 @@ class slice {
   static constexpr bool writable = writable_storage<Storage>;
   static constexpr bool erasable = writable && counting_cell<Cell>;
   static constexpr bool fuses = !Access::concurrent && kernel::has_fused_batches<Layout, Cell>;
+  static constexpr bool sorts = !Access::concurrent && writable &&
+                                kernel::built_in_scattered<Layout> && kernel::built_in_cell<Cell>;
 
   slice() = default;
 
@@ -50,6 +55,7 @@ class slice {
       : shape_(Layout::fit(wanted, Cell::bits)),
         layout_(shape_) {
     storage_ = Storage(bit_count(shape_));
+    locks_ = locks_type(storage_);
   }
 
   /// `shape` has passed `check_stored`, and `cells` has its number of words.
@@ -57,7 +63,7 @@ class slice {
 
   /// As above, for a layout of `shape` that holds a choice which the geometry does not.
   slice(const geometry& shape, const Layout& probing, Storage cells)
-      : storage_(std::move(cells)), shape_(shape), layout_(probing) {}
+      : locks_(cells), storage_(std::move(cells)), shape_(shape), layout_(probing) {}
 
   /// Copies the cells; safe while threads write to a concurrent `other`.
   template <storage_policy S, access_policy A>
@@ -93,6 +99,8 @@ class slice {
     const word* const cells = words().data();
     if constexpr (has_inline_probe) {
       return fast::contains(layout_, cells, hashed);
+    } else if constexpr (detail::shared_lines<Layout, Cell, Access>) {
+      return kernel::shared_contains(layout_, cells, hashed);
     } else {
       return layout_.probe(hashed, [cells](std::uint64_t cell) { return value(cells, cell) != 0; });
     }
@@ -104,6 +112,8 @@ class slice {
       allocate();
     if constexpr (has_inline_probe) {
       return fast::insert(layout_, words().data(), hashed);
+    } else if constexpr (locks_type::in_use) {
+      return kernel::locked_insert(layout_, words().data(), locks_.locks.words(), hashed);
     } else {
       return raise(hashed) != 0;
     }
@@ -111,22 +121,22 @@ class slice {
 
   /// False, with nothing changed, if the digest tests absent.
   bool erase(digest_type hashed) requires erasable {
-    if (!contains(hashed)) return false;
-    if constexpr (has_inline_probe && requires { fast::lower(layout_, nullptr, hashed); }) {
-      fast::lower(layout_, words().data(), hashed);
+    if constexpr (has_inline_probe && requires { fast::erase(layout_, nullptr, hashed); }) {
+      return !vacant() && fast::erase(layout_, words().data(), hashed);
     } else {
-      lower(hashed);
+      return contains(hashed) && (lower(hashed), true);
     }
-    return true;
   }
 
   /// Raises the digest's cells, and returns how many of them were zero. Not for a vacant slice.
   unsigned raise(digest_type hashed) requires writable {
+    if constexpr (counts_fast) return fast::raise(layout_, words().data(), hashed);
     return update(hashed, 0, [](word cells, unsigned shift) { return Cell::raise(cells, shift); });
   }
 
   /// Lowers the digest's cells, and returns how many of them became zero. Not for a vacant slice.
   unsigned lower(digest_type hashed) requires erasable {
+    if constexpr (counts_fast) return fast::lower(layout_, words().data(), hashed);
     return update(hashed, 1, [](word cells, unsigned shift) { return Cell::lower(cells, shift); });
   }
 
@@ -162,6 +172,8 @@ class slice {
   void contains(std::span<const digest_type> digests, bool* answers) const {
     if constexpr (has_kernel) {
       if (!vacant()) return fast::batch().contains(layout_, words(), digests, answers);
+    } else if constexpr (detail::shared_lines<Layout, Cell, Access>) {
+      if (!vacant()) return kernel::shared_contains(layout_, words().data(), digests, answers);
     }
     detail::prefetching(*this, digests, answers,
                         [this](digest_type hashed) { return contains(hashed); });
@@ -170,6 +182,10 @@ class slice {
   void insert(std::span<const digest_type> digests, bool* answers) requires writable {
     if constexpr (has_kernel) {
       if (!vacant()) return fast::batch().insert(layout_, words(), digests, answers);
+    } else if constexpr (locks_type::in_use) {
+      if (!vacant())
+        return kernel::locked_insert(layout_, words().data(), locks_.locks.words(), digests,
+                                     answers);
     }
     detail::prefetching(*this, digests, answers,
                         [this](digest_type hashed) { return insert(hashed); });
@@ -198,10 +214,21 @@ class slice {
     return batch != nullptr;
   }
 
+  /// What takes a batch of `keys` in place of `insert`, if it is large enough to gain by that.
+  [[nodiscard]] std::optional<detail::region_sorter> sorter(std::size_t keys,
+                                                            bool* answers) requires sorts {
+    if (!detail::region_sorter::pays(layout_, size_bytes(), keys)) return std::nullopt;
+    return std::optional<detail::region_sorter>(std::in_place, layout_, words(),
+                                                fast::batch().insert, keys, answers);
+  }
+
   // All of the cells.
 
   void clear() noexcept requires writable {
-    for (word& cells : words()) Access::update(cells, [](word) { return word{0}; });
+    const std::span<word> ours = words();
+    for (std::size_t at = 0; at < ours.size(); ++at) {
+      locks_.update(ours.data(), at, [](word) { return word{0}; });
+    }
   }
 
   /// Merge and intersect throw `std::invalid_argument` if the geometries differ. A vacant slice is
@@ -282,13 +309,18 @@ class slice {
 
  private:
   using fast = kernel::accelerator<Layout, Cell>;
+  using locks_type = detail::line_locks<Layout, Cell, Storage, Access>;
   static constexpr unsigned word_cells = word_bits / Cell::bits;
 
-  // Vector loads and stores are not atomic, so concurrent slices keep to the reference loops.
+  // Vector loads and stores are not atomic, so concurrent slices use no kernel.
   static constexpr bool has_kernel = !Access::concurrent && requires { fast::batch(); };
   static constexpr bool has_inline_probe =
       !Access::concurrent && requires(const Layout& probing, digest_type hashed) {
     fast::contains(probing, nullptr, hashed);
+  };
+  static constexpr bool counts_fast =
+      has_inline_probe && requires(const Layout& probing, digest_type hashed) {
+    { fast::raise(probing, nullptr, hashed) } -> std::same_as<unsigned>;
   };
   template <access_policy A>
   static constexpr bool sweepable =
@@ -320,8 +352,8 @@ class slice {
     unsigned found = 0;
     layout_.probe(hashed, [&, cells = words().data()](std::uint64_t cell) {
       const unsigned shift = shift_of(cell);
-      const word before = Access::update(cells[cell / word_cells],
-                                         [&](word current) { return change(current, shift); });
+      const word before = locks_.update(cells, cell / word_cells,
+                                        [&](word current) { return change(current, shift); });
       found += ((before >> shift) & Cell::max) == watched ? 1U : 0U;
       return true;
     });
@@ -332,12 +364,15 @@ class slice {
   void combine(std::span<const word> others, Combine both) {
     const std::span<word> ours = words();
     for (std::size_t at = 0; at < ours.size(); ++at) {
-      Access::update(ours[at],
-                     [&, other = A::load(others[at])](word own) { return both(own, other); });
+      locks_.update(ours.data(), at,
+                    [&, other = A::load(others[at])](word own) { return both(own, other); });
     }
   }
 
-  Storage storage_{};  // First, so that an assignment whose copy of it fails has changed nothing.
+  // These two come first, so that an assignment whose copy fails has changed nothing that matters:
+  // any number of locks will do.
+  [[no_unique_address]] locks_type locks_{};
+  Storage storage_{};
   geometry shape_{};
   Layout layout_{};
 };
