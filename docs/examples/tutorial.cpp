@@ -1,5 +1,6 @@
 // The code of the tutorial, the reference and the page on sizing.
 #include <array>
+#include <chrono>
 #include <cmath>
 #include <cstdlib>
 #include <iostream>
@@ -58,6 +59,10 @@ void growing_and_forgetting() {
   }
   expect(all.may_contain(0) && all.estimated_error_rate() < 0.01);
   expect(recent.may_contain(49'000) && !recent.may_contain(0));
+
+  expiring_filter<std::string> today(1'000, 0.001, std::chrono::hours(24));
+  today.insert("alert 17");  // Found for 24 hours from now, and gone after 30.
+  expect(today.may_contain("alert 17"));
 }
 
 void combining() {

@@ -133,6 +133,7 @@ int main(int argc, char** argv) try {
       run<scalable_filter<string>>("scalable", present, absent),
       run<scalable_counting_filter<string>>("scalable counting", present, absent),
       run<window_filter<string>>("window", present, absent),
+      run<expiring_filter<string>>("expiring", present, absent),
       run<concurrent_compact_filter<string>>("concurrent compact", present, absent),
       run<concurrent_filter<string>>("concurrent", present, absent),
       run<concurrent_counting_filter<string>>("concurrent counting", present, absent),

@@ -89,8 +89,8 @@ void detail::validate_shared_fields(const descriptor& description) {
 void check_opens_as(const descriptor& stored, const descriptor& wanted) {
   if (detail::stored_kind(stored) != detail::stored_kind(wanted) ||
       stored.layout != wanted.layout || stored.cell_bits != wanted.cell_bits) {
-    fail<format_error>("the stored filter is a ", kind_name(stored), " filter, not a ",
-                       kind_name(wanted), " filter");
+    fail<format_error>("the stored filter is ", detail::with_article(kind_name(stored)),
+                       " filter, not ", detail::with_article(kind_name(wanted)), " filter");
   }
   const hash_identity& theirs = stored.hashing;
   const hash_identity& ours = wanted.hashing;

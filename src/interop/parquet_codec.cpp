@@ -39,6 +39,16 @@ void check_not_obsolete(reader& in, std::uint8_t first) {
   in.refuse("it does not begin with a Thrift header");
 }
 
+/// No Thrift field begins with the first byte of a file's magic.
+void check_not_whole_file(reader& in, std::uint8_t first) {
+  if (first != 'P') return;
+  if (in.take<char>() != 'A' || in.take<char>() != 'R')
+    in.refuse("it does not begin with a Thrift header");
+  in.refuse(
+      "this is a whole Parquet file; give the offset of one of its filters, which is a column "
+      "chunk's bloom_filter_offset");
+}
+
 void take_union(reader& in, thrift::parser& header, const header_field& known) {
   bool has_member = false;
   header.take_struct([&](thrift::field member) {
@@ -56,6 +66,7 @@ void take_union(reader& in, thrift::parser& header, const header_field& known) {
 std::uint64_t take_header(reader& in) {
   const auto first = in.take<std::uint8_t>();
   check_not_obsolete(in, first);
+  check_not_whole_file(in, first);
   thrift::parser header(in, first);
   std::int64_t size = 0;
   std::bitset<header_fields.size()> seen;

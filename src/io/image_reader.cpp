@@ -96,6 +96,21 @@ image_reader::image_reader(byte_source source) : source_(std::move(source)) {
   check_size();
 }
 
+void image_reader::skip_rest() {
+  std::vector<word> room(std::size_t{1} << 13);
+  while (sections_read_ < section_count_) {
+    const std::size_t index = sections_read_;
+    std::uint64_t left = detail::divide_up(begin_section(index), word_bits);
+    finish_section(index, detail::xxh3_of_pieces([&] {
+                     const std::span<word> piece(room.data(),
+                                                 std::min<std::uint64_t>(left, room.size()));
+                     if (left != 0) read_words(index, piece);
+                     left -= piece.size();
+                     return std::as_bytes(piece);
+                   }));
+  }
+}
+
 void image_reader::check_count(std::size_t used) const {
   if (used == section_count_) return;
   fail<format_error>("the filter has ", section_count_, " sections, but its kind reads ", used);
@@ -114,7 +129,7 @@ std::span<const word> image_reader::find_slice(std::size_t index, std::span<cons
   const std::span words(reinterpret_cast<const word*>(bytes.data()), found.word_count());
   if (!words.empty()) check_last_word(index, words.back());
   check_padding(bytes.subspan(words.size_bytes()));
-  if (verify) check_words(index, words);
+  if (verify) check_words(index, xxh3(std::as_bytes(words)));
   return words;
 }
 
@@ -197,11 +212,11 @@ void image_reader::read_words(std::size_t index, std::span<word> piece) {
   }
 }
 
-void image_reader::finish_section(std::size_t index, std::span<const word> words) {
+void image_reader::finish_section(std::size_t index, std::uint64_t checksum) {
   std::array<std::byte, cache_line_bytes> padding{};
   read_exactly(std::span(padding).first(sections_[index].end() - position_));
   check_padding(padding);
-  check_words(index, words);
+  check_words(index, checksum);
   ++sections_read_;
 }
 
@@ -212,8 +227,8 @@ void image_reader::check_last_word(std::size_t index, word last) const {
   }
 }
 
-void image_reader::check_words(std::size_t index, std::span<const word> words) const {
-  if (xxh3(std::as_bytes(words)) != sections_[index].checksum) {
+void image_reader::check_words(std::size_t index, std::uint64_t checksum) const {
+  if (checksum != sections_[index].checksum) {
     fail<format_error>("the filter is damaged: slice ", index, " has a wrong checksum");
   }
 }

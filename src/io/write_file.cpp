@@ -73,6 +73,12 @@ int flush_name(const std::optional<posix_file>& directory,
 
 void write_file(const fs::path& path, const std::function<void(const byte_sink&)>& write,
                 if_exists existing) {
+  detail::replace_file(path, write, existing, [](const fs::path& /*draft*/) {});
+}
+
+void detail::replace_file(const fs::path& path, const std::function<void(const byte_sink&)>& write,
+                          if_exists existing,
+                          const std::function<void(const fs::path&)>& finished) {
   const auto [target, old] = follow_links(path);
   if (old && existing == if_exists::refuse) fail_io(EEXIST, "create", path);
 
@@ -95,6 +101,7 @@ void write_file(const fs::path& path, const std::function<void(const byte_sink&)
     if (::faccessat(AT_FDCWD, folder.c_str(), R_OK, AT_EACCESS) == 0) {
       directory.emplace(folder, O_RDONLY | O_DIRECTORY, 0, folder);
     }
+    finished(draft);
     const bool replaces = existing == if_exists::replace;
     if ((replaces ? ::rename(draft.c_str(), target.c_str()) : rename_to_new(draft, target)) != 0) {
       // Over a network, a call that was sent twice can report failure after it has worked.

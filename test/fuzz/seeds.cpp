@@ -17,5 +17,6 @@ int main(int argc, char** argv) {
   write("compact.bloom", compact_filter<std::uint64_t>(10, 0.01), 400);
   write("compact_wide.bloom", compact_filter<std::uint64_t>(10, 1e-15), 60);
   write("compact_shards.bloom", concurrent_compact_filter<std::uint64_t>(10, 0.1), 100);
+  write("expiring.bloom", expiring_filter<std::uint64_t>(10, 0.1), 60);
   write("counting_notes.bloom", scalable_counting_filter<std::uint64_t>(10, 0.5), 600);
 }

@@ -185,6 +185,17 @@ BOOST_AUTO_TEST_CASE(bad_headers_are_refused) {
   check("20000000 00000000 00000000", "obsolete Murmur3");
 }
 
+BOOST_AUTO_TEST_CASE(a_folded_filter_is_the_one_that_its_size_would_have_built) {
+  const std::vector<std::uint64_t> keys = random_keys(5000);
+  parquet_filter<std::uint64_t> large(1'000'000, 0.01);
+  large.insert_many(keys);
+  BOOST_CHECK_EQUAL(large.fold(0.01), 256U);
+  parquet_filter<std::uint64_t> small(keys.size(), 0.01);
+  small.insert_many(keys);
+  BOOST_CHECK(large == small && large.fold(0.01) == 1);
+  BOOST_CHECK_LE(large.may_contain_many(random_keys(100'000, absent)).count(), 1000U);
+}
+
 BOOST_AUTO_TEST_SUITE_END()
 
 }  // namespace

@@ -6,6 +6,8 @@
 
 #include <boost/test/unit_test.hpp>
 
+#include "bloomery/policy/ignore_case.hpp"
+
 namespace shop {
 
 struct item {
@@ -80,6 +82,16 @@ BOOST_AUTO_TEST_CASE(only_boost_hashed_keys_carry_a_fingerprint) {
 }
 
 BOOST_AUTO_TEST_CASE(random_seeds_differ) { BOOST_CHECK(random_seed() != random_seed()); }
+
+BOOST_AUTO_TEST_CASE(ignoring_case_lowers_only_the_letters_of_ascii) {
+  std::string mixed;
+  std::string lower;
+  for (int round = 0; round < 400; ++round) {
+    BOOST_CHECK(ignore_case_hasher{}(mixed, seed{7}) == default_hasher{}(lower, seed{7}));
+    mixed += "@AZ[`az{\xc3\x89";
+    lower += "@az[`az{\xc3\x89";
+  }
+}
 
 BOOST_AUTO_TEST_SUITE_END()
 

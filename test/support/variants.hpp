@@ -13,6 +13,7 @@
 
 #include "bloomery/filter/aliases.hpp"
 #include "bloomery/io/file.hpp"
+#include "support/clock.hpp"
 #include "support/keys.hpp"
 
 namespace bloomery::test {
@@ -32,6 +33,7 @@ using variants = std::tuple<                         //
     scalable_counting_filter<key>,                   //
     scalable_counting_filter<key, layout::classic>,  //
     window_filter<key>,                              //
+    expiring_filter<key, manual_clock>,              //
     concurrent_filter<key>,                          //
     concurrent_counting_filter<key>,                 //
     concurrent_scalable_filter<key>,                 //

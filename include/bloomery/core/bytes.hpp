@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <functional>
 #include <span>
 #include <type_traits>
 #include <vector>
@@ -17,6 +18,10 @@ concept scalar_field = std::is_arithmetic_v<T> || std::is_enum_v<T>;
 
 /// XXH3 (64 bits) of `bytes`.
 [[nodiscard]] std::uint64_t xxh3(std::span<const std::byte> bytes, std::uint64_t salt = 0) noexcept;
+
+/// The same, of the pieces that `next` gives until an empty one.
+[[nodiscard]] std::uint64_t xxh3_of_pieces(const std::function<std::span<const std::byte>()>& next,
+                                           std::uint64_t salt = 0);
 
 template <scalar_field T>
 void append_field(std::vector<std::byte>& bytes, T value) {

@@ -5,6 +5,7 @@
 #include <sstream>
 #include <stdexcept>
 #include <string>
+#include <string_view>
 
 namespace bloomery {
 
@@ -23,6 +24,11 @@ std::string text(const Parts&... parts) {
   out.imbue(std::locale::classic());
   (out << ... << parts);
   return out.str();
+}
+
+/// "a window", or "an expiring".
+inline std::string with_article(std::string_view name) {
+  return text(name.find_first_of("aeiou") == 0 ? "an " : "a ", name);
 }
 
 /// Throws an `Error` whose message is the parts, printed one after another.

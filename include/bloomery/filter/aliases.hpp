@@ -1,8 +1,11 @@
 // The filters that users name: each is one choice of policies.
 #pragma once
 
+#include <chrono>
+
 #include "bloomery/filter/basic_filter.hpp"
 #include "bloomery/filter/compact/compact_filter.hpp"
+#include "bloomery/filter/expiring_filter.hpp"
 #include "bloomery/filter/scalable_filter.hpp"
 #include "bloomery/filter/window_filter.hpp"
 #include "bloomery/policy/blocked_layout.hpp"
@@ -48,6 +51,13 @@ using scalable_counting_filter =
 template <class Key, layout_policy Layout = layout::blocked, class Hasher = default_hasher,
           word_allocator Allocator = default_allocator>
 using window_filter = basic_window_filter<Key, Layout, Hasher, storage::owned<Allocator>>;
+
+/// Remembers each key for a time.
+template <class Key, expiry_clock Clock = std::chrono::system_clock,
+          layout_policy Layout = layout::blocked, class Hasher = default_hasher,
+          word_allocator Allocator = default_allocator>
+using expiring_filter =
+    basic_expiring_filter<Key, Clock, Layout, Hasher, storage::owned<Allocator>>;
 
 // Shared by threads, whose lookups never lock. Each has the words of its plain twin with the same
 // layout.

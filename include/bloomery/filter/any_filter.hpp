@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <chrono>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
@@ -56,6 +57,18 @@ class basic_any_filter
                    seed salt = {}) requires not_read_only<core_type>
       : basic_any_filter(detail::make_erased(with_own_keys(detail::recipe_for(kind, capacity,
                                                                               error_rate, salt)))) {
+  }
+
+  /// For the kind "expiring".
+  basic_any_filter(std::string_view kind, std::uint64_t capacity, double error_rate,
+                   std::chrono::milliseconds lifetime,
+                   seed salt = {}) requires not_read_only<core_type>
+      : basic_any_filter(detail::make_erased(with_own_keys(detail::with_lifetime(
+            detail::recipe_for(kind, capacity, error_rate, salt), lifetime)))) {}
+
+  explicit basic_any_filter(std::unique_ptr<detail::erased_filter> held) {
+    const seed salt = held->hash_seed();
+    *this = basic_any_filter(core_type(std::move(held)), salt);
   }
 
   /// Copies a view, or a filter of a type that is known.
@@ -135,10 +148,6 @@ class basic_any_filter
   friend class basic_any_filter;
 
   basic_any_filter(core_type held, seed salt) : base(std::move(held), salt) {}
-  explicit basic_any_filter(std::unique_ptr<detail::erased_filter> held) {
-    const seed salt = held->hash_seed();
-    *this = basic_any_filter(core_type(std::move(held)), salt);
-  }
 
   static descriptor with_own_keys(descriptor made) {
     made.hashing = identity_of<Hasher, Key>();

@@ -9,6 +9,7 @@
 #include <tuple>
 #include <vector>
 
+#include "bloomery/filter/chain/expiring_kind.hpp"
 #include "bloomery/filter/chain/scalable_kind.hpp"
 #include "bloomery/filter/chain/window_kind.hpp"
 #include "bloomery/filter/compact/compact_kind.hpp"
@@ -26,7 +27,8 @@ using built_in_kinds = std::tuple<  //
     fixed_kind,                     //
     scalable_kind,                  //
     window_kind,                    //
-    compact_kind>;
+    compact_kind,                   //
+    expiring_kind>;
 
 /// Passes `visit` the descriptor's kind. False if that is not in the list.
 template <class Visit>

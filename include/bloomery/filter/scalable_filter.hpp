@@ -65,16 +65,6 @@ class basic_scalable_filter
       const basic_scalable_filter<Key, Layout, Cell, Hasher, S, A>& other)
       : base(base::copy_chain(other), other.hash_seed()) {}
 
-  basic_scalable_filter(const basic_scalable_filter&) = default;
-  basic_scalable_filter(basic_scalable_filter&&) noexcept = default;
-  basic_scalable_filter& operator=(basic_scalable_filter&&) noexcept = default;
-  /// Copies first, so that a failed allocation leaves this filter whole.
-  basic_scalable_filter& operator=(const basic_scalable_filter& other) {
-    *this = basic_scalable_filter(other);
-    return *this;
-  }
-  ~basic_scalable_filter() = default;
-
   [[nodiscard]] const growth_options& growth() const noexcept { return this->core().growth(); }
 
   /// The keys that the present slices were sized for.

@@ -46,16 +46,6 @@ class basic_window_filter
   explicit basic_window_filter(const basic_window_filter<Key, Layout, Hasher, S>& other)
       : base(base::copy_chain(other), other.hash_seed()) {}
 
-  basic_window_filter(const basic_window_filter&) = default;
-  basic_window_filter(basic_window_filter&&) noexcept = default;
-  basic_window_filter& operator=(basic_window_filter&&) noexcept = default;
-  /// Copies first, so that a failed allocation leaves this filter whole.
-  basic_window_filter& operator=(const basic_window_filter& other) {
-    *this = basic_window_filter(other);
-    return *this;
-  }
-  ~basic_window_filter() = default;
-
   [[nodiscard]] std::uint64_t capacity() const noexcept { return this->core().capacity(); }
   [[nodiscard]] std::uint32_t generations() const noexcept { return this->core().generations(); }
 

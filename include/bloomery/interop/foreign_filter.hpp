@@ -8,6 +8,7 @@
 
 #include "bloomery/core/error.hpp"
 #include "bloomery/core/geometry.hpp"
+#include "bloomery/filter/fixed/reshape.hpp"
 #include "bloomery/filter/keyed_filter.hpp"
 #include "bloomery/interop/codec.hpp"
 
@@ -69,6 +70,12 @@ class foreign_filter : public keyed_filter<Key, Hasher, Core> {
 
   /// Keeps the bits that are set in both. Throws as `merge` does.
   void intersect(const foreign_filter& other) { this->core().intersect(cells_of(other)); }
+
+  /// As `basic_filter::fold`. Parquet's filters fold, and Guava's do not.
+  std::uint64_t fold(double error_rate) requires foldable_layout<typename slice_type::layout_type> {
+    check_error_rate(error_rate);
+    return detail::fold_slice<slice_type>(this->core(), error_rate);
+  }
 
   /// Equal filters save as the same bytes.
   [[nodiscard]] bool operator==(const foreign_filter& other) const {

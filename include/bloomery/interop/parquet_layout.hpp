@@ -40,6 +40,11 @@ struct parquet {
   /// Counts the uneven load of the blocks, which the usual writers' formula leaves out.
   [[nodiscard]] static double error_rate(const geometry& shape, double keys);
 
+  /// A power of two of blocks stays one.
+  [[nodiscard]] static fold_plan folding(const geometry& shape) noexcept {
+    return {shape.cells / block_cells, block_cells};
+  }
+
   [[nodiscard]] std::uint64_t block_of(digest hashed) const noexcept {
     return detail::scale_small(hashed.value, blocks);
   }

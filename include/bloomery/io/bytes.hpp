@@ -42,6 +42,15 @@ void write_file(const std::filesystem::path& path,
                 const std::function<void(const byte_sink&)>& write,
                 if_exists existing = if_exists::replace);
 
+namespace detail {
+
+/// As `write_file`. It shows `finished` the new file's draft just before that is put in place.
+void replace_file(const std::filesystem::path& path,
+                  const std::function<void(const byte_sink&)>& write, if_exists existing,
+                  const std::function<void(const std::filesystem::path&)>& finished);
+
+}  // namespace detail
+
 /// A file's bytes, readable for as long as any copy of `owner` lives.
 struct mapped_bytes {
   std::span<const std::byte> bytes;

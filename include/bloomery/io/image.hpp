@@ -30,6 +30,7 @@
 #include <span>
 #include <vector>
 
+#include "bloomery/core/bytes.hpp"
 #include "bloomery/core/descriptor.hpp"
 #include "bloomery/policy/storage.hpp"
 
@@ -84,9 +85,12 @@ class image_reader {
     Storage cells =
         detail::filled<Storage>(bit_count, source_.size_bytes.has_value(),
                                 [&](std::span<word> piece) { read_words(index, piece); });
-    finish_section(index, cells.words());
+    finish_section(index, detail::xxh3(std::as_bytes(cells.words())));
     return cells;
   }
+
+  /// Checks the sections that have not been read, in little memory.
+  void skip_rest();
 
   /// Throws unless every section has been read.
   void check_all_read() const { check_count(sections_read_); }
@@ -118,9 +122,9 @@ class image_reader {
   [[nodiscard]] std::vector<std::byte> read_index(std::uint64_t size_bytes);
   [[nodiscard]] std::uint64_t begin_section(std::size_t index);
   void read_words(std::size_t index, std::span<word> piece);
-  void finish_section(std::size_t index, std::span<const word> words);
+  void finish_section(std::size_t index, std::uint64_t checksum);
   void check_last_word(std::size_t index, word last) const;
-  void check_words(std::size_t index, std::span<const word> words) const;
+  void check_words(std::size_t index, std::uint64_t checksum) const;
 
   byte_source source_;
   std::uint64_t position_ = 0;

@@ -16,12 +16,17 @@ void refuse_operation(const descriptor& made, bool abilities::*able) {
                            : able == &abilities::count ? "count"
                            : able == &abilities::fold  ? "fold"
                                                        : "intersect";
-  fail<std::invalid_argument>("a ", kind, " filter does not ", verb, others);
+  fail<std::invalid_argument>(with_article(kind), " filter does not ", verb, others);
 }
 
 std::unique_ptr<erased_filter> make_erased(const descriptor& recipe) {
   return hold<storage::owned<>>(recipe, [&]<class Filter>(std::type_identity<Filter>) {
-    return Filter(recipe.capacity, recipe.error_rate, recipe.hash_seed);
+    if constexpr (requires { &Filter::lifetime; }) {
+      return Filter(recipe.capacity, recipe.error_rate, expiry::of(recipe).lifetime,
+                    recipe.hash_seed);
+    } else {
+      return Filter(recipe.capacity, recipe.error_rate, recipe.hash_seed);
+    }
   });
 }
 

@@ -39,9 +39,10 @@ geometry plan_slice(const slice_descriptor& slice, unsigned cell_bits, planner p
   return plan(std::max(slice.capacity, slice.capacity + turned_away), slice.error_rate, cell_bits);
 }
 
-slice_descriptor first_slice(const descriptor& chain, planner plan) {
-  slice_descriptor first{.capacity = chain.capacity,
-                         .error_rate = chain.error_rate * (1 - chain.growth.tightening_ratio)};
+slice_descriptor first_slice(const descriptor& chain, planner plan, double share) {
+  slice_descriptor first{
+      .capacity = chain.capacity,
+      .error_rate = chain.error_rate * (1 - chain.growth.tightening_ratio) * share};
   // So that a size past the limit is reported as the caller gave it.
   static_cast<void>(plan(chain.capacity, chain.error_rate, chain.cell_bits));
   first.shape = as_share_of(chain.capacity, chain.error_rate,
@@ -66,8 +67,8 @@ std::uint64_t detail::reach_of_growth(descriptor chain, planner plan) {
   }
 }
 
-slice_descriptor detail::next_slice(const descriptor& chain, planner plan) {
-  if (chain.slices.empty()) return first_slice(chain, plan);
+slice_descriptor detail::next_slice(const descriptor& chain, planner plan, double share) {
+  if (chain.slices.empty()) return first_slice(chain, plan, share);
   const std::uint64_t used = size_bytes(chain);
 
   const slice_descriptor& last = chain.slices.back();

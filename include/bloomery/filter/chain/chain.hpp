@@ -99,6 +99,12 @@ class chain {
 
   [[nodiscard]] list_type& list() noexcept { return list_; }
 
+  /// Adds the empty slice that `plan` describes, unless another thread has added one to the `seen`.
+  template <std::invocable Plan>
+  void append(std::size_t seen, Plan plan) {
+    list_.append(seen, [&] { return sized_slice<Slice>::empty(plan()); });
+  }
+
  private:
   std::uint64_t capacity_ = default_capacity;
   double error_rate_ = default_error_rate;

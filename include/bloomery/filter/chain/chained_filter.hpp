@@ -1,4 +1,4 @@
-// What scalable and window filters have in common: a chain of slices behind a hasher.
+// What scalable, window and expiring filters have in common: a chain of slices behind a hasher.
 #pragma once
 
 #include <algorithm>
@@ -35,6 +35,17 @@ class chained_filter : public keyed_filter<Key, Hasher, Chain> {
  public:
   using storage_type = typename slice_type::storage_type;
   using access_type = typename slice_type::access_type;
+
+  chained_filter() = default;
+  chained_filter(const chained_filter&) = default;
+  chained_filter(chained_filter&&) noexcept = default;
+  chained_filter& operator=(chained_filter&&) noexcept = default;
+  /// Copies first, so that a failed allocation leaves this filter whole.
+  chained_filter& operator=(const chained_filter& other) {
+    *this = chained_filter(other);
+    return *this;
+  }
+  ~chained_filter() = default;
 
   /// The rate that the filter was asked for.
   [[nodiscard]] double error_rate() const noexcept { return this->core().error_rate(); }
@@ -75,7 +86,7 @@ class chained_filter : public keyed_filter<Key, Hasher, Chain> {
   // The stored form: a descriptor, and the words of each of its slices.
 
   [[nodiscard]] descriptor describe() const {
-    descriptor result = base::describe_type(Kind);
+    descriptor result = of_this_type();
     result.hash_seed = this->hash_seed();
     this->core().describe(result);
     return result;
@@ -93,7 +104,7 @@ class chained_filter : public keyed_filter<Key, Hasher, Chain> {
   /// See `basic_filter::restore`.
   template <std::invocable<std::size_t> Cells>
   [[nodiscard]] static Chain restore_chain(const descriptor& stored, Cells cells) {
-    check_opens_as(stored, base::describe_type(Kind));
+    check_opens_as(stored, of_this_type());
     for (const slice_descriptor& each : stored.slices) slice_type::check_stored(each.shape);
     return Chain(stored, [&](std::size_t at) {
       const slice_descriptor& each = stored.slices[at];
@@ -113,6 +124,12 @@ class chained_filter : public keyed_filter<Key, Hasher, Chain> {
  private:
   template <class, class, filter_core, filter_kind>
   friend class chained_filter;
+
+  /// A kind that has no number is named by its chain.
+  static descriptor of_this_type() {
+    if constexpr (requires { Chain::kind_name; }) return base::describe_type(Chain::kind_name);
+    return base::describe_type(Kind);
+  }
 };
 
 }  // namespace bloomery::detail

@@ -45,41 +45,12 @@ class growing_chain : public chain<Slice> {
     result.growth = growth_;
   }
 
-  /// A key that any slice matches is left alone, so repeats take no room.
   bool insert(digest hashed) {
-    for (;;) {
-      const std::span<sized_slice<Slice>> current = this->list().items();
-      if (any_contains<Slice>(current, hashed)) return false;
-      if (!current.empty() && claim(current.back(), 1)) {
-        const bool was_new = current.back().cells.insert(hashed);
-        if (!was_new) release(current.back(), 1);  // Another thread came first.
-        return was_new;
-      }
-      grow(current.size());
-    }
+    return insert_from(0, hashed, [this](std::size_t seen) { grow(seen); });
   }
 
   void insert(std::span<const digest> digests, bool* answers) {
-    const std::span<sized_slice<Slice>> current = this->list().items();
-    unmatched fresh(digests);
-    if (!current.empty()) {
-      sized_slice<Slice>& newest = current.back();
-      fresh.drop_matches<Slice>(current.first(current.size() - 1));
-      if (const std::size_t claimed = fresh.digests().size(); claim(newest, claimed)) {
-        std::array<bool, kernel::chunk_size> was_new;
-        newest.cells.insert(fresh.digests(), was_new.data());
-        fresh.keep(was_new.data());
-        release(newest, claimed - fresh.digests().size());
-        return fresh.answer(true, answers);
-      }
-      fresh.drop_matches<Slice>(current.last(1));
-    }
-    // The chain may have to grow within this chunk.
-    fresh.answer(true, answers);
-    for (std::size_t at = 0; at < fresh.digests().size(); ++at) {
-      const bool was_new = insert(fresh.digests()[at]);
-      if (answers != nullptr) answers[fresh.position(at)] = was_new;
-    }
+    insert_from(0, digests, answers, [this](std::size_t seen) { grow(seen); });
   }
 
   /// Back to one empty slice.
@@ -126,9 +97,52 @@ class growing_chain : public chain<Slice> {
   }
 
  protected:
+  /// Without a slice yet.
+  growing_chain(std::uint64_t capacity, double error_rate) : base(capacity, error_rate) {}
+
+  /// Inserts as if the slices from `first` on were the whole chain, and `add` were `grow`. A key
+  /// that any of them matches is left alone, so repeats take no room.
+  template <std::invocable<std::size_t> Add>
+  bool insert_from(std::size_t first, digest hashed, Add add) {
+    for (;;) {
+      const std::span<sized_slice<Slice>> current = this->list().items().subspan(first);
+      if (any_contains<Slice>(current, hashed)) return false;
+      if (!current.empty() && claim(current.back(), 1)) {
+        const bool was_new = current.back().cells.insert(hashed);
+        if (!was_new) release(current.back(), 1);  // Another thread came first.
+        return was_new;
+      }
+      add(first + current.size());
+    }
+  }
+
+  template <std::invocable<std::size_t> Add>
+  void insert_from(std::size_t first, std::span<const digest> digests, bool* answers, Add add) {
+    const std::span<sized_slice<Slice>> current = this->list().items().subspan(first);
+    unmatched fresh(digests);
+    if (!current.empty()) {
+      sized_slice<Slice>& newest = current.back();
+      fresh.drop_matches<Slice>(current.first(current.size() - 1));
+      if (const std::size_t claimed = fresh.digests().size(); claim(newest, claimed)) {
+        std::array<bool, kernel::chunk_size> was_new;
+        newest.cells.insert(fresh.digests(), was_new.data());
+        fresh.keep(was_new.data());
+        release(newest, claimed - fresh.digests().size());
+        return fresh.answer(true, answers);
+      }
+      fresh.drop_matches<Slice>(current.last(1));
+    }
+    // The chain may have to grow within this chunk.
+    fresh.answer(true, answers);
+    for (std::size_t at = 0; at < fresh.digests().size(); ++at) {
+      const bool was_new = insert_from(first, fresh.digests()[at], add);
+      if (answers != nullptr) answers[fresh.position(at)] = was_new;
+    }
+  }
+
   /// Adds a slice, unless another thread has added one to the `seen` that the caller found full.
   void grow(std::size_t seen) {
-    this->list().append(seen, [this] { return make_next(); });
+    this->append(seen, [this] { return plan_next(); });
   }
 
   /// The cells that a slice is expected to have occupied when it reaches its share of the rate.
@@ -138,10 +152,10 @@ class growing_chain : public chain<Slice> {
   }
 
  private:
-  [[nodiscard]] sized_slice<Slice> make_next() const {
+  [[nodiscard]] slice_descriptor plan_next() const {
     descriptor current{.cell_bits = cell::bits};
     describe(current);
-    return sized_slice<Slice>::empty(detail::next_slice(current, Slice::layout_type::plan));
+    return detail::next_slice(current, Slice::layout_type::plan);
   }
 
   /// Room is claimed before it is used, so that racing threads cannot overfill a slice.

@@ -21,7 +21,9 @@ namespace detail {
 /// Slice i gets the share (1 - r) r^i of the error rate, where r is the tightening ratio, so that
 /// the shares of any number of slices add up to less than the whole. Near the memory cap a slice is
 /// halved until it fits. Throws `std::length_error` if the chain cannot grow.
-[[nodiscard]] slice_descriptor next_slice(const descriptor& chain, planner plan);
+///
+/// A chain that is one of several has only a `share` of the error rate to give out.
+[[nodiscard]] slice_descriptor next_slice(const descriptor& chain, planner plan, double share = 1);
 
 /// The keys that the scalable filter `chain` can grow to hold before an insert is refused.
 [[nodiscard]] std::uint64_t reach_of_growth(descriptor chain, planner plan);

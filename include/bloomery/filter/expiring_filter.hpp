@@ -1,0 +1,78 @@
+// A filter that forgets by time, whatever the traffic.
+#pragma once
+
+#include <chrono>
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <utility>
+
+#include "bloomery/filter/chain/chained_filter.hpp"
+#include "bloomery/filter/chain/expiring_chain.hpp"
+
+namespace bloomery {
+
+/// A clock as the standard library's are. A filter that is saved needs one whose epoch stays put.
+template <class C>
+concept expiry_clock = requires {
+  std::chrono::duration_cast<std::chrono::nanoseconds>(C::now().time_since_epoch());
+};
+
+/// Finds a key for at least `lifetime` after its last insert, has forgotten it within a quarter
+/// more, and holds the rate asked for at every moment. Time passes while it is saved, too. A clock
+/// that jumps back only keeps keys longer.
+template <class Key, expiry_clock Clock, layout_policy Layout, class Hasher = default_hasher,
+          storage_policy Storage = storage::owned<>>
+class basic_expiring_filter
+    : public detail::chained_filter<
+          Key, Hasher, detail::expiring_chain<slice<Layout, cell::bit, Storage>, Clock>,
+          filter_kind::named> {
+  using chain_type = detail::expiring_chain<slice<Layout, cell::bit, Storage>, Clock>;
+  using base = detail::chained_filter<Key, Hasher, chain_type, filter_kind::named>;
+
+ public:
+  /// What `map` returns.
+  using view_type = basic_expiring_filter<Key, Clock, Layout, Hasher, storage::view>;
+
+  static constexpr detail::abilities can{.grow = true, .share = true};
+
+  /// Empty; its first insert sizes it for `default_capacity` and `default_error_rate`.
+  basic_expiring_filter() = default;
+
+  /// Each quarter of the lifetime begins with room for `first_capacity` keys, or for those of the
+  /// quarter before. Throws `std::invalid_argument` for a bad value.
+  basic_expiring_filter(std::uint64_t first_capacity, double error_rate,
+                        std::chrono::milliseconds lifetime, seed salt = {})
+      : base(chain_type(first_capacity, error_rate, lifetime), salt) {}
+
+  basic_expiring_filter(std::uint64_t first_capacity, double error_rate, seed salt = {})
+      : basic_expiring_filter(first_capacity, error_rate, default_lifetime, salt) {}
+
+  /// Copies a view.
+  template <storage_policy S>
+  explicit basic_expiring_filter(const basic_expiring_filter<Key, Clock, Layout, Hasher, S>& other)
+      : base(base::copy_chain(other), other.hash_seed()) {}
+
+  /// The first capacity.
+  [[nodiscard]] std::uint64_t capacity() const noexcept { return this->core().capacity(); }
+  [[nodiscard]] std::chrono::milliseconds lifetime() const noexcept {
+    return this->core().lifetime();
+  }
+
+  /// Frees what has expired, as the next insert would.
+  void shrink_to_fit() noexcept requires not_read_only<chain_type> { this->core().shrink_to_fit(); }
+
+  /// See `basic_filter::restore`.
+  template <std::invocable<std::size_t> Cells>
+  [[nodiscard]] static basic_expiring_filter restore(const descriptor& stored, Cells cells) {
+    return {base::restore_chain(stored, cells), stored.hash_seed};
+  }
+
+ private:
+  basic_expiring_filter(chain_type chain, seed salt) : base(std::move(chain), salt) {}
+};
+
+template <class K, class C, class L, class H, class S>
+inline constexpr bool enable_stored_filter<basic_expiring_filter<K, C, L, H, S>> = true;
+
+}  // namespace bloomery

@@ -1,0 +1,115 @@
+// What an expiring filter remembers, for how long, and in how much memory.
+#include <boost/test/unit_test.hpp>
+
+#include "bloomery/filter/any_filter.hpp"
+#include "support/checks.hpp"
+#include "support/files.hpp"
+#include "support/variants.hpp"
+
+namespace bloomery::test {
+namespace {
+
+using namespace std::chrono_literals;
+using timed = expiring_filter<key, manual_clock>;
+
+struct with_clock {
+  ~with_clock() { now = manual_clock::start; }
+  manual_clock::time_point& now = manual_clock::time;
+};
+
+}  // namespace
+
+BOOST_FIXTURE_TEST_SUITE(expiring, with_clock)
+
+BOOST_AUTO_TEST_CASE(a_key_lasts_its_lifetime_and_at_most_a_quarter_more_whatever_the_traffic) {
+  constexpr std::size_t lifetime = 40;  // In steps, of which a period has ten.
+  timed filter(10, 1e-7, lifetime * 1min);
+  const auto keys_of = [](std::size_t step) {
+    return random_keys(step % 67 == 9 ? 20'000 : step % 5, step * 20'000);
+  };
+  for (std::size_t step = 0; step < 200; ++step, now += 1min) {
+    filter.insert_many(keys_of(step));
+    if (step >= lifetime) BOOST_CHECK(holds_all(filter, keys_of(step - lifetime)));
+    if (step >= lifetime * 5 / 4) {
+      BOOST_CHECK(filter.may_contain_many(keys_of(step - lifetime * 5 / 4)).none());
+    }
+  }
+}
+
+BOOST_AUTO_TEST_CASE(inserting_again_renews_a_key_singly_and_in_a_batch) {
+  timed filter(100, 1e-6, 1h);
+  filter.insert_many({1, 2, 3});
+  std::array<bool, 3> was_new{};
+  for (key round = 0; round < 10; ++round) {
+    now += 59min;
+    BOOST_CHECK(!filter.insert(1));
+    filter.insert_many({key{2}, 10 + round, 10 + round}, was_new);
+    BOOST_CHECK(was_new == (std::array{false, true, false}));
+  }
+  BOOST_CHECK(filter.insert(3));
+  BOOST_CHECK_CLOSE(filter.estimated_size(), 5, 10.0);
+}
+
+BOOST_AUTO_TEST_CASE(memory_follows_the_traffic_and_the_rate_holds) {
+  timed filter(100, 0.01, 4h);
+  const std::uint64_t least = filter.size_bytes();
+  key next = 0;
+  const auto run = [&](std::size_t keys_an_hour) {
+    for (int hour = 0; hour < 8; ++hour, next += keys_an_hour) {
+      now += 1h;
+      filter.insert_many(random_keys(keys_an_hour, next));
+      BOOST_CHECK_LE(false_positives(filter, 50'000), most_false_positives(50'000, 0.01));
+    }
+  };
+  run(30'000);
+  BOOST_CHECK_EQUAL(filter.slice_count(), 5U);
+  BOOST_CHECK_LE(filter.size_bytes() * 8, 26U * 4 * 30'000);
+  run(50);
+  BOOST_CHECK_EQUAL(filter.size_bytes(), 5 * least);
+  now += 5h;
+  BOOST_CHECK_EQUAL(filter.estimated_size() + filter.estimated_error_rate(), 0);
+  filter.shrink_to_fit();
+  BOOST_CHECK(filter.size_bytes() == 0 && filter.insert(1) && filter.may_contain(1));
+}
+
+BOOST_AUTO_TEST_CASE(time_passes_while_it_is_saved) {
+  timed filter(100, 1e-6, 1h, seed{5});
+  filter.insert(1);
+  now += 30min;
+  filter.insert(2);
+  const std::string stored = saved(filter);
+  const auto view = map<timed>(bytes_of(stored));
+  now += 45min;
+  const auto loaded = load<timed>(bytes_of(stored));
+  BOOST_CHECK(loaded.lifetime() == 1h && !loaded.may_contain(1) && loaded.may_contain(2));
+  BOOST_CHECK(!view.may_contain(1) && view.may_contain(2));
+}
+
+BOOST_AUTO_TEST_CASE(a_clock_that_jumps_back_loses_no_key) {
+  timed filter(100, 1e-6, 1h);
+  filter.insert(1);
+  for (const auto jump : {5h, 24h * 90'000}) {  // The second is to before the epoch.
+    now = manual_clock::start - jump;
+    filter.insert(static_cast<key>(jump.count()));
+    BOOST_CHECK(filter.may_contain(1));
+  }
+  now = manual_clock::start + 1h;
+  BOOST_CHECK(filter.may_contain_many({1, 5, 24 * 90'000}).all());
+}
+
+BOOST_AUTO_TEST_CASE(bad_lifetimes_and_times_are_refused) {
+  for (const auto lifetime : {0h, -1h, 24h * 40'000}) {
+    check_throws<std::invalid_argument>([=] { return timed(10, 0.1, lifetime); }, {"lifetime"});
+  }
+  check_throws<std::invalid_argument>([] { return any_filter<key>("window", 9, 0.1, 1h); },
+                                      {"lifetime"});
+  BOOST_CHECK(load<timed>(bytes_of(saved(any_filter<key>("expiring", 9, 0.1, 2s)))).lifetime() ==
+              2s);
+  descriptor made = filled<timed>(10).describe();
+  made.parameters.back() = std::byte{0x70};
+  check_throws<format_error>([&] { validate(made); }, {"expiring"});
+}
+
+BOOST_AUTO_TEST_SUITE_END()
+
+}  // namespace bloomery::test
