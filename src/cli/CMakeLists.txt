@@ -1,15 +1,21 @@
 find_package(CLI11 2.1 CONFIG REQUIRED)
 find_package(nlohmann_json 3.9 CONFIG REQUIRED)
+find_package(simdjson CONFIG REQUIRED)
+find_package(ZLIB REQUIRED)
+find_library(BLOOMERY_CSV_LIBRARY csv REQUIRED)
+find_library(BLOOMERY_ZSTD_LIBRARY zstd REQUIRED)
 
 # What parses the user's text is a library, so that tests and fuzzers can feed it from memory.
-add_library(bloomery_cli_input STATIC lines.cpp numbers.cpp)
+add_library(bloomery_cli_input STATIC
+  input/columns.cpp input/decompress.cpp input/json.cpp input/numbers.cpp input/records.cpp)
 target_include_directories(bloomery_cli_input INTERFACE ${PROJECT_SOURCE_DIR}/src)
-target_link_libraries(bloomery_cli_input PUBLIC bloomery::bloomery)
+target_link_libraries(bloomery_cli_input PUBLIC bloomery::bloomery
+  PRIVATE simdjson::simdjson ZLIB::ZLIB ${BLOOMERY_CSV_LIBRARY} ${BLOOMERY_ZSTD_LIBRARY})
 bloomery_warnings(bloomery_cli_input)
 
 add_executable(bloomery_cli
-  console.cpp file_lock.cpp filter_commands.cpp filter_files.cpp key_commands.cpp key_files.cpp
-  main.cpp overfill.cpp progress.cpp report_commands.cpp
+  command_line.cpp console.cpp dedup.cpp file_lock.cpp filter_commands.cpp filter_files.cpp
+  key_commands.cpp key_files.cpp main.cpp manuals.cpp overfill.cpp progress.cpp report_commands.cpp
   stop_signals.cpp store.cpp)
 target_link_libraries(bloomery_cli PRIVATE
   bloomery_cli_input CLI11::CLI11 nlohmann_json::nlohmann_json)
@@ -18,7 +24,8 @@ target_compile_definitions(bloomery_cli PRIVATE
   BLOOMERY_CLI_INTEROP=$<BOOL:${BLOOMERY_INTEROP}> BLOOMERY_CLI_REDIS=$<BOOL:${BLOOMERY_REDIS}>)
 bloomery_warnings(bloomery_cli)
 # Arguments and reports are not worth the time that optimising CLI11 and JSON takes.
-set_source_files_properties(main.cpp report_commands.cpp PROPERTIES COMPILE_OPTIONS -O0)
+set_source_files_properties(command_line.cpp manuals.cpp report_commands.cpp PROPERTIES
+  COMPILE_OPTIONS -O0)
 
 if(BLOOMERY_INTEROP)
   target_sources(bloomery_cli PRIVATE foreign_filter.cpp)
@@ -34,4 +41,14 @@ set_target_properties(bloomery_cli PROPERTIES
   OUTPUT_NAME bloomery INSTALL_RPATH "$ORIGIN/${libraries}")
 if(BLOOMERY_INSTALL)
   install(TARGETS bloomery_cli)
+endif()
+
+if(BLOOMERY_INSTALL AND NOT CMAKE_CROSSCOMPILING)
+  add_custom_command(TARGET bloomery_cli POST_BUILD
+    COMMAND bloomery_cli help --man > bloomery.1
+    COMMAND bloomery_cli help --bash > bloomery.bash
+    BYPRODUCTS bloomery.1 bloomery.bash)
+  install(FILES ${CMAKE_CURRENT_BINARY_DIR}/bloomery.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+  install(FILES ${CMAKE_CURRENT_BINARY_DIR}/bloomery.bash RENAME bloomery
+          DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
 endif()

@@ -44,8 +44,12 @@ void prepare_process() {
   }
 }
 
+void make_way_for_output() {
+  if (status_shown && ::isatty(STDOUT_FILENO) != 0) show_status("");
+}
+
 void print(std::string_view text) {
-  if (status_shown && !text.empty() && ::isatty(STDOUT_FILENO) != 0) show_status("");
+  if (!text.empty()) make_way_for_output();
   while (!text.empty()) {
     if (const ssize_t count = ::write(STDOUT_FILENO, text.data(), text.size()); count >= 0) {
       text.remove_prefix(static_cast<std::size_t>(count));

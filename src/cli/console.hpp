@@ -14,6 +14,9 @@ void prepare_process();
 /// Writes all of `text` to standard output now, or throws `std::system_error`.
 void print(std::string_view text);
 
+/// Takes the status line away, if standard output is a terminal too.
+void make_way_for_output();
+
 /// One line on standard error, after the program's name, made `printable`.
 void complain(std::string_view message);
 

@@ -3,6 +3,7 @@
 #include <sys/file.h>
 
 #include "console.hpp"
+#include "stop_signals.hpp"
 
 namespace bloomery::cli {
 namespace {
@@ -10,7 +11,7 @@ namespace {
 void lock(const detail::posix_file& file) {
   if (::flock(file.handle(), LOCK_EX | LOCK_NB) == 0) return;
   if (::isatty(STDERR_FILENO) != 0) show_status("waiting for another command to finish");
-  file.transfer("lock", [&] { return ::flock(file.handle(), LOCK_EX); });
+  file.transfer("lock", [&] { return check_not_stopped(), ::flock(file.handle(), LOCK_EX); });
   show_status("");
 }
 
@@ -19,7 +20,8 @@ void lock(const detail::posix_file& file) {
 file_lock::file_lock(const std::filesystem::path& path) {
   // The command before us may have put a new file in place of the one that we waited for.
   do {
-    file_.emplace(path, O_RDWR | O_NONBLOCK, 0, path).regular_status("change");
+    file_ = std::make_unique<detail::posix_file>(path, O_RDWR | O_NONBLOCK, 0, path);
+    file_->regular_status("change");
     lock(*file_);
   } while (!file_->is_at(path));
 }

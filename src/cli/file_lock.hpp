@@ -2,7 +2,7 @@
 #pragma once
 
 #include <filesystem>
-#include <optional>
+#include <memory>
 
 #include "../io/posix_file.hpp"
 
@@ -17,7 +17,7 @@ class file_lock {
   explicit file_lock(const std::filesystem::path& path);
 
  private:
-  std::optional<detail::posix_file> file_;
+  std::unique_ptr<detail::posix_file> file_;
 };
 
 }  // namespace bloomery::cli

@@ -33,19 +33,50 @@ void warn_of_merged(const file_handle& merged, const std::string& name) {
   }
 }
 
+/// Writes to OUT what `join` makes of the inputs.
+template <std::invocable<whole_filter&, const whole_filter&> Join>
+native_filter<> combine(const arguments& given, std::string_view verb, Join join) {
+  const std::string& out = given.filter.name;
+  const bool out_is_input = std::ranges::any_of(given.inputs, [&](const std::string& in) {
+    std::error_code missing;
+    return std::filesystem::equivalent(in, out, missing);
+  });
+  destination file(out, replace_if(given.force || out_is_input));
+  whole_filter sum = load_whole(given.inputs.front());
+  for (const std::string& in : std::span(given.inputs).subspan(1)) {
+    const whole_filter next = load_whole(in);
+    try {
+      join(sum, next);
+    } catch (const std::exception& error) {
+      fail<std::runtime_error>("cannot ", verb, ' ', in, " with ", given.inputs.front(), ": ",
+                               error.what());
+    }
+  }
+  native_filter<> result(std::move(sum));
+  file.save(result);
+  return result;
+}
+
 }  // namespace
 
 exit_status create(const arguments& given) {
   // About 200 kB at 1%: little for a few keys, and eight slices for ten million.
   constexpr std::uint64_t first_capacity = 100'000;
   const bool foreign = given.filter.format != file_format::native;
-  if (foreign && (given.kind || given.salt)) {
-    throw std::invalid_argument("Guava's and Parquet's filters have no --kind and no --seed");
+  if (foreign && (given.kind || given.salt || given.ttl || given.ignore_case)) {
+    throw std::invalid_argument(
+        "Guava's and Parquet's filters have no --kind, --seed, --ttl or --ignore-case");
   }
-  const std::string kind = given.kind.value_or("scalable");
-  const descriptor recipe = detail::recipe_for(kind, given.capacity.value_or(first_capacity),
-                                               given.error_rate.value_or(default_error_rate),
-                                               given.salt.value_or(seed{}));
+  const std::string kind = given.kind.value_or(given.ttl ? "expiring" : "scalable");
+  descriptor recipe = detail::recipe_for(kind, given.capacity.value_or(first_capacity),
+                                         given.error_rate.value_or(default_error_rate),
+                                         given.salt.value_or(seed{}));
+  recipe.hashing = key_hasher::identity(given.ignore_case);
+  if (given.ttl.has_value() != detail::lifetime_of(recipe).has_value()) {
+    throw std::invalid_argument(given.ttl ? "--ttl needs --kind expiring"
+                                          : "an expiring filter needs --ttl");
+  }
+  if (given.ttl) recipe = detail::with_lifetime(recipe, *given.ttl);
   if (!given.capacity && (foreign || !detail::abilities_of(recipe).grow)) {
     fail<std::invalid_argument>("a ", foreign ? "Guava or Parquet" : kind,
                                 " filter does not grow, so it needs --capacity");
@@ -56,44 +87,33 @@ exit_status create(const arguments& given) {
 }
 
 exit_status merge(const arguments& given) {
-  const std::string& out = given.filter.name;
-  const bool out_is_input = std::ranges::any_of(given.inputs, [&](const std::string& in) {
-    std::error_code missing;
-    return std::filesystem::equivalent(in, out, missing);
-  });
-  const destination file(out, replace_if(given.force || out_is_input));
-  whole_filter sum = load_whole(given.inputs.front());
-  for (const std::string& in : std::span(given.inputs).subspan(1)) {
-    const whole_filter next = load_whole(in);
-    try {
-      sum.merge(next);
-    } catch (const std::exception& error) {
-      fail<std::runtime_error>("cannot merge ", in, " with ", given.inputs.front(), ": ",
-                               error.what());
-    }
-  }
-  const native_filter<whole_filter> merged(std::move(sum));
-  file.save(merged);
-  warn_if_overfull(merged, out);
-  if (given.inputs.size() > 1) warn_of_merged(merged, out);
+  const native_filter<> merged =
+      combine(given, "merge", [](whole_filter& sum, const whole_filter& next) { sum.merge(next); });
+  warn_if_overfull(merged, given.filter.name);
+  if (given.inputs.size() > 1) warn_of_merged(merged, given.filter.name);
+  return exit_status::success;
+}
+
+exit_status intersect(const arguments& given) {
+  combine(given, "intersect",
+          [](whole_filter& common, const whole_filter& next) { common.intersect(next); });
   return exit_status::success;
 }
 
 exit_status fold(const arguments& given) {
   const std::string& path = given.filter.name;
-  const destination file(path, if_exists::replace);
-  whole_filter filter = load_whole(path);
-  const descriptor before = filter.describe();
-  const double rate = given.error_rate.value_or(before.error_rate);
+  destination file(path);
+  const std::unique_ptr<file_handle> filter = load_local(given.filter, purpose::inspection);
+  const std::uint64_t before = filter->size_bytes();
+  const double rate = given.error_rate.value_or(filter->describe().error_rate);
   if (rate == 0) fail<std::invalid_argument>(path, " records no error rate: give --error-rate");
-  const bool folded = filter.fold(rate) != 1;
-  const std::string report = detail::text(
-      printable(path), ": ",
-      folded ? "folded from " + bytes_text(size_bytes(before)) + " to " : "cannot be smaller than ",
-      bytes_text(size_bytes(filter.describe())), " at an error rate of ", rate_text(rate), '\n');
-  if (folded) file.save(native_filter<whole_filter>(std::move(filter)));
+  const bool folded = filter->fold(rate) != 1;
+  if (folded) file.save(*filter);
   try {
-    print(report);
+    print(detail::text(
+        printable(path), ": ",
+        folded ? "folded from " + bytes_text(before) + " to " : "cannot be smaller than ",
+        bytes_text(filter->size_bytes()), " at an error rate of ", rate_text(rate), '\n'));
   } catch (const std::system_error& error) {
     fail<std::runtime_error>(path, folded ? " was saved, but " : " is unchanged, and ",
                              error.what());
@@ -111,8 +131,8 @@ exit_status push([[maybe_unused]] const arguments& given) {
 
 exit_status pull([[maybe_unused]] const arguments& given) {
   if constexpr (has_redis) {
-    const destination file(given.filter.name, if_exists::replace);
-    file.save(native_filter<whole_filter>(pull_shared(given.url)));
+    destination file(given.filter.name, if_exists::replace);
+    file.save(native_filter<>(pull_shared(given.url)));
     return exit_status::success;
   }
   lack_redis();

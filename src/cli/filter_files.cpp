@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "bloomery/core/error.hpp"
+#include "bloomery/io/file.hpp"
 #include "console.hpp"
 #include "location.hpp"
 #include "progress.hpp"
@@ -25,7 +26,7 @@ bool file_exists(const std::string& name) {
 }
 
 void refuse_to_replace(const std::string& name) {
-  fail<std::invalid_argument>(name, " exists already; --force replaces it");
+  fail<name_taken>(name, " exists already; --force replaces it");
 }
 
 void read_filter_file(const std::string& path,
@@ -53,7 +54,44 @@ whole_filter load_whole(const std::string& path) {
   return filter;
 }
 
-void save_filter(const file_handle& filter, const std::string& path, if_exists existing) {
+std::unique_ptr<file_handle> read_only_native(const std::string& path) {
+  constexpr std::uint64_t small_bytes = std::uint64_t{16} << 20;  // Faster on huge pages.
+  std::unique_ptr<file_handle> filter;
+  read_filter_file(path, [&](const byte_source& source) {
+    image_reader reader(source);
+    if (source.size_bytes.value_or(0) <= small_bytes) {
+      filter = std::make_unique<native_filter<>>(load<whole_filter>(reader));
+    } else {
+      reader.skip_rest();  // Checking the mapping would bring all of it into memory.
+      filter = std::make_unique<native_filter<whole_filter::view_type>>(
+          map<whole_filter>(path, verify::no));
+    }
+  });
+  return filter;
+}
+
+destination::destination(std::string path) : path_(std::move(path)) {
+  check_is_path(path_);
+  take_lock();
+}
+
+destination::destination(std::string path, if_exists existing) : path_(std::move(path)) {
+  check_is_path(path_);
+  if (!file_exists(path_)) return;
+  if (existing == if_exists::refuse) refuse_to_replace(path_);
+  take_lock();
+}
+
+/// A save needs a new file beside the old one, so it is known now whether one could work.
+void destination::take_lock() {
+  lock_.emplace(path_);
+  const std::filesystem::path folder = std::filesystem::canonical(path_).parent_path();
+  if (::faccessat(AT_FDCWD, folder.c_str(), W_OK, AT_EACCESS) != 0) {
+    detail::fail_io(errno, "write to the folder of", path_);
+  }
+}
+
+void destination::save(const file_handle& filter) {
   constexpr std::size_t step_bytes = std::size_t{8} << 20;  // Often enough for the meter.
   progress meter("saving", filter.size_bytes());
   const auto write = [&](const byte_sink& file) {
@@ -65,24 +103,18 @@ void save_filter(const file_handle& filter, const std::string& path, if_exists e
       }
     });
   };
+  std::optional<file_lock> next;
   try {
-    write_file(path, write, existing);
+    // Without the lock, a file that has appeared meanwhile is someone else's work.
+    detail::replace_file(path_, write, lock_ ? if_exists::replace : if_exists::refuse,
+                         [&](const std::filesystem::path& draft) {
+                           if (lock_) next.emplace(draft);
+                         });
   } catch (const durability_error& late) {
     // The change was made. A status of trouble would invite a retry, which would make it twice.
     complain(detail::text("warning: ", late.what()));
   }
-}
-
-destination::destination(std::string path, if_exists existing) : path_(std::move(path)) {
-  check_is_path(path_);
-  if (!file_exists(path_)) return;
-  if (existing == if_exists::refuse) refuse_to_replace(path_);
-  lock_.emplace(path_);
-}
-
-// Without the lock, a file that has appeared meanwhile is someone else's work.
-void destination::save(const file_handle& filter) const {
-  save_filter(filter, path_, lock_ ? if_exists::replace : if_exists::refuse);
+  lock_ = std::move(next);
 }
 
 }  // namespace bloomery::cli

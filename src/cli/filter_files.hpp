@@ -2,7 +2,9 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <optional>
+#include <stdexcept>
 #include <string>
 
 #include "bloomery/io/bytes.hpp"
@@ -17,7 +19,11 @@ void check_is_path(const std::string& name);
 /// Throws `std::system_error` if there is no telling.
 [[nodiscard]] bool file_exists(const std::string& name);
 
-/// Throws `std::invalid_argument`, saying that `name` exists and what would replace it.
+struct name_taken : std::invalid_argument {
+  using std::invalid_argument::invalid_argument;
+};
+
+/// Throws `name_taken`, saying that `name` exists and what would replace it.
 [[noreturn]] void refuse_to_replace(const std::string& name);
 
 /// Passes `read` the bytes of the file, and puts the file's name before any `format_error`.
@@ -25,18 +31,23 @@ void read_filter_file(const std::string& path, const std::function<void(const by
 
 [[nodiscard]] whole_filter load_whole(const std::string& path);
 
-/// Atomic and durable. To replace a file, hold its `file_lock`.
-void save_filter(const file_handle& filter, const std::string& path, if_exists existing);
+/// As `load_whole`, but a large file is only checked and mapped.
+[[nodiscard]] std::unique_ptr<file_handle> read_only_native(const std::string& path);
 
-/// A file that a command will write whole, whatever it holds now.
+/// A file that a command will write whole. It holds the file's lock, through any number of saves.
 class destination {
  public:
-  /// Takes the lock of an existing file, or throws if that is not to be replaced.
+  /// Throws unless the file is there.
+  explicit destination(std::string path);
+  /// Throws if the file is there and is not to be replaced.
   destination(std::string path, if_exists existing);
 
-  void save(const file_handle& filter) const;
+  /// Atomic and durable.
+  void save(const file_handle& filter);
 
  private:
+  void take_lock();
+
   std::string path_;
   std::optional<file_lock> lock_;
 };

@@ -2,32 +2,69 @@
 
 #include <string>
 #include <type_traits>
+#include <utility>
+#include <vector>
 
 #include "bloomery/interop/guava.hpp"
 #include "bloomery/interop/parquet.hpp"
+#include "input/numbers.hpp"
 
 namespace bloomery::cli {
 namespace {
 
 template <interop_filter Filter>
-class foreign final : public adapter<Filter> {
-  using base = adapter<Filter>;
-  using base::filter;
-
+class foreign final : public file_handle {
  public:
-  using base::base;
+  explicit foreign(Filter filter) : filter_(std::move(filter)) {}
+
+  void may_contain(key_batch keys, std::span<bool> answers) override {
+    filter_.may_contain_many(typed(keys), answers);
+  }
+
+  void insert(key_batch keys, std::span<bool> was_new) override {
+    was_new.empty() ? filter_.insert_many(typed(keys)) : filter_.insert_many(typed(keys), was_new);
+  }
+
+  void erase(key_batch /*keys*/, std::span<bool> /*was_there*/) override {
+    throw std::logic_error("bits cannot forget a key");
+  }
+
+  std::uint64_t fold([[maybe_unused]] double error_rate) override {
+    if constexpr (requires { filter_.fold(error_rate); }) return filter_.fold(error_rate);
+    throw std::invalid_argument("Guava's filters do not fold; Parquet's do");
+  }
+
+  [[nodiscard]] std::uint64_t size_bytes() const override { return filter_.size_bytes(); }
+  void write(const byte_sink& sink) const override { interop::write_filter(filter_, sink); }
 
   /// These formats record no key type, capacity or rate.
   [[nodiscard]] descriptor describe() const override {
     return {.layout = std::string(Filter::layout_type::name),
             .hashing = {.hasher = std::string(Filter::hasher::name), .key_encoding = ""},
-            .slices = {{.shape = filter().shape()}}};
+            .slices = {{.shape = filter_.shape()}}};
   }
 
   [[nodiscard]] survey take_survey() const override {
-    const std::vector<detail::cell_survey> slices = filter().cells().survey();
+    const std::vector<detail::cell_survey> slices = filter_.cells().survey();
     return {detail::combined(slices), slices};
   }
+
+ private:
+  static auto typed(key_batch keys) {
+    using key = typename Filter::key_type;
+    if constexpr (std::integral<key>) {
+      std::vector<key> numbers;
+      numbers.reserve(keys.size());
+      for (const std::string_view each : keys) {
+        numbers.push_back(static_cast<key>(parse_integer(each, 8 * sizeof(key))));
+      }
+      return numbers;
+    } else {
+      return keys;
+    }
+  }
+
+  Filter filter_;
 };
 
 /// `make` is given the `std::type_identity` of the filter that `where` stands for.
@@ -56,6 +93,7 @@ std::unique_ptr<file_handle> make_foreign(const location& where, std::uint64_t c
 
 std::unique_ptr<file_handle> read_foreign(const location& where, const byte_source& source) {
   return make_as(where, [&]<interop_filter Filter>(std::type_identity<Filter>) {
+    if (where.offset) return load<Filter>(where.name, at_offset{*where.offset});
     return interop::read_filter<Filter>(source);
   });
 }

@@ -1,15 +1,13 @@
-// The subcommands that read keys: add, remove, query and dedup.
-#include <algorithm>
+// The subcommands add, remove and query.
+#include <memory>
 #include <stdexcept>
-#include <system_error>
-
-#include <boost/container/vector.hpp>
+#include <vector>
 
 #include "commands.hpp"
 #include "console.hpp"
-#include "filter_files.hpp"
 #include "key_files.hpp"
 #include "overfill.hpp"
+#include "selection.hpp"
 #include "stop_signals.hpp"
 #include "store.hpp"
 
@@ -17,30 +15,6 @@ namespace bloomery::cli {
 namespace {
 
 using detail::fail;
-
-using question = void (filter_handle::*)(key_batch, std::span<bool>);
-enum class lines { counted, printed };
-
-/// Asks about every key, and returns how many got the `wanted` answer. Each batch is printed before
-/// the next is read, so that no answer waits for more input.
-std::uint64_t select(const key_files& input, filter_handle& filter, question ask, bool wanted,
-                     lines fate) {
-  boost::container::vector<bool> answers;  // The standard one has no array of bool.
-  std::string text;
-  std::uint64_t selected = 0;
-  input.for_each_batch([&](key_batch keys) {
-    answers.resize(keys.size());
-    (filter.*ask)(keys, {answers.data(), answers.size()});
-    selected += static_cast<std::uint64_t>(std::count(answers.begin(), answers.end(), wanted));
-    if (fate == lines::counted) return;
-    text.clear();
-    for (std::size_t at = 0; at < keys.size(); ++at) {
-      if (answers[at] == wanted) text.append(keys[at]).push_back('\n');
-    }
-    print(text);
-  });
-  return selected;
-}
 
 /// A survey makes a server read every cell, which a few keys do not justify on a large filter.
 bool worth_a_survey(const descriptor& shared, std::uint64_t added_keys) {
@@ -54,76 +28,74 @@ std::uint64_t waiting_removals(const filter_handle& filter) {
       .fact<std::uint64_t>("pending_erases");
 }
 
-descriptor dedup_recipe(const arguments& given) {
-  // Every line is looked up in every slice, so the first is generous: about 5 MB.
-  constexpr std::uint64_t first_capacity = 1'000'000;
-  constexpr double default_rate = 1e-6;
-  return detail::recipe_for(given.window ? "window" : "scalable",
-                            given.window.value_or(first_capacity),
-                            given.error_rate.value_or(default_rate));
+void check_erases(const descriptor& made, const std::string& name) {
+  if (detail::abilities_of(made).erase) return;
+  std::string options;
+  for (const std::string_view kind : detail::kinds_that(&detail::abilities::erase)) {
+    options += detail::text(options.empty() ? "" : " or ", "--kind ", kind);
+  }
+  fail<std::invalid_argument>(name, " is ", detail::with_article(detail::preset_name(made)),
+                              " filter, which cannot delete keys; one created with ", options,
+                              " can");
 }
 
-/// Doing this first gives racing runs one file to lock, and shows before any line is printed
-/// whether the state can be written.
-void create_missing_state(const std::string& path, const descriptor& recipe) {
-  check_is_path(path);
-  if (file_exists(path)) return;
+/// Runs `change`, and says what became of the filter if a signal stops that.
+template <std::invocable<changing_filter&> Change>
+exit_status change_filter(const arguments& given, std::string_view advice, Change change) {
+  const std::string& name = given.filter.name;
+  defer_stop_signals();
+  std::optional<changing_filter> filter;
   try {
-    save_filter(make_native(recipe), path, if_exists::refuse);
-    warn_if_growth_ends_early(recipe);
-  } catch (const std::system_error& error) {
-    if (error.code() != std::errc::file_exists) throw;
+    change(filter.emplace(given.filter, given.checkpoint));
+    filter->finish();
+  } catch (const stop_requested&) {
+    if (filter && (given.checkpoint || !filter->is_file())) {
+      filter->finish();
+      complain("stopped by a signal; " + name + " has the keys that were read until then");
+    } else {
+      complain(
+          detail::text("stopped by a signal, so ", name, " is unchanged", filter ? advice : ""));
+    }
+    obey_stop_signal();
   }
-}
-
-void check_state_agrees(const descriptor& state, const arguments& given) {
-  const auto refuse = [&](const auto&... difference) {
-    fail<std::invalid_argument>(*given.state, difference...,
-                                "; leave the option out, or start a new state file");
-  };
-  if (given.window && detail::stored_kind(state) != detail::window_kind::name) {
-    refuse(" is a ", detail::preset_name(state), " filter, which has no --window");
-  }
-  if (given.window && state.capacity != *given.window) {
-    refuse(" was made with --window ", state.capacity, ", not ", *given.window);
-  }
-  if (given.error_rate && state.error_rate != *given.error_rate) {
-    refuse(" was made with --error-rate ", state.error_rate, ", not ", *given.error_rate);
-  }
+  return exit_status::success;
 }
 
 }  // namespace
 
 exit_status add(const arguments& given) {
-  const key_files input(given.inputs);
-  change_filter(given.filter, [&](filter_handle& filter) {
-    std::uint64_t added = 0;
-    input.for_each_batch([&](key_batch keys) {
-      filter.insert(keys, {});
-      added += keys.size();
-    });
-    if (!is_url(given.filter.name) || worth_a_survey(filter.describe(), added)) {
-      warn_if_overfull(filter, given.filter.name);
-    }
-  });
-  return exit_status::success;
+  key_files input(given, key_files::padding::noted);
+  return change_filter(
+      given, "; with --checkpoint it would be saved", [&](changing_filter& filter) {
+        overfill_watch fill(filter.keys(), given.filter.name);
+        answer_room room;
+        std::uint64_t added = 0;
+        const auto insert = [&](const record_batch& batch) {
+          const std::span<bool> was_new = room(given.checkpoint ? batch.keys.size() : 0);
+          filter.keys().insert(batch.keys, was_new);
+          added += batch.keys.size();
+          if (!given.checkpoint) return;
+          filter.note_inserts(batch.keys.size(), count_of(true, was_new));
+          fill.note(count_of(true, was_new));
+        };
+        input.for_each_batch(insert, [&] { return filter.checkpoint(); });
+        if (filter.is_file() || worth_a_survey(filter.keys().describe(), added)) fill.finish();
+      });
 }
 
 exit_status remove(const arguments& given) {
-  const key_files input(given.inputs);
-  change_filter(given.filter, [&](filter_handle& filter) {
-    if (const descriptor made = filter.describe(); !detail::abilities_of(made).erase) {
-      std::string options;
-      for (const std::string_view kind : detail::kinds_that(&detail::abilities::erase)) {
-        options += detail::text(options.empty() ? "" : " or ", "--kind ", kind);
-      }
-      fail<std::invalid_argument>(given.filter.name, " is a ", detail::preset_name(made),
-                                  " filter, which cannot delete keys; one created with ", options,
-                                  " can");
-    }
+  key_files input(given, key_files::padding::noted);
+  return change_filter(given, "", [&](changing_filter& changing) {
+    filter_handle& filter = changing.keys();
+    check_erases(filter.describe(), given.filter.name);
     const std::uint64_t waited = waiting_removals(filter);
-    const std::uint64_t absent =
-        select(input, filter, &filter_handle::erase, false, lines::counted);
+    answer_room room;
+    std::uint64_t absent = 0;
+    input.for_each_batch([&](const record_batch& batch) {
+      const std::span<bool> was_there = room(batch.keys.size());
+      filter.erase(batch.keys, was_there);
+      absent += count_of(false, was_there);
+    });
     if (absent != 0) {
       complain(
           detail::text("warning: ", given.filter.name, " did not hold ", absent, " of the keys"));
@@ -135,43 +107,35 @@ exit_status remove(const arguments& given) {
           "but never with --kind compact"));
     }
   });
-  return exit_status::success;
 }
 
+// Each batch is printed before the next is read, so that no answer waits for more input.
 exit_status query(const arguments& given) {
-  const key_files input(given.inputs);
-  const std::uint64_t selected =
-      select(input, *open_filter(given.filter, purpose::keys), &filter_handle::may_contain,
-             !given.absent, given.count ? lines::counted : lines::printed);
+  key_files input(given, key_files::padding::noted);
+  const std::unique_ptr<filter_handle> first = open_filter(given.filter, purpose::keys);
+  std::vector<std::unique_ptr<filter_handle>> others;
+  for (const std::string& name : given.also) {
+    others.push_back(open_filter({name, given.filter.format, given.filter.keys}, purpose::keys));
+  }
+  answer_room room;
+  answer_room more_room;
+  std::string text;
+  std::uint64_t selected = 0;
+  input.for_each_batch([&](const record_batch& batch) {
+    const std::span<bool> found = room(batch.keys.size());
+    first->may_contain(batch.keys, found);
+    for (const std::unique_ptr<filter_handle>& other : others) {
+      const std::span<bool> also_found = more_room(found.size());
+      other->may_contain(batch.keys, also_found);
+      for (std::size_t at = 0; at < found.size(); ++at) found[at] |= also_found[at];
+    }
+    selected += count_of(!given.absent, found);
+    if (given.count) return;
+    select_records(batch, found, !given.absent, given.records.terminator(), text);
+    print(text);
+  });
   if (given.count) print(detail::text(selected, '\n'));
   return selected != 0 ? exit_status::success : exit_status::no_lines;
-}
-
-exit_status dedup(const arguments& given) {
-  const key_files input(given.inputs);
-  const auto print_new = [&](filter_handle& seen) {
-    select(input, seen, &filter_handle::insert, true, lines::printed);
-  };
-  if (!given.state) {
-    native_filter<line_filter> seen = make_native(dedup_recipe(given));
-    warn_if_growth_ends_early(seen.describe());
-    print_new(seen);
-    return exit_status::success;
-  }
-  create_missing_state(*given.state, dedup_recipe(given));
-  // A failed write throws past the save: there is no telling which lines were delivered.
-  change_filter({*given.state}, [&](filter_handle& seen) {
-    check_state_agrees(seen.describe(), given);
-    defer_stop_signals();
-    try {
-      print_new(seen);
-    } catch (const stop_requested&) {
-      // It comes between batches, so every line that the filter has seen has been printed.
-    }
-    warn_if_overfull(seen, *given.state);
-  });
-  obey_stop_signal();
-  return exit_status::success;
 }
 
 }  // namespace bloomery::cli

@@ -1,6 +1,8 @@
 // Where a filter is, and what the command line says about its form.
 #pragma once
 
+#include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -13,6 +15,7 @@ struct location {
   std::string name;  ///< A path or a URL.
   file_format format = file_format::native;
   key_type keys = key_type::string;
+  std::optional<std::uint64_t> offset{};  ///< Of the filter within a larger file.
 };
 
 /// Any scheme counts, so that a mistyped URL is never taken for a path.

@@ -3,7 +3,6 @@
 #include <system_error>
 #include <vector>
 
-#include "bloomery/policy/hasher.hpp"
 #include "bloomery/redis/error.hpp"
 #include "bloomery/redis/transfer.hpp"
 #include "filter_files.hpp"
@@ -14,18 +13,18 @@ namespace {
 /// A store sees only digests, so one class serves every kind.
 class shared final : public filter_handle {
  public:
-  explicit shared(const redis::store& cells) : cells_(cells) {}
+  shared(const redis::store& cells, const descriptor& made) : cells_(cells), hash_(made) {}
 
   void may_contain(key_batch keys, std::span<bool> answers) override {
-    cells_.contains(digests_of(keys), answers.data());
+    cells_.contains(hash_(keys), answers.data());
   }
 
   void insert(key_batch keys, std::span<bool> was_new) override {
-    cells_.insert(digests_of(keys), was_new.empty() ? nullptr : was_new.data());
+    cells_.insert(hash_(keys), was_new.empty() ? nullptr : was_new.data());
   }
 
   void erase(key_batch keys, std::span<bool> was_there) override {
-    cells_.erase(digests_of(keys), was_there.data());
+    cells_.erase(hash_(keys), was_there.data());
   }
 
   [[nodiscard]] descriptor describe() const override { return cells_.describe(); }
@@ -41,21 +40,9 @@ class shared final : public filter_handle {
   }
 
  private:
-  [[nodiscard]] std::vector<digest> digests_of(key_batch keys) const {
-    std::vector<digest> digests;
-    digests.reserve(keys.size());
-    const seed salt = cells_.hash_seed();
-    for (const std::string_view key : keys) digests.push_back(default_hasher{}(key, salt));
-    return digests;
-  }
-
   redis::store cells_;
+  key_hasher hash_;
 };
-
-descriptor for_lines(descriptor made) {
-  made.hashing = line_filter().describe().hashing;
-  return made;
-}
 
 }  // namespace
 
@@ -63,7 +50,7 @@ void create_shared(const std::string& url, const descriptor& recipe, if_exists e
   const redis::layout_functions layout = redis::layout_functions::of(recipe);
   try {
     const redis::store created(
-        url, layout, for_lines(detail::blueprint_of(recipe).made),
+        url, layout, detail::blueprint_of(recipe).made,
         existing == if_exists::replace ? redis::if_taken::replace : redis::if_taken::refuse);
   } catch (const std::system_error& error) {
     if (error.code() != redis::errc::exists) throw;
@@ -72,9 +59,11 @@ void create_shared(const std::string& url, const descriptor& recipe, if_exists e
 }
 
 std::unique_ptr<filter_handle> open_shared(const std::string& url, purpose use) {
-  const descriptor found = redis::read_descriptor(url);
-  return std::make_unique<shared>(redis::store(url, redis::layout_functions::of(found),
-                                               use == purpose::keys ? for_lines(found) : found));
+  descriptor found = redis::read_descriptor(url);
+  if (use == purpose::keys) key_hasher::check_takes_lines(found);
+  const redis::store cells(url, redis::layout_functions::of(found), found);
+  found.hash_seed = cells.hash_seed();  // Another client may have replaced it meanwhile.
+  return std::make_unique<shared>(cells, found);
 }
 
 void push_shared(const whole_filter& filter, const std::string& url) { redis::push(filter, url); }

@@ -144,8 +144,8 @@ exit_status info(const arguments& given) {
 
 exit_status verify(const arguments& given) {
   const whole_filter filter = load_whole(given.filter.name);
-  print(detail::text(printable(given.filter.name), ": OK, a ", filter.kind(), " filter of ",
-                     bytes_text(filter.size_bytes()), '\n'));
+  print(detail::text(printable(given.filter.name), ": OK, ", detail::with_article(filter.kind()),
+                     " filter of ", bytes_text(filter.size_bytes()), '\n'));
   return exit_status::success;
 }
 
@@ -158,7 +158,9 @@ exit_status plan(const arguments& given) {
       const descriptor recipe = detail::recipe_for(kind, *given.capacity, *given.error_rate);
       rows.push_back(planned_row(kind, recipe));
       if (const std::optional<std::uint64_t> most = detail::max_capacity_of(recipe)) {
-        limits += detail::text("A ", kind, " filter can grow to ", *most, " keys.\n");
+        limits += detail::text(
+            'A', detail::with_article(kind).substr(1), " filter can grow to ", *most,
+            detail::lifetime_of(recipe) ? " keys in each quarter of its lifetime.\n" : " keys.\n");
       }
     } catch (const std::logic_error& out_of_reach) {
       if (rows.size() == 1)

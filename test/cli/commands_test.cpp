@@ -133,7 +133,7 @@ BOOST_AUTO_TEST_CASE(bad_keys_leave_the_file_as_it_was) {
   set_contents(here / "long", "a\n" + std::string((16 << 20) + 1, 'x'));
   refused({"add", "f", "nul"}, {"nul: line 5001: ", "NUL", "UTF-16"});
   refused({"remove", "f", "nul"}, {"nul: line 5001: "});
-  refused({"dedup", "--state", "f", "nul"}, {"nul: line 5001: "});
+  refused({"dedup", "--state", "f", "--error-rate=1%", "nul"}, {"nul: line 5001: "});
   refused({"add", "f", "long"}, {"long: line 2: ", "16 MiB"});
   refused({"add", "f"}, {"standard input: line 1: "}, "\0"s);
   refused({"add", "f", "-", "missing"}, {"missing", "No such file"}, "a\n");
@@ -304,7 +304,7 @@ BOOST_AUTO_TEST_CASE(names_stay_text) {
 BOOST_AUTO_TEST_CASE(a_url_in_the_wrong_place_does_not_show_its_password) {
   const std::string url = "redis://user:se@cret@127.0.0.1:1/f";
   for (const words& command : {words{"verify", url}, words{"dedup", url}, words{url},
-                               words{"dedup", "--state", url}, words{"fold", "f", url}}) {
+                               words{"fold", url}, words{"fold", "f", url}}) {
     refused(command, {"redis://127.0.0.1:1/f"});
     BOOST_TEST(errors().find("cret") == std::string::npos);
   }

@@ -58,6 +58,21 @@ BOOST_AUTO_TEST_CASE(what_a_format_cannot_hold_is_refused) {
   refused({"info", "huge", "--format=guava"}, {"huge: "});
 }
 
+BOOST_AUTO_TEST_CASE(a_parquet_filter_folds_and_is_found_within_a_file) {
+  ok({"create", "f", "--format=parquet", "--capacity=1M"});
+  ok({"add", "f", "--format=parquet"}, lines(100));
+  refused({"fold", "f", "--format=parquet"}, {"--error-rate"});
+  check_has(ok({"fold", "f", "--format=parquet", "--error-rate=1%"}), {"from 2.0 MiB to 256 B"});
+  set_contents(here / "whole", "PAR1..." + contents_of(here / "f") + "footer");
+  BOOST_CHECK(ok({"query", "whole", "--format=parquet", "--offset=7"}, lines(100)) == lines(100));
+  check_has(ok({"info", "whole", "--format=parquet", "--offset=7"}), {"256 B"});
+  refused({"query", "whole", "--format=parquet"}, {"whole Parquet file", "offset"});
+  refused({"query", "whole", "--format=parquet", "--offset=1k"}, {"no filter at offset 1000"});
+  refused({"add", "whole", "--format=parquet", "--offset=7"}, {"--offset"});
+  ok({"create", "g", "--format=guava", "--capacity=9"});
+  refused({"fold", "g", "--format=guava", "--error-rate=1%"}, {"do not fold"});
+}
+
 BOOST_AUTO_TEST_CASE(overfilling_is_judged_by_the_fill) {
   ok({"create", "f", "--format=guava", "--capacity=1k"});
   ok({"add", "f", "--format=guava"}, lines(1000));

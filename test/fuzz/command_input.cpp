@@ -1,9 +1,11 @@
-// The command's numbers and lines.
+// The command's numbers, records and packed input.
 #include <algorithm>
+#include <array>
 #include <string>
 
-#include "cli/lines.hpp"
-#include "cli/numbers.hpp"
+#include "cli/input/decompress.hpp"
+#include "cli/input/numbers.hpp"
+#include "cli/input/records.hpp"
 #include "fuzz.hpp"
 
 namespace bloomery::fuzz {
@@ -18,20 +20,31 @@ void unless_refused(Check check, const char* what) {
   }
 }
 
-/// The keys, and then the number of the line that was refused, if one was.
-std::vector<std::string> keys_of(std::string_view text, std::size_t bytes_per_read) {
-  cli::line_reader reader([&](std::span<char> into) {
+/// None if the input as a whole is refused.
+std::optional<std::vector<std::string>> keys_of(std::string_view text, std::size_t bytes_per_read,
+                                                const cli::record_format& format) {
+  const cli::text_source unpacked = cli::decompressed([&](std::span<char> into) {
     const std::size_t count = text.copy(into.data(), std::min(into.size(), bytes_per_read));
     text.remove_prefix(count);
     return count;
   });
+  std::size_t total = 0;
+  const auto modest = [&](std::span<char> into) {
+    const std::size_t count = unpacked(into);
+    if ((total += count) > 20'000) throw std::invalid_argument("it unpacks to too much to fuzz");
+    return count;
+  };
+  cli::record_reader reader(modest, format, [](const cli::record_error& /*skipped*/) {});
   std::vector<std::string> keys;
   try {
-    for (cli::key_batch batch = reader.next(); !batch.empty(); batch = reader.next()) {
-      keys.insert(keys.end(), batch.begin(), batch.end());
+    while (const std::optional<cli::record_batch> batch = reader.next()) {
+      require(batch->keys.size() == batch->records.size(), "each record has a key");
+      keys.insert(keys.end(), batch->keys.begin(), batch->keys.end());
     }
-  } catch (const cli::line_error& error) {
-    keys.push_back(std::to_string(error.line));
+  } catch (const cli::record_error&) {
+    return std::nullopt;
+  } catch (const std::invalid_argument&) {
+    return std::nullopt;
   }
   return keys;
 }
@@ -47,12 +60,23 @@ void run(std::span<const std::byte> input) {
                  "a seed is repeatable");
   unless_refused([&] { return cli::parse_integer(text, 32) == std::stoi(std::string(text)); },
                  "an integer is read exactly");
+  unless_refused(
+      [&] {
+        return cli::parse_duration(cli::duration_text(cli::parse_duration(text))) ==
+               cli::parse_duration(text);
+      },
+      "a duration is printed as it is read");
 
-  const std::vector<std::string> keys = keys_of(text, text.size());
-  require(keys == keys_of(text, 1 + text.size() % 5), "keys do not depend on how the bytes arrive");
-  for (const std::string& key : keys) {
-    require(!key.empty() && key.find('\n') == key.npos && key.find('\0') == key.npos,
-            "a key is a line");
+  const std::array<cli::record_format, 5> formats{
+      {{}, {.field = 2}, {.column = "2"}, {.pointer = "/a"}, {.nul_separated = true}}};
+  const cli::record_format& format = formats[text.size() % formats.size()];
+  const auto keys = keys_of(text, text.size(), format);
+  const auto again = keys_of(text, 1 + text.size() % 7, format);
+  require(!keys || !again || keys == again, "keys do not depend on how the bytes arrive");
+  for (const std::string& key : keys.value_or(std::vector<std::string>())) {
+    require(&format != formats.data() ||
+                (!key.empty() && key.find('\n') == key.npos && key.find('\0') == key.npos),
+            "a plain key is a line");
   }
 }
 

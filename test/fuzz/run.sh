@@ -5,7 +5,7 @@ set -euo pipefail
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 # shellcheck source=test/support/packages.sh
 source "$root/test/support/packages.sh"
-need_packages "${library_packages[@]}" libmurmurhash-dev clang libclang-rt-dev
+need_packages "${library_packages[@]}" libmurmurhash-dev gzip zstd clang libclang-rt-dev
 
 build=$root/.build/fuzz
 CXX=clang++ cmake -S "$root" -B "$build" -G Ninja --log-level=WARNING -DCMAKE_BUILD_TYPE=Debug \
@@ -25,6 +25,10 @@ done
 printf '2.5e3M' >corpus/command_input/count
 printf '0.1%%' >corpus/command_input/rate
 printf '\xef\xbb\xbfa\r\n\nb' >corpus/command_input/lines
+printf 'a,b\n1,"x""\ny"\n2,z' >corpus/command_input/csv
+printf '{"a":"\\u00e9"}\n{"a":1e999}\n\n' >corpus/command_input/json
+echo a | gzip >corpus/command_input/gzip
+echo a | zstd >corpus/command_input/zstd
 
 (($# > 0)) || set -- -max_total_time=300
 for name in native_file archive guava parquet command_input; do

@@ -1,4 +1,4 @@
-// The command against DCSO's `bloom` and against awk: whole runs, on files of URL-like lines.
+// The command against DCSO's `bloom`, awk, Miller and jq: whole runs, on files of URL-like lines.
 #include <algorithm>
 #include <array>
 #include <cstdio>
@@ -26,14 +26,23 @@ constexpr int repeats = 3;
 class program_race {
  public:
   /// The file is written as it is made: a child's peak memory starts at what its parent holds.
-  void write_lines(const std::string& name,
-                   const std::function<std::uint64_t(std::uint64_t)>& key_number) const {
+  void write_records(const std::string& name, const std::string& header,
+                     const std::function<std::string(std::uint64_t)>& record) const {
     std::ofstream out(directory_ / name);
     out.exceptions(std::ios::failbit | std::ios::badbit);
-    for (std::uint64_t line = 0; line < lines; ++line) {
-      out << test::url_key(key_number(line)) << '\n';
-    }
+    out << header;
+    for (std::uint64_t line = 0; line < lines; ++line) out << record(line) << '\n';
     out.close();
+  }
+
+  void write_lines(const std::string& name,
+                   const std::function<std::uint64_t(std::uint64_t)>& key_number) const {
+    write_records(name, "", [&](std::uint64_t line) { return test::url_key(key_number(line)); });
+  }
+
+  [[nodiscard]] double bytes_per_line(const std::string& name) const {
+    return static_cast<double>(std::filesystem::file_size(directory_ / name)) /
+           static_cast<double>(lines);
   }
 
   [[nodiscard]] bool installed(const words& harmless_command) const {
@@ -148,6 +157,71 @@ void against_awk() {
       memory_target, ratio < memory_target ? ", missed" : "");
 }
 
+void in_columns() {
+  program_race programs;
+  const std::string title = text("The command: dedup by a column, per record of ", programs.lines);
+  if (!programs.installed({"mlr", "--version"}) || !programs.installed({"jq", "--version"})) {
+    return print_skipped(title, "it needs Miller and jq");
+  }
+  const auto write = [&](const std::string& name, const std::string& header,
+                         const std::array<const char*, 3>& around) {
+    programs.write_records(name, header, [&](std::uint64_t line) {
+      return around[0] + std::to_string(line) + around[1] +
+             test::url_key(test::random_key(line) % programs.lines) + around[2];
+    });
+  };
+  struct contest {
+    std::string name;
+    words ours;
+    words theirs;
+    double target;
+  };
+  write("awk", "", {"", " ", " 200"});
+  write("Miller", "n,url,status\n", {"", ",", ",200"});
+  write("Miller on quotes", "n,url,status\n", {"", ",\"", "\",200"});
+  write("jq", "", {R"({"n":)", R"(,"url":")", R"(","status":200})"});
+  const words miller{"mlr", "--csv", "head", "-n", "1", "-g", "url"};
+  const std::array<contest, 4> contests{{{"awk", {"--field", "2"}, {"awk", "!s[$2]++"}, 10},
+                                         {"Miller", {"--csv", "url"}, miller, 5},
+                                         {"Miller on quotes", {"--csv", "url"}, miller, 5},
+                                         {"jq", {"--json-key", "/url"}, {"jq", "-r", ".url"}, 5}}};
+  for (const contest& each : contests) {
+    programs.add("ours " + each.name, {BLOOMERY_COMMAND, "dedup", each.ours[0], each.ours[1]},
+                 each.name);
+    programs.add(each.name, each.theirs, each.name);
+    programs.run_once(each.name);
+  }
+  programs.run();
+  std::vector<row> rows;
+  for (const contest& each : contests) {
+    result ours = programs.result_of("ours " + each.name);
+    ours.note +=
+        text(", ", static_cast<int>(1000 * programs.bytes_per_line(each.name) / ours.nanoseconds),
+             " MB/s");
+    rows.push_back({text('`', each.ours[0], "` against ", each.name), ours,
+                    programs.result_of(each.name), each.target});
+  }
+  print_table(title, "The other", rows);
+}
+
+/// A checkpoint is one save, so its cost is what a save adds to reading the file.
+void checkpoints() {
+  program_race programs;
+  programs.write_records("none", "", [](std::uint64_t) { return ""; });
+  programs.execute({BLOOMERY_COMMAND, "create", "f", "--kind=blocked", "--capacity=80M"}, "none");
+  programs.add("save", {BLOOMERY_COMMAND, "add", "f", "/dev/null"}, "none");
+  programs.add("load", {BLOOMERY_COMMAND, "verify", "f"}, "none");
+  programs.run();
+  const double seconds =
+      (programs.result_of("save").nanoseconds - programs.result_of("load").nanoseconds) *
+      static_cast<double>(programs.lines) / 1e9;
+  std::printf(
+      "\n### Checkpoints\n\n| State | One checkpoint | Of every 10 s | Target "
+      "|\n|---|---|---|---|\n"
+      "| 100 MB | %.2f s | %.1f%% | 10%% |\n",
+      seconds, 10 * seconds);
+}
+
 }  // namespace
 }  // namespace bloomery::bench
 
@@ -155,4 +229,6 @@ int main(int argc, char** argv) {
   bloomery::bench::start(argc, argv);
   bloomery::bench::against_bloom();
   bloomery::bench::against_awk();
+  bloomery::bench::in_columns();
+  bloomery::bench::checkpoints();
 }

@@ -1,12 +1,15 @@
 #include "numbers.hpp"
 
+#include <array>
 #include <charconv>
 #include <concepts>
 #include <cstddef>
+#include <cstdlib>
 #include <limits>
 #include <optional>
 #include <stdexcept>
 #include <string>
+#include <utility>
 
 #include "bloomery/core/error.hpp"
 
@@ -75,7 +78,40 @@ std::optional<std::uint64_t> parse_whole(std::string_view text) {
   return convert<std::uint64_t>(number->digits);
 }
 
+constexpr std::array<std::pair<std::string_view, std::int64_t>, 5> milliseconds_in{
+    {{"ms", 1}, {"s", 1000}, {"m", 60'000}, {"h", 3'600'000}, {"d", 86'400'000}}};
+
 }  // namespace
+
+std::chrono::milliseconds parse_duration(std::string_view text) {
+  constexpr std::chrono::milliseconds longest = std::chrono::years(100);
+  for (const auto& [unit, length] : milliseconds_in) {
+    if (!text.ends_with(unit)) continue;
+    const std::string_view number = text.substr(0, text.size() - unit.size());
+    const __uint128_t thousandths =
+        __uint128_t{parse_whole(detail::text(number, 'k')).value_or(0)} * static_cast<word>(length);
+    if (thousandths != 0 && thousandths % 1000 == 0 && thousandths / 1000 <= longest.count()) {
+      return std::chrono::milliseconds(static_cast<std::int64_t>(thousandths / 1000));
+    }
+  }
+  refuse(text, "a duration from 1ms to 100 years, such as 500ms, 10s, 5m, 1.5h or 7d");
+}
+
+std::string duration_text(std::chrono::milliseconds duration) {
+  std::string text;
+  for (const auto& [unit, length] : milliseconds_in) {
+    if (duration.count() % length == 0) text = detail::text(duration.count() / length, unit);
+  }
+  return text;
+}
+
+char parse_delimiter(std::string_view text) {
+  if (text == "tab" || text == "\\t") return '\t';
+  if (text.size() != 1 || text == "\n" || text == "\r" || text == "\"") {
+    refuse(text, "a delimiter: one byte that is no quote or line ending, or the word tab");
+  }
+  return text.front();
+}
 
 std::uint64_t parse_count(std::string_view text) {
   const std::uint64_t count = parse_whole(text).value_or(0);
@@ -88,7 +124,8 @@ double parse_rate(std::string_view text) {
   double rate = 0;
   if (const auto number = parse_decimal(text.substr(0, text.size() - (percent ? 1 : 0)))) {
     const std::int64_t exponent = number->exponent - (percent ? 2 : 0);
-    rate = convert<double>(detail::text(number->digits, 'e', exponent)).value_or(0);
+    // There is no decimal point left for the locale to have a say in.
+    rate = std::strtod(detail::text(number->digits, 'e', exponent).c_str(), nullptr);
   }
   if (rate <= 0 || rate >= 1) {
     refuse(text, "a rate above 0 and below 1, such as 0.001, 1e-6 or 0.1%");

@@ -1,7 +1,9 @@
 // Numbers as people type them. Each parser throws `std::invalid_argument`, quoting the text.
 #pragma once
 
+#include <chrono>
 #include <cstdint>
+#include <string>
 #include <string_view>
 
 #include "bloomery/core/digest.hpp"
@@ -13,6 +15,14 @@ namespace bloomery::cli {
 
 /// A number above 0 and below 1: 0.001, 1e-3, 0.1%.
 [[nodiscard]] double parse_rate(std::string_view text);
+
+/// A number and one of ms, s, m, h and d, which make whole milliseconds: 10s, 1.5h.
+[[nodiscard]] std::chrono::milliseconds parse_duration(std::string_view text);
+/// The way back, in the largest unit that gives a whole number.
+[[nodiscard]] std::string duration_text(std::chrono::milliseconds duration);
+
+/// One byte, or a tab spelt as "tab" or "\t".
+[[nodiscard]] char parse_delimiter(std::string_view text);
 
 /// A whole number from zero, also in hexadecimal after 0x, or the word "random".
 [[nodiscard]] seed parse_seed(std::string_view text);

@@ -1,0 +1,167 @@
+// Runs that never end: checkpoints, stop signals, readers that stall, and expiry.
+#include <sys/ioctl.h>
+
+#include <csignal>
+#include <thread>
+
+#include "bloomery/bloomery.hpp"
+#include "shell.hpp"
+#include "support/clock.hpp"
+
+namespace bloomery::test {
+namespace {
+
+namespace fs = std::filesystem;
+using namespace std::chrono_literals;
+
+template <std::predicate Condition>
+bool eventually(Condition holds) {
+  for (int round = 0; round < 6000 && !holds(); ++round) std::this_thread::sleep_for(10ms);
+  return holds();
+}
+
+std::string rest_of(const channel& pipe) {
+  std::string all;
+  for (std::string more; !(more = pipe.outlet.read(0)).empty();) all += more;
+  return all;
+}
+
+BOOST_FIXTURE_TEST_SUITE(endless, shell)
+
+BOOST_AUTO_TEST_CASE(a_checkpoint_comes_while_the_input_is_idle_and_keeps_the_lock) {
+  for (words command : {words{"add", "s"}, words{"dedup", "--state", "s"}}) {
+    ok({"create", "s", "--force", "--error-rate=1e-6"});
+    command.emplace_back("--checkpoint=20ms");
+    const channel in = channel::pipe();
+    process running = start(command, in.outlet, nothing);
+    for (const char* const key : {"a\n", "b\n"}) {
+      in.inlet.write(key);
+      BOOST_TEST(eventually([&] {
+        return load<any_filter<std::string>>(here / "s").may_contain(key[0] == 'a' ? "a" : "b");
+      }));
+    }
+    const fs::file_time_type saved = fs::last_write_time(here / "s");
+    set_contents(here / "keys", "c\n");
+    process other(bloomery({"add", "s", "keys"}), nothing, nothing, nothing, here.path());
+    in.inlet.write("a\n");
+    std::this_thread::sleep_for(200ms);
+    BOOST_CHECK(other.running() && fs::last_write_time(here / "s") == saved);
+    running.signal(SIGKILL);
+    BOOST_TEST(other.wait() == 0);
+    BOOST_TEST(found("s", "a\nb\nc\nd\n") == 3U);
+  }
+}
+
+BOOST_AUTO_TEST_CASE(a_stopped_add_says_what_became_of_its_keys) {
+  ok({"create", "f"});
+  for (const bool saves : {false, true}) {
+    const channel in = channel::pipe();
+    process running =
+        start(saves ? words{"add", "f", "--checkpoint=1h"} : words{"add", "f"}, in.outlet, nothing);
+    in.inlet.write(lines(9000));  // More than a pipe and a read hold.
+    running.signal(SIGTERM);
+    BOOST_TEST(running.wait() == -SIGTERM);
+    check_has(errors(), {"stopped by a signal", saves ? "has the keys" : "f is unchanged"});
+    BOOST_TEST(found("f", lines(100)) == (saves ? 100U : 0U));
+  }
+}
+
+BOOST_AUTO_TEST_CASE(with_a_reader_that_stalls_or_goes_the_state_has_just_the_written_lines) {
+  set_contents(here / "keys", lines(5000));
+  for (const int signal : {SIGINT, SIGHUP, SIGKILL}) {
+    const std::string state = std::to_string(signal);
+    channel out = channel::pipe();
+    process running =
+        start({"dedup", "--state", state, "keys", signal == SIGKILL ? "--checkpoint=50ms" : "-"},
+              nothing, out.inlet);
+    int waiting = 0;
+    BOOST_TEST(eventually(
+        [&] { return ::ioctl(out.outlet.number(), FIONREAD, &waiting), waiting >= 65'536; }));
+    const std::string all = lines(5000);
+    const auto written =
+        static_cast<std::size_t>(std::count(all.begin(), all.begin() + waiting, '\n'));
+    if (signal == SIGKILL) {
+      BOOST_TEST(eventually(
+          [&] { return load<any_filter<std::string>>(here / state).estimated_size() > 0; }));
+    }
+    running.signal(signal);
+    if (signal == SIGINT) out.outlet.close();  // As Ctrl-C does to a pipeline.
+    BOOST_TEST(running.wait() == -signal);
+    BOOST_CHECK(ok({"query", state, "keys"}) == lines(written));
+  }
+}
+
+BOOST_AUTO_TEST_CASE(a_pipe_gets_the_lines_and_the_state_that_a_file_does) {
+  std::string text;
+  for (std::uint64_t at = 0; at < 3000; ++at) text += std::to_string(at * at % 997 % 211) + '\n';
+  set_contents(here / "keys", text);
+  for (const std::string kind : {"scalable", "counting", "window", "expiring"}) {
+    for (const char* const state : {"a", "b"}) {
+      ok({"create", state, "--force", "--kind", kind,
+          kind == "window" ? "--capacity=50" : "--capacity=300", "--error-rate=1e-6",
+          kind == "expiring" ? "--ttl=30000d" : "--seed=1"});
+    }
+    const channel out = channel::pipe();
+    BOOST_TEST(start({"dedup", "--state", "a", "keys"}, nothing, out.inlet).wait() == 0);
+    BOOST_CHECK(rest_of(out) == run({"dedup", "--state", "b", "keys"}, "").out);
+    BOOST_CHECK_MESSAGE(contents_of(here / "a") == contents_of(here / "b"), kind);
+  }
+}
+
+BOOST_AUTO_TEST_CASE(a_line_that_keeps_coming_is_printed_again_after_its_ttl) {
+  for (const words& command :
+       {words{"dedup", "--ttl=200ms"}, words{"dedup", "--ttl=200ms", "--state=s"}}) {
+    const channel in = channel::pipe();
+    const channel out = channel::pipe();
+    const process running = start(command, in.outlet, out.inlet);
+    const auto begun = std::chrono::system_clock::now();
+    std::string printed;
+    BOOST_TEST(
+        eventually([&] { return in.inlet.write("a\n"), (printed += rest_of(out)).size() >= 6; }));
+    BOOST_CHECK(std::chrono::system_clock::now() - begun >= 400ms);
+  }
+}
+
+BOOST_AUTO_TEST_CASE(an_expiring_state_has_its_ttl) {
+  ok({"create", "s", "--kind=expiring", "--ttl=24h", "--error-rate=1e-6"});
+  BOOST_TEST(ok({"dedup", "--state=s", "--ttl=1d"}, "a\na\n") == "a\n");
+  BOOST_TEST(ok({"dedup", "--state=s"}, "a\nb\n") == "b\n");
+  check_has(ok({"info", "--json", "s"}), {R"("lifetime_seconds": 86400)"});
+  BOOST_CHECK(load<expiring_filter<std::string>>(here / "s").may_contain("a"));
+  BOOST_CHECK((!load<expiring_filter<std::string, manual_clock>>(here / "s").may_contain("a")));
+  refused({"dedup", "--state=s", "--ttl=1h"}, {"--ttl 1d, not 1h"});
+  refused({"dedup", "--state=s", "--window=9"}, {"an expiring filter"});
+  refused({"create", "f", "--kind=expiring"}, {"needs --ttl"});
+  refused({"create", "f", "--kind=compact", "--ttl=1h"}, {"--kind expiring"});
+  refused({"dedup", "--checkpoint=1s"}, {"--state"});
+  refused({"dedup", "--window=5h"}, {"--ttl 5h"});
+  const outcome millions = run({"dedup", "--window=5m"}, "a\na\n");
+  BOOST_CHECK(millions.status == 0 && millions.out == "a\n");
+  check_has(millions.error, {"5000000", "--ttl 5m"});
+}
+
+BOOST_AUTO_TEST_CASE(a_state_that_drops_many_lines_says_so_early) {
+  ok({"create", "s", "--kind=standard", "--capacity=1k"});
+  const channel in = channel::pipe();
+  const process running = start({"dedup", "--state", "s"}, in.outlet, nothing);
+  in.inlet.write(lines(1300));
+  BOOST_TEST(eventually([&] { return errors().find("over capacity") != std::string::npos; }));
+  check_has(errors(), {"the error rate of s applies: up to 1%"});
+}
+
+BOOST_AUTO_TEST_CASE(a_folder_that_cannot_be_written_fails_before_any_line) {
+  ok({"dedup", "--state", "s"});
+  fs::permissions(here.path(), fs::perms(0555));
+  words command = bloomery({"dedup", "--state", "s"});
+  if (::geteuid() == 0)
+    command.insert(command.begin(), {"setpriv", "--bounding-set=-dac_override"});
+  const outcome result = run_program(command, "a\n");
+  fs::permissions(here.path(), fs::perms(0755));
+  BOOST_CHECK(result.status == 2 && result.out.empty());
+  check_has(result.error, {"cannot write to the folder of s"});
+}
+
+BOOST_AUTO_TEST_SUITE_END()
+
+}  // namespace
+}  // namespace bloomery::test
