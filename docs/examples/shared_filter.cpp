@@ -1,4 +1,5 @@
 // One filter for a fleet of crawlers, kept in Redis. Its argument is redis://HOST:PORT/NAME.
+#include <chrono>
 #include <exception>
 #include <iostream>
 #include <string>
@@ -26,6 +27,13 @@ void edit_locally(const std::string& url) {
   redis::push(copy, url);  // Replaces the shared filter in one step.
 }
 
+void alert_once_an_hour(const std::string& url) {
+  using namespace std::chrono_literals;
+  auto sent = redis::expiring_filter<std::string>::create(url, 1'000, 1e-6, 1h);  // Each key.
+  if (!sent.may_contain("disk full") && sent.insert("disk full")) std::cout << "send the alert\n";
+  redis::expire(url, 48h);  // The whole filter.
+}
+
 int main(int argc, char** argv) {
   if (argc != 2) {
     std::cerr << "usage: shared_filter redis://HOST:PORT/NAME\n";
@@ -35,6 +43,9 @@ int main(int argc, char** argv) {
     crawl(argv[1]);
     edit_locally(argv[1]);
     crawl(argv[1]);
+    redis::drop(argv[1]);
+    alert_once_an_hour(argv[1]);
+    alert_once_an_hour(argv[1]);
   } catch (const std::exception& failure) {
     std::cerr << failure.what() << '\n';
     return 1;

@@ -86,7 +86,7 @@ class command_line {
   }
 
   void file_or_url() {
-    operand("FILE", given_.filter.name, "The filter: a file, or redis://HOST:PORT/NAME");
+    operand("FILE", given_.filter.name, "The filter: a file, or redis[s]://HOST[:PORT]/NAME");
   }
 
   void keys() {
@@ -124,6 +124,11 @@ class command_line {
 
   CLI::Option* ttl(const std::string& help) {
     return option("--ttl", "TIME", given_.ttl, parse_duration, help);
+  }
+
+  void expire() {
+    option("--expire", "TIME", given_.filter.expires_in, parse_duration,
+           "Have Redis delete the whole filter after this long");
   }
 
   void ignore_case() {
@@ -193,6 +198,7 @@ class command_line {
     error_rate("The share of absent keys that may test present (default: 1%)");
     option("--seed", "S", given_.salt, parse_seed, "A number, or random (default: 0)");
     ttl("How long an expiring filter remembers a key");
+    expire();
     ignore_case();
     latest_->add_flag("--force", given_.force, "Replace FILE if it exists");
     foreign_formats();
@@ -240,7 +246,9 @@ class command_line {
         "10s");
     keys();
     CLI::Option* const state =
-        latest_->add_option("--state", given_.state, "Carry on from this filter, made if missing")
+        latest_
+            ->add_option("--state", given_.state,
+                         "Carry on from this file or Redis URL, made if missing")
             ->type_name("FILE");
     checkpoint()->needs(state);
     error_rate("The share of new lines that it may drop (default: the state's, or 1e-6)");
@@ -300,18 +308,24 @@ class command_line {
   }
 
   void define_transfers() {
-    const std::string url_help = "redis://HOST:PORT/NAME";
+    const std::string url_help = "redis[s]://HOST[:PORT]/NAME";
     command("push", push, "Copy a filter file to Redis",
             "It replaces any filter of that name; readers see the old one or the new one, whole.",
             "bloomery push blocklist.bloom redis://cache.example:6379/blocklist");
     operand("FILE", given_.filter.name, "The filter file");
     operand("URL", given_.url, url_help);
+    expire();
 
     command("pull", pull, "Copy a filter from Redis to a file",
             "The copy holds every key that had been added when the command began.",
             "bloomery pull redis://cache.example:6379/blocklist blocklist.bloom");
     operand("URL", given_.url, url_help);
     operand("FILE", given_.filter.name, "The file to write or replace");
+
+    command("drop", drop, "Delete a filter from Redis",
+            "It also deletes shards that dead clients left, and scans all keys to find those.",
+            "bloomery drop redis://cache.example/blocklist");
+    operand("URL", given_.url, url_help);
   }
 
   void define_help() {

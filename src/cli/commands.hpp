@@ -52,6 +52,7 @@ exit_status intersect(const arguments& given);
 exit_status fold(const arguments& given);
 exit_status push(const arguments& given);
 exit_status pull(const arguments& given);
+exit_status drop(const arguments& given);
 
 // Reports: report_commands.cpp.
 exit_status info(const arguments& given);

@@ -123,7 +123,7 @@ exit_status fold(const arguments& given) {
 
 exit_status push([[maybe_unused]] const arguments& given) {
   if constexpr (has_redis) {
-    push_shared(load_whole(given.filter.name), given.url);
+    push_shared(load_whole(given.filter.name), given.url, given.filter.expires_in);
     return exit_status::success;
   }
   lack_redis();
@@ -135,6 +135,11 @@ exit_status pull([[maybe_unused]] const arguments& given) {
     file.save(native_filter<>(pull_shared(given.url)));
     return exit_status::success;
   }
+  lack_redis();
+}
+
+exit_status drop([[maybe_unused]] const arguments& given) {
+  if constexpr (has_redis) return drop_shared(given.url), exit_status::success;
   lack_redis();
 }
 

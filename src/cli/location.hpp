@@ -1,6 +1,7 @@
 // Where a filter is, and what the command line says about its form.
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -15,7 +16,8 @@ struct location {
   std::string name;  ///< A path or a URL.
   file_format format = file_format::native;
   key_type keys = key_type::string;
-  std::optional<std::uint64_t> offset{};  ///< Of the filter within a larger file.
+  std::optional<std::uint64_t> offset{};                  ///< Of the filter within a larger file.
+  std::optional<std::chrono::milliseconds> expires_in{};  ///< Of one that is made on a server.
 };
 
 /// Any scheme counts, so that a mistyped URL is never taken for a path.

@@ -1,10 +1,12 @@
 #include "redis_filter.hpp"
 
+#include <set>
 #include <system_error>
 #include <vector>
 
 #include "bloomery/redis/error.hpp"
 #include "bloomery/redis/transfer.hpp"
+#include "console.hpp"
 #include "filter_files.hpp"
 
 namespace bloomery::cli {
@@ -44,14 +46,28 @@ class shared final : public filter_handle {
   key_hasher hash_;
 };
 
+redis::address address_of(const std::string& url) {
+  redis::address where(url);
+  static std::set<std::string> warned;
+  if (const std::string hint = detail::database_hint(where);
+      !hint.empty() && url.find("db=") == std::string::npos && warned.insert(url).second) {
+    complain("warning: in " + url + ' ' + hint);
+  }
+  return where;
+}
+
 }  // namespace
 
-void create_shared(const std::string& url, const descriptor& recipe, if_exists existing) {
+void create_shared(const location& where, const descriptor& recipe, if_exists existing) {
+  const std::string& url = where.name;
   const redis::layout_functions layout = redis::layout_functions::of(recipe);
+  const descriptor planned = detail::blueprint_of(recipe).made;
   try {
+    // An expiring filter gets its first slice when a key comes.
     const redis::store created(
-        url, layout, detail::blueprint_of(recipe).made,
-        existing == if_exists::replace ? redis::if_taken::replace : redis::if_taken::refuse);
+        address_of(url), layout, detail::lifetime_of(recipe) ? recipe : planned,
+        existing == if_exists::replace ? redis::if_taken::replace : redis::if_taken::refuse, {},
+        where.expires_in);
   } catch (const std::system_error& error) {
     if (error.code() != redis::errc::exists) throw;
     refuse_to_replace(url);
@@ -59,15 +75,25 @@ void create_shared(const std::string& url, const descriptor& recipe, if_exists e
 }
 
 std::unique_ptr<filter_handle> open_shared(const std::string& url, purpose use) {
-  descriptor found = redis::read_descriptor(url);
+  descriptor found = redis::read_descriptor(address_of(url));
   if (use == purpose::keys) key_hasher::check_takes_lines(found);
   const redis::store cells(url, redis::layout_functions::of(found), found);
   found.hash_seed = cells.hash_seed();  // Another client may have replaced it meanwhile.
   return std::make_unique<shared>(cells, found);
 }
 
-void push_shared(const whole_filter& filter, const std::string& url) { redis::push(filter, url); }
+void push_shared(const whole_filter& filter, const std::string& url,
+                 std::optional<std::chrono::milliseconds> expires_in) {
+  redis::push(filter, address_of(url), if_exists::replace, expires_in);
+}
 
-whole_filter pull_shared(const std::string& url) { return redis::pull<whole_filter>(url); }
+whole_filter pull_shared(const std::string& url) {
+  return redis::pull<whole_filter>(address_of(url));
+}
+
+void drop_shared(const std::string& url) {
+  if (!redis::drop(address_of(url), redis::strays::swept))
+    throw std::system_error(redis::errc::not_found, url);
+}
 
 }  // namespace bloomery::cli

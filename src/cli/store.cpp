@@ -19,6 +19,9 @@ void check_options_agree(const location& where) {
   if (where.format != file_format::native && is_url(where.name)) {
     throw std::invalid_argument("--format is for files; Redis holds Bloomery's own filters");
   }
+  if (where.expires_in && !is_url(where.name)) {
+    throw std::invalid_argument("--expire is for a filter in Redis; with --ttl, each key expires");
+  }
   if (where.format == file_format::native && where.offset) {
     throw std::invalid_argument("--offset needs --format parquet or guava");
   }
@@ -63,7 +66,7 @@ std::unique_ptr<file_handle> load_local(const location& where, purpose use) {
 void create_filter(const location& where, const descriptor& recipe, if_exists existing) {
   check_options_agree(where);
   if (is_url(where.name)) {
-    if constexpr (has_redis) return create_shared(where.name, recipe, existing);
+    if constexpr (has_redis) return create_shared(where, recipe, existing);
     lack_redis();
   }
   destination file(where.name, existing);

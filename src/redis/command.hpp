@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <utility>
 
 namespace bloomery::redis {
 
@@ -41,6 +42,10 @@ class command {
  public:
   command(std::string_view verb, std::string_view key, in_doubt doubt)
       : command(argument_list().add(verb), key, doubt) {}
+
+  /// One that has no key, goes to the owner of a slot, and may be sent twice.
+  command(std::size_t slot, argument_list all)
+      : arguments_(std::move(all)), slot_(slot), doubt_(in_doubt::resend) {}
 
   /// Runs Lua with `key` as KEYS[1]. The source goes with every call, so no server can have
   /// forgotten it: a restart, a failover or SCRIPT FLUSH needs no handling.

@@ -1,11 +1,6 @@
 #include "connection.hpp"
 
-#include <fcntl.h>
-#include <poll.h>
-#include <sys/socket.h>
-
 #include <cerrno>
-#include <new>
 #include <system_error>
 #include <utility>
 
@@ -15,41 +10,54 @@ namespace {
 /// What Redis reads from a socket at a time. With that much written, it has work to begin on.
 constexpr std::size_t server_read_bytes = std::size_t{16} << 10;
 
-/// A server sends nothing unasked, so an idle socket that can be read has been closed.
-bool hung_up(int socket) {
-  pollfd idle{socket, POLLIN, 0};
-  return ::poll(&idle, 1, 0) != 0;
-}
-
-std::string errno_text() { return std::generic_category().message(errno); }
-
 }  // namespace
 
-connection::connection(endpoint server, const credentials& login) : server_(std::move(server)) {
-  if (login.user.empty() && login.password.empty()) return;
-  argument_list authenticate;
-  authenticate.add("AUTH");
-  if (!login.user.empty()) authenticate.add(login.user);
-  authenticate.add(login.password).write_to(login_);
+connection::connection(endpoint server, const address& where, const tls_context& tls)
+    : server_(std::move(server)), where_(where), tls_(tls) {
+  if (const credentials& login = where.login(); !login.user.empty() || !login.password.empty()) {
+    argument_list authenticate;
+    authenticate.add("AUTH");
+    if (!login.user.empty()) authenticate.add(login.user);
+    authenticate.add(login.password).write_to(login_);
+    ++login_commands_;
+  }
+  if (where.options().db != 0) {
+    argument_list().add("SELECT", where.options().db).write_to(login_);
+    ++login_commands_;
+  }
+}
+
+template <std::invocable Step>
+void connection::or_close(Step step) {
+  try {
+    step();
+  } catch (const wire::broken& trouble) {
+    close(trouble.what());
+  } catch (const tls_failure& trouble) {
+    close(trouble.what(), true);
+  }
 }
 
 void connection::begin() {
   // Replies that an exception left unread must not be taken for those of this round.
-  const bool usable = context_ && !waiting() && !hung_up(context_->fd);
+  const bool usable = wire_ && !waiting() && !wire_->hung_up();
   output_.clear();
   written_ = 0;
   ends_.clear();
   replies_.clear();
   failure_.clear();
-  login_refused_ = false;
-  if (!usable) open();
-  if (logging_in_) output_ = login_;
+  refused_ = false;
+  if (!usable) {
+    or_close([this] { wire_.emplace(server_, tls_, where_.server().host); });
+    login_replies_due_ = login_commands_;
+  }
+  if (login_replies_due_ != 0) output_ = login_;
 }
 
 std::size_t connection::enqueue(const argument_list& request) {
   request.write_to(output_);
   ends_.push_back(output_.size());
-  if (context_ && output_.size() - written_ >= server_read_bytes) write();
+  if (wire_ && output_.size() - written_ >= server_read_bytes) write();
   return ends_.size() - 1;
 }
 
@@ -72,14 +80,13 @@ void connection::converse(std::span<connection* const> all, clock::time_point de
 
     sockets.clear();
     for (const connection* const each : busy) {
-      const int events = each->written_ < each->writable_end() ? POLLIN | POLLOUT : POLLIN;
-      sockets.push_back({each->context_->fd, static_cast<short>(events), 0});
+      sockets.push_back(each->wire_->awaited(each->written_ < each->writable_end()));
     }
     const bool failed =
         ::poll(sockets.data(), sockets.size(), static_cast<int>(left)) < 0 && errno != EINTR;
     for (std::size_t at = 0; at < busy.size(); ++at) {
       if (failed) {
-        busy[at]->close(errno_text());
+        busy[at]->close(std::generic_category().message(errno));
       } else if ((sockets[at].revents & ~POLLOUT) != 0) {
         busy[at]->read();
       }
@@ -87,49 +94,37 @@ void connection::converse(std::span<connection* const> all, clock::time_point de
   }
 }
 
-void connection::open() {
-  context_.reset(redisConnectNonBlock(server_.host.c_str(), server_.port));
-  if (!context_) throw std::bad_alloc();
-  if (context_->err != 0) return close(context_->errstr);
-  // A program that the process starts must not inherit a socket that is logged in.
-  ::fcntl(context_->fd, F_SETFD, FD_CLOEXEC);
-  logging_in_ = !login_.empty();
+void connection::close(std::string_view reason, bool refusal) {
+  failure_ = reason;
+  if (wire_ && !refusal) failure_ += wire_->advice();
+  refused_ = refusal;
+  wire_.reset();
 }
 
-void connection::close(std::string reason) {
-  failure_ = std::move(reason);
-  context_.reset();
-}
-
-// Not redisBufferWrite, which raises SIGPIPE on a broken connection.
 void connection::write() {
-  if (written_ == writable_end()) return;
-  const ssize_t sent =
-      ::send(context_->fd, &output_[written_], writable_end() - written_, MSG_NOSIGNAL);
-  if (sent >= 0) {
-    written_ += static_cast<std::size_t>(sent);
-  } else if (errno != EAGAIN && errno != EINTR) {
-    close(errno_text());
-  }
+  or_close([this] {
+    written_ += wire_->send(std::string_view(output_).substr(written_, writable_end() - written_));
+  });
 }
 
 void connection::read() {
-  if (redisBufferRead(context_.get()) != REDIS_OK) return close(context_->errstr);
-  while (waiting()) {
-    void* parsed = nullptr;
-    if (redisGetReplyFromReader(context_.get(), &parsed) != REDIS_OK) {
-      return close(context_->errstr);
+  or_close([this] {
+    for (wire_->receive(); waiting();) {
+      reply next = wire_->next_reply();
+      if (!next) return;
+      login_replies_due_ == 0 ? replies_.push_back(std::move(next)) : take_login_reply(*next);
     }
-    reply next(static_cast<redisReply*>(parsed));
-    if (!next) return;
-    if (!std::exchange(logging_in_, false)) {
-      replies_.push_back(std::move(next));
-    } else if (!error_word(*next).empty()) {
-      // The rest of the server's message may quote the credentials.
-      login_refused_ = true;
-      return close("the login failed with " + std::string(error_word(*next)));
-    }
-  }
+  });
+}
+
+void connection::take_login_reply(const redisReply& answer) {
+  const bool selects = --login_replies_due_ == 0 && where_.options().db != 0;
+  const std::string_view word = error_word(answer);
+  if (word.empty()) return;
+  // The rest of the server's answer to AUTH may quote the credentials.
+  close(selects ? "the database cannot be selected: " + shown(answer)
+                : "the login failed with " + std::string(word),
+        !is_temporary(word));
 }
 
 }  // namespace bloomery::redis

@@ -2,15 +2,16 @@
 #pragma once
 
 #include <chrono>
+#include <concepts>
 #include <cstddef>
-#include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "bloomery/redis/address.hpp"
 #include "command.hpp"
-#include "reply.hpp"
+#include "wire.hpp"
 
 namespace bloomery::redis {
 
@@ -20,7 +21,8 @@ using clock = std::chrono::steady_clock;
 /// the socket and leaves the remaining commands without a reply; it does not throw.
 class connection {
  public:
-  connection(endpoint server, const credentials& login);
+  /// `where` and `tls` must outlive it.
+  connection(endpoint server, const address& where, const tls_context& tls);
 
   void begin();
 
@@ -42,35 +44,39 @@ class connection {
   /// Why the latest round failed; empty if it did not.
   [[nodiscard]] const std::string& failure() const noexcept { return failure_; }
 
-  /// The failure was the server's answer to the credentials, so trying again is of no use.
-  [[nodiscard]] bool login_refused() const noexcept { return login_refused_; }
+  /// The failure was the server's answer to the login or to TLS, so trying again is of no use.
+  [[nodiscard]] bool refused() const noexcept { return refused_; }
+
+  /// The next round connects anew.
+  void hang_up() noexcept { wire_.reset(); }
 
  private:
-  struct context_deleter {
-    void operator()(redisContext* owned) const noexcept { redisFree(owned); }
-  };
-
-  void open();
-  void close(std::string reason);
+  template <std::invocable Step>
+  void or_close(Step step);
+  void close(std::string_view reason, bool refusal = false);
   void write();
   void read();
-  [[nodiscard]] bool waiting() const noexcept { return context_ && replies_.size() < ends_.size(); }
+  void take_login_reply(const redisReply& answer);
+  [[nodiscard]] bool waiting() const noexcept { return wire_ && replies_.size() < ends_.size(); }
 
   /// Nothing follows the login until it is accepted, or it would run as the default user.
   [[nodiscard]] std::size_t writable_end() const noexcept {
-    return logging_in_ ? login_.size() : output_.size();
+    return login_replies_due_ != 0 ? login_.size() : output_.size();
   }
 
   endpoint server_;
-  std::string login_;  ///< The AUTH command, if there is one.
-  std::unique_ptr<redisContext, context_deleter> context_;
+  const address& where_;
+  const tls_context& tls_;
+  std::string login_;  ///< AUTH and SELECT, as far as they are needed.
+  unsigned login_commands_ = 0;
+  unsigned login_replies_due_ = 0;
+  std::optional<wire> wire_;
   std::string output_;
   std::size_t written_ = 0;
   std::vector<std::size_t> ends_;  ///< Where each command ends in `output_`.
   std::vector<reply> replies_;
   std::string failure_;
-  bool logging_in_ = false;
-  bool login_refused_ = false;
+  bool refused_ = false;
 };
 
 }  // namespace bloomery::redis

@@ -18,7 +18,10 @@ class open_keys {
 
   [[nodiscard]] std::span<const std::size_t> positions() const noexcept { return positions_; }
 
-  void answer(std::size_t position, unsigned value) { answers_[position] = value; }
+  /// Of several answers for one key, the greatest stands.
+  void answer(std::size_t position, unsigned value) {
+    answers_[position] = std::max(answers_[position], value);
+  }
   void postpone(std::size_t position) { postponed_.push_back(position); }
   void postpone(std::size_t position, const missing_shard& gap) {
     postpone(position);
@@ -44,16 +47,18 @@ class open_keys {
   std::optional<missing_shard> gap_;
 };
 
-/// A key that no known slice holds.
+/// A key that no slice holds, of those that were to be looked at.
 struct absentee {
   std::size_t position;
+  bool in_earlier_slice;
   /// The first slice that has room for it, if any has.
   std::optional<std::size_t> slice;
 };
 
-/// Tests the open keys in all slices at once. It answers those that are present, postpones those
-/// with a missing shard, and returns the rest.
-std::vector<absentee> screen(session& filter, std::span<const digest> digests, open_keys& keys) {
+/// Tests the open keys in all slices at once. It answers those that are present from slice `first`
+/// on, postpones those with a missing shard, and returns the rest.
+std::vector<absentee> screen(session& filter, std::span<const digest> digests, open_keys& keys,
+                             std::size_t first) {
   const std::size_t slices = filter.description().slices.size();
   std::vector<target> targets;
   for (const std::size_t position : keys.positions()) {
@@ -66,17 +71,21 @@ std::vector<absentee> screen(session& filter, std::span<const digest> digests, o
   const finding* next = findings.data();
   for (const std::size_t position : keys.positions()) {
     const std::span<const finding> own(std::exchange(next, next + slices), slices);
-    const auto first_where = [own](auto holds) {
-      return static_cast<std::size_t>(std::find_if(own.begin(), own.end(), holds) - own.begin());
+    const auto first_where = [own](std::size_t from, auto holds) {
+      const std::span<const finding> rest = own.subspan(from);
+      return from +
+             static_cast<std::size_t>(std::find_if(rest.begin(), rest.end(), holds) - rest.begin());
     };
-    const std::size_t missing = first_where([](const finding& each) { return each.missing; });
-    const std::size_t roomy = first_where([](const finding& each) { return !each.full; });
+    const auto has_it = [](const finding& each) { return each.least != 0; };
+    const std::size_t missing = first_where(0, [](const finding& each) { return each.missing; });
+    const std::size_t roomy = first_where(first, [](const finding& each) { return !each.full; });
     if (missing != slices) {
       keys.postpone(position, {own[missing].shard, missing});
-    } else if (first_where([](const finding& each) { return each.least != 0; }) != slices) {
+    } else if (first_where(first, has_it) != slices) {
       keys.answer(position, 1);
     } else {
-      absent.push_back({position, roomy == slices ? std::nullopt : std::optional(roomy)});
+      absent.push_back({position, first_where(0, has_it) != slices,
+                        roomy == slices ? std::nullopt : std::optional(roomy)});
     }
   }
   return absent;
@@ -112,7 +121,7 @@ std::vector<unsigned> apply(session& filter, action what, std::span<const digest
 std::vector<unsigned> find_in_chain(session& filter, std::span<const digest> digests) {
   open_keys keys(digests.size());
   do {
-    for (const absentee& key : screen(filter, digests, keys)) {
+    for (const absentee& key : screen(filter, digests, keys, 0)) {
       if (!key.slice) keys.postpone(key.position);  // It is absent unless the chain has grown.
     }
   } while (keys.end_round(filter) || (!keys.positions().empty() && filter.reload()));
@@ -125,7 +134,8 @@ std::vector<unsigned> add_to_chain(session& filter, std::span<const digest> dige
     std::vector<target> targets;
     std::vector<std::size_t> positions;
     bool outgrown = false;
-    for (const absentee& key : screen(filter, digests, keys)) {
+    for (const absentee& key : screen(filter, digests, keys, filter.closed_slices())) {
+      if (key.in_earlier_slice) keys.answer(key.position, 1);  // It is only being renewed.
       if (key.slice) {
         targets.push_back({digests[key.position], *key.slice});
         positions.push_back(key.position);

@@ -3,7 +3,7 @@
 // In a scalable filter a key has one shard in each slice, and belongs in the first of them that has
 // room. A shard without room never changes, so every client passes the same shards and reaches the
 // same one, where a single command decides. Only a client that finds all of them full needs to ask
-// whether there are more slices.
+// whether there are more slices. An expiring filter does the same within its present generation.
 #pragma once
 
 #include <span>

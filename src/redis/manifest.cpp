@@ -19,7 +19,7 @@ namespace {
 using detail::fail;
 
 constexpr std::string_view magic = "BLOOMRDS";
-constexpr std::uint32_t manifest_version = 1;
+constexpr std::uint32_t newest_version = 2;
 
 /// Sixteen times what the largest slice has. Only a geometry with very small regions has more.
 constexpr std::uint64_t max_shards = std::uint64_t{1} << 20;
@@ -30,22 +30,30 @@ std::uint64_t shard_cells_of(const geometry& shape, unsigned cell_bits) {
   return std::min(shape.cells, shape.cells / shape.regions * (8 / cell_bits));
 }
 
-std::string hex_digits(std::uint64_t id) {
-  std::string digits;
-  boost::algorithm::hex_lower(&id, &id + 1, std::back_inserter(digits));
-  return digits;
+/// A client of version 1 must not open what expires: it would grow it by keys that do not.
+std::uint32_t version_of(const manifest& filter) {
+  return filter.deadline != 0 || detail::lifetime_of(filter.description) ? 2 : 1;
 }
 
 }  // namespace
 
 std::string manifest_key(std::string_view name) { return std::string("bloomery:").append(name); }
 
+std::string making_key(std::string_view name) { return slice_prefix(name, 0) + "making"; }
+
+std::string slice_prefix(std::string_view name, std::uint64_t id) {
+  std::string prefix = manifest_key(name) + ':';
+  boost::algorithm::hex_lower(&id, &id + 1, std::back_inserter(prefix));
+  return prefix + ':';
+}
+
 std::string encode_manifest(const manifest& filter) {
   std::vector<std::byte> bytes;
   for (const char each : magic) detail::append_field(bytes, each);
-  detail::append_field(bytes, manifest_version);
+  detail::append_field(bytes, version_of(filter));
   detail::append_field(bytes, static_cast<std::uint32_t>(filter.slice_ids.size()));
   detail::append_field(bytes, filter.identity);
+  if (version_of(filter) != 1) detail::append_field(bytes, filter.deadline);
   for (const std::uint64_t id : filter.slice_ids) detail::append_field(bytes, id);
   for (const std::byte each : encode(filter.description)) bytes.push_back(each);
   detail::append_field(bytes, detail::xxh3(bytes));
@@ -58,9 +66,10 @@ manifest decode_manifest(std::string_view stored) {
   const std::span<const std::byte> body = bytes.first(bytes.size() - sizeof(std::uint64_t));
   detail::field_reader reader(body);
   reader.take_bytes(magic.size());
-  if (const auto version = reader.take<std::uint32_t>(); version != manifest_version) {
-    fail<format_error>("the filter has version ", version, ", and this library reads ",
-                       manifest_version);
+  const auto version = reader.take<std::uint32_t>();
+  if (version == 0 || version > newest_version) {
+    fail<format_error>("the filter has version ", version, ", and this library reads up to ",
+                       newest_version);
   }
   if (detail::field_reader(bytes.subspan(body.size())).take<std::uint64_t>() !=
       detail::xxh3(body)) {
@@ -70,11 +79,14 @@ manifest decode_manifest(std::string_view stored) {
   manifest filter;
   const auto slices = reader.take<std::uint32_t>();
   filter.identity = reader.take<std::uint64_t>();
+  if (version != 1) filter.deadline = reader.take<std::uint64_t>();
   while (filter.slice_ids.size() < slices) filter.slice_ids.push_back(reader.take<std::uint64_t>());
   filter.description = decode_descriptor(reader.rest());
   if (slices != filter.description.slices.size()) {
     fail<format_error>(slices, " ids for ", filter.description.slices.size(), " slices");
   }
+  if (version != version_of(filter))
+    fail<format_error>("the manifest is not one of version ", version);
   try {
     check_shareable(filter.description);
   } catch (const std::logic_error& unfit) {
@@ -83,18 +95,44 @@ manifest decode_manifest(std::string_view stored) {
   return filter;
 }
 
+std::uint64_t deadline_of(const manifest& filter, std::size_t slice) {
+  if (!detail::lifetime_of(filter.description)) return filter.deadline;
+  const detail::expiry times = detail::expiry::of(filter.description);
+  // A shard stays a little longer than it counts, in case its node's clock is ahead.
+  const auto spare =
+      std::min<std::chrono::milliseconds>(times.lifetime / 20, std::chrono::minutes(1));
+  const auto end =
+      static_cast<std::uint64_t>((times.end_of(times.periods[slice]) + spare).count()) + 1;
+  return filter.deadline == 0 ? end : std::min(end, filter.deadline);
+}
+
+manifest living_part(manifest filter, std::uint64_t period) {
+  detail::expiry times = detail::expiry::of(filter.description);
+  const auto drop_dead = [dead = std::ptrdiff_t(times.dead_in(period))](auto& list) {
+    list.erase(list.begin(), list.begin() + dead);
+  };
+  drop_dead(filter.slice_ids);
+  drop_dead(filter.description.slices);
+  drop_dead(times.periods);
+  times.describe(filter.description);
+  return filter;
+}
+
 bool grows(const descriptor& description) { return detail::abilities_of(description).grow; }
 
 void check_kind(const descriptor& description) {
-  if (detail::abilities_of(description).share && detail::format_of(description) == 1) return;
+  const bool usual_cells =
+      description.cell_bits == 1 || description.cell_bits == cell::counter::bits;
+  if (detail::abilities_of(description).share && usual_cells) return;
   fail<std::invalid_argument>(
-      "a ", detail::preset_name(description), " filter cannot be kept in Redis; the ",
-      detail::in_words(detail::kinds_that(&detail::abilities::share)), " kinds can");
+      detail::with_article(detail::preset_name(description)),
+      " filter cannot be kept in Redis, and push and pull do not take it either; the ",
+      detail::in_words(detail::kinds_that(&detail::abilities::share)), " kinds can be shared");
 }
 
 void check_shareable(const descriptor& description) {
   check_kind(description);
-  if (description.slices.empty()) {
+  if (description.slices.empty() && !detail::lifetime_of(description)) {
     fail<std::invalid_argument>("a filter that has no cells yet cannot be shared");
   }
   for (const slice_descriptor& slice : description.slices) {
@@ -120,7 +158,7 @@ std::string trailer::bytes(std::uint32_t room) {
 }
 
 shard_map::shard_map(std::string_view name, const manifest& filter, std::size_t slice)
-    : prefix_(manifest_key(name) + ':' + hex_digits(filter.slice_ids[slice]) + ':'),
+    : prefix_(slice_prefix(name, filter.slice_ids[slice])),
       cells_(filter.description.slices[slice].shape.cells),
       cell_bits_(filter.description.cell_bits),
       shard_cells_(shard_cells_of(filter.description.slices[slice].shape, cell_bits_)) {}

@@ -20,15 +20,28 @@ struct manifest {
   /// never made again once it is gone.
   std::vector<std::uint64_t> slice_ids;
   descriptor description;
+  /// When all of it expires, in milliseconds of the servers' Unix time; zero for never.
+  std::uint64_t deadline = 0;
 
   friend bool operator==(const manifest&, const manifest&) = default;
 };
 
 [[nodiscard]] std::string manifest_key(std::string_view name);
+/// Exists while a client is making the filter's first slice.
+[[nodiscard]] std::string making_key(std::string_view name);
+/// How the keys of a slice begin.
+[[nodiscard]] std::string slice_prefix(std::string_view name, std::uint64_t id);
+
 [[nodiscard]] std::string encode_manifest(const manifest& filter);
 
 /// Throws `format_error`.
 [[nodiscard]] manifest decode_manifest(std::string_view stored);
+
+/// As `manifest::deadline`, for the shards of one slice, which may expire sooner.
+[[nodiscard]] std::uint64_t deadline_of(const manifest& filter, std::size_t slice);
+
+/// Less the slices that no longer count in a period of an expiring filter.
+[[nodiscard]] manifest living_part(manifest filter, std::uint64_t period);
 
 /// Whether a shared filter is a chain that adds slices, or one slice for good.
 [[nodiscard]] bool grows(const descriptor& description);
@@ -53,6 +66,7 @@ struct trailer {
 
   /// The BITFIELD type that reads the marker and the room together, as the shard's *status*.
   static constexpr std::string_view status_type = "u40";
+  static constexpr std::uint64_t room_bit = 8;
   static constexpr std::uint64_t added_bit = 40;
 
   [[nodiscard]] static trailer from_status(std::int64_t status) noexcept {

@@ -1,5 +1,8 @@
 #include "reply.hpp"
 
+#include <algorithm>
+#include <array>
+
 #include "failure.hpp"
 
 namespace bloomery::redis {
@@ -31,6 +34,19 @@ std::string_view error_word(const redisReply& part) {
   if (part.type != REDIS_REPLY_ERROR) return {};
   const std::string_view word = text_of(part).substr(0, text_of(part).find(' '));
   return word.empty() ? "ERR" : word;
+}
+
+bool is_temporary(std::string_view word) {
+  constexpr std::array<std::string_view, 5> words{"TRYAGAIN", "CLUSTERDOWN", "LOADING",
+                                                  "MASTERDOWN", "BUSY"};
+  return std::find(words.begin(), words.end(), word) != words.end();
+}
+
+std::string shown(const redisReply& error) {
+  if (error_word(error) == "NOPERM") return "NOPERM the user may not run this command on this key";
+  std::string text(text_of(error));
+  std::erase_if(text, [](char c) { return c < ' ' || c > '~'; });
+  return text;
 }
 
 }  // namespace bloomery::redis

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <memory>
 #include <span>
+#include <string>
 #include <string_view>
 
 #include <hiredis.h>
@@ -27,5 +28,11 @@ using reply = std::unique_ptr<redisReply, reply_deleter>;
 
 /// The first word of an error, which alone is the same on every server. Empty for any other reply.
 [[nodiscard]] std::string_view error_word(const redisReply& part);
+
+/// An error with this word means that the command was not run, and that the cause passes.
+[[nodiscard]] bool is_temporary(std::string_view word);
+
+/// An error as it may be shown: no control characters, and no user name, which NOPERM can hold.
+[[nodiscard]] std::string shown(const redisReply& error);
 
 }  // namespace bloomery::redis

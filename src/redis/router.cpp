@@ -1,7 +1,6 @@
 #include "router.hpp"
 
 #include <algorithm>
-#include <array>
 #include <optional>
 #include <string_view>
 #include <thread>
@@ -18,25 +17,10 @@ constexpr unsigned prompt_rounds = 3;
 /// Pauses double from 1 ms to 128 ms.
 constexpr unsigned most_doublings = 7;
 
-/// The command was not run, and the cause passes.
-bool is_temporary(std::string_view word) {
-  constexpr std::array<std::string_view, 5> words{"TRYAGAIN", "CLUSTERDOWN", "LOADING",
-                                                  "MASTERDOWN", "BUSY"};
-  return std::find(words.begin(), words.end(), word) != words.end();
-}
-
-/// An error as it may be shown: no control characters, and no user name, which NOPERM can hold.
-std::string shown(const redisReply& error) {
-  if (error_word(error) == "NOPERM") return "NOPERM the user may not run this command on this key";
-  std::string text(text_of(error));
-  std::erase_if(text, [](char c) { return c < ' ' || c > '~'; });
-  return text;
-}
-
 }  // namespace
 
-router::router(const address& where) : where_(where) {
-  nodes_.emplace_back(where.server(), where.login());
+router::router(const address& where) : where_(where), tls_(make_tls_context(where.options())) {
+  nodes_.emplace_back(where.server(), where_, tls_);
 }
 
 std::vector<reply> router::run(std::size_t count, const command_source& make) {
@@ -46,6 +30,7 @@ std::vector<reply> router::run(std::size_t count, const command_source& make) {
   std::vector<job> jobs;
   for (std::size_t index = 0; index < count; ++index) jobs.push_back({index});
 
+  refusal_.clear();
   for (unsigned round = 0; !jobs.empty(); ++round) {
     if (round >= prompt_rounds) {
       const std::chrono::milliseconds pause(1 << std::min(round - prompt_rounds, most_doublings));
@@ -53,7 +38,8 @@ std::vector<reply> router::run(std::size_t count, const command_source& make) {
     }
     // A server that has never answered is more likely mistyped than restarting.
     if (round != 0 && (clock::now() >= deadline || !ever_answered_)) {
-      fail_with(errc::unreachable, trouble_);
+      refusal_.empty() ? fail_with(errc::unreachable, trouble_)
+                       : fail_with(errc::refused, refusal_);
     }
     // Half of the time is kept back, in case the node that is asked has gone silent.
     if (slots_stale_) learn_slots(deadline - (deadline - clock::now()) / 2);
@@ -91,6 +77,16 @@ reply router::run(const command& only) {
   return std::move(run(1, [&only](std::size_t) { return only; }).front());
 }
 
+std::vector<std::size_t> router::slot_of_each_primary() {
+  if (slots_stale_) learn_slots(clock::now() + where_.options().timeout);
+  std::vector<std::size_t> slots{0};
+  for (std::size_t slot = 1; slot < owners_.size(); ++slot) {
+    const auto has_same_owner = [&](std::size_t other) { return owners_[other] == owners_[slot]; };
+    if (std::none_of(slots.begin(), slots.end(), has_same_owner)) slots.push_back(slot);
+  }
+  return slots;
+}
+
 /// `used` has the nodes whose round has begun.
 void router::enqueue(job& each, const command& request, std::vector<connection*>& used) {
   if (each.node == nullptr) each.node = owners_.empty() ? &nodes_[0] : owners_[request.slot()];
@@ -104,14 +100,24 @@ void router::enqueue(job& each, const command& request, std::vector<connection*>
 
 /// How to go on after an `error`, or after no reply if that is null. Throws if there is no way.
 router::job router::retry_of(const job& failed, const redisReply* error, std::size_t slot) {
-  const connection& node = *failed.node;
+  connection& node = *failed.node;
   trouble_ = to_string(node.server()) + ": " + (error == nullptr ? node.failure() : shown(*error));
   if (error == nullptr) {
-    if (node.login_refused()) fail_with(errc::refused, trouble_);
+    if (node.refused()) fail_with(errc::refused, trouble_);
     return {failed.index};
   }
   const std::string_view word = error_word(*error);
   if (is_temporary(word)) return {failed.index};
+  if (word == "READONLY") {  // After a failover, the same name soon leads to the new primary.
+    refusal_ = trouble_;
+    slots_stale_ = !owners_.empty();
+    node.hang_up();
+    return {failed.index};
+  }
+  if (const reply asked = failed.asking ? node.take(failed.ticket - 1) : nullptr;
+      asked && !error_word(*asked).empty()) {  // It can still work once the slot has moved.
+    refusal_ = to_string(node.server()) + ": a slot is moving, and ASKING got " + shown(*asked);
+  }
   if (word == "WRONGTYPE") {
     detail::fail<format_error>(to_string(where_), " holds something that is not a filter");
   }
@@ -172,7 +178,7 @@ connection& router::node_at(endpoint server, const connection& named_by) {
   for (connection& node : nodes_) {
     if (node.server() == server) return node;
   }
-  return nodes_.emplace_back(std::move(server), where_.login());
+  return nodes_.emplace_back(std::move(server), where_, tls_);
 }
 
 }  // namespace bloomery::redis

@@ -29,6 +29,9 @@ class router {
   std::vector<reply> run(std::size_t count, const command_source& make);
   reply run(const command& only);
 
+  /// For commands that have no key, and are meant for all nodes.
+  [[nodiscard]] std::vector<std::size_t> slot_of_each_primary();
+
   [[nodiscard]] const address& where() const noexcept { return where_; }
 
  private:
@@ -47,12 +50,14 @@ class router {
   [[nodiscard]] connection& node_at(endpoint server, const connection& named_by);
 
   address where_;
+  tls_context tls_;
   std::deque<connection> nodes_;     ///< The server of the URL comes first.
   std::vector<connection*> owners_;  ///< For each slot; empty unless this is a cluster.
   std::size_t informant_ = 0;
   bool slots_stale_ = true;
   bool ever_answered_ = false;
   std::string trouble_;  ///< Why the latest command had to wait.
+  std::string refusal_;  ///< An error of this exchange that is waited out, but may well last.
 };
 
 }  // namespace bloomery::redis

@@ -23,10 +23,15 @@ class session {
 
   /// One of these two comes first. See the constructors of `store`.
   void open();
-  void create(if_taken taken, std::span<const std::span<const word>> words);
+  void create(if_taken taken, std::span<const std::span<const word>> words,
+              std::optional<std::chrono::milliseconds> expires_in);
 
+  /// Here and below, an expiring filter has only the slices that counted when it was last read.
   [[nodiscard]] const descriptor& description() const noexcept { return manifest_.description; }
   [[nodiscard]] const layout_functions& layout() const noexcept { return layout_; }
+
+  /// The slices of an expiring filter's past generations, which take no more keys.
+  [[nodiscard]] std::size_t closed_slices() const;
 
   [[nodiscard]] std::vector<finding> probe(action what, std::span<const target> targets) {
     return redis::probe(servers_, manifest_, layout_, what, targets);
@@ -38,7 +43,8 @@ class session {
   /// was dropped, or replaced by one that this client's digests do not fit.
   bool reload();
 
-  /// Reloads if `client_options::recheck` has passed.
+  /// Begins a call. It reloads if `client_options::recheck` has passed, or if the filter is an
+  /// expiring one.
   void recheck();
 
   /// Moves on to the filter that took the shard's place. Throws `errc::lost` if there is none.
@@ -63,13 +69,17 @@ class session {
 
  private:
   [[nodiscard]] bool is_successor(const std::optional<manifest>& current) const;
+  [[nodiscard]] manifest with_next_slice();
   bool follow(std::optional<manifest> current);
   void adopt(manifest current);
 
   router servers_;
   layout_functions layout_;
   descriptor wanted_;
-  manifest manifest_;
+  manifest stored_;
+  manifest manifest_;         ///< The part of `stored_` that counts.
+  std::uint64_t period_ = 0;  ///< The present one; zero unless the filter is an expiring one.
+  unsigned turns_ = 0;        ///< The periods that have begun during this call.
   clock::time_point checked_;
 };
 

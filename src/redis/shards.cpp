@@ -27,6 +27,10 @@ constexpr std::string_view make_empty = R"(if redis.call('EXISTS', KEYS[1]) == 0
   redis.call('EXPIRE', KEYS[1], ARGV[3])
 end)";
 
+// BITFIELD would make a shard that is missing. ARGV: the bits of the room and of the added keys.
+constexpr std::string_view take_room = R"(if redis.call('EXISTS', KEYS[1]) == 0 then return 0 end
+return redis.call('BITFIELD', KEYS[1], 'SET', 'u32', ARGV[1], 0, 'GET', 'u32', ARGV[2])[2])";
+
 void ignore(std::uint64_t /*shard*/, const redisReply& /*answer*/) {}
 
 std::uint64_t occupied_counters(std::string_view bytes) {
@@ -46,7 +50,8 @@ slice_shards::slice_shards(router& servers, const manifest& filter, std::size_t 
       map_(servers.where().name(), filter, slice),
       slice_(slice),
       cell_bits_(filter.description.cell_bits),
-      bit_count_(filter.description.slices[slice].shape.cells * cell_bits_) {}
+      bit_count_(filter.description.slices[slice].shape.cells * cell_bits_),
+      deadline_(deadline_of(filter, slice)) {}
 
 template <std::invocable<std::uint64_t> Request,
           std::invocable<std::uint64_t, const redisReply&> Use>
@@ -78,7 +83,8 @@ void slice_shards::fetch_each(Use use) const {
       });
 }
 
-void slice_shards::make(std::span<const word> words, std::uint64_t room) const {
+void slice_shards::make(std::span<const word> words, std::uint64_t room,
+                        const std::function<void()>& working) const {
   const std::string_view bytes(reinterpret_cast<const char*>(words.data()), words.size_bytes());
   const auto request = [&](std::uint64_t shard) {
     const std::string end = trailer::bytes(map_.share(room, shard));
@@ -92,15 +98,31 @@ void slice_shards::make(std::span<const word> words, std::uint64_t room) const {
             draft_seconds);
     return set;
   };
-  for_each(cost::per_byte, request, ignore);
+  for_each(cost::per_byte, request, [&](std::uint64_t, const redisReply&) { working(); });
 }
 
 void slice_shards::keep() const {
+  const auto request = [&](std::uint64_t shard) {
+    command change(deadline_ == 0 ? "PERSIST" : "PEXPIREAT", map_.key(shard), in_doubt::resend);
+    if (deadline_ != 0) change.add(deadline_);
+    return change;
+  };
+  for_each(cost::constant, request, ignore);
+}
+
+std::uint64_t slice_shards::seal() const {
+  std::uint64_t total = 0;
   for_each(
       cost::constant,
-      [&](std::uint64_t shard) { return command("PERSIST", map_.key(shard), in_doubt::resend); },
-      ignore);
-  static_cast<void>(added_keys());  // Finds a shard that was evicted while it could expire.
+      [&](std::uint64_t shard) {
+        const std::uint64_t first = map_.trailer_bit(shard);
+        return command::script(take_room, map_.key(shard), in_doubt::resend)
+            .add(first + trailer::room_bit, first + trailer::added_bit);
+      },
+      [&](std::uint64_t, const redisReply& added) {
+        total += static_cast<std::uint64_t>(integer_of(added));
+      });
+  return total;
 }
 
 void slice_shards::remove() const {

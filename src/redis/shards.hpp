@@ -4,6 +4,7 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <span>
 #include <string_view>
 
@@ -25,11 +26,16 @@ class slice_shards {
   slice_shards(router& servers, const manifest& filter, std::size_t slice);
 
   /// Makes the shards, with `words` or empty, and with room for `room` keys between them. They
-  /// expire unless they are kept, so a client that dies here leaves nothing for good.
-  void make(std::span<const word> words, std::uint64_t room) const;
+  /// expire unless they are kept, so a client that dies here leaves nothing for good. It calls
+  /// `working` between exchanges.
+  void make(std::span<const word> words, std::uint64_t room,
+            const std::function<void()>& working) const;
 
-  /// Takes the expiry off. Throws `missing_shard`.
+  /// Gives the shards the deadline that the manifest has for them, or none.
   void keep() const;
+
+  /// Leaves no room in any shard, and returns the keys that those which are there have taken.
+  [[nodiscard]] std::uint64_t seal() const;
 
   void remove() const;
 
@@ -58,6 +64,7 @@ class slice_shards {
   std::size_t slice_;
   unsigned cell_bits_;
   std::uint64_t bit_count_;
+  std::uint64_t deadline_;
 };
 
 }  // namespace bloomery::redis

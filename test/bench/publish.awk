@@ -30,7 +30,7 @@ function ratios(title,    row, parts, names, name_count, works, work_count, seen
   rule(work_count + 1)
   for (i = 1; i <= name_count; ++i) {
     line = "| " names[i] " |"
-    for (j = 1; j <= work_count; ++j) line = line " " value[names[i], works[j]] " |"
+    for (j = 1; j <= work_count; ++j) line = line " " ((names[i], works[j]) in value ? value[names[i], works[j]] " " : "") "|"
     print line
   }
 }

@@ -23,7 +23,7 @@ for group in "${groups[@]}"; do
 done
 
 need_packages "${library_packages[@]}" "${optional_packages[@]}" "${guava_packages[@]}" \
-  libbenchmark-dev golang-github-dcso-bloom-cli miller jq gawk gnuplot-nox
+  libbenchmark-dev golang-github-dcso-bloom-cli miller jq openssl gawk gnuplot-nox
 need_newest_boost || echo "Boost.Bloom's rows will be skipped." >&2
 
 build=$root/.build/bench

@@ -1,4 +1,6 @@
 // The command on filters in a real Redis server.
+#include <deque>
+
 #include "redis/servers.hpp"
 #include "shell.hpp"
 
@@ -57,8 +59,9 @@ BOOST_AUTO_TEST_CASE(remove_overfill_and_refusals_are_as_for_files) {
   ok({"create", url, "--force"});
   refused({"remove", url}, {"--kind counting"}, "a\n");
   ok({"create", "f", "--kind=scalable-counting"});
-  refused({"push", "f", url}, {"scalable-counting filter cannot be kept"});
-  refused({"info", "redis://127.0.0.1/f"}, {"port", "PASSWORD@]HOST:PORT/NAME"});
+  refused({"push", "f", url},
+          {"scalable-counting filter cannot be kept", "push and pull", "expiring"});
+  refused({"info", "redis://127.0.0.1:0/f"}, {"port", "PASSWORD@]HOST[:PORT]/NAME"});
   refused({"push", url, "f"}, {"a file is needed"});
 }
 
@@ -72,6 +75,54 @@ BOOST_AUTO_TEST_CASE(a_lost_shard_or_server_is_trouble_and_not_absence) {
   server.process().kill();
   refused({"query", url}, {server.port()}, "a\n");
   BOOST_CHECK(contents_of(here / "f") == before);
+}
+
+BOOST_AUTO_TEST_CASE(of_a_fleet_of_dedups_one_prints_each_line_and_drop_leaves_nothing) {
+  const redis_cluster cluster(redis_server::tls::also);
+  const std::string state = cluster.nodes[0].tls_url("seen");
+  set_contents(here / "keys", lines(3000) + lines(100));
+  for (const char* const option : {"--ttl=1h", "--ignore-case"}) {
+    std::deque<process> workers;
+    while (workers.size() < 3) {
+      const handle out(here / std::to_string(workers.size()), overwrite);
+      workers.emplace_back(bloomery({"dedup", "--state", state, option, "keys"}), nothing, out, out,
+                           here.path());
+    }
+    std::string printed;
+    for (std::size_t at = 0; at < workers.size(); ++at) {
+      BOOST_TEST(workers[at].wait() == 0);
+      printed += contents_of(here / std::to_string(at));
+    }
+    BOOST_CHECK(printed.size() == lines(3000).size() && ok({"dedup"}, printed) == printed);
+    ok({"drop", state});
+    for (const redis_server& node : cluster.nodes) BOOST_TEST(node.ask({"DBSIZE"}) == "0");
+  }
+  refused({"drop", state}, {"no such filter"});
+}
+
+BOOST_AUTO_TEST_CASE(a_filter_expires_and_its_options_are_checked) {
+  ok({"create", "f"});
+  for (const words& command :
+       {words{"create", url, "--expire=24h"}, words{"push", "f", url, "--expire=24h"}}) {
+    ok(command);
+    for (const std::string& each : server.call({"KEYS", "*"}))
+      BOOST_TEST(std::stoi(server.ask({"TTL", each})) > 86'000);
+  }
+  refused({"create", "g", "--expire=1h"}, {"Redis"});
+  refused({"dedup", "--state", url, "--ttl=1h"}, {"no --ttl"});
+  refused({"add", url, "--checkpoint=1s"}, {"for files"});
+  check_has(run({"create", server.url("2/f")}).error, {"warning", "/f?db=2"});
+  BOOST_TEST(server.ask({"EXISTS", "bloomery:2/f"}) == "1");
+}
+
+BOOST_AUTO_TEST_CASE(a_socket_that_is_still_connecting_is_waited_for) {
+  const std::string log = streams / "trace";
+  words command = bloomery({"create", url});
+  command.insert(command.begin(),
+                 {"env", "ASAN_OPTIONS=detect_leaks=0", "strace", "-o", log, "-e",
+                  "trace=sendto,setsockopt", "-e", "inject=sendto:error=ENOTCONN:when=1..3"});
+  BOOST_TEST(run_program(command, "").status == 0);
+  check_has(contents_of(log), {"ENOTCONN", "TCP_NODELAY, [1]"});
 }
 
 BOOST_AUTO_TEST_CASE(a_password_works_and_is_never_shown) {

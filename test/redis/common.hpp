@@ -25,6 +25,7 @@ using key = std::uint64_t;
 using shared_bits = redis::blocked_filter<key>;
 using shared_counters = redis::counting_filter<key>;
 using shared_chain = redis::scalable_filter<key>;
+using shared_expiring = redis::expiring_filter<key>;
 
 /// Small regions give a small filter many shards: 20 of bits, or 80 of counters.
 inline constexpr geometry many_shards{.cells = 327'680, .probes = 8, .regions = 160};

@@ -19,13 +19,48 @@ BOOST_AUTO_TEST_CASE(urls_are_taken_apart_and_shown_without_the_login) {
   BOOST_CHECK_EQUAL(to_string(full), "redis://[::1]:7000/a/b%20c%40");
 }
 
+BOOST_AUTO_TEST_CASE(the_port_has_a_default_and_the_url_overrules_the_options) {
+  BOOST_CHECK_EQUAL(to_string(redis::address("redis://[::1]/f")), "redis://[::1]:6379/f");
+  const redis::address copy = [] {
+    const std::string path = "a file with a long name.pem";
+    return redis::address("rediss://h/f?db=2&cacert=a%26b", {.db = 1, .cacert = "c", .cert = path});
+  }();
+  BOOST_CHECK_EQUAL(to_string(copy), "rediss://h:6379/f?db=2");
+  BOOST_CHECK(copy.options().cacert == "a&b" &&
+              copy.options().cert == "a file with a long name.pem");
+}
+
+BOOST_AUTO_TEST_CASE(a_lone_word_is_the_password_unless_the_environment_has_one) {
+  const redis::credentials alone = redis::address("redis://word@h/f").login();
+  BOOST_CHECK(alone.user.empty() && alone.password == "word");
+  ::setenv("BLOOMERY_REDIS_PASSWORD", "secret", 1);
+  const redis::credentials beside = redis::address("redis://word@h/f").login();
+  ::unsetenv("BLOOMERY_REDIS_PASSWORD");
+  BOOST_CHECK(beside.user == "word" && beside.password == "secret");
+}
+
 BOOST_AUTO_TEST_CASE(bad_urls_are_refused_and_not_quoted) {
-  for (const char* const url :
-       {"", "secret", "rediss://:secret@h:1/f", "redis://:secret@h:1", "redis://:secret@h:1/",
-        "redis://:secret@h/f", "redis://:secret@:1/f", "redis://:secret@h:0/f",
-        "redis://:secret@h:65536/f", "redis://:secret@h:1x/f", "redis://u:1/secret@h:1/f",
-        "redis://u:secret:1/f", "redis://:secret%4@h:1/f", "redis://:secret%zz@h:1/f",
-        "redis://h:1/f?password=secret", "redis://secret h:1/f"}) {
+  for (const char* const url : {"",
+                                "secret",
+                                "http://:secret@h:1/f",
+                                "redis://:secret@h:1",
+                                "redis://:secret@h:1/",
+                                "redis://:secret@h:/f",
+                                "redis://:secret@h/?db=1",
+                                "redis://h/f?db=secret",
+                                "redis://h/f?cacert=secret",
+                                "rediss://h/f?key=secret",
+                                "redis://u:secret/f",
+                                "redis://:secret@:1/f",
+                                "redis://:secret@h:0/f",
+                                "redis://:secret@h:65536/f",
+                                "redis://:secret@h:1x/f",
+                                "redis://u:1/secret@h:1/f",
+                                "redis://u:secret:1/f",
+                                "redis://:secret%4@h:1/f",
+                                "redis://:secret%zz@h:1/f",
+                                "redis://h:1/f?password=secret",
+                                "redis://secret h:1/f"}) {
     BOOST_CHECK_EXCEPTION(redis::address{url}, std::invalid_argument,
                           [](const std::exception& bad) { return !has(bad.what(), "secret"); });
   }
@@ -66,6 +101,18 @@ BOOST_AUTO_TEST_CASE(the_login_comes_from_the_url_or_the_environment_and_stays_s
   ::unsetenv("BLOOMERY_REDIS_PASSWORD");
   BOOST_CHECK(shared_chain::open(from_environment).may_contain(1));
   BOOST_CHECK(shared_chain::open(overridden).may_contain(1));
+}
+
+BOOST_AUTO_TEST_CASE(a_database_is_selected_on_every_connection) {
+  auto shared = shared_bits::create({server.url("f?db=2"), patient}, 100, 0.01);
+  server.call({"CLIENT", "KILL", "TYPE", "normal"});
+  BOOST_CHECK(shared.insert(1) && has(server.ask({"INFO", "keyspace"}), "db2:keys=2"));
+  BOOST_CHECK_EQUAL(server.ask({"DBSIZE"}), "0");
+  BOOST_CHECK(has(check_fails(errc::refused, [&] { return redis::drop(server.url("f?db=99")); }),
+                  "database"));
+  BOOST_CHECK(
+      has(check_fails(errc::not_found, [&] { return shared_bits::open(server.url("2/f")); }),
+          "/f?db=2"));
 }
 
 template <class Shared>

@@ -81,7 +81,7 @@ BOOST_FIXTURE_TEST_CASE(an_any_filter_is_pushed_and_pulled_if_its_kind_can_be, w
                                  {"keys"});
     } else {
       check_throws<std::invalid_argument>([&] { redis::push(local, where); },
-                                          {kind, "scalable kinds can"});
+                                          {kind, "expiring kinds can"});
     }
   }
 }
@@ -270,7 +270,7 @@ BOOST_AUTO_TEST_CASE(the_example_runs) {
   });
   BOOST_CHECK(example.wait());
   BOOST_CHECK_EQUAL(contents_of(output),
-                    "fetch the front page\n1 of 2 links seen\n2 of 2 links seen\n");
+                    "fetch the front page\n1 of 2 links seen\n2 of 2 links seen\nsend the alert\n");
 }
 
 BOOST_AUTO_TEST_SUITE_END()

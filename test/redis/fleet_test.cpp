@@ -84,6 +84,41 @@ BOOST_AUTO_TEST_CASE(racing_clients_grow_a_filter_without_overfilling_it) {
   }
 }
 
+BOOST_AUTO_TEST_CASE(of_clients_that_race_to_create_a_large_filter_one_allocates) {
+  server.call({"CONFIG", "SET", "maxmemory", "130mb"});
+  check_one_winner_for_each_key([&] { return shared_bits::create(where, 75'000'000, 0.01); });
+  BOOST_CHECK_EQUAL(server.statistic("cmdstat_setrange:calls"),
+                    static_cast<double>(server.shard_keys("f").size()));
+
+  server.call({"SET", "bloomery:g:0000000000000000:making", "of a dead client", "PX", "100"});
+  BOOST_CHECK(shared_bits::create({server.url("g"), patient}, 10, 0.01).insert(1));
+}
+
+BOOST_AUTO_TEST_CASE(one_client_is_told_of_each_key_while_generations_turn) {
+  using namespace std::chrono_literals;
+  const auto create = [&] { return shared_expiring::create(where, 4, 1e-7, 2s); };
+  const std::shared_ptr<tally> counts = shared_tally();
+  const auto begun = std::chrono::steady_clock::now();
+  constexpr auto step = 500us;
+  std::deque<child_process> clients;
+  while (clients.size() < 3) {
+    clients.emplace_back([&] {  // All go by the clock, so they meet on each key and skip when late.
+      auto shared = create();
+      for (std::size_t at = 0;
+           (at = static_cast<std::size_t>((std::chrono::steady_clock::now() - begun) / step)) <
+           key_count;) {
+        counts->told_new[at] += shared.insert(at) ? 2 : 0;
+        counts->told_new[at] |= 1;
+      }
+    });
+  }
+  for (child_process& client : clients) BOOST_CHECK(client.wait());
+  const auto keys_with = [&](int value) {
+    return std::count(counts->told_new.begin(), counts->told_new.end(), value);
+  };
+  BOOST_CHECK(keys_with(3) > 0 && keys_with(3) + keys_with(0) == key_count);
+}
+
 BOOST_AUTO_TEST_CASE(growth_goes_on_after_a_client_dies_at_any_step_of_it) {
   // A client that is denied a step stops there, just as if it had died. The last step is the swap,
   // the only one that writes to the manifest.
@@ -155,21 +190,6 @@ struct with_cluster : redis_cluster {
     double sum = 0;
     for (const redis_server& node : nodes) sum += node.statistic(field);
     return sum;
-  }
-
-  /// Moves the slot of a key, and calls `midway` once the key has moved but the slot has not.
-  void migrate(const std::string& stored_key, const redis_server& from, const redis_server& to,
-               const std::function<void()>& midway) const {
-    const std::string slot = from.ask({"CLUSTER", "KEYSLOT", stored_key});
-    const std::string target = to.ask({"CLUSTER", "MYID"});
-    to.call({"CLUSTER", "SETSLOT", slot, "IMPORTING", from.ask({"CLUSTER", "MYID"})});
-    from.call({"CLUSTER", "SETSLOT", slot, "MIGRATING", target});
-    for (const std::string& each : from.call({"CLUSTER", "GETKEYSINSLOT", slot, "100"})) {
-      from.call({"MIGRATE", "127.0.0.1", to.port(), each, "0", "60000"});
-    }
-    midway();
-    to.call({"CLUSTER", "SETSLOT", slot, "NODE", target});
-    for (const redis_server& node : nodes) node.call({"CLUSTER", "SETSLOT", slot, "NODE", target});
   }
 };
 

@@ -11,6 +11,7 @@
 #include <chrono>
 #include <csignal>
 #include <cstdio>
+#include <cstdlib>
 #include <memory>
 #include <stdexcept>
 #include <thread>
@@ -102,10 +103,24 @@ void wait_until(std::string_view what, const std::function<bool()>& condition) {
   }
 }
 
-redis_server::redis_server(mode role) : role_(role) {
+const std::filesystem::path& certificates() {
+  static const scratch_directory folder;
+  if (std::filesystem::exists(folder / "ca.pem")) return folder.path();
+  const std::string script = "cd '" + folder.path().string() + R"sh(' &&
+    make() { name=$1 && shift && openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes \
+      -days 2 -subj "/CN=$name" -keyout "$name.key" -out "$name.pem" "$@" 2>/dev/null; } &&
+    leaf() { make "$1" -CA ca.pem -CAkey ca.key -addext basicConstraints=CA:FALSE -addext "subjectAltName=$2"; } &&
+    make ca && leaf server IP:127.0.0.1 && leaf stranger DNS:other.example && leaf client DNS:client &&
+    leaf named DNS:localhost)sh";
+  if (std::system(script.c_str()) != 0) throw std::runtime_error("openssl made no certificates");
+  return folder.path();
+}
+
+redis_server::redis_server(mode role, tls secure) : role_(role) {
   // Another program can take a port between its choice and its use.
-  wait_until("a free port", [this] {
+  wait_until("a free port", [&] {
     port_ = free_port();
+    if (secure == tls::also) tls_port_ = free_port();
     bus_port_ = free_port();
     return start();
   });
@@ -122,9 +137,16 @@ bool redis_server::start() {
   set_contents(log, "");
   std::vector<std::string> arguments{"--bind",          loopback, "--port", port_,       "--dir",
                                      directory_.path(), "--save", "",       "--logfile", log};
+  arguments.insert(arguments.end(), {"--repl-diskless-sync-delay", "0"});
   if (role_ == mode::cluster_node) {
-    arguments.insert(arguments.end(), {"--cluster-enabled", "yes", "--cluster-port", bus_port_,
-                                       "--repl-diskless-sync-delay", "0"});
+    arguments.insert(arguments.end(), {"--cluster-enabled", "yes", "--cluster-port", bus_port_});
+  }
+  if (!tls_port_.empty()) {
+    arguments.insert(
+        arguments.end(),
+        {"--tls-port", tls_port_, "--tls-cluster", "yes", "--tls-auth-clients", "no",
+         "--tls-cert-file", certificates() / "server.pem", "--tls-key-file",
+         certificates() / "server.key", "--tls-ca-cert-file", certificates() / "ca.pem"});
   }
   process_.emplace([&] { become_server(arguments); });
   bool ready = false;
@@ -138,6 +160,11 @@ bool redis_server::start() {
 
 std::string redis_server::url(std::string_view name, std::string_view login) const {
   return "redis://" + std::string(login) + loopback + ':' + port_ + '/' + std::string(name);
+}
+
+std::string redis_server::tls_url(std::string_view name) const {
+  return std::string("rediss://") + loopback + ':' + tls_port_ + '/' + std::string(name) +
+         "?cacert=" + (certificates() / "ca.pem").string();
 }
 
 std::vector<std::string> redis_server::call(const std::vector<std::string>& arguments) const {
@@ -174,11 +201,11 @@ void redis_server::meet(const redis_server& member) const {
   call({"CLUSTER", "MEET", loopback, member.port_, member.bus_port_});
 }
 
-redis_cluster::redis_cluster() {
+redis_cluster::redis_cluster(redis_server::tls secure) {
   constexpr int slots = 16384;
   constexpr int primaries = 3;
   for (int index = 0; index < primaries; ++index) {
-    const redis_server& node = nodes.emplace_back(redis_server::mode::cluster_node);
+    const redis_server& node = nodes.emplace_back(redis_server::mode::cluster_node, secure);
     node.call({"CLUSTER", "SET-CONFIG-EPOCH", std::to_string(index + 1)});
     node.call({"CLUSTER", "ADDSLOTSRANGE", std::to_string(slots * index / primaries),
                std::to_string(slots * (index + 1) / primaries - 1)});
@@ -187,6 +214,20 @@ redis_cluster::redis_cluster() {
     }
   }
   settle();
+}
+
+void redis_cluster::migrate(const std::string& stored_key, const redis_server& from,
+                            const redis_server& to, const std::function<void()>& midway) const {
+  const std::string slot = from.ask({"CLUSTER", "KEYSLOT", stored_key});
+  const std::string target = to.ask({"CLUSTER", "MYID"});
+  to.call({"CLUSTER", "SETSLOT", slot, "IMPORTING", from.ask({"CLUSTER", "MYID"})});
+  from.call({"CLUSTER", "SETSLOT", slot, "MIGRATING", target});
+  for (const std::string& each : from.call({"CLUSTER", "GETKEYSINSLOT", slot, "100"})) {
+    from.call({"MIGRATE", "127.0.0.1", to.port(), each, "0", "60000"});
+  }
+  midway();
+  to.call({"CLUSTER", "SETSLOT", slot, "NODE", target});
+  for (const redis_server& node : nodes) node.call({"CLUSTER", "SETSLOT", slot, "NODE", target});
 }
 
 void redis_cluster::settle() const {

@@ -44,11 +44,19 @@ class child_process {
 /// Polls until `condition` holds. Throws, naming `what`, after a minute.
 void wait_until(std::string_view what, const std::function<bool()>& condition);
 
+/// A folder with ca.pem, and the certificates and keys that it signed: server.pem for 127.0.0.1,
+/// named.pem for localhost, stranger.pem for another host, and client.pem. They are made on first
+/// use.
+[[nodiscard]] const std::filesystem::path& certificates();
+
 class redis_server {
  public:
   enum class mode { single, cluster_node };
 
-  explicit redis_server(mode role = mode::single);
+  enum class tls : bool { no, also };
+
+  /// With TLS it has a second port, which is the one that a cluster's nodes announce.
+  explicit redis_server(mode role = mode::single, tls secure = tls::no);
 
   /// Starts it again on the same port, with what it last saved.
   void restart();
@@ -56,6 +64,9 @@ class redis_server {
 
   [[nodiscard]] const std::string& port() const { return port_; }
   [[nodiscard]] std::string url(std::string_view name, std::string_view login = "") const;
+  [[nodiscard]] const std::string& tls_port() const { return tls_port_; }
+  /// With the test's authority as its `cacert`.
+  [[nodiscard]] std::string tls_url(std::string_view name) const;
 
   /// Runs a command on a connection of its own. The reply's strings and numbers come in one flat
   /// list, and an error is thrown.
@@ -80,15 +91,20 @@ class redis_server {
   mode role_;
   std::string port_;
   std::string bus_port_;
+  std::string tls_port_;
   std::optional<child_process> process_;
 };
 
 /// Three primaries with a third of the slots each.
 struct redis_cluster {
-  redis_cluster();
+  explicit redis_cluster(redis_server::tls secure = redis_server::tls::no);
 
   /// Waits until every node knows all the others and serves requests.
   void settle() const;
+
+  /// Moves the slot of a key, and calls `midway` once the key has moved but the slot has not.
+  void migrate(const std::string& stored_key, const redis_server& from, const redis_server& to,
+               const std::function<void()>& midway) const;
 
   std::deque<redis_server> nodes;
 };

@@ -77,6 +77,21 @@ BOOST_AUTO_TEST_CASE(the_keys_and_values_are_frozen) {
               "\1\0\0\3\xe5\0\0\0\2"s);
 }
 
+BOOST_AUTO_TEST_CASE(version_2_has_a_deadline_after_the_identity) {
+  const blocked_filter<key> local(100, 0.01);
+  redis::push(local, where, if_exists::replace, std::chrono::hours(1));
+  const std::string stored = server.ask({"GET", "bloomery:f"});
+  const std::string deadline = server.ask({"PEXPIRETIME", "bloomery:f"});
+  std::string expected = manifest_of(local.describe(), 2);
+  expected.replace(
+      16, 16, stored.substr(16, 8) + little_endian(std::stoull(deadline)) + stored.substr(32, 8));
+  expected.resize(expected.size() - 8);
+  BOOST_CHECK(stored == expected + little_endian(detail::xxh3(bytes_of(expected))));
+  BOOST_CHECK_EQUAL(server.ask({"PEXPIRETIME", server.shard_keys("f").at(0)}), deadline);
+  BOOST_CHECK(redis::expire(where, std::nullopt));
+  BOOST_CHECK(server.ask({"GET", "bloomery:f"}).starts_with("BLOOMRDS" + little_endian(1, 4)));
+}
+
 BOOST_AUTO_TEST_CASE(damaged_and_foreign_values_are_refused_and_left_alone) {
   const auto check_refused = [&](const std::string& value, std::string_view part = "/f") {
     server.call({"SET", "bloomery:f", value});
@@ -90,7 +105,7 @@ BOOST_AUTO_TEST_CASE(damaged_and_foreign_values_are_refused_and_left_alone) {
     flipped[at] = static_cast<char>(flipped[at] ^ (1 << at % 8));
     check_refused(flipped);
   }
-  check_refused(manifest_of(sound, 2), "version 2");
+  check_refused(manifest_of(sound, 3), "version 3");
   server.call({"SET", shard_prefix + '0', std::string("\0\0\x10\1\0\0\0\0\0\0\0\0", 12)});
   check_refused(manifest, "past its last cell");
   sound.slices[0].shape.regions = 0;

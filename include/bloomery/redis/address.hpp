@@ -1,9 +1,11 @@
 // Where a shared filter is, and how to talk to its servers.
 #pragma once
 
+#include <array>
 #include <chrono>
 #include <concepts>
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <string_view>
 
@@ -31,11 +33,22 @@ struct client_options {
   /// did it died before deleting them, a call also checks the name if this long has passed. From
   /// zero to a day.
   std::chrono::milliseconds recheck = std::chrono::seconds(1);
+
+  // What a URL can also say, and then overrules. An `address` keeps copies of the paths.
+
+  std::uint32_t db = 0;
+  bool tls = false;
+  /// PEM files: the authorities to trust in place of the system's, and a client's certificate and
+  /// key. The key may be in the certificate's file.
+  std::string_view cacert{};
+  std::string_view cert{};
+  std::string_view key{};
 };
 
-/// `redis://[[USER]:PASSWORD@]HOST:PORT/NAME`, where the server may be any node of a cluster. User,
-/// password and name are percent-decoded. A user or password that the URL leaves out comes from
-/// `BLOOMERY_REDIS_USER` or `BLOOMERY_REDIS_PASSWORD`.
+/// `redis[s]://[[USER:]PASSWORD@]HOST[:PORT]/NAME[?db=N&cacert=FILE&cert=FILE&key=FILE]`, where the
+/// server may be any node of a cluster. All but the host is percent-decoded. A user or password
+/// that the URL leaves out comes from `BLOOMERY_REDIS_USER` or `BLOOMERY_REDIS_PASSWORD`; if the
+/// second is set, a lone word before the @ is the user.
 class address {
  public:
   /// Throws `std::invalid_argument`, whose message never quotes the URL.
@@ -50,16 +63,27 @@ class address {
   [[nodiscard]] const client_options& options() const noexcept { return options_; }
 
  private:
+  void take_login(std::string_view text);
+  void take_settings(std::string_view query);
+
   endpoint server_;
   std::string name_;
   credentials login_;
   client_options options_;
+  std::shared_ptr<const std::array<std::string, 3>> paths_;  ///< Those of `options_`.
 };
 
 /// `HOST:PORT`.
 [[nodiscard]] std::string to_string(const endpoint& server);
 
-/// The URL without user and password, and so fit for a message.
+/// The URL without user, password and files, and so fit for a message.
 [[nodiscard]] std::string to_string(const address& where);
 
 }  // namespace bloomery::redis
+
+namespace bloomery::detail {
+
+/// A sentence for someone whose name begins with what other clients take for a database; or empty.
+[[nodiscard]] std::string database_hint(const redis::address& where);
+
+}  // namespace bloomery::detail

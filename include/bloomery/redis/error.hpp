@@ -11,13 +11,13 @@ enum class errc {
   unreachable = 1,
   /// A change was sent and no reply came. It was made once or not at all, and was not sent again.
   unknown_outcome,
-  /// A server answered with an error: a wrong password, no permission, no memory.
+  /// A server answered with an error: a wrong password, no permission, no memory. Or TLS failed.
   refused,
   /// No filter has the name.
   not_found,
   /// A filter has the name already.
   exists,
-  /// Cells are gone: a shard was deleted or evicted, or the open filter was dropped.
+  /// Cells are gone: a shard was deleted or evicted, or the open filter was dropped or expired.
   lost,
 };
 

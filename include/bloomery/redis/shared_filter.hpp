@@ -1,9 +1,11 @@
 // Filters that many processes share: a hasher in front of a store.
 #pragma once
 
+#include <chrono>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -23,6 +25,11 @@ concept fixed_kind = requires(const F& filter) {
 template <class F>
 concept scalable_kind = requires(const F& filter) {
   filter.growth();
+};
+
+template <class F>
+concept expiring_kind = requires(const F& filter) {
+  filter.lifetime();
 };
 
 /// A local filter that has a shared twin. Window filters and scalable counting filters have none:
@@ -81,6 +88,7 @@ class shared_filter
   using core_type = shared_core<typename Local::layout_type, typename Local::cell_type>;
   using base = keyed_filter<typename Local::key_type, typename Local::hasher, core_type>;
   using base::core;
+  using expiry = std::optional<std::chrono::milliseconds>;
 
  public:
   /// What `pull` gives.
@@ -92,34 +100,52 @@ class shared_filter
   }
 
   /// Sized as `Local` is, and throws for a bad value as it does, but takes no memory here. Clients
-  /// that race to create one name end with one filter.
+  /// that race to create one name end with one filter. `expires_in` is as for `expire`, if this
+  /// call makes the filter.
   static shared_filter create(const address& where, std::uint64_t capacity, double error_rate,
-                              seed salt = {}, if_taken taken = if_taken::open) {
+                              seed salt = {}, if_taken taken = if_taken::open,
+                              expiry expires_in = {}) {
     if constexpr (scalable_kind<Local>) {
-      return create(where, capacity, error_rate, growth_options{}, salt, taken);
+      return create(where, capacity, error_rate, growth_options{}, salt, taken, expires_in);
+    } else if constexpr (expiring_kind<Local>) {
+      return create(where, capacity, error_rate, default_lifetime, salt, taken, expires_in);
     } else {
       descriptor wanted = blank(capacity, error_rate, salt);
       wanted.slices.push_back({Local::plan(capacity, error_rate), capacity, error_rate});
-      return shared_filter(store(where, functions(), wanted, taken));
+      return shared_filter(store(where, functions(), wanted, taken, {}, expires_in));
     }
   }
 
   static shared_filter create(const address& where, const geometry& shape, seed salt = {},
-                              if_taken taken = if_taken::open) requires fixed_kind<Local> {
+                              if_taken taken = if_taken::open,
+                              expiry expires_in = {}) requires fixed_kind<Local> {
     descriptor wanted = blank(0, 0, salt);
     wanted.slices.push_back({base::layout_type::fit(shape, base::cell_type::bits)});
-    return shared_filter(store(where, functions(), wanted, taken));
+    return shared_filter(store(where, functions(), wanted, taken, {}, expires_in));
   }
 
   static shared_filter create(const address& where, std::uint64_t capacity, double error_rate,
                               const growth_options& growth, seed salt = {},
-                              if_taken taken = if_taken::open) requires scalable_kind<Local> {
+                              if_taken taken = if_taken::open,
+                              expiry expires_in = {}) requires scalable_kind<Local> {
     check_target(capacity, error_rate);
     check_options(growth);
     descriptor wanted = blank(capacity, error_rate, salt);
     wanted.growth = growth;
     wanted.slices.push_back(detail::next_slice(wanted, base::layout_type::plan));
-    return shared_filter(store(where, functions(), wanted, taken));
+    return shared_filter(store(where, functions(), wanted, taken, {}, expires_in));
+  }
+
+  /// `lifetime` is that of each key, on the server's clock.
+  static shared_filter create(const address& where, std::uint64_t first_capacity, double error_rate,
+                              std::chrono::milliseconds lifetime, seed salt = {},
+                              if_taken taken = if_taken::open,
+                              expiry expires_in = {}) requires expiring_kind<Local> {
+    check_target(first_capacity, error_rate);
+    const descriptor wanted =
+        detail::with_lifetime(blank(first_capacity, error_rate, salt), lifetime);
+    static_cast<void>(detail::next_expiring_slice(wanted, 0, base::layout_type::plan));
+    return shared_filter(store(where, functions(), wanted, taken, {}, expires_in));
   }
 
   /// The filter as it is now. It checks that every shard is there.
@@ -143,8 +169,12 @@ class shared_filter
     return describe().slices.front().shape;
   }
 
-  [[nodiscard]] std::size_t slice_count() const requires scalable_kind<Local> {
+  [[nodiscard]] std::size_t slice_count() const requires(!fixed_kind<Local>) {
     return describe().slices.size();
+  }
+
+  [[nodiscard]] std::chrono::milliseconds lifetime() const requires expiring_kind<Local> {
+    return detail::expiry::of(describe()).lifetime;
   }
 
   /// At least the key's inserts less its erases, or 15 if that is more.
@@ -185,5 +215,9 @@ using counting_filter = shared_filter<bloomery::counting_filter<Key, Layout, Has
 
 template <class Key, layout_policy Layout = layout::blocked, class Hasher = default_hasher>
 using scalable_filter = shared_filter<bloomery::scalable_filter<Key, Layout, Hasher>>;
+
+template <class Key, layout_policy Layout = layout::blocked, class Hasher = default_hasher>
+using expiring_filter =
+    shared_filter<bloomery::expiring_filter<Key, std::chrono::system_clock, Layout, Hasher>>;
 
 }  // namespace bloomery::redis

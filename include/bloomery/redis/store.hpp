@@ -4,10 +4,12 @@
 // that holds something damaged or foreign throws `format_error`.
 #pragma once
 
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -25,6 +27,14 @@ namespace bloomery::redis {
 /// Deletes the filter; false if there was none. Those who have it open get `errc::lost`. A drop
 /// that failed midway can be repeated. Safe on any thread.
 bool drop(const address& where);
+
+/// Shards that no filter names, because their client died. Finding them scans all keys.
+enum class strays : bool { left, swept };
+bool drop(const address& where, strays fate);
+
+/// Has Redis delete the filter, with all that it grows, after `lifetime`; or never, if that is
+/// `std::nullopt`. False if there is no such filter. Safe on any thread.
+bool expire(const address& where, std::optional<std::chrono::milliseconds> lifetime);
 
 /// What `create` does about a filter that has the name already.
 enum class if_taken {
@@ -77,9 +87,10 @@ class store {
   store(const address& where, const layout_functions& layout, const descriptor& wanted);
 
   /// Makes the filter `wanted`, with the given words in each slice or with none set. No other
-  /// client sees it before it is whole.
+  /// client sees it before it is whole. `expires_in` is as for `expire`, if this call makes it.
   store(const address& where, const layout_functions& layout, const descriptor& wanted,
-        if_taken taken, std::span<const std::span<const word>> words = {});
+        if_taken taken, std::span<const std::span<const word>> words = {},
+        std::optional<std::chrono::milliseconds> expires_in = {});
 
   // A move copies, so that no store is ever without a filter.
   store(const store&) = default;

@@ -1,8 +1,10 @@
 // Whole filters, copied to the servers and back. Failures throw as store.hpp says.
 #pragma once
 
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <utility>
 #include <vector>
 
@@ -42,14 +44,15 @@ namespace bloomery::redis {
 /// it; those who have it open move to the new one if it has the same type and seed.
 ///
 /// Throws `errc::exists` if told to refuse, and `std::invalid_argument` if `filter` has no cells or
-/// is an `any_filter` whose kind cannot be shared.
+/// is an `any_filter` whose kind cannot be shared. `expires_in` is as for `expire`.
 template <detail::transferable Filter>
-void push(const Filter& filter, const address& where, if_exists existing = if_exists::replace) {
+void push(const Filter& filter, const address& where, if_exists existing = if_exists::replace,
+          std::optional<std::chrono::milliseconds> expires_in = {}) {
   detail::with_still_filter(filter, [&](const auto& still) {
     const descriptor made = still.describe();
     const store pushed(where, detail::functions_for<Filter>(made), made,
                        existing == if_exists::replace ? if_taken::replace : if_taken::refuse,
-                       still.slice_words());
+                       still.slice_words(), expires_in);
   });
 }
 

@@ -112,13 +112,17 @@ void compare(comparison& table, const std::string& kind, const redis::address& w
 
 void compare_all() {
   if (!test::redis_server_installed()) return print_skipped(title, "redis-server is not installed");
-  const test::redis_server server;
+  const test::redis_server server(test::redis_server::mode::single, test::redis_server::tls::also);
   const redis::address where(server.url("bench"));
   comparison table(server);
   compare<redis::standard_filter<key>>(table, "standard", where);
   compare<redis::blocked_filter<key>>(table, "blocked", where);
   compare<redis::counting_filter<key>>(table, "counting", where);
   compare<redis::scalable_filter<key>>(table, "scalable", where);
+  compare<redis::expiring_filter<key>>(table, "expiring", where);
+  const redis::address secure(server.tls_url("bench"));
+  compare<redis::blocked_filter<key>>(table, "blocked over TLS", secure);
+  compare<redis::counting_filter<key>>(table, "counting over TLS", secure);
   table.print();
 }
 

@@ -1,0 +1,93 @@
+#include "wire.hpp"
+
+#include <fcntl.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+#include <sys/socket.h>
+
+#include <array>
+#include <cerrno>
+#include <new>
+#include <system_error>
+
+namespace bloomery::redis {
+namespace {
+
+/// The bytes that a call on a socket moved. macOS gives ENOTCONN while it is still connecting.
+std::size_t moved(ssize_t result) {
+  if (result >= 0) return static_cast<std::size_t>(result);
+  if (errno == EAGAIN || errno == EINTR || errno == ENOTCONN) return 0;
+  throw wire::broken(std::generic_category().message(errno));
+}
+
+}  // namespace
+
+wire::wire(const endpoint& server, const tls_context& tls, const std::string& url_host)
+    : context_(redisConnectNonBlock(server.host.c_str(), server.port), redisFree) {
+  if (!context_) throw std::bad_alloc();
+  if (context_->err != 0) throw broken(context_->errstr);
+  // A program that the process starts must not inherit a socket that is logged in.
+  ::fcntl(context_->fd, F_SETFD, FD_CLOEXEC);
+  const int on = 1;  // hiredis 1.x leaves this off for a connection that does not wait.
+  ::setsockopt(context_->fd, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
+  if (tls) tls_.emplace(tls, server.host, url_host);
+}
+
+// Not redisBufferWrite, which raises SIGPIPE on a broken connection.
+std::size_t wire::send_now(std::string_view bytes) {
+  if (bytes.empty()) return 0;
+  const std::size_t count = moved(::send(context_->fd, bytes.data(), bytes.size(), MSG_NOSIGNAL));
+  spoke_ = spoke_ || count != 0;
+  return count;
+}
+
+std::size_t wire::send(std::string_view bytes) {
+  if (!tls_) return send_now(bytes);
+  const std::size_t taken = encrypted_.empty() ? tls_->encrypt(bytes, encrypted_) : 0;
+  try {
+    encrypted_.erase(0, send_now(encrypted_));
+  } catch (const broken&) {
+    if (!answered_) receive();  // A server that refuses our certificate says so, and then hangs up.
+    throw;
+  }
+  return taken;
+}
+
+void wire::receive() {
+  std::array<char, std::size_t{64} << 10> room;
+  const ssize_t result = ::recv(context_->fd, room.data(), room.size(), 0);
+  if (result == 0) throw broken("the server closed the connection");
+  std::string_view bytes(room.data(), moved(result));
+  std::string decrypted;
+  if (tls_ && !bytes.empty()) bytes = decrypted = tls_->decrypt(bytes, encrypted_);
+  if (redisReaderFeed(context_->reader, bytes.data(), bytes.size()) != REDIS_OK) {
+    throw broken(context_->reader->errstr);
+  }
+}
+
+reply wire::next_reply() {
+  void* parsed = nullptr;
+  if (redisGetReplyFromReader(context_.get(), &parsed) != REDIS_OK) throw broken(context_->errstr);
+  answered_ = answered_ || parsed != nullptr;
+  return reply(static_cast<redisReply*>(parsed));
+}
+
+pollfd wire::awaited(bool more_to_send) const noexcept {
+  const bool sends = !encrypted_.empty() || (more_to_send && (!tls_ || tls_->established()));
+  return {context_->fd, static_cast<short>(sends ? POLLIN | POLLOUT : POLLIN), 0};
+}
+
+bool wire::hung_up() const noexcept {
+  pollfd idle{context_->fd, POLLIN, 0};
+  return ::poll(&idle, 1, 0) != 0;
+}
+
+std::string_view wire::advice() const noexcept {
+  if (!spoke_ || answered_) return "";
+  if (!tls_) return "; if the port speaks TLS, use rediss://";
+  return tls_->established()
+             ? "; the server may require a client certificate"
+             : " during the TLS handshake; if the port speaks plain text, use redis://";
+}
+
+}  // namespace bloomery::redis

@@ -1,0 +1,119 @@
+// Filters and keys that expire on the servers, and shards that dead clients left.
+#include <thread>
+
+#include "common.hpp"
+
+namespace bloomery::test {
+namespace {
+
+using namespace std::chrono_literals;
+using std::chrono::system_clock;
+
+BOOST_FIXTURE_TEST_SUITE(expiry, with_server)
+
+BOOST_AUTO_TEST_CASE(a_deadline_covers_every_key_through_growth_and_clearing) {
+  const auto check_all_end_together = [&](bool ever) {
+    const std::string deadline = server.ask({"PEXPIRETIME", "bloomery:f"});
+    BOOST_CHECK_EQUAL(deadline != "-1", ever);
+    for (const std::string& each : server.call({"KEYS", "*"})) {
+      BOOST_CHECK_EQUAL(server.ask({"PEXPIRETIME", each}), deadline);
+    }
+  };
+  auto shared = shared_chain::create(where, 10, 0.01, seed{}, redis::if_taken::open, 1h);
+  shared.insert_many(random_keys(100));
+  check_all_end_together(true);
+  BOOST_CHECK(redis::expire(where, std::nullopt));
+  check_all_end_together(false);
+  BOOST_CHECK(redis::expire(where, 48h));
+  shared.insert_many(random_keys(1000));  // This client has not heard of the deadline.
+  check_all_end_together(true);
+  shared.clear();
+  check_all_end_together(true);
+  BOOST_CHECK_GT(std::stoi(server.ask({"TTL", "bloomery:f"})), 47 * 3600);
+  check_throws<std::invalid_argument>([&] { return redis::expire(where, 0s); }, {"lifetime"});
+}
+
+BOOST_AUTO_TEST_CASE(an_expired_filter_leaves_nothing_and_is_an_error) {
+  auto shared = shared_bits::create(where, many_shards);
+  BOOST_CHECK(redis::expire(where, 50ms));
+  wait_until("the expiry", [&] { return server.call({"KEYS", "*"}).empty(); });
+  BOOST_CHECK(has(check_fails(errc::lost, [&] { return shared.may_contain(1); }), "expired"));
+  check_fails(errc::lost, [&] { return shared.insert(1); });
+  check_fails(errc::not_found, [&] { return shared_bits::open(where); });
+  BOOST_CHECK(server.call({"KEYS", "*"}).empty() && !redis::expire(where, 1h));
+}
+
+BOOST_AUTO_TEST_CASE(a_shared_expiring_filter_is_the_twin_of_the_local_one) {
+  constexpr auto lifetime = 24h * 30'000;  // No period ends during the test.
+  auto shared = shared_expiring::create(where, 100, 0.01, lifetime, seed{3});
+  expiring_filter<key> local(100, 0.01, lifetime, seed{3});
+  BOOST_CHECK(!shared.may_contain(1) && shared.lifetime() == lifetime);
+  for (const std::size_t count : {500U, 2000U}) {
+    BOOST_CHECK(inserted(shared, random_keys(count)) == inserted(local, random_keys(count)));
+  }
+  BOOST_CHECK(pulled<shared_expiring>(where) == local);
+  shared.clear();
+  BOOST_CHECK(shared.may_contain_many(random_keys(100)).none());
+  redis::push(local, where);
+  BOOST_CHECK(shared.may_contain_many(random_keys(9000)) ==
+              local.may_contain_many(random_keys(9000)));
+  check_throws<std::invalid_argument>(
+      [&] { return shared_expiring::create(where, 100, 0.01, 1h, seed{3}); }, {"lifetime"});
+}
+
+BOOST_AUTO_TEST_CASE(keys_last_their_lifetime_and_redis_deletes_the_generations) {
+  constexpr auto lifetime = 800ms;
+  auto shared = shared_expiring::create(where, 10, 1e-6, lifetime);
+  const std::vector<key> keys = random_keys(100);
+  const auto begun = system_clock::now();
+  shared.insert_many(keys);
+  const auto done = system_clock::now();
+  auto renewed = done;
+  shared.insert(absent);
+  // The servers share our clock. A slow call only leaves its answer unjudged.
+  for (auto asked = done; asked < done + 2 * lifetime; std::this_thread::sleep_for(20ms)) {
+    asked = system_clock::now();
+    const std::size_t found = shared.may_contain_many(keys).count();
+    const bool was_new = shared.insert(absent);
+    if (system_clock::now() < begun + lifetime) BOOST_CHECK_EQUAL(found, keys.size());
+    if (asked >= done + lifetime * 5 / 4) BOOST_CHECK_EQUAL(found, 0U);
+    if (system_clock::now() < std::exchange(renewed, asked) + lifetime) BOOST_CHECK(!was_new);
+  }
+  wait_until("the shards to go", [&] { return server.call({"KEYS", "*"}).size() == 1; });
+  BOOST_CHECK(shared.size_bytes() == 0 && !shared.may_contain(absent) && shared.insert(absent));
+}
+
+BOOST_AUTO_TEST_CASE(a_lost_shard_of_a_living_generation_is_an_error) {
+  auto shared = shared_expiring::create(where, 10, 0.01, 1h);
+  shared.insert(1);
+  server.call({"DEL", server.shard_keys("f").at(0)});
+  check_fails(errc::lost, [&] { return shared.may_contain(1); });
+}
+
+BOOST_AUTO_TEST_CASE(a_sweep_takes_the_strays_on_every_node_and_no_other_filter) {
+  const redis_cluster cluster;
+  const auto at = [&](const std::string& name) {
+    return redis::address(cluster.nodes[0].url(name), patient);
+  };
+  const auto total = [&] {
+    int keys = 0;
+    for (const redis_server& node : cluster.nodes) keys += std::stoi(node.ask({"DBSIZE"}));
+    return keys;
+  };
+  for (const char* const name : {"ab", "a*:0123456789abcdef", "a*:0123456789abcdef:1"}) {
+    shared_bits::create(at(name), 10, 0.01);
+  }
+  shared_bits::create(at("a*"), many_shards);
+  for (const redis_server& node : cluster.nodes) {  // As if its maker had died before the swap.
+    const std::vector<std::string> keys = node.call({"KEYS", "bloomery:a\\*"});
+    if (!keys.empty()) node.call({"DEL", keys[0]});
+  }
+  BOOST_CHECK(!redis::drop(at("a*")) && total() == 26);
+  BOOST_CHECK(redis::drop(at("a*"), redis::strays::swept) && total() == 6);
+  BOOST_CHECK(!redis::drop(at("a*"), redis::strays::swept));
+}
+
+BOOST_AUTO_TEST_SUITE_END()
+
+}  // namespace
+}  // namespace bloomery::test
