@@ -20,6 +20,10 @@ target_link_libraries(bloomery PUBLIC Boost::headers Boost::serialization Thread
 bloomery_use_xxhash(bloomery)
 # Fused multiply-adds round differently, and sizing must choose one geometry on every CPU.
 target_compile_options(bloomery PRIVATE -ffp-contract=off)
+if(MINGW AND CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  # GCC cannot align Windows's stack for the vectors that it spills there (its bug 54412).
+  target_compile_options(bloomery PRIVATE -Wa,-muse-unaligned-vector-move)
+endif()
 # The holders only pass calls on to the kernels, and at -O3 take half as long again to compile.
 set_source_files_properties(filter/any/owners.cpp filter/any/views.cpp PROPERTIES
   COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)

@@ -25,6 +25,8 @@ bloomery_test(filter filter/expiring_test.cpp filter/fixed_test.cpp filter/keys_
               filter/scalable_test.cpp filter/scalable_counting_test.cpp filter/window_test.cpp)
 bloomery_test(compact filter/compact_test.cpp)
 bloomery_test(kinds filter/any_test.cpp filter/own_kind_test.cpp)
+bloomery_test(allocator filter/allocator_test.cpp)
+target_compile_options(allocator_test PRIVATE -O0)
 bloomery_test(spellings filter/spellings_test.cpp)
 target_compile_options(spellings_test PRIVATE -O0)  # Many small instances, each run once.
 if(BLOOMERY_INTEROP)
@@ -37,14 +39,15 @@ if(BLOOMERY_REDIS)
   target_compile_definitions(spellings_test PRIVATE BLOOMERY_TEST_REDIS)
 endif()
 bloomery_test(concurrent filter/concurrent_test.cpp)
-bloomery_test(io io/archive_test.cpp io/file_test.cpp)
+bloomery_test(io io/archive_test.cpp io/attach_test.cpp io/file_test.cpp io/posix_test.cpp)
 bloomery_test(memory io/memory_test.cpp filter/large_batch_test.cpp support/heap.cpp)
 
 bloomery_test(tree tree_test.cpp)
-target_compile_definitions(tree_test PRIVATE BLOOMERY_SOURCE_FOLDER="${PROJECT_SOURCE_DIR}")
+target_compile_definitions(tree_test PRIVATE BLOOMERY_SOURCE_FOLDER="${PROJECT_SOURCE_DIR}"
+  BLOOMERY_PROJECT_VERSION="${PROJECT_VERSION}")
 set_tests_properties(tree PROPERTIES WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 
-bloomery_test(golden golden/golden_test.cpp)
+bloomery_test(golden golden/archives_test.cpp golden/golden_test.cpp)
 target_compile_definitions(golden_test PRIVATE
   BLOOMERY_GOLDEN_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}/golden")
 add_executable(write_files EXCLUDE_FROM_ALL golden/write_files.cpp)

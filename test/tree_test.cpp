@@ -62,6 +62,13 @@ BOOST_AUTO_TEST_CASE(includes_point_one_way) {
   BOOST_CHECK_GT(checked, 100U);
 }
 
+BOOST_AUTO_TEST_CASE(the_version_macro_is_that_of_the_project) {
+  BOOST_CHECK_EQUAL(std::to_string(BLOOMERY_VERSION / 100'000) + '.' +
+                        std::to_string(BLOOMERY_VERSION / 100 % 1000) + '.' +
+                        std::to_string(BLOOMERY_VERSION % 100),
+                    BLOOMERY_PROJECT_VERSION);
+}
+
 BOOST_AUTO_TEST_CASE(few_files_name_a_kind_by_its_number) {
   std::size_t count = 0;
   for (const char* const folder : {"include", "src"}) {

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstdlib>
 #include <iostream>
+#include <memory_resource>
 #include <sstream>
 #include <string>
 #include <vector>
@@ -99,6 +100,26 @@ void any_kind() {
   expect(seen.kind() == "scalable" && seen.may_contain("apple"));
 }
 
+void among_processes() {
+  save(concurrent_filter<int>(1'000'000, 0.01), "ids.bloom");  // Once.
+
+  auto ids = attach<concurrent_filter<int>>("ids.bloom");  // In each process.
+  ids.insert(7);                                           // The others see it at once.
+  ids.sync();                                              // Now it outlasts a power cut too.
+  expect(load<blocked_filter<int>>("ids.bloom").may_contain(7));
+}
+
+void in_own_memory() {
+  std::pmr::unsynchronized_pool_resource pool;
+  using pooled = standard_filter<int, default_hasher, std::pmr::polymorphic_allocator<word>>;
+  pooled keys(100, 0.01, seed{}, &pool);
+  keys.insert(7);
+
+  std::vector<std::byte> table(100 + saved_size(keys));  // Your own data, with the filter at 100.
+  save(keys, std::span(table).subspan(100));
+  expect(map<pooled>(table, at_offset{100}).may_contain(7));
+}
+
 void planning() {
   const geometry shape = blocked_filter<int>::plan(1'000'000'000, 0.001);  // Allocates nothing.
   std::cout << size_bytes(shape, cell::bit::bits) << " bytes, " << shape.probes << " probes\n"
@@ -115,5 +136,7 @@ int main() {
   combining();
   storing();
   any_kind();
+  among_processes();
+  in_own_memory();
   planning();
 }

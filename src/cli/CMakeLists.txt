@@ -38,7 +38,7 @@ endif()
 
 file(RELATIVE_PATH libraries ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
 set_target_properties(bloomery_cli PROPERTIES
-  OUTPUT_NAME bloomery INSTALL_RPATH "$ORIGIN/${libraries}")
+  OUTPUT_NAME bloomery INSTALL_RPATH "${bloomery_origin}/${libraries}")
 if(BLOOMERY_INSTALL)
   install(TARGETS bloomery_cli)
 endif()

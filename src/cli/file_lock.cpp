@@ -9,7 +9,7 @@ namespace bloomery::cli {
 namespace {
 
 void lock(const detail::posix_file& file) {
-  if (::flock(file.handle(), LOCK_EX | LOCK_NB) == 0) return;
+  if (file.try_lock_to_replace()) return;
   if (::isatty(STDERR_FILENO) != 0) show_status("waiting for another command to finish");
   file.transfer("lock", [&] { return check_not_stopped(), ::flock(file.handle(), LOCK_EX); });
   show_status("");

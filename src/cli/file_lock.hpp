@@ -12,8 +12,8 @@ namespace bloomery::cli {
 /// the process. Readers need none, because a save replaces the file whole.
 class file_lock {
  public:
-  /// Waits for its turn. Throws `std::system_error` if the file is missing, write-protected or no
-  /// regular file.
+  /// Waits for its turn. Throws `std::system_error` if the file is missing, write-protected,
+  /// attached or no regular file.
   explicit file_lock(const std::filesystem::path& path);
 
  private:

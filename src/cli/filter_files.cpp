@@ -32,15 +32,18 @@ void refuse_to_replace(const std::string& name) {
 void read_filter_file(const std::string& path,
                       const std::function<void(const byte_source&)>& read) {
   check_is_path(path);
-  const byte_source file = file_source(path);
-  progress meter("loading", file.size_bytes);
-  const auto read_and_count = [&](std::span<std::byte> into) {
-    const std::size_t count = file.read(into);
-    meter.advance(count);
-    return count;
+  const auto read_and_show = [&] {
+    const byte_source file = file_source(path);
+    progress meter("loading", file.size_bytes);
+    const auto read_and_count = [&](std::span<std::byte> into) {
+      const std::size_t count = file.read(into);
+      meter.advance(count);
+      return count;
+    };
+    read({read_and_count, file.size_bytes});
   };
   try {
-    read({read_and_count, file.size_bytes});
+    detail::read_steadily(path, read_and_show);
   } catch (const format_error& error) {
     fail<format_error>(path, ": ", error.what());
   }

@@ -47,6 +47,9 @@ class filter_handle {
   [[nodiscard]] virtual std::uint64_t size_bytes() const = 0;
   /// Reads every cell.
   [[nodiscard]] virtual survey take_survey() const = 0;
+
+  /// See `image_reader::sealed`.
+  bool sealed = true;
 };
 
 /// One that is held in memory, and whose changes last only if it is written to a file.

@@ -15,6 +15,9 @@ namespace bloomery::cli {
 namespace {
 
 using json = nlohmann::ordered_json;
+constexpr const char* no_checksum =
+    "the cells have no checksum: the file is attached, or was when a process died";
+
 using table = std::vector<std::vector<std::string>>;
 
 /// All rows have the same number of cells.
@@ -70,6 +73,7 @@ json facts_of(const std::string& name, const filter_handle& filter) {
   }
   json facts{{"name", without_credentials(name)}, {"kind", detail::preset_name(made)}};
   if (!made.layout.empty()) facts["layout"] = made.layout;
+  if (!filter.sealed) facts["unsealed"] = no_checksum;
   facts["hasher"] = made.hashing.hasher;
   if (!made.hashing.key_encoding.empty()) {
     facts["key_type"] = made.hashing.key_encoding;
@@ -143,9 +147,12 @@ exit_status info(const arguments& given) {
 }
 
 exit_status verify(const arguments& given) {
-  const whole_filter filter = load_whole(given.filter.name);
-  print(detail::text(printable(given.filter.name), ": OK, ", detail::with_article(filter.kind()),
-                     " filter of ", bytes_text(filter.size_bytes()), '\n'));
+  const std::unique_ptr<file_handle> filter = load_local(given.filter, purpose::inspection);
+  print(detail::text(printable(given.filter.name),
+                     filter->sealed ? ": OK, " : ": the header is sound, of ",
+                     detail::with_article(detail::preset_name(filter->describe())), " filter of ",
+                     bytes_text(filter->size_bytes()),
+                     filter->sealed ? "" : detail::text(", but ", no_checksum), '\n'));
   return exit_status::success;
 }
 

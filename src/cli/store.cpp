@@ -36,7 +36,10 @@ std::unique_ptr<file_handle> make_local(const location& where, const descriptor&
 
 std::unique_ptr<file_handle> read_local(const location& where, const byte_source& source) {
   if (where.format == file_format::native) {
-    return std::make_unique<native_filter<>>(detail::file_form<whole_filter>::read(source));
+    image_reader reader(source);
+    auto filter = std::make_unique<native_filter<>>(load<whole_filter>(reader));
+    filter->sealed = reader.sealed();
+    return filter;
   }
   if constexpr (has_interop) return read_foreign(where, source);
   lack_interop();

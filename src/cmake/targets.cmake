@@ -1,5 +1,11 @@
 # How the project's own targets are compiled. Nothing here reaches a user's targets.
 
+if(APPLE)
+  set(bloomery_origin @loader_path)
+else()
+  set(bloomery_origin $ORIGIN)
+endif()
+
 function(bloomery_warnings target)
   if(NOT PROJECT_IS_TOP_LEVEL)
     return()
@@ -16,7 +22,10 @@ function(bloomery_library target name)
   set_target_properties(${target} PROPERTIES
     EXPORT_NAME ${name} POSITION_INDEPENDENT_CODE ON
     VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}
-    INSTALL_RPATH "$ORIGIN")
+    INSTALL_RPATH "${bloomery_origin}")
+  if(NOT BUILD_SHARED_LIBS)  # That library then does not export ours.
+    set_target_properties(${target} PROPERTIES CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+  endif()
   bloomery_warnings(${target})
   if(BLOOMERY_INSTALL)
     # Each has its own export, so that a user of the core needs none of the others' dependencies.

@@ -13,12 +13,25 @@ using detail::fail;
 
 void check_error_rate(double error_rate) {
   if (!(error_rate > 0 && error_rate < 1)) {
-    fail<std::invalid_argument>("the error rate must be above 0 and below 1, not ", error_rate);
+    fail<std::invalid_argument>(
+        "the error rate must be above 0 and below 1, not ", error_rate,
+        error_rate >= 1 && error_rate < 100
+            ? detail::text("; for ", error_rate, "%, give ", error_rate / 100)
+            : "");
   }
 }
 
 void check_target(std::uint64_t capacity, double error_rate) {
-  if (capacity == 0) fail<std::invalid_argument>("the capacity must be at least 1, not 0");
+  if (capacity == 0) {
+    fail<std::invalid_argument>(
+        "the capacity must be at least 1, not 0",
+        error_rate >= 1 ? "; the capacity comes first, and then the error rate" : "");
+  }
+  if (const auto signed_capacity = static_cast<std::int64_t>(capacity); signed_capacity < 0) {
+    fail<std::length_error>("a capacity of ", capacity,
+                            " is past every limit; was it the negative number ", signed_capacity,
+                            '?');
+  }
   check_error_rate(error_rate);
 }
 

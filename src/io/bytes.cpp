@@ -1,47 +1,18 @@
-// Sources of bytes, and the sinks to memory and to a stream.
+// Sources and sinks of bytes, and mapped files, on any system.
 #include "bloomery/io/bytes.hpp"
 
-#include <poll.h>
-
 #include <algorithm>
+#include <cstring>
 #include <istream>
 #include <ostream>
 #include <stdexcept>
 
-#include <boost/interprocess/file_mapping.hpp>
-#include <boost/interprocess/mapped_region.hpp>
-
 #include "bloomery/core/error.hpp"
-#include "posix_file.hpp"
+#include "bloomery/io/file.hpp"
+#include "frame.hpp"
+#include "system.hpp"
 
 namespace bloomery {
-
-byte_source file_source(const std::filesystem::path& path) {
-  // Opening a pipe would otherwise wait for a writer that may never come.
-  const auto file = std::make_shared<detail::posix_file>(path, O_RDONLY | O_NONBLOCK, 0, path);
-  const struct stat status = file->status();
-  const bool is_pipe = S_ISFIFO(status.st_mode);
-  pollfd writer{file->handle(), POLLIN, 0};
-  constexpr int patience_ms = 1000;
-  const bool silent =
-      is_pipe && file->transfer("read", [&] { return ::poll(&writer, 1, patience_ms); }) == 0;
-  file->check(::fcntl(file->handle(), F_SETFL, O_RDONLY), "read");
-
-  const auto read = [file, path, unheard = silent](std::span<std::byte> into) mutable {
-    std::size_t done = 0;
-    while (done < into.size()) {
-      const std::size_t count = file->transfer(
-          "read", [&] { return ::read(file->handle(), &into[done], into.size() - done); });
-      if (count == 0 && unheard) detail::fail_io(EPIPE, "find a writer for the pipe", path);
-      if (count == 0) break;
-      unheard = false;
-      done += count;
-    }
-    return done;
-  };
-  if (!S_ISREG(status.st_mode)) return {read, std::nullopt};  // A pipe has no size.
-  return {read, static_cast<std::uint64_t>(status.st_size)};
-}
 
 byte_source stream_source(std::istream& in) {
   if (in.fail()) throw std::ios_base::failure("cannot read a filter: the stream has failed");
@@ -85,17 +56,54 @@ void write_stream(std::ostream& out, const std::function<void(const byte_sink&)>
   if (!out.flush()) throw std::ios_base::failure("cannot write the filter to its stream");
 }
 
-mapped_bytes map_file(const std::filesystem::path& path) {
+void write_file(const std::filesystem::path& path,
+                const std::function<void(const byte_sink&)>& write, if_exists existing) {
+  detail::replace_file(path, write, existing, [](const std::filesystem::path& /*draft*/) {});
+}
+
+std::shared_ptr<detail::os::region> detail::os::file::map(use purpose) const {
   namespace interprocess = boost::interprocess;
-  const detail::posix_file probe(path, O_RDONLY | O_NONBLOCK, 0, path);
-  if (probe.regular_status("map").st_size == 0) return {};  // An empty file cannot be mapped.
   try {
-    const interprocess::file_mapping file(path.c_str(), interprocess::read_only);
-    auto region = std::make_shared<interprocess::mapped_region>(file, interprocess::read_only);
-    return {{static_cast<const std::byte*>(region->get_address()), region->get_size()}, region};
+    return std::make_shared<region>(
+        *this, purpose == use::read ? interprocess::read_only : interprocess::read_write);
   } catch (const interprocess::interprocess_exception& error) {
-    detail::fail_io(error.get_native_error(), "map", path);
+    fail_io(std::error_code(static_cast<int>(error.get_native_error()), std::system_category()),
+            "map", name_);
   }
+}
+
+mapped_bytes map_file(const std::filesystem::path& path) {
+  const detail::os::file file(path, detail::os::use::read);
+  if (file.regular_size("map") == 0) return {};  // An empty file cannot be mapped.
+  const std::shared_ptr<detail::os::region> region = file.map(detail::os::use::read);
+  return {detail::os::bytes_of(*region), region};
+}
+
+std::uint64_t detail::stamp_of(const std::filesystem::path& path) noexcept {
+  std::error_code error;
+  if (!std::filesystem::is_regular_file(path, error))
+    return 0;  // Opening a pipe disturbs its writer.
+  try {
+    std::array<std::byte, frame::preamble_bytes> first{};
+    const std::size_t count = os::file(path, os::use::read).read_start(first);
+    const auto changed = std::filesystem::last_write_time(path, error).time_since_epoch().count();
+    return xxh3(std::span(first).first(count), static_cast<std::uint64_t>(changed));
+  } catch (const std::exception&) {
+    return 0;  // Reading it will say why.
+  }
+}
+
+storage::view detail::view_or_copy(std::span<const std::byte> cells,
+                                   const std::shared_ptr<const void>& owner) {
+  const std::size_t count = cells.size() / sizeof(word);
+  if (std::bit_cast<std::uintptr_t>(cells.data()) % alignof(word) == 0) {
+    return {{reinterpret_cast<const word*>(cells.data()), count}, owner};
+  }
+  std::size_t room = cells.size() + cache_line_bytes;
+  const auto copy = std::make_shared<word[]>(room / sizeof(word));
+  void* first = copy.get();
+  std::memcpy(std::align(cache_line_bytes, cells.size(), first, room), cells.data(), cells.size());
+  return {{static_cast<const word*>(first), count}, copy};
 }
 
 }  // namespace bloomery

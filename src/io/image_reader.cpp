@@ -15,47 +15,42 @@ using namespace frame;
 using detail::fail;
 using detail::xxh3;
 
-void check_padding(std::span<const std::byte> padding) {
-  if (std::any_of(padding.begin(), padding.end(), [](std::byte b) { return b != std::byte{}; })) {
-    fail<format_error>("the filter is damaged: padding is not zero");
-  }
+bool is_zero(std::span<const std::byte> bytes) {
+  return std::all_of(bytes.begin(), bytes.end(),
+                     [](std::byte each) { return each == std::byte{}; });
 }
 
-struct preamble {
-  std::uint32_t version;
-  std::uint32_t descriptor_bytes;
-  std::uint32_t sections;
-  std::uint64_t index_checksum;
-};
-
-/// `bytes` is as much of a preamble as there was to read.
-preamble parse_preamble(std::span<const std::byte> bytes) {
-  if (bytes.empty()) fail<format_error>("this is not a Bloomery filter: it is empty");
-  detail::field_reader fields(bytes);
-  if (bytes.size() < sizeof magic || fields.take<std::uint64_t>() != magic) {
-    fail<format_error>("this is not a Bloomery filter: it does not begin with the magic bytes");
-  }
-  if (bytes.size() < preamble_bytes) fail<format_error>("the filter is cut short in its header");
-  // Before the checksum, which a newer version is free to compute differently.
-  const auto version = fields.take<std::uint32_t>();
-  if (version > format_version) {
-    fail<format_error>("the filter has format version ", version, ", newer than the version ",
-                       format_version, " that this library reads");
-  }
-  preamble result{};
-  result.version = version;
-  result.descriptor_bytes = fields.take<std::uint32_t>();
-  result.sections = fields.take<std::uint32_t>();
-  const auto reserved = fields.take<std::uint32_t>();
-  result.index_checksum = fields.take<std::uint64_t>();
-  if (fields.take<std::uint64_t>() != xxh3(bytes.first(checked_preamble_bytes))) {
-    fail<format_error>("the filter is damaged: its header has a wrong checksum");
-  }
-  if (version == 0 || reserved != 0) fail<format_error>("the header is of no known format");
-  return result;
+void check_padding(std::span<const std::byte> padding) {
+  if (!is_zero(padding)) fail<format_error>("the filter is damaged: padding is not zero");
 }
 
 }  // namespace
+
+std::optional<detail::slice_in_place> detail::find_only_slice(std::span<const std::byte> image,
+                                                              extent part, descriptor& type,
+                                                              bool verify) {
+  const preamble sizes = parse_preamble(image.first(std::min(image.size(), preamble_bytes)));
+  if (sizes.version != 1 || sizes.sections != 1 || image.size() < sizes.header_bytes()) return {};
+  const std::span<const std::byte> index =
+      image.first(sizes.header_bytes()).subspan(preamble_bytes);
+  if (sizes.checksum_of(index) != sizes.index_checksum) return {};
+  field_reader fields(index);
+  const std::optional<geometry> shape =
+      decode_only_slice(fields.take_bytes(sizes.descriptor_bytes), type);
+  const auto checksum = fields.take<std::uint64_t>();
+  if (!shape || !is_zero(fields.rest())) return {};
+
+  const std::span<const std::byte> rest = image.subspan(sizes.header_bytes());
+  const std::uint64_t size = size_bytes(*shape, type.cell_bits);
+  if (part == extent::whole ? rest.size() != padded(size) : rest.size() < padded(size)) return {};
+  const std::span<const std::byte> cells = rest.first(size);
+  const std::uint64_t used = shape->cells * type.cell_bits % word_bits;
+  const bool sound =
+      is_zero(rest.subspan(size, padded(size) - size)) &&
+      (used == 0 || field_reader(cells.last(sizeof(word))).take<word>() >> used == 0) &&
+      (!verify || !sizes.sealed || xxh3(cells) == checksum);
+  return sound ? std::optional(slice_in_place{*shape, cells}) : std::nullopt;
+}
 
 std::uint64_t image_reader::section::word_count() const noexcept {
   return detail::divide_up(bit_count, word_bits);
@@ -65,15 +60,17 @@ std::uint64_t image_reader::section::end() const noexcept {
   return first_byte + padded(word_count() * sizeof(word));
 }
 
-image_reader::image_reader(byte_source source) : source_(std::move(source)) {
+image_reader::image_reader(byte_source source, detail::extent part)
+    : source_(std::move(source)), part_(part) {
   std::array<std::byte, preamble_bytes> first{};
   position_ = source_.read(first);
   const preamble sizes = parse_preamble(std::span(first).first(position_));
-  header_bytes_ = header_size(sizes.version, sizes.descriptor_bytes, sizes.sections);
+  header_bytes_ = sizes.header_bytes();
+  sealed_ = sizes.sealed;
   index_checksum_ = sizes.index_checksum;
 
   const std::vector<std::byte> index = read_index(header_bytes_ - preamble_bytes);
-  if (xxh3(index) != index_checksum_) {
+  if (sizes.checksum_of(index) != index_checksum_) {
     fail<format_error>("the filter is damaged: its descriptor has a wrong checksum");
   }
   detail::field_reader fields(index);
@@ -129,7 +126,7 @@ std::span<const word> image_reader::find_slice(std::size_t index, std::span<cons
   const std::span words(reinterpret_cast<const word*>(bytes.data()), found.word_count());
   if (!words.empty()) check_last_word(index, words.back());
   check_padding(bytes.subspan(words.size_bytes()));
-  if (verify) check_words(index, xxh3(std::as_bytes(words)));
+  if (verify && sealed_) check_words(index, xxh3(std::as_bytes(words)));
   return words;
 }
 
@@ -147,7 +144,7 @@ void image_reader::check_size() const {
   const std::size_t unknown = section_count_ - sections_.size();
   const std::uint64_t least = end_of_known() + unknown * prefix_bytes;
   const std::uint64_t size = source_.size_bytes.value_or(least);
-  if (size == least || (size > least && unknown != 0)) return;
+  if (size == least || (size > least && (unknown != 0 || part_ == detail::extent::front))) return;
   fail<format_error>("the filter is ", size < least ? "cut short" : "too long", ": it has ", size,
                      " bytes and should have ", least, unknown != 0 ? " or more" : "");
 }
@@ -228,7 +225,7 @@ void image_reader::check_last_word(std::size_t index, word last) const {
 }
 
 void image_reader::check_words(std::size_t index, std::uint64_t checksum) const {
-  if (checksum != sections_[index].checksum) {
+  if (sealed_ && checksum != sections_[index].checksum) {
     fail<format_error>("the filter is damaged: slice ", index, " has a wrong checksum");
   }
 }

@@ -36,15 +36,9 @@ std::uint64_t write_header(const descriptor& description, word_runs checked,
   index.resize(frame::header_size(version, descriptor_bytes, sections) - frame::preamble_bytes);
 
   const std::uint64_t checksum = xxh3(index);
-  std::vector<std::byte> preamble;
-  append_field(preamble, frame::magic);
-  append_field(preamble, version);
-  append_field(preamble, static_cast<std::uint32_t>(descriptor_bytes));
-  append_field(preamble, static_cast<std::uint32_t>(sections));
-  append_field(preamble, std::uint32_t{0});
-  append_field(preamble, checksum);
-  append_field(preamble, xxh3(preamble));
-  sink(preamble);
+  sink(frame::preamble{version, static_cast<std::uint32_t>(descriptor_bytes),
+                       static_cast<std::uint32_t>(sections), true, checksum}
+           .bytes());
   sink(index);
   return checksum;
 }

@@ -1,7 +1,8 @@
-// An open file, and errors that name it.
+// An open file on a POSIX system, and errors that name it. The command uses it too.
 #pragma once
 
 #include <fcntl.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -12,13 +13,25 @@
 #include <system_error>
 #include <utility>
 
+#include "frame.hpp"
+#include "system.hpp"
+
 namespace bloomery::detail {
 
-[[noreturn]] inline void fail_io(int error, std::string_view action,
-                                 const std::filesystem::path& path) {
-  throw std::system_error(error, std::generic_category(),
-                          "cannot " + std::string(action) + " " +
-                              (path.empty() ? "a file with an empty name" : path.string()));
+/// The bytes that a `read` or `write` moved. A call that a signal interrupts is repeated.
+template <class Call>
+std::size_t transfer(std::string_view action, const std::filesystem::path& name, Call call) {
+  ssize_t count = call();
+  while (count < 0 && errno == EINTR) count = call();
+  if (count < 0) fail_io(errno, action, name);
+  return static_cast<std::size_t>(count);
+}
+
+inline bool is_same_file(int handle, const std::filesystem::path& path) noexcept {
+  struct stat held {};
+  struct stat named {};
+  return ::fstat(handle, &held) == 0 && ::stat(path.c_str(), &named) == 0 &&
+         held.st_dev == named.st_dev && held.st_ino == named.st_ino;
 }
 
 inline void check_regular(const struct stat& file, std::string_view action,
@@ -55,10 +68,19 @@ class posix_file {
 
   /// Whether `path` leads to this very file.
   [[nodiscard]] bool is_at(const std::filesystem::path& path) const noexcept {
-    struct stat held {};
-    struct stat named {};
-    return ::fstat(handle_, &held) == 0 && ::stat(path.c_str(), &named) == 0 &&
-           held.st_dev == named.st_dev && held.st_ino == named.st_ino;
+    return is_same_file(handle_, path);
+  }
+
+  /// False if a command holds the lock, or there are no locks. Throws if the file is attached,
+  /// since what is inserted from then on would go to a file without a name.
+  [[nodiscard]] bool try_lock_to_replace() const {
+    if (::flock(handle_, LOCK_EX | LOCK_NB) == 0) return true;
+    if (errno != EWOULDBLOCK || ::flock(handle_, LOCK_SH | LOCK_NB) != 0) return false;
+    char unsealed = 0;
+    const bool attached = ::pread(handle_, &unsealed, 1, frame::unsealed_at) == 1 && unsealed == 1;
+    ::flock(handle_, LOCK_UN);
+    if (attached) fail_io(EBUSY, "replace the attached file", name_);
+    return false;
   }
 
   /// Throws if `result` is a system call's -1.
@@ -66,13 +88,9 @@ class posix_file {
     if (result < 0) fail_io(errno, action, name_);
   }
 
-  /// The bytes that a `read` or `write` moved. One that a signal interrupts is repeated.
   template <class Call>
   std::size_t transfer(std::string_view action, Call call) const {
-    ssize_t count = call();
-    while (count < 0 && errno == EINTR) count = call();
-    check(count, action);
-    return static_cast<std::size_t>(count);
+    return detail::transfer(action, name_, call);
   }
 
  private:

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <atomic>
 #include <bit>
 #include <thread>
 
@@ -19,7 +18,7 @@ struct under_lock : word_access::atomic {
   template <std::invocable<word> Change>
   static word update(word& target, Change change) noexcept {
     const word before = load(target);
-    std::atomic_ref(target).store(change(before), std::memory_order_release);
+    __atomic_store_n(&target, change(before), __ATOMIC_RELEASE);
     return before;
   }
 };
@@ -39,10 +38,10 @@ word& lock_of(std::span<word> locks, std::size_t at) noexcept {
 }
 
 void acquire(word& lock) noexcept {
-  while (std::atomic_ref(lock).exchange(1, std::memory_order_acquire) != 0) wait_for(lock);
+  while (__atomic_exchange_n(&lock, 1, __ATOMIC_ACQUIRE) != 0) wait_for(lock);
 }
 
-void release(word& lock) noexcept { std::atomic_ref(lock).store(0, std::memory_order_release); }
+void release(word& lock) noexcept { __atomic_store_n(&lock, 0, __ATOMIC_RELEASE); }
 
 /// A lock that another core held last has to be taken from that core's cache, not only copied.
 [[gnu::always_inline]] inline void fetch_to_write(const word& target) {

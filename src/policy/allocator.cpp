@@ -1,6 +1,8 @@
 #include "bloomery/policy/allocator.hpp"
 
+#ifdef __linux__
 #include <sys/mman.h>
+#endif
 
 #include <new>
 

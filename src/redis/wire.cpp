@@ -30,6 +30,9 @@ wire::wire(const endpoint& server, const tls_context& tls, const std::string& ur
   ::fcntl(context_->fd, F_SETFD, FD_CLOEXEC);
   const int on = 1;  // hiredis 1.x leaves this off for a connection that does not wait.
   ::setsockopt(context_->fd, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
+#ifdef SO_NOSIGPIPE
+  ::setsockopt(context_->fd, SOL_SOCKET, SO_NOSIGPIPE, &on, sizeof on);
+#endif
   if (tls) tls_.emplace(tls, server.host, url_host);
 }
 

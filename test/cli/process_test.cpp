@@ -3,6 +3,7 @@
 #include <deque>
 #include <iterator>
 
+#include "bloomery/bloomery.hpp"
 #include "shell.hpp"
 
 namespace bloomery::test {
@@ -142,6 +143,21 @@ BOOST_AUTO_TEST_CASE(a_failed_save_is_an_error_and_keeps_the_old_file) {
   check_has(result.error, {"cannot write f"});
   BOOST_CHECK(contents_of(here / "f") == before);
   BOOST_TEST(files_in(here) == 1);
+}
+
+BOOST_AUTO_TEST_CASE(an_attached_file_is_read_but_not_changed) {
+  ok({"create", "f", "--kind=blocked", "--capacity=100"});
+  std::optional shared = attach<concurrent_filter<std::string>>(here / "f");
+  shared->insert("a");
+  BOOST_TEST(found("f", "a\nb\n") == 1U);
+  for (const char* const report : {"info", "verify"})
+    check_has(ok({report, "f"}), {"no checksum", "attached"});
+  for (const words& command :
+       {words{"add", "f"}, words{"create", "--force", "f"}, words{"dedup", "--state", "f"}}) {
+    refused(command, {"attached file f"}, "b\n");
+  }
+  shared.reset();
+  check_has(ok({"verify", "f"}), {"OK"});
 }
 
 BOOST_AUTO_TEST_CASE(the_output_may_not_be_an_input) {

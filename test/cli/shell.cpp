@@ -1,6 +1,7 @@
 #include "shell.hpp"
 
 #include <algorithm>
+#include <cstdlib>
 
 #include "support/keys.hpp"
 
@@ -19,7 +20,8 @@ void check_has(const std::string& text, std::initializer_list<std::string_view> 
 }
 
 words shell::bloomery(words arguments) {
-  arguments.insert(arguments.begin(), BLOOMERY_COMMAND);
+  const char* const other_build = std::getenv("BLOOMERY_COMMAND");
+  arguments.insert(arguments.begin(), other_build != nullptr ? other_build : BLOOMERY_COMMAND);
   return arguments;
 }
 

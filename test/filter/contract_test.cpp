@@ -99,7 +99,10 @@ BOOST_AUTO_TEST_CASE_TEMPLATE(bad_parameters_are_named, Filter, variants) {
   check_throws<std::invalid_argument>([] { return Filter(0, 0.01); }, {"capacity", "0"});
   check_throws<std::length_error>([] { return Filter(1'000'000'000'000'000'000, 0.01); },
                                   {"capacity of 1000000000000000000"});
-  check_throws<std::length_error>([] { return Filter(~std::uint64_t{0}, 0.01); }, {"capacity"});
+  check_throws<std::length_error>([] { return Filter(~std::uint64_t{0}, 0.01); },
+                                  {"negative number -1"});
+  check_throws<std::invalid_argument>([] { return Filter(0, 1000); }, {"capacity comes first"});
+  refused(5, "for 5%, give 0.05");
 }
 
 BOOST_AUTO_TEST_CASE_TEMPLATE(overfilling_shows_in_the_estimates, Filter, variants) {
@@ -142,6 +145,28 @@ BOOST_AUTO_TEST_CASE_TEMPLATE(seeds_keep_filters_apart, Filter, variants) {
     check_throws<std::invalid_argument>([&] { filter.merge(other); }, {"seed", "1 and 2"});
     BOOST_CHECK(filter == filled<Filter>(500, 0.01, seed{1}));
   }
+}
+
+BOOST_AUTO_TEST_CASE_TEMPLATE(iterators_swap_and_operators_work_as_on_containers, Filter,
+                              variants) {
+  const std::vector<key> keys = random_keys(1500);
+  Filter a(9, 0.5, seed{1});
+  Filter b = filter_for<Filter>(keys.size());
+  b.insert(keys.begin(), keys.end());
+  a.swap(b);
+  BOOST_CHECK(a == filled<Filter>(keys.size()) && b.error_rate() == 0.5 &&
+              b.hash_seed() == seed{1});
+  std::vector<bool> answers(3, true);
+  a.insert_many({absent, absent}, answers);
+  BOOST_CHECK(answers == (std::vector{true, false}));
+  std::vector<int> found(keys.size());
+  BOOST_CHECK(a.may_contain_many(keys, found.begin()) == found.end() &&
+              found == std::vector(keys.size(), 1));
+  if constexpr (erases<Filter>)
+    BOOST_CHECK((a.erase_many({absent}, answers), answers == std::vector{true}));
+  if constexpr (merges<Filter>) BOOST_CHECK(holds_all((b = Filter()) |= a, keys));
+  if constexpr (fixed_size<Filter>)
+    BOOST_CHECK((a &= filter_for<Filter>(keys.size())).estimated_size() == 0);
 }
 
 BOOST_AUTO_TEST_CASE_TEMPLATE(copies_are_independent, Filter, variants) {

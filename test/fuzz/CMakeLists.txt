@@ -12,12 +12,7 @@ function(bloomery_fuzzer name)
   add_dependencies(fuzzers ${name}_fuzzer)
 endfunction()
 
-add_executable(write_seeds seeds.cpp)
-target_link_libraries(write_seeds PRIVATE fuzz_support)
-target_link_options(write_seeds PRIVATE -fsanitize=fuzzer-no-link)
-bloomery_warnings(write_seeds)
-
-add_custom_target(fuzzers DEPENDS write_seeds)
+add_custom_target(fuzzers)
 bloomery_fuzzer(native_file)
 bloomery_fuzzer(archive)
 bloomery_fuzzer(guava bloomery::interop)

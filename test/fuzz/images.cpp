@@ -106,6 +106,10 @@ std::vector<std::byte> resealed(std::span<const std::byte> image) {
 }
 
 void open_and_use(std::span<const std::byte> image) {
+  using fixed_type = standard_filter<std::string>;
+  require(try_to([&] { return fixed_type(map<fixed_type>(image)); }) ==
+              try_to([&] { return load<fixed_type>(image); }),
+          "mapping without allocating accepts just what the reader does");
   if (const auto view = try_to([&] { return map<filter_type>(image, verify::no); })) ask(*view);
   std::optional<filter_type> filter = try_to([&] { return load<filter_type>(image); });
   if (!filter) return;

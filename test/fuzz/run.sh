@@ -15,8 +15,7 @@ cmake --build "$build" -j "$jobs" --target fuzzers
 
 cd "$build"
 mkdir -p corpus/{native_file,archive,guava,parquet,command_input}
-cp "$root"/test/golden/v1/*.bloom corpus/native_file
-test/fuzz/write_seeds corpus/native_file
+cp "$root"/test/golden/v[12]/*.bloom corpus/native_file
 for file in corpus/native_file/*.bloom; do
   { cat "$file" && head -c 4 /dev/zero; } >"corpus/archive/${file##*/}"
 done
@@ -31,8 +30,8 @@ echo a | gzip >corpus/command_input/gzip
 echo a | zstd >corpus/command_input/zstd
 
 (($# > 0)) || set -- -max_total_time=300
-for name in native_file archive guava parquet command_input; do
-  "test/fuzz/${name}_fuzzer" -timeout=20 -malloc_limit_mb=256 "$@" "corpus/$name" >"$name.log" 2>&1 ||
-    { tail -n 60 "$name.log" && exit 1; }
-  echo "$name: $(tail -n 1 "$name.log")"
-done
+# shellcheck disable=SC2016
+printf '%s\n' native_file archive guava parquet command_input | xargs -P "$jobs" -I {} sh -c '
+  "test/fuzz/$0_fuzzer" -timeout=20 -malloc_limit_mb=256 "$@" "corpus/$0" >"$0.log" 2>&1 ||
+    { tail -n 60 "$0.log" && exit 1; }
+  echo "$0: $(tail -n 1 "$0.log")"' {} "$@"

@@ -11,6 +11,8 @@
 
 #include "bloomery/filter/aliases.hpp"
 #include "bloomery/io/file.hpp"
+#include "bloomery/policy/ignore_case.hpp"
+#include "support/clock.hpp"
 #include "support/files.hpp"
 
 namespace bloomery::test {
@@ -140,6 +142,32 @@ void for_each_golden(const std::filesystem::path& folder, Visit visit) {
   counters.cell_bits = cell::counter::bits;
   visit("blocked_from_counters",
         build_golden<counting_filter<ticket, layout::blocked>>(folder, counters, 0).to_bits());
+}
+
+/// As above, for what came with format 2. Each holds all of its keys, the first ten of them six
+/// times. These are sized anew, so a later release may build other bytes, but has to open the
+/// stored ones.
+template <class Visit>
+void for_each_golden_v2(const std::filesystem::path& folder, Visit visit) {
+  using std::string;
+  using namespace std::chrono_literals;
+  const std::vector<string> keys = golden_keys<string>(folder);
+  const auto add = [&](const string& name, auto filter) {
+    for (std::size_t at = 0; at < keys.size(); ++at) {
+      manual_clock::time = manual_clock::start + at * 1min;
+      filter.insert(keys[at]);
+    }
+    for (int round = 0; round < 5; ++round) filter.insert_many(std::span(keys).first(10));
+    visit(name, filter);
+    manual_clock::time = manual_clock::start;
+  };
+  add("compact", compact_filter<string>(2, 0.03, seed{7}));
+  add("compact_wide", compact_filter<string>(100, 1e-12, growth_options{.max_bytes = 1 << 20}));
+  add("concurrent_compact", concurrent_compact_filter<string>(10, 0.01));
+  add("expiring", expiring_filter<string, manual_clock>(10, 0.01, 4h, seed{7}));
+  add("counting_notes",
+      scalable_counting_filter<string>(4, 0.9, growth_options{.tightening_ratio = 0.7}));
+  add("ignore_case", compact_filter<string, ignore_case_hasher>(100, 0.01));
 }
 
 }  // namespace bloomery::test

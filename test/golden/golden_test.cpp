@@ -1,10 +1,9 @@
-// Format version 1, frozen. If one of these fails, stored filters no longer open or lose keys:
-// mend the code, never the files or the numbers.
+// Both versions of the format, frozen. If one of these fails, stored filters no longer open or lose
+// keys: mend the code, never the files or the numbers.
 #include <boost/test/unit_test.hpp>
 
 #include "bloomery/io/file.hpp"
 #include "catalogue.hpp"
-#include "support/archives.hpp"
 
 namespace bloomery::test {
 namespace {
@@ -39,17 +38,40 @@ BOOST_AUTO_TEST_CASE(files_open_whole_and_are_written_the_same) {
   });
 }
 
-BOOST_AUTO_TEST_CASE(archives_open_whole) {
-  for_each_golden(folder, []<class Filter>(const std::string& name, const Filter& built) {
-    const auto check = [&]<class Archive>(Archive /*kind*/, const std::string& suffix) {
-      Filter loaded;
-      Archive::read(0, contents_of(folder / "v1" / (name + suffix)), loaded);
-      BOOST_CHECK_MESSAGE(loaded == built, name << suffix);
-    };
-    check(text_archive{}, ".text");
-    check(binary_archive{}, ".binary");
-    check(xml_archive{}, ".xml");
+BOOST_AUTO_TEST_CASE(files_of_format_2_open_whole_and_carry_on) {
+  const auto keys = golden_keys<std::string>(folder);
+  for_each_golden_v2(folder, [&]<class Filter>(const std::string& name, const Filter& /*built*/) {
+    BOOST_TEST_INFO_SCOPE(name);
+    const std::filesystem::path path = folder / "v2" / (name + ".bloom");
+    BOOST_CHECK_EQUAL(contents_of(path)[8], 2);
+    BOOST_CHECK_EQUAL(map<Filter>(path).may_contain_many(keys).count(), 200U);
+    auto loaded = load<Filter>(path);
+    std::ostringstream written;
+    save(loaded, written);
+    BOOST_CHECK(written.str() == contents_of(path));
+    if constexpr (Filter::can.erase) {
+      for (int round = 0; round < 5; ++round) loaded.erase_many(std::span(keys).first(10));
+    }
+    for (std::uint64_t more = 0; more < 2000; ++more) loaded.insert(mix(more, {}));
+    BOOST_CHECK_EQUAL(loaded.may_contain_many(keys).count(), 200U);
+    if constexpr (Filter::can.count) BOOST_CHECK_EQUAL(loaded.size(), 2200U);
   });
+}
+
+BOOST_AUTO_TEST_CASE(times_and_the_unsealed_state_are_frozen) {
+  const auto keys = golden_keys<std::string>(folder);
+  const auto timed = load<expiring_filter<std::string, manual_clock>>(folder / "v2/expiring.bloom");
+  const auto found_after = [&](std::chrono::minutes passed) {
+    manual_clock::time = manual_clock::start + passed;
+    return timed.may_contain_many(std::span(keys).subspan(10, 50)).count();
+  };
+  BOOST_CHECK(found_after(std::chrono::minutes(299)) == 50 &&
+              found_after(std::chrono::minutes(300)) <= 2);
+  manual_clock::time = manual_clock::start;
+
+  image_reader reader(file_source(folder / "v2/unsealed.bloom"));
+  BOOST_CHECK(!reader.sealed() &&
+              load<blocked_filter<std::string>>(reader).may_contain_many(keys).all());
 }
 
 BOOST_AUTO_TEST_CASE(pending_erases_are_among_what_is_frozen) {
@@ -64,6 +86,7 @@ BOOST_AUTO_TEST_CASE(digests_are_frozen) {
   BOOST_CHECK_EQUAL(hashed("hello", 0), 0x9555e8555c62dcfdU);
   BOOST_CHECK_EQUAL(hashed("\xc3\xa9\xff", 42), 0x20929ce885b15d20U);
   BOOST_CHECK_EQUAL(hashed(std::string(1000, 'x'), 42), 0xcb10f5998c4773ffU);
+  BOOST_CHECK_EQUAL(ignore_case_hasher{}("HeLLo", {}).value, 0x9555e8555c62dcfdU);
   BOOST_CHECK_EQUAL(hashed(1, 0), 0x8b57a71f74304603U);
   BOOST_CHECK_EQUAL(hashed(-1, 42), 0x0fcf4509dda2fe53U);
   BOOST_CHECK_EQUAL(hashed('\xc3', 0), 0xdbefd3cff767180bU);

@@ -1,5 +1,5 @@
 // write_files GOLDEN OUT: builds the catalogue's filters from GOLDEN/keys.txt and saves them in
-// OUT. It needs no compiled Boost library, so that it also builds for other CPUs.
+// OUT/v1 and OUT/v2. It needs no compiled Boost library, so that it also builds for other CPUs.
 #include <iostream>
 
 #include "bloomery/io/file.hpp"
@@ -9,9 +9,13 @@
 int main(int argc, char** argv) {
   if (argc != 3) return std::cerr << "usage: write_files GOLDEN OUT\n", 2;
   const std::filesystem::path out = argv[2];
-  std::filesystem::create_directories(out);
-  bloomery::test::for_each_golden(argv[1], [&](const std::string& name, const auto& filter) {
-    bloomery::save(filter, out / (name + ".bloom"));
-  });
+  const auto into = [&](const char* version) {
+    std::filesystem::create_directories(out / version);
+    return [&, version](const std::string& name, const auto& filter) {
+      bloomery::save(filter, out / version / (name + ".bloom"));
+    };
+  };
+  bloomery::test::for_each_golden(argv[1], into("v1"));
+  bloomery::test::for_each_golden_v2(argv[1], into("v2"));
   std::cout << "written with the " << bloomery::kernel_name() << " kernel\n";
 }

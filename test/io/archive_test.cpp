@@ -1,6 +1,7 @@
 // Every variant through every kind of Boost archive.
 #include <boost/archive/polymorphic_text_iarchive.hpp>
 #include <boost/archive/polymorphic_text_oarchive.hpp>
+#include <boost/serialization/shared_ptr.hpp>
 #include <boost/serialization/string.hpp>
 #include <boost/serialization/unique_ptr.hpp>
 #include <boost/serialization/vector.hpp>
@@ -62,6 +63,19 @@ BOOST_AUTO_TEST_CASE_TEMPLATE(filters_survive_as_members_in_vectors_and_behind_p
   BOOST_CHECK(*loaded.pointed == *original.pointed);
   BOOST_CHECK(!loaded.null);
   BOOST_CHECK_EQUAL(loaded.name, "spider");
+}
+
+BOOST_AUTO_TEST_CASE(shared_pointers_share_their_filter_again) {
+  using filter_type = compact_filter<key>;
+  const auto first = std::make_shared<filter_type>(filled<filter_type>(50));
+  const std::vector<std::shared_ptr<filter_type>> pointers{first, nullptr,
+                                                           std::make_shared<filter_type>(*first)};
+  std::vector<std::shared_ptr<filter_type>> loaded;
+  std::shared_ptr<const filter_type> again;
+  xml_archive::read(0, xml_archive::write(0, pointers, std::shared_ptr<const filter_type>(first)),
+                    loaded, again);
+  BOOST_REQUIRE(loaded.size() == 3 && loaded[0] && !loaded[1] && loaded[2]);
+  BOOST_CHECK(loaded[0] == again && loaded[2] != again && *loaded[2] == *first && *again == *first);
 }
 
 // The type is also saved through a pointer, above, which is what turns tracking on by default.

@@ -32,6 +32,23 @@ BOOST_AUTO_TEST_CASE_TEMPLATE(a_loaded_filter_carries_on_as_the_saved_one, Filte
   BOOST_CHECK(loaded == filter);
 }
 
+BOOST_AUTO_TEST_CASE_TEMPLATE(a_filter_is_found_at_any_offset_whatever_follows, Filter, variants) {
+  const auto filter = filled<Filter>(300);
+  for (const std::size_t offset : {3U, 16U}) {
+    const std::string data = std::string(offset, 'x') + saved(filter) + "and more";
+    const std::span<const std::byte> bytes = bytes_of(data);
+    BOOST_CHECK(load<Filter>(bytes, at_offset{offset}) == filter);
+    const auto view = map<Filter>(bytes, at_offset{offset});
+    const auto* const cells = std::as_bytes(view.slice_words()[0]).data();
+    BOOST_CHECK(Filter(view) == filter);
+    BOOST_CHECK_EQUAL(std::less()(bytes.data(), cells) && std::less()(cells, &bytes.back()),
+                      offset == 16);
+    check_throws<format_error>(
+        [&] { return map<Filter>(bytes.first(bytes.size() - 9), at_offset{offset}); },
+        {"cut short"});
+  }
+}
+
 BOOST_AUTO_TEST_CASE_TEMPLATE(every_truncation_and_bit_flip_is_refused, Filter, variants) {
   check_every_truncation_and_bit_flip_is_refused<Filter>(saved(filled<Filter>(21, 0.1)));
 }

@@ -1,6 +1,8 @@
 // Each macro turns on a line that must not compile.
-#include <bloomery/filter/aliases.hpp>
+#include <bloomery/bloomery.hpp>
 #include <bloomery/interop/guava.hpp>
+
+#ifndef OLD_STANDARD
 
 struct unhashable {};
 
@@ -14,6 +16,10 @@ void misuse([[maybe_unused]] bloomery::standard_filter<int>& bits,
   bits.erase(1);
 #elif defined(INSERT_ON_A_VIEW)
   view.insert(1);
+#elif defined(KEY_OF_ANOTHER_TYPE)
+  bits.insert("text");
+#elif defined(ATTACH_A_PLAIN_FILTER)
+  static_cast<void>(bloomery::attach<bloomery::blocked_filter<int>>("file"));
 #elif defined(KEY_WITH_NO_HASH)
   bloomery::standard_filter<unhashable> filter(100, 0.01);
 #elif defined(CELL_OF_THREE_BITS)
@@ -22,3 +28,5 @@ void misuse([[maybe_unused]] bloomery::standard_filter<int>& bits,
   bloomery::window_filter<int, bloomery::layout::guava> chain;
 #endif
 }
+
+#endif

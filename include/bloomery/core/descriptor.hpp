@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <limits>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -136,6 +137,11 @@ namespace detail {
 [[nodiscard]] std::string_view stored_kind(const descriptor& description);
 /// A descriptor with nothing but its kind.
 [[nodiscard]] descriptor of_kind(std::string_view name);
+
+/// As `decode_descriptor`, without allocating, if `bytes` are those of a valid filter of one slice
+/// and of the very type `type`. That gets their other fields, but stays without a slice.
+[[nodiscard]] std::optional<geometry> decode_only_slice(std::span<const std::byte> bytes,
+                                                        descriptor& type);
 
 /// The oldest version that can express the descriptor.
 [[nodiscard]] std::uint32_t format_of(const descriptor& description) noexcept;

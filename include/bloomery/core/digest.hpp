@@ -6,6 +6,8 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "bloomery/core/version.hpp"  // IWYU pragma: export
+
 namespace bloomery {
 
 static_assert(std::endian::native == std::endian::little,

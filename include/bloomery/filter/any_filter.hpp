@@ -76,6 +76,8 @@ class basic_any_filter
   explicit basic_any_filter(const Filter& other) requires not_read_only<core_type>
       : basic_any_filter(copy_of(other)) {}
 
+  void swap(basic_any_filter& other) noexcept { this->swap_core_and_seed(other); }
+
   /// The nearest of `kind_names()`.
   [[nodiscard]] std::string kind() const { return detail::preset_name(describe()); }
   [[nodiscard]] bool can_erase() const { return core().read().can().erase; }

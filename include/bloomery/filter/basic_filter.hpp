@@ -29,6 +29,7 @@ class basic_filter : public keyed_filter<Key, Hasher, slice<Layout, Cell, Storag
  public:
   using storage_type = Storage;
   using access_type = Access;
+  using allocator_type = detail::allocator_of<Storage>;
   /// What `map` returns.
   using view_type = basic_filter<Key, Layout, Cell, Hasher, storage::view>;
   /// The same filter for one thread at a time.
@@ -44,23 +45,44 @@ class basic_filter : public keyed_filter<Key, Hasher, slice<Layout, Cell, Storag
                                          .share = true};
 
   basic_filter() = default;
+  explicit basic_filter(const allocator_type& allocator) : base(slice_type(allocator), seed{}) {}
 
   /// Sized so that with `capacity` distinct keys the expected rate is at most `error_rate`.
   /// Throws `std::invalid_argument` for a bad value and `std::length_error` past 256 GiB.
-  basic_filter(std::uint64_t capacity, double error_rate, seed salt = {})
-      : base(slice_type(plan(capacity, error_rate)), salt),
+  basic_filter(std::uint64_t capacity, double error_rate, seed salt = {},
+               const allocator_type& allocator = allocator_type())
+      : base(slice_type(plan(capacity, error_rate), allocator), salt),
         capacity_(capacity),
         error_rate_(error_rate) {}
 
+  /// For containers that hand their allocator on.
+  template <std::convertible_to<allocator_type> Allocator>
+  basic_filter(std::uint64_t capacity, double error_rate, const Allocator& allocator)
+      : basic_filter(capacity, error_rate, seed{}, allocator) {}
+
   /// With at least the given cells and probes; `shape` tells what they were rounded up to.
-  explicit basic_filter(const geometry& wanted, seed salt = {})
-      : base(slice_type(wanted), salt), capacity_(0), error_rate_(0) {}
+  explicit basic_filter(const geometry& wanted, seed salt = {},
+                        const allocator_type& allocator = allocator_type())
+      : base(slice_type(wanted, allocator), salt), capacity_(0), error_rate_(0) {}
 
   /// Copies a view, or a plain or concurrent twin. Threads may go on writing to a concurrent one.
   template <storage_policy S, access_policy A>
   explicit basic_filter(const basic_filter<Key, Layout, Cell, Hasher, S, A>& other)
       : basic_filter(slice_type(other.core()), other.hash_seed(), other.capacity_,
                      other.error_rate_) {}
+
+  template <storage_policy S, access_policy A>
+  basic_filter(const basic_filter<Key, Layout, Cell, Hasher, S, A>& other,
+               const allocator_type& allocator)
+      : basic_filter(slice_type(other.core(), allocator), other.hash_seed(), other.capacity_,
+                     other.error_rate_) {}
+
+  void swap(basic_filter& other) noexcept(base::swaps_in_place) {
+    this->swap_core_and_seed(other);
+    std::swap(capacity_, other.capacity_);
+    std::swap(error_rate_, other.error_rate_);
+  }
+  friend void swap(basic_filter& a, basic_filter& b) noexcept(base::swaps_in_place) { a.swap(b); }
 
   /// The geometry that the constructor would choose. It allocates no cells.
   [[nodiscard]] static geometry plan(std::uint64_t capacity, double error_rate) {
@@ -88,7 +110,8 @@ class basic_filter : public keyed_filter<Key, Hasher, slice<Layout, Cell, Storag
       not_read_only<slice_type> {
     const slice<Layout, Cell, S, A>& cells = cells_of(other);
     if (core().vacant() && !cells.vacant()) {
-      *this = {slice_type(cells), other.hash_seed(), other.capacity_, other.error_rate_};
+      *this = {slice_type(cells, this->get_allocator()), other.hash_seed(), other.capacity_,
+               other.error_rate_};
     } else {
       core().merge(cells);
     }
@@ -174,10 +197,18 @@ class basic_filter : public keyed_filter<Key, Hasher, slice<Layout, Cell, Storag
   /// The filter of a valid descriptor, with `cells(i)` as the storage of slice i. Throws
   /// `format_error`, before it asks for any, if the descriptor is of another type of filter.
   template <std::invocable<std::size_t> Cells>
-  [[nodiscard]] static basic_filter restore(const descriptor& stored, Cells cells) {
+  [[nodiscard]] static basic_filter restore(const descriptor& stored, Cells cells,
+                                            const allocator_type& allocator = allocator_type()) {
     check_opens_as(stored, base::describe_type("fixed"));
-    if (stored.slices.empty()) return {{}, stored.hash_seed, default_capacity, default_error_rate};
-    const geometry& shape = stored.slices.front().shape;
+    if (stored.slices.empty())
+      return {slice_type(allocator), stored.hash_seed, default_capacity, default_error_rate};
+    return restore_slice(stored, stored.slices.front().shape, std::move(cells));
+  }
+
+  /// As `restore`, from a descriptor that is known to be of this type, and whose slice is `shape`.
+  template <std::invocable<std::size_t> Cells>
+  [[nodiscard]] static basic_filter restore_slice(const descriptor& stored, const geometry& shape,
+                                                  Cells cells) {
     slice_type::check_stored(shape);
     return {slice_type(shape, cells(0)), stored.hash_seed, stored.capacity, stored.error_rate};
   }

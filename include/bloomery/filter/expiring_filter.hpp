@@ -31,6 +31,7 @@ class basic_expiring_filter
   using base = detail::chained_filter<Key, Hasher, chain_type, filter_kind::named>;
 
  public:
+  using typename base::allocator_type;
   /// What `map` returns.
   using view_type = basic_expiring_filter<Key, Clock, Layout, Hasher, storage::view>;
 
@@ -38,20 +39,42 @@ class basic_expiring_filter
 
   /// Empty; its first insert sizes it for `default_capacity` and `default_error_rate`.
   basic_expiring_filter() = default;
+  explicit basic_expiring_filter(const allocator_type& allocator)
+      : base(base::blank_chain(allocator), seed{}) {}
 
   /// Each quarter of the lifetime begins with room for `first_capacity` keys, or for those of the
   /// quarter before. Throws `std::invalid_argument` for a bad value.
   basic_expiring_filter(std::uint64_t first_capacity, double error_rate,
-                        std::chrono::milliseconds lifetime, seed salt = {})
-      : base(chain_type(first_capacity, error_rate, lifetime), salt) {}
+                        std::chrono::milliseconds lifetime, seed salt = {},
+                        const allocator_type& allocator = allocator_type())
+      : base(chain_type(first_capacity, error_rate, lifetime, allocator), salt) {}
 
-  basic_expiring_filter(std::uint64_t first_capacity, double error_rate, seed salt = {})
-      : basic_expiring_filter(first_capacity, error_rate, default_lifetime, salt) {}
+  basic_expiring_filter(std::uint64_t first_capacity, double error_rate, seed salt = {},
+                        const allocator_type& allocator = allocator_type())
+      : basic_expiring_filter(first_capacity, error_rate, default_lifetime, salt, allocator) {}
+
+  /// For containers that hand their allocator on.
+  template <std::convertible_to<allocator_type> Allocator>
+  basic_expiring_filter(std::uint64_t first_capacity, double error_rate, const Allocator& allocator)
+      : basic_expiring_filter(first_capacity, error_rate, seed{}, allocator) {}
 
   /// Copies a view.
   template <storage_policy S>
   explicit basic_expiring_filter(const basic_expiring_filter<Key, Clock, Layout, Hasher, S>& other)
       : base(base::copy_chain(other), other.hash_seed()) {}
+
+  template <storage_policy S>
+  basic_expiring_filter(const basic_expiring_filter<Key, Clock, Layout, Hasher, S>& other,
+                        const allocator_type& allocator)
+      : base(base::copy_chain(other, allocator), other.hash_seed()) {}
+
+  void swap(basic_expiring_filter& other) noexcept(base::swaps_in_place) {
+    this->swap_core_and_seed(other);
+  }
+  friend void swap(basic_expiring_filter& a,
+                   basic_expiring_filter& b) noexcept(base::swaps_in_place) {
+    a.swap(b);
+  }
 
   /// The first capacity.
   [[nodiscard]] std::uint64_t capacity() const noexcept { return this->core().capacity(); }
@@ -64,8 +87,9 @@ class basic_expiring_filter
 
   /// See `basic_filter::restore`.
   template <std::invocable<std::size_t> Cells>
-  [[nodiscard]] static basic_expiring_filter restore(const descriptor& stored, Cells cells) {
-    return {base::restore_chain(stored, cells), stored.hash_seed};
+  [[nodiscard]] static basic_expiring_filter restore(
+      const descriptor& stored, Cells cells, const allocator_type& allocator = allocator_type()) {
+    return {base::restore_chain(stored, cells, allocator), stored.hash_seed};
   }
 
  private:

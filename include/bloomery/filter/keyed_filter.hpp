@@ -6,11 +6,14 @@
 #include <cstddef>
 #include <cstdint>
 #include <initializer_list>
+#include <iterator>
 #include <ranges>
 #include <span>
 #include <stdexcept>
 #include <string_view>
+#include <type_traits>
 #include <utility>
+#include <vector>
 
 #include <boost/dynamic_bitset/dynamic_bitset.hpp>
 
@@ -21,6 +24,7 @@
 #include "bloomery/policy/cell.hpp"
 #include "bloomery/policy/hasher.hpp"
 #include "bloomery/policy/layout.hpp"
+#include "bloomery/policy/propagation.hpp"
 
 namespace bloomery {
 
@@ -49,25 +53,34 @@ namespace detail {
 /// Appends answers to a bitset.
 void append_answers(boost::dynamic_bitset<>& bits, std::span<const bool> answers);
 
+/// What `|=` and `&=` are for.
+struct any_keyed_filter {};
+
 /// A filter shows the layout and the cell of its core, if that has any.
 template <class Core>
-struct policies_of {};
+struct policies_of : any_keyed_filter {};
 template <class Core>
 requires layout_policy<typename Core::layout_type> && cell_policy<typename Core::cell_type>
-struct policies_of<Core> {
+struct policies_of<Core> : any_keyed_filter {
   using layout_type = typename Core::layout_type;
   using cell_type = typename Core::cell_type;
 };
 
 struct core_access;
 
+/// An array is none: it goes on converting to a span, whose size is checked.
+template <class Out>
+concept answer_iterator = std::output_iterator < std::remove_cvref_t<Out>,
+bool > ;
+
 }  // namespace detail
 
 /// Const members may be called from many threads at once. So may the others on the concurrent
 /// kinds, unless they say otherwise.
 ///
-/// A batch means what the loop over its keys means. It takes any input range; `answers` needs an
-/// element for each key, or `std::invalid_argument` is thrown.
+/// A batch means what the loop over its keys means. It takes any input range. A span of `answers`
+/// needs an element for each key, or `std::invalid_argument` is thrown; a vector is resized; and an
+/// output iterator is returned, past the last answer.
 template <class Key, class Hasher, filter_core Core>
 class keyed_filter : public detail::policies_of<Core> {
  public:
@@ -107,6 +120,29 @@ class keyed_filter : public detail::policies_of<Core> {
     return core_.erase(hash_(key));
   }
 
+  template <std::input_iterator First, std::sentinel_for<First> Last>
+  requires not_read_only<Core> &&
+      detail::key_argument<std::iter_value_t<First>, Key, Hasher, digest_type>
+  void insert(First first, Last last) {
+    insert_many(std::ranges::subrange(std::move(first), std::move(last)));
+  }
+
+  // A compiler quotes the line of a deleted function, and with it the advice.
+  // clang-format off
+  template <class K = Key> requires(!not_read_only<Core>)
+  void insert(const K&) = delete;  // A view is read-only: load the filter, or attach it.
+  template <class K = Key> requires(!made_of_counters<Core>)
+  void erase(const K&) = delete;  // To erase, load or make a compact_filter, counting_filter or scalable_counting_filter.
+  template <class Keys = std::initializer_list<Key>, class... Answers> requires(!made_of_counters<Core>)
+  void erase_many(Keys&&, Answers&&...) = delete;  // To erase, load or make a compact_filter, counting_filter or scalable_counting_filter.
+  template <class Given> requires not_read_only<Core> && (!detail::key_argument<Given, Key, Hasher, digest_type>)
+  void insert(const Given&) = delete;  // The Given type is not this filter's Key: convert it to one.
+  template <class Given> requires made_of_counters<Core> && (!detail::key_argument<Given, Key, Hasher, digest_type>)
+  void erase(const Given&) = delete;  // The Given type is not this filter's Key: convert it to one.
+  template <class Given> requires(!detail::key_argument<Given, Key, Hasher, digest_type>)
+  void may_contain(const Given&) const = delete;  // The Given type is not this filter's Key: convert it to one.
+  // clang-format on
+
   /// One bit per key.
   template <std::ranges::input_range Keys = std::initializer_list<Key>>
   [[nodiscard]] boost::dynamic_bitset<> may_contain_many(Keys&& keys) const {
@@ -129,6 +165,19 @@ class keyed_filter : public detail::policies_of<Core> {
     answer_each(keys, answers, [&](chunk digests, bool* out) { core_.contains(digests, out); });
   }
 
+  template <std::ranges::input_range Keys = std::initializer_list<Key>, detail::answer_iterator Out>
+  std::remove_cvref_t<Out> may_contain_many(Keys&& keys, Out&& answers) const {
+    return answer_into(keys, std::forward<Out>(answers),
+                       [&](chunk digests, bool* out) { core_.contains(digests, out); });
+  }
+
+  template <std::ranges::input_range Keys = std::initializer_list<Key>,
+            std::same_as<std::vector<bool>> Vector>
+  void may_contain_many(Keys&& keys, Vector& answers) const {
+    answers.clear();
+    may_contain_many(keys, std::back_inserter(answers));
+  }
+
   template <std::ranges::input_range Keys = std::initializer_list<Key>>
   void insert_many(Keys&& keys) requires not_read_only<Core> {
     if constexpr (fused<Keys>) {
@@ -144,6 +193,19 @@ class keyed_filter : public detail::policies_of<Core> {
     answer_each(keys, answers, [&](chunk digests, bool* out) { core_.insert(digests, out); });
   }
 
+  template <std::ranges::input_range Keys = std::initializer_list<Key>, detail::answer_iterator Out>
+  std::remove_cvref_t<Out> insert_many(Keys&& keys, Out&& answers) requires not_read_only<Core> {
+    return answer_into(keys, std::forward<Out>(answers),
+                       [&](chunk digests, bool* out) { core_.insert(digests, out); });
+  }
+
+  template <std::ranges::input_range Keys = std::initializer_list<Key>,
+            std::same_as<std::vector<bool>> Vector>
+  void insert_many(Keys&& keys, Vector& answers) requires not_read_only<Core> {
+    answers.clear();
+    insert_many(keys, std::back_inserter(answers));
+  }
+
   template <std::ranges::input_range Keys = std::initializer_list<Key>>
   void erase_many(Keys&& keys) requires made_of_counters<Core> {
     hash_.for_each_chunk(keys, [&](chunk digests) { core_.erase(digests, nullptr); });
@@ -154,10 +216,28 @@ class keyed_filter : public detail::policies_of<Core> {
     answer_each(keys, answers, [&](chunk digests, bool* out) { core_.erase(digests, out); });
   }
 
+  template <std::ranges::input_range Keys = std::initializer_list<Key>, detail::answer_iterator Out>
+  std::remove_cvref_t<Out> erase_many(Keys&& keys, Out&& answers) requires made_of_counters<Core> {
+    return answer_into(keys, std::forward<Out>(answers),
+                       [&](chunk digests, bool* out) { core_.erase(digests, out); });
+  }
+
+  template <std::ranges::input_range Keys = std::initializer_list<Key>,
+            std::same_as<std::vector<bool>> Vector>
+  void erase_many(Keys&& keys, Vector& answers) requires made_of_counters<Core> {
+    answers.clear();
+    erase_many(keys, std::back_inserter(answers));
+  }
+
   /// Forgets every key.
   void clear() requires not_read_only<Core> { core_.clear(); }
 
   [[nodiscard]] seed hash_seed() const noexcept { return hash_.salt; }
+
+  [[nodiscard]] auto get_allocator() const requires requires(const Core& cells) {
+    cells.get_allocator();
+  }
+  { return core_.get_allocator(); }
 
   /// The memory that the cells take.
   [[nodiscard]] std::uint64_t size_bytes() const { return core_.size_bytes(); }
@@ -169,11 +249,21 @@ class keyed_filter : public detail::policies_of<Core> {
   [[nodiscard]] double estimated_error_rate() const { return core_.estimated_error_rate(); }
 
  protected:
-  keyed_filter() = default;
+  keyed_filter() noexcept(std::is_nothrow_default_constructible_v<Core>) requires(
+      std::is_default_constructible_v<Core>)
+      : core_() {}
   keyed_filter(Core cells, seed salt) : core_(std::move(cells)), hash_{salt} {}
 
   [[nodiscard]] Core& core() noexcept { return core_; }
   [[nodiscard]] const Core& core() const noexcept { return core_; }
+
+  static constexpr bool swaps_in_place = !detail::stateful_core<Core>;
+
+  void swap_core_and_seed(keyed_filter& other) noexcept(swaps_in_place) {
+    using std::swap;
+    swap(core_, other.core_);
+    swap(hash_, other.hash_);
+  }
 
   /// The part of a descriptor that the type alone decides.
   [[nodiscard]] static descriptor describe_type(std::string_view kind) {
@@ -243,9 +333,30 @@ class keyed_filter : public detail::policies_of<Core> {
     });
   }
 
-  Core core_{};
+  template <std::ranges::input_range Keys, std::output_iterator<bool> Out,
+            std::invocable<chunk, bool*> Answer>
+  Out answer_into(Keys& keys, Out out, Answer answer) const {
+    hash_.for_each_chunk(keys, [&](chunk digests) {
+      std::array<bool, kernel::chunk_size> answers;
+      answer(digests, answers.data());
+      for (const bool each : std::span(answers).first(digests.size())) *out++ = each;
+    });
+    return out;
+  }
+
+  detail::propagating_if_needed<Core> core_;
   hashing hash_{};
 };
+
+/// `a.merge(b)`.
+template <std::derived_from<detail::any_keyed_filter> Filter, class Other>
+requires requires(Filter& a, const Other& b) { a.merge(b); }
+Filter& operator|=(Filter& a, const Other& b) { return a.merge(b), a; }
+
+/// `a.intersect(b)`.
+template <std::derived_from<detail::any_keyed_filter> Filter, class Other>
+requires requires(Filter& a, const Other& b) { a.intersect(b); }
+Filter& operator&=(Filter& a, const Other& b) { return a.intersect(b), a; }
 
 /// For the library's own code that works on digests, whatever the filter.
 struct detail::core_access {

@@ -40,6 +40,7 @@ class basic_scalable_filter
                 "see all slices at one moment");
 
  public:
+  using typename base::allocator_type;
   /// What `map` returns.
   using view_type = basic_scalable_filter<Key, Layout, Cell, Hasher, storage::view>;
   /// The same filter for one thread at a time.
@@ -50,20 +51,41 @@ class basic_scalable_filter
 
   /// Empty; its first insert sizes it for `default_capacity` and `default_error_rate`.
   basic_scalable_filter() = default;
+  explicit basic_scalable_filter(const allocator_type& allocator)
+      : base(base::blank_chain(allocator), seed{}) {}
 
   /// `capacity` is that of the first slice. Throws `std::invalid_argument` for a bad value.
-  basic_scalable_filter(std::uint64_t capacity, double error_rate, seed salt = {})
-      : basic_scalable_filter(capacity, error_rate, growth_options{}, salt) {}
+  basic_scalable_filter(std::uint64_t capacity, double error_rate, seed salt = {},
+                        const allocator_type& allocator = allocator_type())
+      : basic_scalable_filter(capacity, error_rate, growth_options{}, salt, allocator) {}
 
   basic_scalable_filter(std::uint64_t capacity, double error_rate, const growth_options& growth,
-                        seed salt = {})
-      : base(chain_type(capacity, error_rate, growth), salt) {}
+                        seed salt = {}, const allocator_type& allocator = allocator_type())
+      : base(chain_type(capacity, error_rate, growth, allocator), salt) {}
+
+  /// For containers that hand their allocator on.
+  template <std::convertible_to<allocator_type> Allocator>
+  basic_scalable_filter(std::uint64_t capacity, double error_rate, const Allocator& allocator)
+      : basic_scalable_filter(capacity, error_rate, seed{}, allocator) {}
 
   /// Copies a view, or a plain or concurrent twin. Threads may go on writing to a concurrent one.
   template <storage_policy S, access_policy A>
   explicit basic_scalable_filter(
       const basic_scalable_filter<Key, Layout, Cell, Hasher, S, A>& other)
       : base(base::copy_chain(other), other.hash_seed()) {}
+
+  template <storage_policy S, access_policy A>
+  basic_scalable_filter(const basic_scalable_filter<Key, Layout, Cell, Hasher, S, A>& other,
+                        const allocator_type& allocator)
+      : base(base::copy_chain(other, allocator), other.hash_seed()) {}
+
+  void swap(basic_scalable_filter& other) noexcept(base::swaps_in_place) {
+    this->swap_core_and_seed(other);
+  }
+  friend void swap(basic_scalable_filter& a,
+                   basic_scalable_filter& b) noexcept(base::swaps_in_place) {
+    a.swap(b);
+  }
 
   [[nodiscard]] const growth_options& growth() const noexcept { return this->core().growth(); }
 
@@ -92,7 +114,8 @@ class basic_scalable_filter
   void merge(const basic_scalable_filter<Key, Layout, Cell, Hasher, S, A>& other) requires
       not_read_only<chain_type> {
     if (other.slice_count() == 0) return;
-    if (this->slice_count() == 0) return void(*this = basic_scalable_filter(other));
+    if (this->slice_count() == 0)
+      return void(*this = basic_scalable_filter(other, this->get_allocator()));
     this->check_same_seed(other.hash_seed());
     this->core().merge(other.core());
   }
@@ -109,8 +132,9 @@ class basic_scalable_filter
 
   /// See `basic_filter::restore`.
   template <std::invocable<std::size_t> Cells>
-  [[nodiscard]] static basic_scalable_filter restore(const descriptor& stored, Cells cells) {
-    return {base::restore_chain(stored, cells), stored.hash_seed};
+  [[nodiscard]] static basic_scalable_filter restore(
+      const descriptor& stored, Cells cells, const allocator_type& allocator = allocator_type()) {
+    return {base::restore_chain(stored, cells, allocator), stored.hash_seed};
   }
 
  private:

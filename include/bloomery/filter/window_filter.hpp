@@ -25,6 +25,7 @@ class basic_window_filter
   using base = detail::chained_filter<Key, Hasher, chain_type, filter_kind::window>;
 
  public:
+  using typename base::allocator_type;
   /// What `map` returns.
   using view_type = basic_window_filter<Key, Layout, Hasher, storage::view>;
 
@@ -32,19 +33,39 @@ class basic_window_filter
 
   /// Empty; its first insert sizes it for `default_capacity` and `default_error_rate`.
   basic_window_filter() = default;
+  explicit basic_window_filter(const allocator_type& allocator)
+      : base(base::blank_chain(allocator), seed{}) {}
 
   /// Throws `std::invalid_argument` for a bad value and `std::length_error` past a size limit.
-  basic_window_filter(std::uint64_t capacity, double error_rate, seed salt = {})
-      : basic_window_filter(capacity, error_rate, window_options{}, salt) {}
+  basic_window_filter(std::uint64_t capacity, double error_rate, seed salt = {},
+                      const allocator_type& allocator = allocator_type())
+      : basic_window_filter(capacity, error_rate, window_options{}, salt, allocator) {}
 
   basic_window_filter(std::uint64_t capacity, double error_rate, const window_options& window,
-                      seed salt = {})
-      : base(chain_type(capacity, error_rate, window), salt) {}
+                      seed salt = {}, const allocator_type& allocator = allocator_type())
+      : base(chain_type(capacity, error_rate, window, allocator), salt) {}
+
+  /// For containers that hand their allocator on.
+  template <std::convertible_to<allocator_type> Allocator>
+  basic_window_filter(std::uint64_t capacity, double error_rate, const Allocator& allocator)
+      : basic_window_filter(capacity, error_rate, seed{}, allocator) {}
 
   /// Copies a view.
   template <storage_policy S>
   explicit basic_window_filter(const basic_window_filter<Key, Layout, Hasher, S>& other)
       : base(base::copy_chain(other), other.hash_seed()) {}
+
+  template <storage_policy S>
+  basic_window_filter(const basic_window_filter<Key, Layout, Hasher, S>& other,
+                      const allocator_type& allocator)
+      : base(base::copy_chain(other, allocator), other.hash_seed()) {}
+
+  void swap(basic_window_filter& other) noexcept(base::swaps_in_place) {
+    this->swap_core_and_seed(other);
+  }
+  friend void swap(basic_window_filter& a, basic_window_filter& b) noexcept(base::swaps_in_place) {
+    a.swap(b);
+  }
 
   [[nodiscard]] std::uint64_t capacity() const noexcept { return this->core().capacity(); }
   [[nodiscard]] std::uint32_t generations() const noexcept { return this->core().generations(); }
@@ -61,8 +82,9 @@ class basic_window_filter
 
   /// See `basic_filter::restore`.
   template <std::invocable<std::size_t> Cells>
-  [[nodiscard]] static basic_window_filter restore(const descriptor& stored, Cells cells) {
-    return {base::restore_chain(stored, cells), stored.hash_seed};
+  [[nodiscard]] static basic_window_filter restore(
+      const descriptor& stored, Cells cells, const allocator_type& allocator = allocator_type()) {
+    return {base::restore_chain(stored, cells, allocator), stored.hash_seed};
   }
 
  private:

@@ -23,11 +23,6 @@ template <class F>
 concept interop_filter = interop::codec<typename F::codec_type> &&
     std::constructible_from<F, typename F::codec_type::slice_type>;
 
-/// Where a filter begins in data that also holds other things, such as a Parquet file.
-struct at_offset {
-  std::uint64_t bytes;
-};
-
 namespace interop {
 
 /// The formats cannot say "no cells", so such a filter is saved as an empty one of default size.
@@ -65,11 +60,7 @@ struct detail::file_form<Filter> {
 /// The filter that begins at `start`, whatever follows it.
 template <interop_filter Filter>
 [[nodiscard]] Filter load(std::span<const std::byte> bytes, at_offset start) {
-  if (start.bytes > bytes.size()) {
-    detail::fail<format_error>("there is no filter at offset ", start.bytes, " of ", bytes.size(),
-                               " bytes");
-  }
-  return interop::read_filter<Filter>(memory_source(bytes.subspan(start.bytes)),
+  return interop::read_filter<Filter>(memory_source(detail::bytes_from(start, bytes)),
                                       interop::trailing_bytes::allowed);
 }
 

@@ -54,6 +54,8 @@ class foreign_filter : public keyed_filter<Key, Hasher, Core> {
   /// Takes over the cells that the codec has read.
   explicit foreign_filter(slice_type cells) : base(Core{std::move(cells)}, seed{}) {}
 
+  void swap(foreign_filter& other) noexcept { this->swap_core_and_seed(other); }
+
   /// The geometry that the constructor would choose. It allocates no cells.
   [[nodiscard]] static geometry plan(std::uint64_t capacity, double error_rate) {
     return base::layout_type::plan(capacity, error_rate);

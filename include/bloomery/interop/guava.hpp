@@ -1,6 +1,10 @@
 // Filters that Guava's `BloomFilter.readFrom` accepts and `writeTo` produces, bit for bit.
 #pragma once
 
+#include "bloomery/core/version.hpp"  // IWYU pragma: export
+
+#if __cplusplus >= 202002L  // Or the one error above would drown in others.
+
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
@@ -90,3 +94,5 @@ class guava_filter
 };
 
 }  // namespace bloomery
+
+#endif

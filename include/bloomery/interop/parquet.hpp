@@ -1,6 +1,10 @@
 // The filter of one column chunk of a Parquet file, with its Thrift header, bit for bit.
 #pragma once
 
+#include "bloomery/core/version.hpp"  // IWYU pragma: export
+
+#if __cplusplus >= 202002L  // Or the one error above would drown in others.
+
 #include <bit>
 #include <cmath>
 #include <concepts>
@@ -129,3 +133,5 @@ using parquet_filter = interop::foreign_filter<Key, interop::parquet_hasher, int
                                                typename interop::parquet_core<Key>::type>;
 
 }  // namespace bloomery
+
+#endif

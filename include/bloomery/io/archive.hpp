@@ -7,9 +7,13 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <map>
+#include <memory>
 #include <optional>
 #include <span>
+#include <type_traits>
 #include <utility>
+#include <vector>
 
 #include <boost/serialization/binary_object.hpp>
 #include <boost/serialization/nvp.hpp>
@@ -61,10 +65,55 @@ void serialize(Archive& archive, Filter& filter, const unsigned version) {
     });
   } else {
     std::optional<Filter> loaded;
-    detail::read_chunks(port, version,
-                        [&](image_reader& reader) { loaded.emplace(load<Filter>(reader)); });
+    detail::read_chunks(port, version, [&](image_reader& reader) {
+      if constexpr (requires {
+                      requires !detail::stateless<
+                          detail::allocator_of<typename Filter::storage_type>>;
+                      typename Filter::allocator_type;
+                    }) {
+        loaded.emplace(load<Filter>(reader, filter.get_allocator()));
+      } else {
+        loaded.emplace(load<Filter>(reader));
+      }
+    });
     filter = std::move(*loaded);
   }
+}
+
+namespace detail {
+
+/// The filters of one type that an archive has met behind shared pointers, numbered from 1.
+template <class Filter>
+struct shared_filters {
+  std::vector<std::shared_ptr<Filter>> in_order;  ///< Kept alive, so that no address is used twice.
+  std::map<const Filter*, std::uint64_t> numbers;
+
+  static inline char helper_key = 0;
+};
+
+}  // namespace detail
+
+/// Pointers that share a filter share it again when they are loaded. Boost's own way needs a type
+/// that it tracks, so this one stores a number, and then the filter if it is the first with that.
+template <class Archive, class Pointee>
+requires stored_filter<std::remove_const_t<Pointee>>
+void serialize(Archive& archive, std::shared_ptr<Pointee>& pointer, const unsigned /*version*/) {
+  using boost::serialization::make_nvp;
+  using filter_type = std::remove_const_t<Pointee>;
+  using registry = detail::shared_filters<filter_type>;
+  registry& met = archive.template get_helper<registry>(&registry::helper_key);
+  const std::uint64_t next = met.in_order.size() + 1;
+  std::uint64_t number = 0;
+  if (Archive::is_saving::value && pointer)
+    number = met.numbers.try_emplace(pointer.get(), next).first->second;
+  archive& make_nvp("number", number);
+  if (number > next) detail::fail<format_error>("the archive is damaged: it points to no filter");
+  if (number == next) {
+    met.in_order.push_back(Archive::is_saving::value ? std::const_pointer_cast<filter_type>(pointer)
+                                                     : std::make_shared<filter_type>());
+    archive& make_nvp("filter", *met.in_order.back());
+  }
+  if (!Archive::is_saving::value) pointer = number == 0 ? nullptr : met.in_order[number - 1];
 }
 
 }  // namespace bloomery

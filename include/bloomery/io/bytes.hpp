@@ -1,7 +1,9 @@
 // Where bytes come from and go to: files, streams and memory. Failures throw `std::system_error`.
 #pragma once
 
+#include <concepts>
 #include <cstddef>
+#include <cstdint>
 #include <filesystem>
 #include <functional>
 #include <iosfwd>
@@ -37,7 +39,8 @@ class durability_error : public std::system_error {
 /// Gives `write` a sink to a new file beside `path`, flushes that to the disk, and only then puts
 /// it in place. Whatever happens, `path` is the old file or the new one, whole, and after any error
 /// but `durability_error` it is the old one. The new file keeps the old one's permissions and
-/// access list, and a symbolic link is followed and stays a link.
+/// access list, and a symbolic link is followed and stays a link. A file that is attached is not
+/// replaced.
 void write_file(const std::filesystem::path& path,
                 const std::function<void(const byte_sink&)>& write,
                 if_exists existing = if_exists::replace);
@@ -48,6 +51,23 @@ namespace detail {
 void replace_file(const std::filesystem::path& path,
                   const std::function<void(const byte_sink&)>& write, if_exists existing,
                   const std::function<void(const std::filesystem::path&)>& finished);
+
+/// Changes when a regular file's header or time does. Zero for anything else.
+[[nodiscard]] std::uint64_t stamp_of(const std::filesystem::path& path) noexcept;
+
+/// What `read` returns. Readers take no lock, so a file that is attached or sealed just then can
+/// look damaged to them: if it has changed, they read it again.
+template <std::invocable Read>
+auto read_steadily(const std::filesystem::path& path, Read read) {
+  for (int tries_left = 50;; --tries_left) {
+    const std::uint64_t before = stamp_of(path);
+    try {
+      return read();
+    } catch (const format_error&) {
+      if (tries_left == 0 || stamp_of(path) == before) throw;
+    }
+  }
+}
 
 }  // namespace detail
 

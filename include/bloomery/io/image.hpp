@@ -5,13 +5,16 @@
 //        8      4  format version
 //       12      4  D, the bytes of the descriptor
 //       16      4  S, the number of sections: the slices, and in format 2 any others
-//       20      4  zero
+//       20      4  zero; or 1 if the image is not sealed
 //       24      8  checksum of the index
 //       32      8  checksum of the 32 bytes above
 //       40         index: the descriptor, in format 1 S checksums of words,
 //                  and zeros to a multiple of 64
 //                  for each section: in format 2 a prefix, then its words,
 //                  and zeros to a multiple of 64
+//
+// An image of one slice in format 1 is not *sealed* while it is attached. The checksum of its index
+// then covers only the descriptor, and that of its words means nothing.
 //
 // A prefix has its section's length and checksum, so a filter can be saved a section at a time:
 //
@@ -67,6 +70,21 @@ using section_sink = std::function<void(std::span<const word>)>;
 /// Writes the header of an image of format 2, and returns what writes its sections to `sink`.
 [[nodiscard]] section_sink begin_image(const descriptor& description, const byte_sink& sink);
 
+/// Whether an image takes up all of its source, or only the front.
+enum class extent : bool { whole, front };
+
+struct slice_in_place {
+  geometry shape;
+  std::span<const std::byte> cells;  ///< Whole words, at any alignment.
+};
+
+/// What `image_reader` finds in a sound image of a fixed-size filter, but without allocating.
+/// `type` is the descriptor of such a filter without cells, and gets the stored one's other fields.
+/// None for any other image, which is then the reader's to open or refuse.
+[[nodiscard]] std::optional<slice_in_place> find_only_slice(std::span<const std::byte> image,
+                                                            extent part, descriptor& type,
+                                                            bool verify);
+
 }  // namespace detail
 
 /// The one parser of images, for one thread. Every member throws `format_error` for what is
@@ -74,17 +92,22 @@ using section_sink = std::function<void(std::span<const word>)>;
 class image_reader {
  public:
   /// Reads and checks the header.
-  explicit image_reader(byte_source source);
+  explicit image_reader(byte_source source, detail::extent part = detail::extent::whole);
 
   [[nodiscard]] const descriptor& description() const noexcept { return description_; }
 
+  /// False if the file is attached, or was when a process died: its cells then have no checksum.
+  [[nodiscard]] bool sealed() const noexcept { return sealed_; }
+
   /// Reads and checks a slice or further section. They come in order, from 0.
   template <writable_storage Storage>
-  [[nodiscard]] Storage read_slice(std::size_t index) {
+  [[nodiscard]] Storage read_slice(
+      std::size_t index,
+      const detail::allocator_of<Storage>& allocator = detail::allocator_of<Storage>()) {
     const std::uint64_t bit_count = begin_section(index);
-    Storage cells =
-        detail::filled<Storage>(bit_count, source_.size_bytes.has_value(),
-                                [&](std::span<word> piece) { read_words(index, piece); });
+    Storage cells = detail::filled<Storage>(
+        bit_count, source_.size_bytes.has_value(),
+        [&](std::span<word> piece) { read_words(index, piece); }, allocator);
     finish_section(index, detail::xxh3(std::as_bytes(cells.words())));
     return cells;
   }
@@ -127,6 +150,8 @@ class image_reader {
   void check_words(std::size_t index, std::uint64_t checksum) const;
 
   byte_source source_;
+  detail::extent part_;
+  bool sealed_ = true;
   std::uint64_t position_ = 0;
   descriptor description_;
   std::uint64_t header_bytes_ = 0;

@@ -10,12 +10,21 @@
 
 namespace bloomery {
 
+namespace detail {
+
+/// What may follow the other arguments of `load`: nothing, or the filter's allocator.
+template <class Given, class Filter>
+concept allocator_argument = std::convertible_to<const Given&, typename Filter::allocator_type>;
+
+}  // namespace detail
+
 /// The filter that `reader` has found, for a caller that looks at its description first.
-template <stored_filter Filter>
-[[nodiscard]] Filter load(image_reader& reader) {
-  Filter filter = Filter::restore(reader.description(), [&](std::size_t index) {
-    return reader.read_slice<typename Filter::storage_type>(index);
-  });
+template <stored_filter Filter, detail::allocator_argument<Filter>... Allocator>
+[[nodiscard]] Filter load(image_reader& reader, const Allocator&... allocator) {
+  const auto read = [&](std::size_t index) {
+    return reader.read_slice<typename Filter::storage_type>(index, allocator...);
+  };
+  Filter filter = Filter::restore(reader.description(), read, allocator...);
   reader.check_all_read();
   return filter;
 }
@@ -55,9 +64,10 @@ struct file_form<Filter> {
     }
   }
 
-  static Filter read(const byte_source& source) {
+  template <allocator_argument<Filter>... Allocator>
+  static Filter read(const byte_source& source, const Allocator&... allocator) {
     image_reader reader(source);
-    return load<Filter>(reader);
+    return load<Filter>(reader, allocator...);
   }
 
  private:

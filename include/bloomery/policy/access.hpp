@@ -1,7 +1,6 @@
 // Access policies: how a word is read and updated.
 #pragma once
 
-#include <atomic>
 #include <concepts>
 
 #include "bloomery/core/digest.hpp"
@@ -34,23 +33,26 @@ struct plain {
 
 /// Acquire and release cost nothing more than relaxed order on x86, and give one thing: a thread
 /// that sees a key's cells also sees the room that a chain set aside for it beforehand.
+///
+/// The builtins are what `std::atomic_ref` is made of, which libc++ has only from version 19.
 struct atomic {
   static constexpr bool concurrent = true;
 
   static word load(const word& source) noexcept {
-    // C++20 has no atomic_ref to const; nothing is written.
-    return std::atomic_ref(const_cast<word&>(source)).load(std::memory_order_acquire);
+    return __atomic_load_n(&source, __ATOMIC_ACQUIRE);
   }
 
   /// Writes only if the word would change, so that repeated keys leave its line shared.
   template <std::invocable<word> Change>
   static word update(word& target, Change change) noexcept {
-    const std::atomic_ref shared(target);
-    word before = shared.load(std::memory_order_acquire);
+    word before = load(target);
     for (;;) {
       const word after = change(before);
       if (after == before) return before;
-      if (shared.compare_exchange_weak(before, after, std::memory_order_acq_rel)) return before;
+      if (__atomic_compare_exchange_n(&target, &before, after, true, __ATOMIC_ACQ_REL,
+                                      __ATOMIC_ACQUIRE)) {
+        return before;
+      }
     }
   }
 };

@@ -17,26 +17,27 @@
 #include "bloomery/core/digest.hpp"
 #include "bloomery/core/mix.hpp"
 #include "bloomery/policy/allocator.hpp"
+#include "bloomery/policy/propagation.hpp"
 
 namespace bloomery {
 
 /// Made without arguments, or moved from, a storage has no words and their address is null.
 template <class S>
-concept storage_policy = std::semiregular<S> && requires(const S& storage) {
+concept storage_policy = std::copyable<S> && requires(const S& storage) {
   { storage.words() } -> std::same_as<std::span<const word>>;
 };
 
 /// A storage that can be made with a number of zero bits, and changed.
 template <class S>
-concept writable_storage = storage_policy<S> && std::constructible_from<S, std::uint64_t> &&
-    requires(S& storage) {
+concept writable_storage = storage_policy<S> &&
+    (std::constructible_from<S, std::uint64_t> ||
+     std::constructible_from<S, std::uint64_t, typename S::allocator_type>)&&requires(S& storage) {
   { storage.words() } -> std::same_as<std::span<word>>;
 };
 
-/// An allocator of words that has no state of its own, so that moving a filter never copies it.
+/// A standard allocator of words, with or without state.
 template <class A>
-concept word_allocator = std::same_as<typename A::value_type, word> &&
-    std::default_initializable<A> && std::allocator_traits<A>::is_always_equal::value;
+concept word_allocator = std::same_as<typename A::value_type, word> && std::copy_constructible<A>;
 
 namespace detail {
 
@@ -67,23 +68,28 @@ std::span<Block> blocks_of(boost::dynamic_bitset<Block, Allocator>& bits) noexce
 
 namespace storage {
 
-/// Words in a `boost::dynamic_bitset`.
+/// Words in a `boost::dynamic_bitset`. Its allocator follows every copy and move.
 template <word_allocator Allocator = aligned_allocator<word>>
 class owned {
  public:
-  using bitset_type = boost::dynamic_bitset<word, Allocator>;
+  using allocator_type = Allocator;
+  using bitset_type = boost::dynamic_bitset<word, detail::carried_if_needed<Allocator>>;
 
-  owned() = default;
-  explicit owned(std::uint64_t bit_count) : bits_(bit_count) {}
+  owned() noexcept requires std::default_initializable<Allocator> : owned(Allocator()) {}
+  explicit owned(std::uint64_t bit_count) requires std::default_initializable<Allocator>
+      : owned(bit_count, Allocator()) {}
+  explicit owned(const Allocator& allocator) : bits_(carried(allocator)) {}
+  owned(std::uint64_t bit_count, const Allocator& allocator)
+      : bits_(bit_count, 0UL, carried(allocator)) {}
   owned(const owned&) = default;
   // The bitset's own moves are not noexcept, and its copy assignment can fail halfway.
-  owned(owned&& other) noexcept { bits_.swap(other.bits_); }
+  owned(owned&& other) noexcept : bits_(other.bits_.get_allocator()) { bits_.swap(other.bits_); }
   owned& operator=(owned&& other) noexcept {
     owned(std::move(other)).bits_.swap(bits_);
     return *this;
   }
   owned& operator=(const owned& other) {
-    if (bits_.size() == other.bits_.size()) {
+    if (detail::stateless<Allocator> && bits_.size() == other.bits_.size()) {
       bits_ = other.bits_;  // In place, so it cannot fail.
     } else {
       *this = owned(other);
@@ -96,9 +102,10 @@ class owned {
   /// vouches for the source, memory is taken in eightfold steps as the pieces arrive: a false count
   /// then costs little, and a true one at most an eighth extra.
   template <std::invocable<std::span<word>> Fill>
-  [[nodiscard]] static owned filled(std::uint64_t bit_count, bool all_there, Fill fill) {
+  [[nodiscard]] static owned filled(std::uint64_t bit_count, bool all_there, Fill fill,
+                                    const Allocator& allocator = Allocator()) {
     constexpr std::uint64_t piece_bits = std::uint64_t{1} << 19;  // 64 KiB: zeroed in cache
-    owned result;
+    owned result(allocator);
     while (result.bits_.size() < bit_count) {
       const std::uint64_t done = result.bits_.size();
       const std::uint64_t next = std::min(bit_count, done + piece_bits);
@@ -122,8 +129,11 @@ class owned {
     return detail::blocks_of(const_cast<bitset_type&>(bits_));  // Archives take no const.
   }
   [[nodiscard]] const bitset_type& bits() const noexcept { return bits_; }
+  [[nodiscard]] Allocator get_allocator() const noexcept { return bits_.get_allocator(); }
 
  private:
+  using carried = detail::carried_if_needed<Allocator>;
+
   bitset_type bits_;
 };
 
@@ -147,11 +157,39 @@ class view {
 
 namespace detail {
 
+// Only `storage::owned` has an allocator. These treat every other storage alike.
+
+template <class Allocator>
+[[nodiscard]] Allocator allocator_in(const storage::owned<Allocator>& cells) noexcept {
+  return cells.get_allocator();
+}
+template <class Storage>
+[[nodiscard]] no_allocator allocator_in(const Storage& /*cells*/) noexcept {
+  return {};
+}
+
+template <class Storage>
+using allocator_of = decltype(detail::allocator_in(std::declval<const Storage&>()));
+
+/// With so many zero bits or, without a count, with no words.
+template <class Storage, std::same_as<std::uint64_t>... Count>
+[[nodiscard]] Storage make_storage([[maybe_unused]] const allocator_of<Storage>& allocator,
+                                   Count... bit_count) {
+  if constexpr (std::same_as<allocator_of<Storage>, no_allocator>) {
+    return Storage(bit_count...);
+  } else {
+    return Storage(bit_count..., allocator);
+  }
+}
+
 /// As `storage::owned::filled`, for any storage. One that can only be made whole is made once the
 /// words are known to exist.
 template <writable_storage Storage, std::invocable<std::span<word>> Fill>
-[[nodiscard]] Storage filled(std::uint64_t bit_count, bool all_there, Fill fill) {
-  if constexpr (requires { Storage::filled(bit_count, all_there, fill); }) {
+[[nodiscard]] Storage filled(std::uint64_t bit_count, bool all_there, Fill fill,
+                             [[maybe_unused]] const allocator_of<Storage>& allocator) {
+  if constexpr (!std::same_as<allocator_of<Storage>, no_allocator>) {
+    return Storage::filled(bit_count, all_there, fill, allocator);
+  } else if constexpr (requires { Storage::filled(bit_count, all_there, fill); }) {
     return Storage::filled(bit_count, all_there, fill);
   } else if (all_there) {
     Storage cells(bit_count);

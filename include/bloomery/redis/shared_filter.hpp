@@ -148,6 +148,8 @@ class shared_filter
     return shared_filter(store(where, functions(), wanted, taken, {}, expires_in));
   }
 
+  void swap(shared_filter& other) noexcept { this->swap_core_and_seed(other); }
+
   /// The filter as it is now. It checks that every shard is there.
   [[nodiscard]] descriptor describe() const { return core().describe(); }
 

@@ -44,19 +44,28 @@ std::uint64_t sum_of(const state* filter, Measure measure) {
 
 double rate_of(word mass) { return std::ldexp(static_cast<double>(mass), -int{word_bits}); }
 
-held_words plain_words(std::uint64_t count) {
+held_words plain_words(const void* /*allocator*/, std::uint64_t count) {
   const auto words = std::make_shared<std::vector<word>>(count);
   return {*words, words};
 }
 
 }  // namespace
 
-compact_core::compact_core(compact_policy policy) noexcept : policy_(policy) {}
-compact_core::compact_core(compact_core&& other) noexcept = default;
-compact_core& compact_core::operator=(compact_core&& other) noexcept = default;
+compact_core::compact_core(const compact_policy& policy) noexcept : policy_(policy) {}
+
+// The policy is copied, so that a moved-from core can allocate again.
+compact_core::compact_core(compact_core&& other) noexcept
+    : policy_(other.own_policy()), state_(std::move(other.state_)) {}
+
+compact_core& compact_core::operator=(compact_core&& other) noexcept {
+  state_ = std::move(other.state_);
+  policy_ = other.policy_;
+  return *this;
+}
+
 compact_core::~compact_core() = default;
 
-compact_core::compact_core(compact_policy policy, const compact_settings& settings)
+compact_core::compact_core(const compact_policy& policy, const compact_settings& settings)
     : policy_(policy) {
   check_first_size(settings.first_capacity, settings.error_rate);
   if (settings.growth != growth_options{.max_bytes = settings.growth.max_bytes}) {
@@ -69,7 +78,8 @@ compact_core::compact_core(compact_policy policy, const compact_settings& settin
   state_ = std::make_unique<state>(policy, chosen, std::move(regions));
 }
 
-compact_core::compact_core(compact_policy policy, const compact_core& other) : policy_(policy) {
+compact_core::compact_core(const compact_policy& policy, const compact_core& other)
+    : policy_(policy) {
   if (other.vacant()) return;
   std::vector<region> regions;
   other.state_->for_each_region([&](const region& each) {
@@ -130,7 +140,7 @@ void compact_core::merge(const compact_core& other) {
   if (other.vacant()) return;
   // A view has to be checked. A concurrent filter is copied, so that only one is locked at a time.
   if (other.policy_.make == nullptr || other.policy_.concurrent) {
-    return merge(compact_core({plain_words, false}, other));
+    return merge(compact_core({{plain_words}, false}, other));
   }
   state& filter = writable_state();
   const auto held = filter.lock_all();
@@ -184,7 +194,7 @@ double compact_core::estimated_size() const {
 double compact_core::estimated_union_size(const compact_core& other) const {
   if (vacant() || other.vacant()) return estimated_size() + other.estimated_size();
   if (other.policy_.concurrent)
-    return estimated_union_size(compact_core({plain_words, false}, other));
+    return estimated_union_size(compact_core({{plain_words}, false}, other));
   const auto held = state_->lock_all();
   const std::array sources{state_->all_regions(), other.state_->all_regions()};
   const unsigned depth = depth_for((size_bytes() + other.size_bytes()) / 2);
@@ -197,7 +207,7 @@ double compact_core::estimated_union_size(const compact_core& other) const {
 }
 
 bool compact_core::equals(const compact_core& other) const {
-  if (policy_.concurrent) return compact_core({plain_words, false}, *this).equals(other);
+  if (policy_.concurrent) return compact_core({{plain_words}, false}, *this).equals(other);
   if (other.policy_.concurrent) return other.equals(*this);
   return settings() == other.settings() &&
          std::ranges::equal(region_words(), other.region_words(), std::ranges::equal);

@@ -14,7 +14,7 @@ namespace bloomery::detail::compact {
 /// What the shards of one filter have in common. Whoever changes it holds all of their locks.
 struct commons {
   compact_settings settings;
-  word_maker make = nullptr;
+  word_maker make{};
   std::atomic<std::uint64_t> size_bytes = 0;
 
   /// Counts `added` bytes in the place of `removed`. Throws `std::length_error` if that is growth

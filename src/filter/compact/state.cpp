@@ -22,7 +22,8 @@ word slack_for(__uint128_t mass, word asked, __uint128_t had) {
 
 }  // namespace
 
-state::state(compact_policy policy, const compact_settings& chosen, std::vector<region> regions)
+state::state(const compact_policy& policy, const compact_settings& chosen,
+             std::vector<region> regions)
     : commons{chosen, policy.make, compact::size_bytes(regions)},
       concurrent(policy.concurrent),
       shard_bits(chosen.shard_bits),
@@ -60,7 +61,7 @@ void state::replace_all(std::vector<region> regions) {
     shards[at].regions = std::move(directories[at]);
 }
 
-std::unique_ptr<state> make_state(compact_policy policy, compact_settings chosen,
+std::unique_ptr<state> make_state(const compact_policy& policy, compact_settings chosen,
                                   std::vector<region> regions) {
   if (policy.concurrent) chosen.shard_bits = concurrent_shard_bits;
   std::vector<region> deep_enough;

@@ -16,7 +16,7 @@ inline constexpr unsigned concurrent_shard_bits = 6;
 
 struct state : commons {
   /// `regions` make up all digests, in order, and none is shallower than a shard.
-  state(compact_policy policy, const compact_settings& chosen, std::vector<region> regions);
+  state(const compact_policy& policy, const compact_settings& chosen, std::vector<region> regions);
 
   [[nodiscard]] std::size_t shard_of(digest hashed) const noexcept {
     return hashed.value >> 1 >> (max_length - shard_bits);
@@ -51,7 +51,8 @@ struct state : commons {
 };
 
 /// As the constructor, but splits regions if a concurrent filter needs more shards than they had.
-[[nodiscard]] std::unique_ptr<state> make_state(compact_policy policy, compact_settings chosen,
+[[nodiscard]] std::unique_ptr<state> make_state(const compact_policy& policy,
+                                                compact_settings chosen,
                                                 std::vector<region> regions);
 
 /// Hands out the entries of whole filters, in order, for one range of digests after another.

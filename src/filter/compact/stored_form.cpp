@@ -31,7 +31,7 @@ void compact_settings::describe(descriptor& result) const {
   append_field(result.parameters, static_cast<std::uint8_t>(shard_bits));
 }
 
-compact_core::compact_core(compact_policy policy, const descriptor& stored,
+compact_core::compact_core(const compact_policy& policy, const descriptor& stored,
                            const std::function<held_words(std::size_t)>& section)
     : policy_(policy) {
   compact_settings settings = compact_settings::of(stored);

@@ -26,6 +26,7 @@ class chain {
   using layout_type = typename Slice::layout_type;
   using cell_type = typename Slice::cell_type;
   using access_type = typename Slice::access_type;
+  using allocator_type = typename Slice::allocator_type;
   using digest_type = digest;
   static constexpr bool writable = Slice::writable;
   static constexpr bool erasable = Slice::erasable;
@@ -34,8 +35,8 @@ class chain {
 
   /// From the fields of a valid descriptor, with `make_slice(i)` as its slice i.
   template <std::invocable<std::size_t> MakeSlice>
-  chain(const descriptor& stored, MakeSlice make_slice)
-      : capacity_(stored.capacity), error_rate_(stored.error_rate) {
+  chain(const descriptor& stored, MakeSlice make_slice, const allocator_type& allocator)
+      : capacity_(stored.capacity), error_rate_(stored.error_rate), allocator_(allocator) {
     for (std::size_t at = 0; at < stored.slices.size(); ++at) {
       list_.append(at, [&] { return make_slice(at); });
     }
@@ -47,6 +48,8 @@ class chain {
   }
   [[nodiscard]] std::uint64_t capacity() const noexcept { return capacity_; }
   [[nodiscard]] double error_rate() const noexcept { return error_rate_; }
+
+  [[nodiscard]] allocator_type get_allocator() const noexcept { return allocator_; }
 
   [[nodiscard]] bool contains(digest hashed) const { return any_contains(slices(), hashed); }
 
@@ -93,7 +96,8 @@ class chain {
   using list_type = std::conditional_t<access_type::concurrent, shared_list<sized_slice<Slice>>,
                                        plain_list<sized_slice<Slice>>>;
 
-  chain(std::uint64_t capacity, double error_rate) : capacity_(capacity), error_rate_(error_rate) {
+  chain(std::uint64_t capacity, double error_rate, const allocator_type& allocator)
+      : capacity_(capacity), error_rate_(error_rate), allocator_(allocator) {
     check_target(capacity, error_rate);
   }
 
@@ -102,13 +106,32 @@ class chain {
   /// Adds the empty slice that `plan` describes, unless another thread has added one to the `seen`.
   template <std::invocable Plan>
   void append(std::size_t seen, Plan plan) {
-    list_.append(seen, [&] { return sized_slice<Slice>::empty(plan()); });
+    list_.append(seen, [&] { return sized_slice<Slice>::empty(plan(), allocator_); });
   }
 
  private:
   std::uint64_t capacity_ = default_capacity;
   double error_rate_ = default_error_rate;
   list_type list_;
+  [[no_unique_address]] carried_if_needed<allocator_type> allocator_;
 };
+
+/// A `Chain` with the slices of a twin. Safe while threads write to a concurrent `other`.
+template <class Chain, class Other>
+[[nodiscard]] Chain copy_chain(const Other& other,
+                               const typename Chain::allocator_type& allocator) {
+  descriptor made;
+  other.describe(made);
+  const auto copy_slice = [&](std::size_t at) {
+    return sized_slice<typename Chain::slice_type>::copy_of(other.slices()[at], allocator);
+  };
+  return Chain(made, copy_slice, allocator);
+}
+
+template <class Chain>
+requires std::derived_from<Chain, chain<typename Chain::slice_type>>
+[[nodiscard]] Chain copy_with(const Chain& other, const typename Chain::allocator_type& allocator) {
+  return copy_chain<Chain>(other, allocator);
+}
 
 }  // namespace bloomery::detail

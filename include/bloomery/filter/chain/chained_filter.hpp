@@ -35,14 +35,20 @@ class chained_filter : public keyed_filter<Key, Hasher, Chain> {
  public:
   using storage_type = typename slice_type::storage_type;
   using access_type = typename slice_type::access_type;
+  using allocator_type = typename slice_type::allocator_type;
 
   chained_filter() = default;
   chained_filter(const chained_filter&) = default;
   chained_filter(chained_filter&&) noexcept = default;
-  chained_filter& operator=(chained_filter&&) noexcept = default;
+  chained_filter& operator=(chained_filter&&) noexcept(std::is_nothrow_move_assignable_v<base>) =
+      default;  // NOLINT(performance-noexcept-move-constructor)
   /// Copies first, so that a failed allocation leaves this filter whole.
   chained_filter& operator=(const chained_filter& other) {
-    *this = chained_filter(other);
+    if constexpr (stateful_core<Chain>) {
+      base::operator=(other);
+    } else {
+      *this = chained_filter(other);
+    }
     return *this;
   }
   ~chained_filter() = default;
@@ -103,22 +109,38 @@ class chained_filter : public keyed_filter<Key, Hasher, Chain> {
 
   /// See `basic_filter::restore`.
   template <std::invocable<std::size_t> Cells>
-  [[nodiscard]] static Chain restore_chain(const descriptor& stored, Cells cells) {
+  [[nodiscard]] static Chain restore_chain(const descriptor& stored, Cells cells,
+                                           const allocator_type& allocator) {
     check_opens_as(stored, of_this_type());
     for (const slice_descriptor& each : stored.slices) slice_type::check_stored(each.shape);
-    return Chain(stored, [&](std::size_t at) {
-      const slice_descriptor& each = stored.slices[at];
-      return sized_slice<slice_type>{slice_type(each.shape, cells(at)), each.capacity,
-                                     each.error_rate, each.load};
-    });
+    return Chain(
+        stored,
+        [&](std::size_t at) {
+          const slice_descriptor& each = stored.slices[at];
+          return sized_slice<slice_type>{slice_type(each.shape, cells(at)), each.capacity,
+                                         each.error_rate, each.load};
+        },
+        allocator);
   }
 
-  /// Safe while threads write to a concurrent `other`.
+  /// One that has no cells yet.
+  [[nodiscard]] static Chain blank_chain(const allocator_type& allocator) {
+    const auto none = [&](std::size_t) {
+      return sized_slice<slice_type>{slice_type(allocator), 0, 0, 0};
+    };
+    return Chain(descriptor{.capacity = default_capacity, .error_rate = default_error_rate}, none,
+                 allocator);
+  }
+
   template <filter_core Other>
   [[nodiscard]] static Chain copy_chain(const chained_filter<Key, Hasher, Other, Kind>& other) {
-    return Chain(other.describe(), [&](std::size_t at) {
-      return sized_slice<slice_type>::copy_of(other.core().slices()[at]);
-    });
+    return copy_chain(other, allocator_for_copy<allocator_type>(other.get_allocator()));
+  }
+
+  template <filter_core Other>
+  [[nodiscard]] static Chain copy_chain(const chained_filter<Key, Hasher, Other, Kind>& other,
+                                        const allocator_type& allocator) {
+    return detail::copy_chain<Chain>(other.core(), allocator);
   }
 
  private:

@@ -30,12 +30,14 @@ class counting_chain : public growing_chain<Slice> {
 
   counting_chain() = default;
 
-  counting_chain(std::uint64_t capacity, double error_rate, const growth_options& growth)
-      : base(capacity, error_rate, growth) {}
+  counting_chain(std::uint64_t capacity, double error_rate, const growth_options& growth,
+                 const typename base::allocator_type& allocator)
+      : base(capacity, error_rate, growth, allocator) {}
 
   template <std::invocable<std::size_t> MakeSlice>
-  counting_chain(const descriptor& stored, MakeSlice make_slice)
-      : base(stored, make_slice), ledger_(stored) {}
+  counting_chain(const descriptor& stored, MakeSlice make_slice,
+                 const typename base::allocator_type& allocator)
+      : base(stored, make_slice, allocator), ledger_(stored) {}
 
   [[nodiscard]] const erase_ledger& ledger() const noexcept { return ledger_; }
 

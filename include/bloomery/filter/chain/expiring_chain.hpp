@@ -26,15 +26,17 @@ class expiring_chain : public growing_chain<Slice> {
 
   expiring_chain() = default;
 
-  expiring_chain(std::uint64_t capacity, double error_rate, std::chrono::milliseconds lifetime)
-      : base(capacity, error_rate), times_{lifetime} {
+  expiring_chain(std::uint64_t capacity, double error_rate, std::chrono::milliseconds lifetime,
+                 const typename base::allocator_type& allocator)
+      : base(capacity, error_rate, allocator), times_{lifetime} {
     check_lifetime(lifetime);
     add_slice(0);
   }
 
   template <std::invocable<std::size_t> MakeSlice>
-  expiring_chain(const descriptor& stored, MakeSlice make_slice)
-      : base(stored, make_slice), times_(expiry::of(stored)) {}
+  expiring_chain(const descriptor& stored, MakeSlice make_slice,
+                 const typename base::allocator_type& allocator)
+      : base(stored, make_slice, allocator), times_(expiry::of(stored)) {}
 
   [[nodiscard]] std::chrono::milliseconds lifetime() const noexcept { return times_.lifetime; }
 
@@ -70,7 +72,9 @@ class expiring_chain : public growing_chain<Slice> {
     fresh.answer(true, answers);
   }
 
-  void clear() { *this = expiring_chain(this->capacity(), this->error_rate(), lifetime()); }
+  void clear() {
+    *this = expiring_chain(this->capacity(), this->error_rate(), lifetime(), this->get_allocator());
+  }
 
   void shrink_to_fit() noexcept { free_oldest(dead()); }
 

@@ -28,15 +28,17 @@ class growing_chain : public chain<Slice> {
 
   growing_chain() = default;
 
-  growing_chain(std::uint64_t capacity, double error_rate, const growth_options& growth)
-      : base(capacity, error_rate), growth_(growth) {
+  growing_chain(std::uint64_t capacity, double error_rate, const growth_options& growth,
+                const typename base::allocator_type& allocator)
+      : base(capacity, error_rate, allocator), growth_(growth) {
     check_options(growth);
     grow(0);
   }
 
   template <std::invocable<std::size_t> MakeSlice>
-  growing_chain(const descriptor& stored, MakeSlice make_slice)
-      : base(stored, make_slice), growth_(stored.growth) {}
+  growing_chain(const descriptor& stored, MakeSlice make_slice,
+                const typename base::allocator_type& allocator)
+      : base(stored, make_slice, allocator), growth_(stored.growth) {}
 
   [[nodiscard]] const growth_options& growth() const noexcept { return growth_; }
 
@@ -54,7 +56,9 @@ class growing_chain : public chain<Slice> {
   }
 
   /// Back to one empty slice.
-  void clear() { *this = growing_chain(this->capacity(), this->error_rate(), growth_); }
+  void clear() {
+    *this = growing_chain(this->capacity(), this->error_rate(), growth_, this->get_allocator());
+  }
 
   /// Each of the other's slices joins one of ours where the result fits that one's budget, and is
   /// kept beside them otherwise. Our newest stays the newest, so our schedule goes on. It reads
@@ -81,7 +85,7 @@ class growing_chain : public chain<Slice> {
       } else {
         bytes += theirs.cells.size_bytes();
         detail::check_chain_size(slices().size() + beside.size() + 1, bytes, growth_);
-        beside.push_back(sized_slice<Slice>::copy_of(theirs));
+        beside.push_back(sized_slice<Slice>::copy_of(theirs, this->get_allocator()));
       }
     }
     this->list().reserve(slices().size() + beside.size());  // The last step that can fail.
@@ -98,7 +102,9 @@ class growing_chain : public chain<Slice> {
 
  protected:
   /// Without a slice yet.
-  growing_chain(std::uint64_t capacity, double error_rate) : base(capacity, error_rate) {}
+  growing_chain(std::uint64_t capacity, double error_rate,
+                const typename base::allocator_type& allocator)
+      : base(capacity, error_rate, allocator) {}
 
   /// Inserts as if the slices from `first` on were the whole chain, and `add` were `grow`. A key
   /// that any of them matches is left alone, so repeats take no room.

@@ -23,15 +23,17 @@ class rotating_chain : public chain<Slice> {
 
   rotating_chain() = default;
 
-  rotating_chain(std::uint64_t capacity, double error_rate, const window_options& window)
-      : base(capacity, error_rate), window_(window) {
+  rotating_chain(std::uint64_t capacity, double error_rate, const window_options& window,
+                 const typename base::allocator_type& allocator)
+      : base(capacity, error_rate, allocator), window_(window) {
     check_options(window);
     allocate();
   }
 
   template <std::invocable<std::size_t> MakeSlice>
-  rotating_chain(const descriptor& stored, MakeSlice make_slice)
-      : base(stored, make_slice), window_(stored.window) {}
+  rotating_chain(const descriptor& stored, MakeSlice make_slice,
+                 const typename base::allocator_type& allocator)
+      : base(stored, make_slice, allocator), window_(stored.window) {}
 
   [[nodiscard]] std::uint32_t generations() const noexcept { return window_.generations; }
 
@@ -98,7 +100,8 @@ class rotating_chain : public chain<Slice> {
     const slice_descriptor each =
         generation_slice(this->capacity(), this->error_rate(), window_, Slice::layout_type::plan);
     std::vector<sized_slice<Slice>> all;
-    while (all.size() < generations()) all.push_back(sized_slice<Slice>::empty(each));
+    while (all.size() < generations())
+      all.push_back(sized_slice<Slice>::empty(each, this->get_allocator()));
     this->list() = typename base::list_type(std::move(all));
   }
 

@@ -13,6 +13,7 @@ namespace bloomery::detail {
 template <class Slice>
 struct sized_slice {
   using access = typename Slice::access_type;
+  using allocator_type = typename Slice::allocator_type;
 
   Slice cells;
   std::uint64_t capacity;
@@ -22,14 +23,16 @@ struct sized_slice {
   /// A counting chain's `cell_budget`, once it has asked: it is slow to work out.
   std::uint64_t known_budget = 0;
 
-  [[nodiscard]] static sized_slice empty(const slice_descriptor& planned) {
-    return {Slice(planned.shape), planned.capacity, planned.error_rate, 0};
+  [[nodiscard]] static sized_slice empty(const slice_descriptor& planned,
+                                         const allocator_type& allocator) {
+    return {Slice(planned.shape, allocator), planned.capacity, planned.error_rate, 0};
   }
 
   /// The load is read after the cells, so that it covers every key in them.
   template <class Other>
-  [[nodiscard]] static sized_slice copy_of(const sized_slice<Other>& other) {
-    return {Slice(other.cells), other.capacity, other.error_rate,
+  [[nodiscard]] static sized_slice copy_of(const sized_slice<Other>& other,
+                                           const allocator_type& allocator) {
+    return {Slice(other.cells, allocator), other.capacity, other.error_rate,
             Other::access_type::load(other.load)};
   }
 

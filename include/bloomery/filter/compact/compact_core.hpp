@@ -25,7 +25,13 @@ struct held_words {
 };
 
 /// Gives so many words of zeros.
-using word_maker = held_words (*)(std::uint64_t count);
+struct word_maker {
+  held_words (*function)(const void* allocator, std::uint64_t count) = nullptr;
+  const void* allocator = nullptr;
+
+  held_words operator()(std::uint64_t count) const { return function(allocator, count); }
+  bool operator==(std::nullptr_t) const noexcept { return function == nullptr; }
+};
 
 struct compact_settings {
   std::uint64_t first_capacity = default_capacity;
@@ -43,10 +49,11 @@ struct compact_settings {
   friend bool operator==(const compact_settings&, const compact_settings&) = default;
 };
 
-/// What the filter's type decides.
+/// What the filter's type and allocator decide.
 struct compact_policy {
   word_maker make;  ///< Null for a view.
   bool concurrent;
+  std::shared_ptr<const void> allocator{};  ///< What `make` points to, if that has state.
 };
 
 /// Each member means what that of `basic_compact_filter` means. One that has no cells is empty, and
@@ -56,10 +63,10 @@ class compact_core {
   using digest_type = digest;
   using chunk = std::span<const digest>;
 
-  explicit compact_core(compact_policy policy) noexcept;
-  compact_core(compact_policy policy, const compact_settings& settings);
-  compact_core(compact_policy policy, const compact_core& other);
-  compact_core(compact_policy policy, const descriptor& stored,
+  explicit compact_core(const compact_policy& policy) noexcept;
+  compact_core(const compact_policy& policy, const compact_settings& settings);
+  compact_core(const compact_policy& policy, const compact_core& other);
+  compact_core(const compact_policy& policy, const descriptor& stored,
                const std::function<held_words(std::size_t)>& section);
 
   compact_core(const compact_core& other) : compact_core(other.policy_, other) {}
@@ -103,6 +110,9 @@ class compact_core {
   /// has now, and a copy of one after another.
   [[nodiscard]] std::vector<std::uint64_t> shard_sizes() const;
   void copy_shards(const std::function<void(std::span<const word>)>& use) const;
+
+ protected:
+  [[nodiscard]] const compact_policy& own_policy() const noexcept { return policy_; }
 
  private:
   [[nodiscard]] compact::state& writable_state();

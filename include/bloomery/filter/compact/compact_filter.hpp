@@ -26,13 +26,29 @@ class compact_core_in : public compact_core {
   static constexpr bool writable = writable_storage<Storage>;
   static constexpr bool erasable = writable;
 
-  compact_core_in() noexcept : compact_core(policy()) {}
-  explicit compact_core_in(const compact_settings& settings) : compact_core(policy(), settings) {}
-  explicit compact_core_in(const compact_core& other) : compact_core(policy(), other) {}
+  using allocator_type = allocator_of<Storage>;
+
+  compact_core_in() noexcept(stateless<allocator_type>) requires(
+      std::default_initializable<allocator_type>)
+      : compact_core_in(allocator_type()) {}
+  explicit compact_core_in(const allocator_type& allocator) : compact_core(policy(allocator)) {}
+  compact_core_in(const compact_settings& settings, const allocator_type& allocator)
+      : compact_core(policy(allocator), settings) {}
+  compact_core_in(const compact_core& other, const allocator_type& allocator)
+      : compact_core(policy(allocator), other) {}
 
   template <std::invocable<std::size_t> Cells>
-  compact_core_in(const descriptor& stored, Cells& cells)
-      : compact_core(policy(), stored, [&](std::size_t index) { return hold(cells(index)); }) {}
+  compact_core_in(const descriptor& stored, Cells& cells, const allocator_type& allocator)
+      : compact_core(policy(allocator), stored,
+                     [&](std::size_t index) { return hold(cells(index)); }) {}
+
+  [[nodiscard]] allocator_type get_allocator() const {
+    return allocator_at(own_policy().make.allocator);
+  }
+
+  friend compact_core_in copy_with(const compact_core_in& other, const allocator_type& allocator) {
+    return {other, allocator};
+  }
 
  private:
   static held_words hold(Storage cells) {
@@ -41,13 +57,25 @@ class compact_core_in : public compact_core {
     return {{const_cast<word*>(words.data()), words.size()}, owner};  // A view is never written.
   }
 
-  static compact_policy policy() noexcept {
-    if constexpr (writable) {
-      return {[](std::uint64_t count) { return hold(Storage(count * word_bits)); },
-              Access::concurrent};
+  static allocator_type allocator_at([[maybe_unused]] const void* address) {
+    if constexpr (stateless<allocator_type>) {
+      return allocator_type();
     } else {
-      return {nullptr, false};
+      return *static_cast<const allocator_type*>(address);
     }
+  }
+
+  static compact_policy policy([[maybe_unused]] const allocator_type& allocator) {
+    compact_policy chosen{{}, Access::concurrent && writable};
+    if constexpr (!stateless<allocator_type>)
+      chosen.allocator = std::make_shared<allocator_type>(allocator);
+    if constexpr (writable) {
+      const auto make = [](const void* address, std::uint64_t count) {
+        return hold(make_storage<Storage>(allocator_at(address), count * word_bits));
+      };
+      chosen.make = {make, chosen.allocator.get()};
+    }
+    return chosen;
   }
 };
 
@@ -74,6 +102,7 @@ class basic_compact_filter
  public:
   using storage_type = Storage;
   using access_type = Access;
+  using allocator_type = detail::allocator_of<Storage>;
   /// What `map` returns.
   using view_type = twin<storage::view, word_access::plain>;
   /// The same filter for one thread at a time.
@@ -83,22 +112,46 @@ class basic_compact_filter
 
   /// Empty; its first insert sizes it for `default_capacity` and `default_error_rate`.
   basic_compact_filter() = default;
+  explicit basic_compact_filter(const allocator_type& allocator)
+      : base(core_type(allocator), seed{}) {}
 
   /// It keeps room for `first_capacity` keys until `shrink_to_fit`. Throws `std::invalid_argument`
   /// for a bad value and `std::length_error` past a limit.
-  basic_compact_filter(std::uint64_t first_capacity, double error_rate, seed salt = {})
-      : basic_compact_filter(first_capacity, error_rate, growth_options{}, salt) {}
+  basic_compact_filter(std::uint64_t first_capacity, double error_rate, seed salt = {},
+                       const allocator_type& allocator = allocator_type())
+      : basic_compact_filter(first_capacity, error_rate, growth_options{}, salt, allocator) {}
 
   /// Of the options it takes only `max_bytes`.
-  basic_compact_filter(std::uint64_t first_capacity, double error_rate,
-                       const growth_options& growth,
-                       seed salt = {}) requires not_read_only<core_type>
-      : base(core_type(detail::compact_settings{first_capacity, error_rate, growth}), salt) {}
+  basic_compact_filter(
+      std::uint64_t first_capacity, double error_rate, const growth_options& growth, seed salt = {},
+      const allocator_type& allocator = allocator_type()) requires not_read_only<core_type>
+      : base(core_type(detail::compact_settings{first_capacity, error_rate, growth}, allocator),
+             salt) {}
+
+  /// For containers that hand their allocator on.
+  template <std::convertible_to<allocator_type> Allocator>
+  basic_compact_filter(std::uint64_t first_capacity, double error_rate, const Allocator& allocator)
+      : basic_compact_filter(first_capacity, error_rate, seed{}, allocator) {}
 
   /// Copies a view, or a plain or concurrent twin. Throws `format_error` if a view is damaged.
   template <storage_policy S, access_policy A>
   explicit basic_compact_filter(const basic_compact_filter<Key, Hasher, S, A>& other) requires
-      not_read_only<core_type> : base(core_type(other.core()), other.hash_seed()) {}
+      not_read_only<core_type>
+      : basic_compact_filter(other,
+                             detail::allocator_for_copy<allocator_type>(other.get_allocator())) {}
+
+  template <storage_policy S, access_policy A>
+  basic_compact_filter(const basic_compact_filter<Key, Hasher, S, A>& other,
+                       const allocator_type& allocator) requires not_read_only<core_type>
+      : base(core_type(other.core(), allocator), other.hash_seed()) {}
+
+  void swap(basic_compact_filter& other) noexcept(base::swaps_in_place) {
+    this->swap_core_and_seed(other);
+  }
+  friend void swap(basic_compact_filter& a,
+                   basic_compact_filter& b) noexcept(base::swaps_in_place) {
+    a.swap(b);
+  }
 
   /// Exactly the inserts less the erases.
   [[nodiscard]] std::uint64_t size() const { return core().size(); }
@@ -134,7 +187,7 @@ class basic_compact_filter
   void merge(const basic_compact_filter<Key, Hasher, S, A>& other) requires
       not_read_only<core_type> {
     if (other.core().vacant()) return;
-    if (core().vacant()) return void(*this = basic_compact_filter(other));
+    if (core().vacant()) return void(*this = basic_compact_filter(other, this->get_allocator()));
     this->check_same_seed(other.hash_seed());
     core().merge(other.core());
   }
@@ -174,9 +227,10 @@ class basic_compact_filter
 
   /// See `basic_filter::restore`. Unless it makes a view, it checks every word.
   template <std::invocable<std::size_t> Cells>
-  [[nodiscard]] static basic_compact_filter restore(const descriptor& stored, Cells cells) {
+  [[nodiscard]] static basic_compact_filter restore(
+      const descriptor& stored, Cells cells, const allocator_type& allocator = allocator_type()) {
     check_opens_as(stored, base::describe_type("compact"));
-    return {core_type(stored, cells), stored.hash_seed};
+    return {core_type(stored, cells, allocator), stored.hash_seed};
   }
 
  private:

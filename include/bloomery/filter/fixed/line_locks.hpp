@@ -40,7 +40,8 @@ struct line_locks<Layout, Cell, storage::owned<Allocator>, Access> {
 
   line_locks() = default;
   explicit line_locks(const storage::owned<Allocator>& cells)
-      : locks(kernel::lock_count(cells.words().size()) * word_bits) {}
+      : locks(cells.words().empty() ? 0 : kernel::lock_count(cells.words().size()) * word_bits,
+              cells.get_allocator()) {}
 
   template <std::invocable<word> Change>
   word update(word* cells, std::size_t at, Change change) {

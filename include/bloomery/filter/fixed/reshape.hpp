@@ -58,7 +58,7 @@ std::uint64_t fold_slice(Slice& cells, double error_rate) {
     geometry smaller = cells.shape();
     smaller.cells /= factor;
     if (layout_type::error_rate(smaller, keys) > error_rate) continue;
-    Slice folded(smaller);
+    Slice folded(smaller, cells.get_allocator());
     move_cells(cells, folded, [&](std::uint64_t cell) {
       return cell / plan.place_cells / factor * plan.place_cells + cell % plan.place_cells;
     });

@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <optional>
 #include <span>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
@@ -42,6 +43,7 @@ class slice {
   using cell_type = Cell;
   using storage_type = Storage;
   using access_type = Access;
+  using allocator_type = detail::allocator_of<Storage>;
   using digest_type = typename Layout::digest_type;
   static constexpr bool writable = writable_storage<Storage>;
   static constexpr bool erasable = writable && counting_cell<Cell>;
@@ -49,13 +51,18 @@ class slice {
   static constexpr bool sorts = !Access::concurrent && writable &&
                                 kernel::built_in_scattered<Layout> && kernel::built_in_cell<Cell>;
 
-  slice() = default;
+  slice() noexcept(std::is_nothrow_default_constructible_v<Storage>) requires(
+      std::default_initializable<Storage>)
+      : locks_(), storage_() {}
 
-  explicit slice(const geometry& wanted) requires writable
-      : shape_(Layout::fit(wanted, Cell::bits)),
-        layout_(shape_) {
-    storage_ = Storage(bit_count(shape_));
-    locks_ = locks_type(storage_);
+  explicit slice(const allocator_type& allocator)
+      : slice(geometry{}, Layout{}, detail::make_storage<Storage>(allocator)) {}
+
+  explicit slice(const geometry& wanted,
+                 const allocator_type& allocator = allocator_type()) requires writable
+      : slice(allocator) {
+    const geometry shape = Layout::fit(wanted, Cell::bits);
+    *this = slice(shape, zeroed(shape));
   }
 
   /// `shape` has passed `check_stored`, and `cells` has its number of words.
@@ -67,10 +74,19 @@ class slice {
 
   /// Copies the cells; safe while threads write to a concurrent `other`.
   template <storage_policy S, access_policy A>
-  explicit slice(const slice<Layout, Cell, S, A>& other) requires writable {
+  explicit slice(const slice<Layout, Cell, S, A>& other) requires(writable)
+      : slice(other, detail::allocator_for_copy<allocator_type>(other.get_allocator())) {}
+
+  template <storage_policy S, access_policy A>
+  slice(const slice<Layout, Cell, S, A>& other, const allocator_type& allocator) requires(writable)
+      : slice(allocator) {
     if (other.vacant()) return;
-    *this = slice(other.shape(), other.layout(), Storage(bit_count(other.shape())));
+    *this = slice(other.shape(), other.layout(), zeroed(other.shape()));
     std::transform(other.words().begin(), other.words().end(), words().begin(), A::load);
+  }
+
+  friend slice copy_with(const slice& cells, const allocator_type& allocator) {
+    return slice(cells, allocator);
   }
 
   /// Throws `format_error` unless the layout addresses exactly this geometry.
@@ -87,6 +103,7 @@ class slice {
   [[nodiscard]] geometry shape() const noexcept { return vacant() ? geometry{} : shape_; }
   [[nodiscard]] const Layout& layout() const noexcept { return layout_; }
   [[nodiscard]] const Storage& storage() const noexcept { return storage_; }
+  [[nodiscard]] allocator_type get_allocator() const { return detail::allocator_in(storage_); }
   [[nodiscard]] std::span<const word> words() const noexcept { return storage_.words(); }
   [[nodiscard]] std::span<word> words() noexcept requires writable { return storage_.words(); }
   [[nodiscard]] std::uint64_t size_bytes() const noexcept { return words().size_bytes(); }
@@ -236,7 +253,7 @@ class slice {
   template <storage_policy S, access_policy A>
   void merge(const slice<Layout, Cell, S, A>& other) requires writable {
     if (other.vacant()) return;
-    if (vacant()) return void(*this = slice(other));
+    if (vacant()) return void(*this = slice(other, get_allocator()));
     check_same(shape(), other.shape());
     if constexpr (sweepable<A>) {
       kernel::sweep<Cell>().merge(words(), other.words());
@@ -326,9 +343,9 @@ class slice {
   static constexpr bool sweepable =
       kernel::built_in_cell<Cell> && !Access::concurrent && !A::concurrent;
 
-  static std::uint64_t bit_count(const geometry& shape) {
+  [[nodiscard]] Storage zeroed(const geometry& shape) const {
     check_geometry(shape, Cell::bits);
-    return shape.cells * Cell::bits;
+    return detail::make_storage<Storage>(get_allocator(), shape.cells * Cell::bits);
   }
 
   static unsigned shift_of(std::uint64_t cell) noexcept {
@@ -342,8 +359,9 @@ class slice {
   /// A moved-from slice remembers its geometry and its layout.
   [[gnu::cold, gnu::noinline]] void allocate() {
     *this = shape_.cells != 0
-                ? slice(shape_, layout_, Storage(bit_count(shape_)))
-                : slice(Layout::plan(default_capacity, default_error_rate, Cell::bits));
+                ? slice(shape_, layout_, zeroed(shape_))
+                : slice(Layout::plan(default_capacity, default_error_rate, Cell::bits),
+                        get_allocator());
   }
 
   /// Applies `change` to each of the digest's cells, and counts those that held `watched`.
@@ -371,8 +389,8 @@ class slice {
 
   // These two come first, so that an assignment whose copy fails has changed nothing that matters:
   // any number of locks will do.
-  [[no_unique_address]] locks_type locks_{};
-  Storage storage_{};
+  [[no_unique_address]] locks_type locks_;
+  Storage storage_;
   geometry shape_{};
   Layout layout_{};
 };

@@ -1,0 +1,78 @@
+// All that the library asks of the operating system about files. system_posix.cpp and
+// system_windows.cpp each define what is declared here, and `file_source` and `replace_file`.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <system_error>
+
+#include <boost/interprocess/mapped_region.hpp>
+
+namespace bloomery::detail {
+
+[[noreturn]] inline void fail_io(std::error_code error, std::string_view action,
+                                 const std::filesystem::path& path) {
+  throw std::system_error(error, "cannot " + std::string(action) + " " +
+                                     (path.empty() ? "a file with an empty name" : path.string()));
+}
+
+[[noreturn]] inline void fail_io(int error_number, std::string_view action,
+                                 const std::filesystem::path& path) {
+  fail_io(std::error_code(error_number, std::generic_category()), action, path);
+}
+
+namespace os {
+
+using region = boost::interprocess::mapped_region;
+enum class use : bool { read, update };
+
+/// Throws the error of the thread's last call to the system.
+[[noreturn]] void fail_last(std::string_view action, const std::filesystem::path& path);
+
+/// An open file. Opening never waits, and allocates nothing.
+class file {
+ public:
+  /// `path` must outlive it.
+  file(const std::filesystem::path& path, use purpose);
+  file(const file&) = delete;
+  file& operator=(const file&) = delete;
+  ~file();
+
+  /// Refuses a directory, a pipe or a device.
+  [[nodiscard]] std::uint64_t regular_size(std::string_view action) const;
+  /// Whether `path` leads to this very file.
+  [[nodiscard]] bool is_at(const std::filesystem::path& path) const noexcept;
+
+  /// Returns how many bytes there were.
+  [[nodiscard]] std::size_t read_start(std::span<std::byte> into) const;
+  void write_at(std::uint64_t offset, std::span<const std::byte> bytes) const;
+  /// Returns once the disk has the file.
+  void flush() const;
+
+  // A lock lasts until the file is closed and unmapped.
+  void lock_shared() const;
+  [[nodiscard]] bool try_lock_alone() const;
+
+  /// All of a file that is not empty. The mapping may outlive this object.
+  [[nodiscard]] std::shared_ptr<region> map(use purpose) const;
+  /// For Boost.Interprocess.
+  [[nodiscard]] boost::interprocess::mapping_handle_t get_mapping_handle() const noexcept {
+    return {handle_, false};
+  }
+
+ private:
+  const std::filesystem::path& name_;
+  boost::interprocess::file_handle_t handle_;
+};
+
+[[nodiscard]] inline std::span<const std::byte> bytes_of(const region& mapped) noexcept {
+  return {static_cast<const std::byte*>(mapped.get_address()), mapped.get_size()};
+}
+
+}  // namespace os
+}  // namespace bloomery::detail

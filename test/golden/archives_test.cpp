@@ -1,0 +1,35 @@
+// The stored archives hold the stored files' filters. Mend the code, never the files.
+#include "support/archives.hpp"
+
+#include <boost/test/unit_test.hpp>
+
+#include "catalogue.hpp"
+
+namespace bloomery::test {
+
+BOOST_AUTO_TEST_CASE(golden_archives_open_whole) {
+  const std::filesystem::path folder = BLOOMERY_GOLDEN_FOLDER;
+  const auto in = [&](const char* version) {
+    return [&, version]<class Filter>(const std::string& name, const Filter& /*built*/) {
+      const auto check = [&]<class Archive>(Archive /*kind*/, const std::string& suffix) {
+        Filter loaded;
+        Archive::read(0, contents_of(folder / version / (name + suffix)), loaded);
+        BOOST_CHECK_MESSAGE(loaded == load<Filter>(folder / version / (name + ".bloom")),
+                            name << suffix);
+      };
+      check(text_archive{}, ".text");
+      check(binary_archive{}, ".binary");
+      check(xml_archive{}, ".xml");
+    };
+  };
+  for_each_golden(folder, in("v1"));
+  for_each_golden_v2(folder, in("v2"));
+
+  std::shared_ptr<compact_filter<std::string>> first;
+  std::shared_ptr<compact_filter<std::string>> second;
+  text_archive::read(0, contents_of(folder / "v2/shared_pointers.text"), first, second);
+  BOOST_CHECK(first == second &&
+              *first == load<compact_filter<std::string>>(folder / "v2/compact.bloom"));
+}
+
+}  // namespace bloomery::test

@@ -1,0 +1,188 @@
+// Files on POSIX systems: pipes, links and permissions, and what a failed save leaves behind.
+#include <grp.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <sys/xattr.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <thread>
+
+#include <boost/test/unit_test.hpp>
+
+#include "support/checks.hpp"
+#include "support/files.hpp"
+#include "support/variants.hpp"
+
+namespace bloomery::test {
+namespace {
+
+namespace fs = std::filesystem;
+using filter_type = standard_filter<key>;
+
+struct saved_filter {
+  scratch_directory scratch;
+  fs::path path = scratch / "filter";
+  filter_type filter = filled<filter_type>(1000);
+  filter_type larger = filled<filter_type>(100'000);
+
+  saved_filter() { save(filter, path); }
+
+  [[nodiscard]] std::ptrdiff_t files() const {
+    return std::distance(fs::directory_iterator(scratch.path()), {});
+  }
+
+  /// Saves `larger` in a process that may write only so much, and returns how that ended.
+  [[nodiscard]] int save_with_room_for(rlim_t bytes, void (*on_overflow)(int)) const {
+    return save_in_child([=] {
+      const rlimit limit{bytes, bytes};
+      ::setrlimit(RLIMIT_FSIZE, &limit);
+      std::signal(SIGXFSZ, on_overflow);
+    });
+  }
+
+  [[nodiscard]] int save_in_child(const std::function<void()>& prepare) const {
+    const pid_t child = ::fork();
+    if (child == 0) {
+      prepare();
+      try {
+        save(larger, path);
+      } catch (const std::system_error& error) {
+        ::_exit(error.code().value());
+      }
+      ::_exit(0);
+    }
+    int status = 0;
+    ::waitpid(child, &status, 0);
+    return status;
+  }
+};
+
+}  // namespace
+
+BOOST_FIXTURE_TEST_SUITE(posix_files, saved_filter)
+
+BOOST_AUTO_TEST_CASE(what_cannot_be_a_file_is_refused_promptly_and_plainly) {
+  BOOST_REQUIRE_EQUAL(::mkfifo((scratch / "pipe").c_str(), 0600), 0);
+  fs::create_symlink("loop", scratch / "loop");
+  const auto refused = [&](const fs::path& name, std::string_view reason) {
+    const auto plain = [&](const std::system_error& error) {
+      const std::string_view message = error.what();
+      return message.starts_with("cannot ") && message.find(reason) != message.npos;
+    };
+    BOOST_CHECK_EXCEPTION(save(filter, name), std::system_error, plain);
+    BOOST_CHECK_EXCEPTION(static_cast<void>(load<filter_type>(name)), std::system_error, plain);
+    BOOST_CHECK_EXCEPTION(static_cast<void>(map<filter_type>(name)), std::system_error, plain);
+  };
+  refused("", "empty name");
+  refused(scratch / "loop", "symbolic links");
+  refused(scratch / "loop/filter", "symbolic links");
+  refused(scratch / "pipe", "pipe");
+  check_throws<std::system_error>([&] { save(filter, scratch / "pipe"); }, {"special file"});
+}
+
+BOOST_AUTO_TEST_CASE(a_pipe_is_read_however_slow_its_writer) {
+  BOOST_REQUIRE_EQUAL(::mkfifo((scratch / "pipe").c_str(), 0600), 0);
+  std::fstream pipe(scratch / "pipe");
+  std::thread writer([&] {
+    std::this_thread::sleep_for(std::chrono::milliseconds(1300));
+    save(filter, pipe);
+  });
+  BOOST_CHECK(load<filter_type>(scratch / "pipe") == filter);
+  writer.join();
+}
+
+BOOST_AUTO_TEST_CASE(a_directory_that_cannot_be_listed_takes_a_save) {
+  for (const fs::perms mode : {fs::perms{0733}, fs::perms{0333}}) {
+    fs::remove(path);
+    save(filter, path);
+    fs::permissions(path, fs::perms{0664});
+    fs::permissions(scratch.path(), mode);
+    const int status = save_in_child([] {
+      constexpr uid_t nobody = 65534;  // Root may list any directory.
+      if (::geteuid() == 0 &&
+          (::setgroups(0, nullptr) | ::setgid(nobody) | ::setuid(nobody)) != 0) {
+        ::_exit(1);
+      }
+    });
+    fs::permissions(scratch.path(), fs::perms::owner_all);
+    BOOST_CHECK_EQUAL(status, 0);
+    BOOST_CHECK(load<filter_type>(path) == larger);
+    // A group that takes the place of the old one gets only what everyone had.
+    BOOST_CHECK(fs::status(path).permissions() == fs::perms(::geteuid() == 0 ? 0644 : 0664));
+  }
+}
+
+BOOST_AUTO_TEST_CASE(a_save_keeps_an_access_list_and_adds_none) {
+  // user::rw-, user:1:rw-, group::---, mask::rw-, other::---, as linux/posix_acl_xattr.h has it.
+  const std::vector<std::uint32_t> list{2,   0x60001, ~0U, 0x60002, 1,  0x00004,
+                                        ~0U, 0x60010, ~0U, 0x00020, ~0U};
+  const auto list_of = [](const fs::path& file) {
+    std::vector<std::uint32_t> found(64);
+    const ssize_t size = ::getxattr(file.c_str(), "system.posix_acl_access", found.data(), 256);
+    found.resize(size < 0 ? 0 : static_cast<std::size_t>(size) / 4);
+    return found;
+  };
+  const auto set = [&](const fs::path& file, const char* attribute) {
+    return ::setxattr(file.c_str(), attribute, list.data(), 4 * list.size(), 0) == 0;
+  };
+  save(filter, scratch / "plain");
+  BOOST_REQUIRE_MESSAGE(
+      set(path, "system.posix_acl_access") && set(scratch.path(), "system.posix_acl_default"),
+      "the temporary directory has to support access lists");
+  save(larger, path);
+  save(larger, scratch / "plain");
+  BOOST_CHECK(list_of(path) == list);
+  BOOST_CHECK(list_of(scratch / "plain").empty());
+}
+
+BOOST_AUTO_TEST_CASE(a_full_disk_leaves_the_old_file_and_nothing_else) {
+  const int status = save_with_room_for(50'000, SIG_IGN);
+  BOOST_CHECK_EQUAL(WEXITSTATUS(status), EFBIG);
+  BOOST_CHECK(load<filter_type>(path) == filter);
+  BOOST_CHECK_EQUAL(files(), 1);
+}
+
+BOOST_AUTO_TEST_CASE(a_kill_at_any_byte_leaves_the_old_file) {
+  const auto die = [](int) { std::raise(SIGKILL); };
+  for (const rlim_t written :
+       {rlim_t{0}, rlim_t{40}, rlim_t{60'000}, rlim_t{saved_size(larger) - 1}}) {
+    const int status = save_with_room_for(written, die);
+    BOOST_CHECK(WIFSIGNALED(status));
+    BOOST_CHECK(load<filter_type>(path) == filter);
+  }
+  BOOST_CHECK_EQUAL(save_with_room_for(saved_size(larger), die), 0);
+  BOOST_CHECK(load<filter_type>(path) == larger);  // Written by another process.
+}
+
+BOOST_AUTO_TEST_CASE(a_save_keeps_permissions_and_links) {
+  fs::permissions(path, fs::perms{0640});
+  fs::create_symlink("filter", scratch / "link");
+  save(larger, scratch / "link");
+  BOOST_CHECK(fs::is_symlink(scratch / "link"));
+  BOOST_CHECK(fs::status(path).permissions() == fs::perms{0640});
+  BOOST_CHECK(load<filter_type>(path) == larger);
+
+  fs::create_symlink("future", scratch / "dangling");
+  save(filter, scratch / "dangling", if_exists::refuse);
+  BOOST_CHECK(load<filter_type>(scratch / "future") == filter);
+  BOOST_CHECK_EQUAL(files(), 4);
+}
+
+BOOST_AUTO_TEST_CASE(a_view_reads_a_read_only_file_and_outlives_it) {
+  fs::permissions(path, fs::perms{0444});
+  const auto view = map<filter_type>(path);
+  save(larger, path);
+  fs::remove(path);
+  BOOST_CHECK(view == filter);
+  BOOST_CHECK_EQUAL(std::bit_cast<std::uintptr_t>(view.slice_words()[0].data()) % cache_line_bytes,
+                    0U);
+  filter_type merged(1000, 0.01);
+  merged.merge(view);
+  BOOST_CHECK(merged == filter);
+}
+
+BOOST_AUTO_TEST_SUITE_END()
+
+}  // namespace bloomery::test
