@@ -165,8 +165,11 @@ void for_each_golden_v2(const std::filesystem::path& folder, Visit visit) {
   add("compact_wide", compact_filter<string>(100, 1e-12, growth_options{.max_bytes = 1 << 20}));
   add("concurrent_compact", concurrent_compact_filter<string>(10, 0.01));
   add("expiring", expiring_filter<string, manual_clock>(10, 0.01, 4h, seed{7}));
-  add("counting_notes",
-      scalable_counting_filter<string>(4, 0.9, growth_options{.tightening_ratio = 0.7}));
+  // At this rate several slices often match one key, which makes notes and pending erases.
+  scalable_counting_filter<string> crowded(50, 0.9, growth_options{.tightening_ratio = 0.5});
+  for (int key = 0; key < 1000; ++key) crowded.insert(std::to_string(key));
+  for (int key = 0; key < 100; ++key) crowded.erase(std::to_string(key));
+  add("counting_notes", crowded);
   add("ignore_case", compact_filter<string, ignore_case_hasher>(100, 0.01));
 }
 
