@@ -7,6 +7,7 @@
 #include <memory_resource>
 #include <sstream>
 #include <string>
+#include <system_error>
 #include <vector>
 
 #include <boost/archive/text_iarchive.hpp>
@@ -62,7 +63,7 @@ void growing_and_forgetting() {
   expect(recent.may_contain(49'000) && !recent.may_contain(0));
 
   expiring_filter<std::string> today(1'000, 0.001, std::chrono::hours(24));
-  today.insert("alert 17");  // Found for 24 hours from now, and gone after 30.
+  today.insert("alert 17");  // Found for 24 hours from now, and gone within 30.
   expect(today.may_contain("alert 17"));
 }
 
@@ -101,7 +102,11 @@ void any_kind() {
 }
 
 void among_processes() {
-  save(concurrent_filter<int>(1'000'000, 0.01), "ids.bloom");  // Once.
+  try {
+    save(concurrent_filter<int>(1'000'000, 0.01), "ids.bloom", if_exists::refuse);
+  } catch (const std::system_error& error) {
+    if (error.code() != std::errc::file_exists) throw;  // Another process or run has made it.
+  }
 
   auto ids = attach<concurrent_filter<int>>("ids.bloom");  // In each process.
   ids.insert(7);                                           // The others see it at once.
@@ -112,7 +117,7 @@ void among_processes() {
 void in_own_memory() {
   std::pmr::unsynchronized_pool_resource pool;
   using pooled = standard_filter<int, default_hasher, std::pmr::polymorphic_allocator<word>>;
-  pooled keys(100, 0.01, seed{}, &pool);
+  pooled keys(100, 0.01, &pool);
   keys.insert(7);
 
   std::vector<std::byte> table(100 + saved_size(keys));  // Your own data, with the filter at 100.
@@ -136,6 +141,7 @@ int main() {
   combining();
   storing();
   any_kind();
+  among_processes();
   among_processes();
   in_own_memory();
   planning();
