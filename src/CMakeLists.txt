@@ -18,6 +18,11 @@ target_include_directories(bloomery PUBLIC
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_link_libraries(bloomery PUBLIC Boost::headers Boost::serialization Threads::Threads)
 bloomery_use_xxhash(bloomery)
+# Older Boosts derive from std::unary_function, which libc++ 15 dropped, unless told that it is gone.
+if(Boost_VERSION VERSION_LESS 1.81 AND CMAKE_CXX_COMPILER_ID MATCHES Clang)
+  target_compile_definitions(bloomery PUBLIC BOOST_NO_CXX98_FUNCTION_BASE=)
+  set(pc_definitions -DBOOST_NO_CXX98_FUNCTION_BASE= PARENT_SCOPE)
+endif()
 # Fused multiply-adds round differently, and sizing must choose one geometry on every CPU.
 target_compile_options(bloomery PRIVATE -ffp-contract=off)
 if(MINGW AND CMAKE_CXX_COMPILER_ID STREQUAL GNU)

@@ -198,7 +198,8 @@ BOOST_AUTO_TEST_CASE(no_pattern_of_repeats_wears_it_out) {
     }
     BOOST_CHECK(holds_all(filter, sequential_keys(held, 29 * held)));
     BOOST_CHECK_LE(filter.size_bytes(), early_size * 3 / 2);
-    BOOST_CHECK_LE(filter.size_bytes(), held * 3 * std::bit_width(repeats));
+    BOOST_CHECK_LE(filter.size_bytes(),
+                   held * 3 * static_cast<std::size_t>(std::bit_width(repeats)));
     check_rate(filter);
   }
 }

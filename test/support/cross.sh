@@ -5,7 +5,7 @@
 cross_headers=${root:?}/.build/cross/include
 mkdir -p "$cross_headers"
 ln -sfn /usr/include/{boost,xxhash.h} "$cross_headers"
-cross_flags=(-std=c++20 -ffp-contract=off -Wall -Wextra -Werror -DXXH_INLINE_ALL
+cross_flags=(-std=c++20 -ffp-contract=off -Wall -Wextra -Werror -DXXH_INLINE_ALL -DBOOST_NO_CXX98_FUNCTION_BASE=
   -I"$root/include" -I"$root/test" -isystem "$cross_headers")
 
 # cross_compile FOLDER COMPILER FLAG...: compiles the files that standard input names into FOLDER.

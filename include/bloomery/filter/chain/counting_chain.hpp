@@ -133,7 +133,8 @@ class counting_chain : public growing_chain<Slice> {
     changed_ = 0;
     for (std::size_t at = 0; at < digests.size(); ++at) {
       if (constexpr std::size_t ahead = 16; at + ahead < digests.size()) {
-        const std::size_t likeliest = std::bit_width((suspects[at + ahead] | changed_) >> 1);
+        const auto likeliest =
+            static_cast<std::size_t>(std::bit_width((suspects[at + ahead] | changed_) >> 1));
         if (likeliest < slices().size()) slices()[likeliest].cells.prefetch(digests[at + ahead]);
       }
       const bool answer = operation(digests[at], suspects[at] | changed_);
@@ -145,7 +146,8 @@ class counting_chain : public growing_chain<Slice> {
     const std::span<member> all = this->list().items();
     matches found;
     for (std::size_t end = all.size(); end != 0 && !found.several; --end) {
-      if (end < word_bits) end = std::bit_width(suspects & (bit_of(end) - 1));
+      if (end < word_bits)
+        end = static_cast<std::size_t>(std::bit_width(suspects & (bit_of(end) - 1)));
       if (end == 0) break;
       if (!all[end - 1].cells.contains(hashed)) continue;
       found.several = found.newest != nullptr;
