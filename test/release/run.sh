@@ -86,15 +86,19 @@ run_examples() {
 }
 
 # Today's command may add lines and reword messages, but prints every line that the release printed.
+# Computed rates are compared to nine digits.
 check_command() {
   local side
   for side in old new; do
     mkdir "$scratch/command-$side"
     (cd "$scratch/command-$side" && PATH=$work/$side/bin:$PATH bash "$here/commands.sh" "$url/command" 2>&1) |
-      tr -s ' ' | sed 's/^bloomery: .*/a message/' >"$scratch/$side.txt"
+      tr -s ' ' | sed 's/^bloomery: .*/a message/' |
+      awk '$1 == "\"current_error_rate\":" { $2 = sprintf("%.9g", $2) } 1' >"$scratch/$side.txt"
   done
   (($(grep -c '^status 0' "$scratch/old.txt") > 60)) || fail "the release's command did not run"
-  ! diff "$scratch/old.txt" "$scratch/new.txt" | grep '^<' || fail "the command lost the lines above"
+  if grep '^<' <(diff "$scratch/old.txt" "$scratch/new.txt"); then
+    fail "the command lost the lines above"
+  fi
 }
 
 install_both

@@ -20,6 +20,17 @@
 
 namespace bloomery::detail {
 
+/// `std::ranges::subrange`, which Clang 14 cannot compile from libstdc++.
+template <std::input_iterator First, std::sentinel_for<First> Last>
+struct keys_between {
+  First first;
+  Last last;
+
+  [[nodiscard]] First begin() const requires std::copyable<First> { return first; }
+  [[nodiscard]] First begin() requires(!std::copyable<First>) { return std::move(first); }
+  [[nodiscard]] Last end() const { return last; }
+};
+
 /// `Given` is hashed as it stands in a filter of `Key`.
 template <class Given, class Key, class Hasher>
 concept hashed_as_is = std::same_as<Given, Key> || requires {

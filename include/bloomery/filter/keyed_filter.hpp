@@ -124,7 +124,7 @@ class keyed_filter : public detail::policies_of<Core> {
   requires not_read_only<Core> &&
       detail::key_argument<std::iter_value_t<First>, Key, Hasher, digest_type>
   void insert(First first, Last last) {
-    insert_many(std::ranges::subrange(std::move(first), std::move(last)));
+    insert_many(detail::keys_between<First, Last>{std::move(first), std::move(last)});
   }
 
   // A compiler quotes the line of a deleted function, and with it the advice.
