@@ -40,6 +40,7 @@ BOOST_AUTO_TEST_CASE_TEMPLATE(have_the_words_and_answers_of_the_loop, Filter, so
   const auto answers = std::make_unique<bool[]>(keys.size());
   Filter looped = of_17_mebibytes<Filter>();
   std::vector<bool> expected;
+  expected.reserve(keys.size());
   for (const key each : keys) expected.push_back(looped.insert(each));
 
   Filter sorted = of_17_mebibytes<Filter>();

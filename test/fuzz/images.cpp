@@ -2,6 +2,7 @@
 #include <cstring>
 #include <optional>
 
+#include "bloomery/filter/aliases.hpp"
 #include "bloomery/filter/any_filter.hpp"
 #include "bloomery/io/file.hpp"
 #include "fuzz.hpp"

@@ -53,8 +53,8 @@ held_words plain_words(const void* /*allocator*/, std::uint64_t count) {
 
 compact_core::compact_core(const compact_policy& policy) noexcept : policy_(policy) {}
 
-// The policy is copied, so that a moved-from core can allocate again.
 compact_core::compact_core(compact_core&& other) noexcept
+    // NOLINTNEXTLINE(performance-move-constructor-init): a moved-from core may allocate again.
     : policy_(other.own_policy()), state_(std::move(other.state_)) {}
 
 compact_core& compact_core::operator=(compact_core&& other) noexcept {

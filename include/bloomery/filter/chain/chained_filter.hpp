@@ -40,8 +40,9 @@ class chained_filter : public keyed_filter<Key, Hasher, Chain> {
   chained_filter() = default;
   chained_filter(const chained_filter&) = default;
   chained_filter(chained_filter&&) noexcept = default;
+  // NOLINTNEXTLINE(performance-noexcept-move-constructor): between allocators it has to copy.
   chained_filter& operator=(chained_filter&&) noexcept(std::is_nothrow_move_assignable_v<base>) =
-      default;  // NOLINT(performance-noexcept-move-constructor)
+      default;
   /// Copies first, so that a failed allocation leaves this filter whole.
   chained_filter& operator=(const chained_filter& other) {
     if constexpr (stateful_core<Chain>) {
