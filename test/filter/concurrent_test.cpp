@@ -24,13 +24,14 @@ const std::size_t thread_count = std::max(8U, 2 * std::thread::hardware_concurre
 template <std::invocable<std::size_t> Work>
 void on_all_threads(Work work) {
   std::barrier start(static_cast<std::ptrdiff_t>(thread_count));
-  std::vector<std::jthread> threads;
+  std::vector<std::thread> threads;
   for (std::size_t index = 0; index < thread_count; ++index) {
     threads.emplace_back([&, index] {
       start.arrive_and_wait();
       work(index);
     });
   }
+  for (std::thread& each : threads) each.join();
 }
 
 }  // namespace
@@ -205,7 +206,7 @@ BOOST_AUTO_TEST_CASE(saving_a_compact_filter_does_not_stall_its_writers) {
   detail::file_form<decltype(filter)>::write(filter, [&](std::span<const std::byte> bytes) {
     stored.append(reinterpret_cast<const char*>(bytes.data()), bytes.size());
     if (stored.size() < 30'000 || std::exchange(waited, true)) return;
-    std::jthread([&] { filter.insert_many(random_keys(50'000, 50'000)); }).join();
+    std::thread([&] { filter.insert_many(random_keys(50'000, 50'000)); }).join();
   });
   std::istringstream stream(stored);
   const auto loaded = load<concurrent_compact_filter<key>>(stream);
