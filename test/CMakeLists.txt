@@ -5,14 +5,33 @@ target_link_libraries(test_support PUBLIC bloomery::bloomery Boost::unit_test_fr
 target_include_directories(test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 bloomery_warnings(test_support)
 
-# bloomery_test(NAME SOURCES... [LIBRARIES ...]) adds the program NAME_test and the test NAME.
+# Compiling is most of the tests' time. So they are built at -O1 or -O0, with their assertions, and
+# the headers that all of them read are precompiled for each level.
+file(CONFIGURE OUTPUT empty.cpp CONTENT "")
+foreach(level O0 O1)
+  add_library(test_headers_${level} OBJECT ${CMAKE_CURRENT_BINARY_DIR}/empty.cpp)
+  target_link_libraries(test_headers_${level} PUBLIC test_support)
+  # hiredis's flags define the second, and GCC ignores a header precompiled without it.
+  target_compile_options(test_headers_${level} PUBLIC -UNDEBUG -D_FILE_OFFSET_BITS=64)
+  target_precompile_headers(test_headers_${level} PRIVATE
+    <boost/test/unit_test.hpp> <bloomery/bloomery.hpp>)
+  bloomery_warnings(test_headers_${level})
+endforeach()
+target_compile_options(test_headers_O0 PUBLIC -O0)
+target_compile_options(test_headers_O1 PUBLIC $<$<NOT:$<CONFIG:Debug>>:-O1>)
+
+# bloomery_test(NAME [UNOPTIMIZED] SOURCES... [LIBRARIES ...]) adds the program NAME_test and the
+# test NAME. UNOPTIMIZED suits one that instantiates much and computes little.
 # A program that cannot run here says why and exits with 77, which shows as skipped.
 function(bloomery_test name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" LIBRARIES)
+  cmake_parse_arguments(PARSE_ARGV 1 arg UNOPTIMIZED "" LIBRARIES)
+  set(headers test_headers_O1)
+  if(arg_UNOPTIMIZED)
+    set(headers test_headers_O0)
+  endif()
   add_executable(${name}_test ${arg_UNPARSED_ARGUMENTS})
-  target_link_libraries(${name}_test PRIVATE test_support ${arg_LIBRARIES})
-  # Tests compile in half the time at -O1, and keep their assertions.
-  target_compile_options(${name}_test PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O1> -UNDEBUG)
+  target_link_libraries(${name}_test PRIVATE test_support ${headers} ${arg_LIBRARIES})
+  target_precompile_headers(${name}_test REUSE_FROM ${headers})
   bloomery_warnings(${name}_test)
   add_test(NAME ${name} COMMAND ${name}_test --log_level=message)
   set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 900)
@@ -24,11 +43,9 @@ bloomery_test(contract filter/contract_test.cpp io/format_test.cpp)
 bloomery_test(filter filter/expiring_test.cpp filter/fixed_test.cpp filter/keys_test.cpp filter/own_policies_test.cpp
               filter/scalable_test.cpp filter/scalable_counting_test.cpp filter/window_test.cpp)
 bloomery_test(compact filter/compact_test.cpp)
-bloomery_test(kinds filter/any_test.cpp filter/own_kind_test.cpp)
-bloomery_test(allocator filter/allocator_test.cpp)
-target_compile_options(allocator_test PRIVATE -O0)
-bloomery_test(spellings filter/spellings_test.cpp)
-target_compile_options(spellings_test PRIVATE -O0)  # Many small instances, each run once.
+bloomery_test(kinds UNOPTIMIZED filter/any_test.cpp filter/own_kind_test.cpp)
+bloomery_test(allocator UNOPTIMIZED filter/allocator_test.cpp)
+bloomery_test(spellings UNOPTIMIZED filter/spellings_test.cpp)
 if(BLOOMERY_INTEROP)
   target_link_libraries(spellings_test PRIVATE bloomery::interop)
   target_compile_definitions(spellings_test PRIVATE BLOOMERY_TEST_INTEROP)
@@ -39,15 +56,16 @@ if(BLOOMERY_REDIS)
   target_compile_definitions(spellings_test PRIVATE BLOOMERY_TEST_REDIS)
 endif()
 bloomery_test(concurrent filter/concurrent_test.cpp)
-bloomery_test(io io/archive_test.cpp io/attach_test.cpp io/file_test.cpp io/posix_test.cpp)
+bloomery_test(io UNOPTIMIZED io/archive_test.cpp io/attach_test.cpp io/file_test.cpp
+              io/posix_test.cpp)
 bloomery_test(memory io/memory_test.cpp filter/large_batch_test.cpp support/heap.cpp)
 
-bloomery_test(tree tree_test.cpp)
+bloomery_test(tree UNOPTIMIZED tree_test.cpp)
 target_compile_definitions(tree_test PRIVATE BLOOMERY_SOURCE_FOLDER="${PROJECT_SOURCE_DIR}"
   BLOOMERY_PROJECT_VERSION="${PROJECT_VERSION}")
 set_tests_properties(tree PROPERTIES WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 
-bloomery_test(golden golden/archives_test.cpp golden/golden_test.cpp)
+bloomery_test(golden UNOPTIMIZED golden/archives_test.cpp golden/golden_test.cpp)
 target_compile_definitions(golden_test PRIVATE
   BLOOMERY_GOLDEN_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}/golden")
 add_executable(write_files EXCLUDE_FROM_ALL golden/write_files.cpp)
@@ -72,6 +90,7 @@ if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
   target_compile_options(kernel_native_test PRIVATE -march=native)
   bloomery_test(kernel_avx2 kernel/kernel_test.cpp)
   target_compile_options(kernel_avx2_test PRIVATE -march=native -mno-avx512f -funsigned-char)
+  set_target_properties(kernel_native_test kernel_avx2_test PROPERTIES DISABLE_PRECOMPILE_HEADERS ON)
 endif()
 
 if(BLOOMERY_INTEROP)
