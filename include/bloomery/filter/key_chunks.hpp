@@ -44,8 +44,12 @@ concept hashed_as_bytes = string_key<Given> && fielded_key<Given> &&
 
 /// A `Key`, another spelling of one, or the digest of one.
 template <class Given, class Key, class Hasher, class Digest>
-concept key_argument = std::same_as<Given, Digest> || hashed_as_is<Given, Key, Hasher> ||
+concept stands_for_key = std::same_as<Given, Digest> || hashed_as_is<Given, Key, Hasher> ||
     hashed_as_bytes<Given, Key, Hasher> || spelling_of<Given, Key>;
+
+/// The same as one plain condition, so that Clang's error does not explain each alternative.
+template <class Given, class Key, class Hasher, class Digest>
+concept key_argument = std::bool_constant<stands_for_key<Given, Key, Hasher, Digest>>::value;
 
 /// Hashes the keys of a filter of `Key`.
 template <class Key, class Hasher, class Digest>
