@@ -34,6 +34,20 @@ void on_all_threads(Work work) {
   for (std::thread& each : threads) each.join();
 }
 
+/// Every thread inserts every key, half of them in a batch and half one at a time.
+template <class Filter>
+std::ptrdiff_t new_to_exactly_one_thread(Filter& filter, const std::vector<key>& keys) {
+  std::vector<std::atomic<unsigned>> told_new(keys.size());
+  on_all_threads([&](std::size_t thread) {
+    const auto answers = std::make_unique<bool[]>(keys.size());
+    if (thread % 2 == 0) filter.insert_many(keys, {answers.get(), keys.size()});
+    for (std::size_t at = 0; at < keys.size(); ++at) {
+      if (thread % 2 == 0 ? answers[at] : filter.insert(keys[at])) ++told_new[at];
+    }
+  });
+  return std::count(told_new.begin(), told_new.end(), 1U);
+}
+
 }  // namespace
 
 BOOST_AUTO_TEST_SUITE(concurrent)
@@ -67,15 +81,7 @@ BOOST_AUTO_TEST_CASE(of_threads_racing_on_blocked_bits_exactly_one_is_told_new) 
                                {.cells = 1 << 23, .probes = 24},
                                {.cells = 1 << 23, .probes = 16, .lane_cells = 16}}) {
     concurrent_filter<key> filter(shape);
-    std::vector<std::atomic<unsigned>> told_new(keys.size());
-    on_all_threads([&](std::size_t thread) {
-      const auto answers = std::make_unique<bool[]>(keys.size());
-      if (thread % 2 == 0) filter.insert_many(keys, {answers.get(), keys.size()});
-      for (std::size_t at = 0; at < keys.size(); ++at) {
-        if (thread % 2 == 0 ? answers[at] : filter.insert(keys[at])) ++told_new[at];
-      }
-    });
-    BOOST_CHECK_EQUAL(std::count(told_new.begin(), told_new.end(), 1U), 20'000);
+    BOOST_CHECK_EQUAL(new_to_exactly_one_thread(filter, keys), 20'000);
   }
 }
 
@@ -162,15 +168,7 @@ BOOST_AUTO_TEST_CASE_TEMPLATE(the_plain_twin_has_the_same_words, Filter, shared_
 BOOST_AUTO_TEST_CASE(of_threads_racing_on_a_compact_filter_exactly_one_is_told_new) {
   const std::vector<key> keys = random_keys(30'000);
   concurrent_compact_filter<key> filter(10, 1e-9);
-  std::vector<std::atomic<unsigned>> told_new(keys.size());
-  on_all_threads([&](std::size_t thread) {
-    const auto answers = std::make_unique<bool[]>(keys.size());
-    if (thread % 2 == 0) filter.insert_many(keys, {answers.get(), keys.size()});
-    for (std::size_t at = 0; at < keys.size(); ++at) {
-      if (thread % 2 == 0 ? answers[at] : filter.insert(keys[at])) ++told_new[at];
-    }
-  });
-  BOOST_CHECK_EQUAL(std::count(told_new.begin(), told_new.end(), 1U), 30'000);
+  BOOST_CHECK_EQUAL(new_to_exactly_one_thread(filter, keys), 30'000);
   BOOST_CHECK(filter.size() == thread_count * keys.size() && filter.count(keys[0]) == thread_count);
 }
 
