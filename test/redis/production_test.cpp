@@ -102,8 +102,10 @@ BOOST_AUTO_TEST_CASE(after_a_failover_behind_one_address_each_change_is_made_onc
   auto hurried = shared_counters::open({old_primary.url("f"), hasty});
   shared.insert_many({1, 2});
   successor.call({"REPLICAOF", "127.0.0.1", old_primary.port()});
+  // The primary says "online" before the replica has loaded the copy, and a failover then aborts.
   wait_until("the copy", [&] {
-    return has(old_primary.ask({"INFO", "replication"}), "state=online");
+    return has(old_primary.ask({"INFO", "replication"}), "state=online") &&
+           has(successor.ask({"INFO", "replication"}), "master_link_status:up");
   });
   old_primary.call({"FAILOVER"});
   wait_until("the failover", [&] {
