@@ -29,6 +29,8 @@ constexpr std::array<std::pair<std::string_view, std::string_view>, 6> other_fil
     {"PK\x03\x04", "this is a zip archive or a spreadsheet; unpack it, or save it as CSV"},
 }};
 
+bool ends_in_blank(std::string_view text) { return text.back() == ' ' || text.back() == '\t'; }
+
 }  // namespace
 
 record_reader::record_reader(text_source source, const record_format& format, skipper skip)
@@ -73,6 +75,7 @@ void record_reader::read_more() {
 void record_reader::split() {
   const std::string_view text(buffer_.data(), filled_);
   const char terminator = format_.terminator();
+  const bool plain = !finder_ && format_.integer_bits == 0 && !format_.nul_separated;
   const auto next_nul = [&] { return terminator == '\0' ? nowhere : text.find('\0', searched_); };
   for (std::size_t nul = next_nul(); !failure_ && header_.empty();) {
     const std::size_t end = std::min(filled_, text.find(terminator, searched_));
@@ -87,6 +90,7 @@ void record_reader::split() {
       abandon("the record is longer than 16 MiB");
     } else if (end != filled_) [[likely]] {
       take(end);
+      if (plain) take_plain_lines(text.substr(0, nul));
     } else if (ended_ && inner_lines_ != 0) {
       abandon("a quote is never closed");
     } else {
@@ -111,11 +115,25 @@ inline void record_reader::take(std::size_t end) {
     if (!find_key(text, end)) return;
   } else {
     keys_.emplace_back(text.data(), text.size());
-    if ((text.back() == ' ' || text.back() == '\t') && first_padded_line_ == 0) {
-      first_padded_line_ = line_;
-    }
+    if (ends_in_blank(text) && first_padded_line_ == 0) first_padded_line_ = line_;
   }
   begin_after(end);
+}
+
+/// Takes lines that need no second look in a tight loop. They follow another line of the
+/// same read, so none is the first or too long.
+inline void record_reader::take_plain_lines(std::string_view text) {
+  static_assert(read_bytes <= max_record_bytes);
+  const std::size_t keys_before = keys_.size();
+  std::size_t start = start_;
+  for (std::size_t end = 0; (end = text.find('\n', start)) != nowhere; start = end + 1) {
+    std::string_view line(text.data() + start, end - start);
+    if (line.ends_with('\r')) line.remove_suffix(1);
+    if (line.empty() || ends_in_blank(line)) break;
+    keys_.emplace_back(line.data(), line.size());
+  }
+  start_ = searched_ = start;
+  line_ += keys_.size() - keys_before;
 }
 
 /// False unless the record is done with, and ends at `end`.

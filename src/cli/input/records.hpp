@@ -54,6 +54,7 @@ class record_reader {
   void split();
   [[nodiscard]] std::string_view text_until(std::size_t end) const;
   void take(std::size_t end);
+  void take_plain_lines(std::string_view text);
   [[nodiscard]] bool find_key(std::string_view text, std::size_t end);
   void begin_after(std::size_t end);
   void refuse_nul();
