@@ -88,10 +88,18 @@ struct key_hashing {
   /// Passes `consume` the digests of `keys`, in order and at most `kernel::chunk_size` at a time.
   template <std::ranges::input_range Keys, std::invocable<std::span<const Digest>> Consume>
   void for_each_chunk(Keys& keys, Consume consume) const {
-    alignas(cache_line_bytes) std::array<Digest, kernel::chunk_size> chunk;
-    auto next = std::ranges::begin(keys);
-    for (const auto end = std::ranges::end(keys); next != end;) {
-      consume(std::span<const Digest>(chunk.data(), fill<Keys>(chunk, next, end)));
+    if constexpr (std::ranges::contiguous_range<Keys> && std::ranges::sized_range<Keys> &&
+                  std::same_as<std::ranges::range_value_t<Keys>, Digest>) {
+      const std::span<const Digest> all(std::ranges::data(keys), std::ranges::size(keys));
+      for (std::size_t at = 0; at < all.size(); at += kernel::chunk_size) {
+        consume(all.subspan(at, std::min(kernel::chunk_size, all.size() - at)));
+      }
+    } else {
+      alignas(cache_line_bytes) std::array<Digest, kernel::chunk_size> chunk;
+      auto next = std::ranges::begin(keys);
+      for (const auto end = std::ranges::end(keys); next != end;) {
+        consume(std::span<const Digest>(chunk.data(), fill<Keys>(chunk, next, end)));
+      }
     }
   }
 
