@@ -100,6 +100,7 @@ class lockstep {
     batched_.may_contain_many(keys_, out());
     compare(may_contain);
     std::vector<digest> digests;  // These take the path that is not fused with hashing.
+    digests.reserve(keys_.size());
     for (const key k : keys_) digests.push_back(batched_.digest_of(k));
     batched_.may_contain_many(digests, out());
     compare(may_contain);
