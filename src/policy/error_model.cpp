@@ -70,11 +70,16 @@ void for_each_fill(double throws, double places, double cells, Visit visit) {
 /// Element t: the chance that t patterns all match one block.
 using block_chances = std::array<double, max_blocks_per_key + 1>;
 
+/// Sizing spends its time here, mostly on the loops' own steps unless their lengths are constants.
+template <unsigned Blocks = 1>
 block_chances chances_in_one_block(const blocked& layout, double keys) {
+  if constexpr (Blocks < max_blocks_per_key) {
+    if (layout.blocks_per_key > Blocks) return chances_in_one_block<Blocks + 1>(layout, keys);
+  }
   const double cells = layout.lane_cells;
   // distinct[t][d]: the chance that t picks in a lane name d different cells.
-  std::array<block_chances, max_blocks_per_key + 1> distinct{{{1}}};
-  for (unsigned picks = 1; picks <= layout.blocks_per_key; ++picks) {
+  std::array<block_chances, Blocks + 1> distinct{{{1}}};
+  for (unsigned picks = 1; picks <= Blocks; ++picks) {
     for (unsigned seen = 1; seen <= picks; ++seen) {
       distinct[picks][seen] = (distinct[picks - 1][seen] * seen +
                                distinct[picks - 1][seen - 1] * (cells - (seen - 1))) /
@@ -83,9 +88,9 @@ block_chances chances_in_one_block(const blocked& layout, double keys) {
   }
   block_chances matches{};
   double total_weight = 0;
-  const double throws = std::round(keys) * layout.blocks_per_key;
+  const double throws = std::round(keys) * Blocks;
   for_each_fill(throws, layout.region_blocks, cells, [&](double fill, double weight) {
-    for (unsigned patterns = 1; patterns <= layout.blocks_per_key; ++patterns) {
+    for (unsigned patterns = 1; patterns <= Blocks; ++patterns) {
       double lane = 0;
       for (unsigned seen = patterns; seen != 0; --seen)
         lane = (lane + distinct[patterns][seen]) * fill;
