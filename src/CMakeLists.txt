@@ -41,7 +41,8 @@ target_compile_options(bloomery PRIVATE $<$<CONFIG:Release>:-O2>)
 # The loops over keys are fast in any build type of a user's project, Debug aside.
 set_source_files_properties(${hot_sources} PROPERTIES
   COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debug>>:-O3>)
-set_source_files_properties(compact/calls.cpp compact/digests.cpp PROPERTIES
+set_source_files_properties(compact/calls.cpp compact/digests.cpp kinds/static/builder.cpp
+  kinds/static/ribbon.cpp kinds/static/solver.cpp format/bare_form.cpp PROPERTIES
   COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debug>>:-O2>)
 
 if(BLOOMERY_INTEROP)

@@ -47,7 +47,9 @@ layer layer_of(const fs::path& file) {
       {std::regex(R"(/any/|/(any_\w+|bloomery|digest_filter|kinds)\.)"), layer::run_time},
       {std::regex(R"(/(descriptor\w*|digest|error|fields|geometry|mix|survey|version)\.)"),
        layer::values},
-      {std::regex(R"(/(format|os)/|/(archive|attach|bytes|file|file_form|image)\.)"), layer::files},
+      {std::regex(
+           R"(/(format|log|os)/|/(archive|attach|bare|bare_form|bytes|file|file_form|image)\.)"),
+       layer::files},
       {std::regex(R"(/kernel[/.])"), layer::kernels},
       {std::regex(R"(/policy/|/(key_identity|propagation|spelling)\.)"), layer::policies}};
   const std::string path = '/' + file.lexically_relative(root).string();

@@ -27,8 +27,23 @@ bloomery_example(crawler "")
 
 find_package(SQLite3 3.35)
 if(SQLite3_FOUND)
-  bloomery_example(sqlite_guard " 5000 found, 9[45][0-9][0-9][0-9] queries saved")
+  bloomery_example(sqlite_guard "")
   target_link_libraries(sqlite_guard PRIVATE SQLite::SQLite3)
+  bloomery_example_run(sqlite_guard " 1000 found, 9[89][0-9][0-9][0-9] queries saved"
+    sh -c [[rm -rf users && "$0" users 2000]] $<TARGET_FILE:sqlite_guard>)
+  add_test(NAME example_sqlite_guard_killed
+    COMMAND ${PROJECT_SOURCE_DIR}/test/io/kill_guard.sh $<TARGET_FILE:sqlite_guard>)
+endif()
+
+find_path(BLOOMERY_LEVELDB_INCLUDE_DIR leveldb/filter_policy.h)
+find_library(BLOOMERY_LEVELDB_LIBRARY leveldb)
+if(BLOOMERY_LEVELDB_INCLUDE_DIR AND BLOOMERY_LEVELDB_LIBRARY)
+  bloomery_example(leveldb_policy "")
+  target_include_directories(leveldb_policy SYSTEM PRIVATE ${BLOOMERY_LEVELDB_INCLUDE_DIR})
+  target_link_libraries(leveldb_policy PRIVATE ${BLOOMERY_LEVELDB_LIBRARY})
+  # Each row is printed once every key has had the right answer.
+  bloomery_example_run(leveldb_policy "Static . 64 KiB . [0-9]+ . [78][.][0-9] . 0[.][5-9]"
+    sh -c [[rm -rf level && "$0" level 20000]] $<TARGET_FILE:leveldb_policy>)
 endif()
 
 # The second run finds nothing new, and the third only what lies further on.

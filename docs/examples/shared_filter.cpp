@@ -34,6 +34,17 @@ void alert_once_an_hour(const std::string& url) {
   redis::expire(url, 48h);  // The whole filter.
 }
 
+void track_sessions(const std::string& url) {
+  auto live = redis::compact_filter<std::string>::create(url, 1'000, 0.01);
+  live.insert_many({"alice", "bob"});
+  live.erase("alice");
+
+  // This client asks the server at most ten times a second.
+  const redis::address lazily(url, {.max_staleness = std::chrono::milliseconds(100)});
+  const auto nearby = redis::compact_filter<std::string>::open(lazily);
+  if (nearby.may_contain("bob")) std::cout << nearby.size() << " session is live\n";
+}
+
 int main(int argc, char** argv) {
   if (argc != 2) {
     std::cerr << "usage: shared_filter redis://HOST:PORT/NAME\n";
@@ -43,6 +54,8 @@ int main(int argc, char** argv) {
     crawl(argv[1]);
     edit_locally(argv[1]);
     crawl(argv[1]);
+    redis::drop(argv[1]);
+    track_sessions(argv[1]);
     redis::drop(argv[1]);
     alert_once_an_hour(argv[1]);
     alert_once_an_hour(argv[1]);

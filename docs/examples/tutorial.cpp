@@ -53,6 +53,15 @@ void erasing() {
   expect(!blocked.may_contain("spam.example"));
 }
 
+void known_in_advance() {
+  const std::vector<std::string> listed{"spam.example", "scam.example"};
+  const static_filter<std::string> blocklist(listed, 0.01);
+  expect(blocklist.may_contain("spam.example"));
+
+  const std::vector<std::byte> bytes = bare_bytes(blocklist);  // For a file of your own.
+  expect(map_bare<static_filter<std::string>>(bytes).may_contain("scam.example"));
+}
+
 void among_threads() {
   concurrent_compact_filter<int> rows(1'000, 0.001);
   std::thread other([&] { rows.insert(1); });
@@ -122,16 +131,16 @@ void any_kind() {
   expect(seen.kind() == "scalable" && seen.may_contain("apple"));
 }
 
-void among_processes() {
-  try {
-    save(concurrent_filter<int>(1'000'000, 0.01), "ids.bloom", if_exists::refuse);
-  } catch (const std::system_error& error) {
-    if (error.code() != std::errc::file_exists) throw;  // Another process or run has made it.
-  }
+void through_a_crash() {
+  auto guard = attach<compact_filter<std::string>>("guard.bloom", 1'000, 0.01);
+  guard.insert("alice");  // It is in the file now, even if the process is killed.
+  guard.sync();           // Now it outlasts a power cut too.
+  expect(load<compact_filter<std::string>>("guard.bloom").may_contain("alice"));
+}
 
-  auto ids = attach<concurrent_filter<int>>("ids.bloom");  // In each process.
-  ids.insert(7);                                           // The others see it at once.
-  ids.sync();                                              // Now it outlasts a power cut too.
+void among_processes() {
+  auto ids = attach<concurrent_filter<int>>("ids.bloom", 1'000'000, 0.01);  // In each process.
+  ids.insert(7);                                                            // All see it at once.
   expect(load<blocked_filter<int>>("ids.bloom").may_contain(7));
 }
 
@@ -158,13 +167,16 @@ int main() {
   one_key();
   batches();
   erasing();
+  known_in_advance();
   among_threads();
   growing_and_forgetting();
   combining();
   splitting();
   storing();
   any_kind();
+  through_a_crash();
   among_processes();
+  through_a_crash();
   among_processes();
   in_own_memory();
   planning();

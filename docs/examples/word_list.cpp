@@ -74,8 +74,15 @@ bool on_target(double measured, std::size_t key_count, std::size_t queries) {
 template <class Filter>
 bool run(const char* name, keys present, keys absent) {
   constexpr bool grows = requires(Filter filter) { filter.growth(); };
-  Filter filter(grows ? present.size() / 100 + 1 : present.size(), asked_rate);
-  const double inserts = millions_per_second(present.size(), [&] { filter.insert_many(present); });
+  Filter filter;
+  const double inserts = millions_per_second(present.size(), [&] {
+    if constexpr (requires { filter.insert_many(present); }) {
+      filter = Filter(grows ? present.size() / 100 + 1 : present.size(), asked_rate);
+      filter.insert_many(present);
+    } else {
+      filter = Filter(present, asked_rate);
+    }
+  });
   std::size_t wrong = 0;
   const double lookups =
       millions_per_second(absent.size(), [&] { wrong = filter.may_contain_many(absent).count(); });
@@ -97,7 +104,8 @@ bool run(const char* name, keys present, keys absent) {
   const bool good =
       lost == 0 && reloaded == filter && on_target(measured, present.size(), absent.size());
   // Atomic words are probed one at a time, whatever the CPU. The compact kind has locks instead.
-  constexpr bool atomic = Filter::access_type::concurrent && requires {
+  constexpr bool atomic = requires {
+    requires Filter::access_type::concurrent;
     typename Filter::cell_type;
   };
   const string kernel(atomic ? "atomic" : kernel_name());
@@ -125,6 +133,7 @@ int main(int argc, char** argv) try {
               "lost");
   const bool results[] = {
       run<compact_filter<string>>("compact", present, absent),
+      run<static_filter<string>>("static", present, absent),
       run<standard_filter<string>>("standard", present, absent),
       run<partitioned_filter<string>>("partitioned", present, absent),
       run<blocked_filter<string>>("blocked", present, absent),

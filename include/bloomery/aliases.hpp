@@ -9,13 +9,14 @@
 #include "bloomery/policy/blocked_layout.hpp"
 #include "bloomery/policy/scattered_layout.hpp"
 #include "bloomery/scalable_filter.hpp"
+#include "bloomery/static_filter.hpp"
 #include "bloomery/window_filter.hpp"
 
 namespace bloomery {
 
 using default_allocator = aligned_allocator<word>;
 
-/// The textbook filter, and the smallest.
+/// The textbook filter, and the smallest that takes inserts.
 template <class Key, class Hasher = default_hasher, word_allocator Allocator = default_allocator>
 using standard_filter =
     basic_filter<Key, layout::classic, cell::bit, Hasher, storage::owned<Allocator>>;

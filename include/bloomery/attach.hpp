@@ -1,15 +1,18 @@
-// A filter whose cells are a mapped file, which threads and unrelated processes change together.
+// Filters that keep their file up to date. The concurrent ones of a fixed size have their cells in
+// it, and processes share them. Every other one logs its changes to it.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <span>
 #include <stdexcept>
 #include <utility>
 
 #include "bloomery/basic_filter.hpp"
+#include "bloomery/detail/log/logged_filter.hpp"
 #include "bloomery/file.hpp"
 
 namespace bloomery {
@@ -18,9 +21,11 @@ namespace detail {
 /// One process's hold on a file. The last to let go seals it.
 class attachment {
  public:
-  /// Throws `format_error` unless the file holds a filter of this type, with cells.
+  /// Throws `format_error` unless the file holds a filter of this type, with cells. If it has a
+  /// log, `apply_log` has to make it a sealed one.
   [[nodiscard]] static std::shared_ptr<attachment> open(const std::filesystem::path& path,
-                                                        const descriptor& type, verify check);
+                                                        const descriptor& type, verify check,
+                                                        const std::function<void()>& apply_log);
   virtual ~attachment() = default;
 
   [[nodiscard]] virtual const descriptor& description() const noexcept = 0;
@@ -42,9 +47,9 @@ struct shared_words : storage::view {
 };
 
 template <class Filter>
-inline constexpr bool attachable = false;
+inline constexpr bool maps_its_cells = false;
 template <class K, class L, class C, class H, class S>
-inline constexpr bool attachable<basic_filter<K, L, C, H, S, word_access::atomic>> =
+inline constexpr bool maps_its_cells<basic_filter<K, L, C, H, S, word_access::atomic>> =
     C::bits == cell::bit::bits || C::bits == cell::counter::bits;
 
 template <class Filter>
@@ -54,11 +59,18 @@ using over_shared_words = basic_filter<typename Filter::key_type, typename Filte
 
 }  // namespace detail
 
-/// The concurrent filter `Filter` in a file. No call takes a lock, so a process that dies holds up
-/// no other, and every insert that has returned is in the file. Copies share the attachment, which
+/// A `Filter` whose file has every change that has returned. Copies share the attachment, which
 /// ends with the last of them.
 template <class Filter>
-class attached_filter : public detail::over_shared_words<Filter> {
+class attached_filter : public detail::logged_filter<Filter> {
+ public:
+  using detail::logged_filter<Filter>::logged_filter;
+};
+
+/// No call takes a lock, so a process that dies holds up no other.
+template <class Filter>
+requires detail::maps_its_cells<Filter>
+class attached_filter<Filter> : public detail::over_shared_words<Filter> {
   using base = detail::over_shared_words<Filter>;
 
  public:
@@ -83,20 +95,47 @@ class attached_filter : public detail::over_shared_words<Filter> {
 };
 
 template <class Filter>
-inline constexpr bool enable_stored_filter<attached_filter<Filter>> = true;
+inline constexpr bool enable_stored_filter<attached_filter<Filter>> =
+    detail::maps_its_cells<Filter>;
 
-/// Opens a file that `save` wrote. The first process to do so checks its cells, unless told not to.
-/// It waits for a command that is changing the file. A sparse file is given its room on the disk,
-/// or `std::system_error` is thrown.
+/// It is saved as the filter that it holds.
 template <class Filter>
-[[nodiscard]] auto attach(const std::filesystem::path& path, verify check = verify::yes) {
-  static_assert(detail::attachable<Filter>,
-                "attach a concurrent_filter or a concurrent_counting_filter, which open the files "
-                "of their plain twins");
-  if constexpr (detail::attachable<Filter>) {
-    return attached_filter<Filter>(
-        detail::attachment::open(path, detail::over_shared_words<Filter>().describe(), check));
+requires(!detail::maps_its_cells<Filter>) struct detail::file_form<attached_filter<Filter>>
+    : file_form<Filter> {
+};
+
+/// Opens a file that `save` wrote, or that was attached at a crash. It waits for a command that is
+/// changing the file. Throws `std::system_error` if that has no room on the disk, or is attached in
+/// a way that cannot be shared. `verify::no` spares a mapped filter the check of its cells.
+template <stored_filter Filter>
+[[nodiscard]] auto attach(const std::filesystem::path& path,
+                          [[maybe_unused]] verify check = verify::yes) {
+  static_assert(detail::loggable<Filter>,
+                "a view or a static filter cannot change: load or map it");
+  if constexpr (detail::maps_its_cells<Filter>) {
+    return attached_filter<Filter>(detail::attachment::open(
+        path, detail::over_shared_words<Filter>().describe(), check,
+        [&] { const detail::logged_core<typename Filter::plain_type> replayed(path); }));
+  } else if constexpr (detail::loggable<Filter>) {
+    return attached_filter<Filter>(detail::logged_core<Filter>(path));
   }
+}
+
+/// The same, after saving `Filter(capacity, error_rate, more...)` there if there is no such file.
+/// One that is there keeps what it was made with.
+template <stored_filter Filter, class... More>
+requires std::constructible_from<Filter, std::uint64_t, double, const More&...>
+[[nodiscard]] auto attach(const std::filesystem::path& path, std::uint64_t capacity,
+                          double error_rate, const More&... more) {
+  check_target(capacity, error_rate);
+  try {
+    if (!std::filesystem::exists(path)) {
+      save(Filter(capacity, error_rate, more...), path, if_exists::refuse);
+    }
+  } catch (const std::system_error& error) {
+    if (error.code() != std::errc::file_exists) throw;  // Or else another process was first.
+  }
+  return attach<Filter>(path);
 }
 
 }  // namespace bloomery

@@ -5,6 +5,7 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <span>
 #include <stdexcept>
 #include <utility>
@@ -182,8 +183,12 @@ class basic_filter : public keyed_filter<Key, Hasher, slice<Layout, Cell, Storag
 
   /// A bit filter a quarter of the size that gives the same answers.
   [[nodiscard]] bits_type to_bits() const requires counting_cell<Cell> {
-    return {detail::bits_from<slice<Layout, cell::bit>>(core()), this->hash_seed(), capacity_,
-            error_rate_};
+    slice<Layout, cell::bit> bits;
+    if (!core().vacant()) {
+      bits = slice<Layout, cell::bit>(shape());
+      bits.gather(core(), std::identity{});
+    }
+    return {std::move(bits), this->hash_seed(), capacity_, error_rate_};
   }
 
   /// Equal filters have the same seed, geometry and cells, and so give the same answers.

@@ -9,6 +9,7 @@
 #include "bloomery/any_filter.hpp"          // IWYU pragma: export
 #include "bloomery/archive.hpp"             // IWYU pragma: export
 #include "bloomery/attach.hpp"              // IWYU pragma: export
+#include "bloomery/bare.hpp"                // IWYU pragma: export
 #include "bloomery/file.hpp"                // IWYU pragma: export
 #include "bloomery/kernel.hpp"              // IWYU pragma: export
 #include "bloomery/policy/ignore_case.hpp"  // IWYU pragma: export

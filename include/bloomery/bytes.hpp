@@ -47,13 +47,15 @@ void write_file(const std::filesystem::path& path,
 
 namespace detail {
 
-class posix_file;
+namespace os {
+class file;
+}  // namespace os
 
-/// As `write_file`. Unless `locked` is null it gets the new file, which has been locked since
-/// before it had its name. That is for POSIX systems.
+/// As `write_file`. A caller who has locked the old file can pass `locked`. On POSIX systems that
+/// gets the new file, locked too, before `write` is called.
 void replace_file(const std::filesystem::path& path,
                   const std::function<void(const byte_sink&)>& write, if_exists existing,
-                  std::shared_ptr<posix_file>* locked);
+                  std::shared_ptr<os::file>* locked);
 
 /// Changes when a regular file's header or time does. Zero for anything else.
 [[nodiscard]] std::uint64_t stamp_of(const std::filesystem::path& path) noexcept;

@@ -46,7 +46,7 @@ class compact_core_in : public compact_core {
                      [&](std::size_t index) { return hold(cells(index)); }) {}
 
   [[nodiscard]] allocator_type get_allocator() const {
-    return allocator_at(own_policy().make.allocator);
+    return allocator_at(own_policy().allocator.get());
   }
 
   friend compact_core_in copy_with(const compact_core_in& other, const allocator_type& allocator) {
@@ -69,14 +69,13 @@ class compact_core_in : public compact_core {
   }
 
   static compact_policy policy([[maybe_unused]] const allocator_type& allocator) {
-    compact_policy chosen{{}, Access::concurrent && writable};
+    compact_policy chosen{.concurrent = starts_shared};
     if constexpr (!stateless<allocator_type>)
       chosen.allocator = std::make_shared<allocator_type>(allocator);
     if constexpr (writable) {
-      const auto make = [](const void* address, std::uint64_t count) {
+      chosen.make = [](const void* address, std::uint64_t count) {
         return hold(make_storage<Storage>(allocator_at(address), count * word_bits));
       };
-      chosen.make = {make, chosen.allocator.get()};
     }
     return chosen;
   }
@@ -116,7 +115,8 @@ class basic_compact_filter
   /// The same filter for one thread at a time.
   using plain_type = twin<Storage, word_access::plain>;
 
-  static constexpr detail::abilities can{.erase = true, .count = true, .grow = true, .merge = true};
+  static constexpr detail::abilities can{
+      .erase = true, .count = true, .grow = true, .merge = true, .share = true};
 
   /// Empty; its first insert sizes it for `default_capacity` and `default_error_rate`.
   basic_compact_filter() = default;
@@ -220,12 +220,13 @@ class basic_compact_filter
   }
 
   /// The same for many filters at once, in time linear in all of their keys.
-  template <std::ranges::contiguous_range Filters>
-  requires std::constructible_from < basic_compact_filter, const std::ranges::range_value_t<Filters>
-  &, allocator_type >
-         void merge(const Filters& others, std::optional<max_error_rate> accepted = {}) {
+  template <std::ranges::contiguous_range Filters,
+            class Filter = std::ranges::range_value_t<Filters>>
+  requires std::constructible_from<basic_compact_filter, const Filter&, allocator_type>
+  void merge(const Filters& others, std::optional<max_error_rate> accepted = {}) {
+    detail::check_merged_rate(0, 0, accepted);  // Refuses a bad limit before any work.
     std::vector<const detail::compact_core*> cores;
-    const std::ranges::range_value_t<Filters>* first = nullptr;
+    const Filter* first = nullptr;
     for (const auto& each : others) {
       if (each.core().vacant()) continue;
       if (first == nullptr) first = &each;

@@ -93,12 +93,32 @@ struct map_options {
   verify check;
 };
 
-template <stored_filter View>
-[[nodiscard]] View map_image(const mapped_bytes& all, map_options options) {
+/// The cells of a file with a log are not its present ones, so its view has them in memory.
+template <stored_filter Filter>
+[[nodiscard]] typename Filter::view_type view_of_loaded(image_reader& reader) {
+  if constexpr (loggable<Filter> && std::default_initializable<Filter>) {
+    const auto whole = std::make_shared<const Filter>(load<Filter>(reader));
+    return Filter::view_type::restore(whole->describe(),
+                                      [&, words = whole->slice_words()](std::size_t at) {
+                                        return storage::view(words[at], whole);
+                                      });
+  } else {
+    fail<format_error>("the file has a log of changes: map it as a filter that can make them");
+  }
+}
+
+template <stored_filter Filter, class View = typename Filter::view_type>
+[[nodiscard]] View map_image(const mapped_bytes& all, map_options options,
+                             const std::filesystem::path* file = nullptr) {
   const std::span<const std::byte> image = bytes_from(options.start, all.bytes);
   const bool aligned = std::bit_cast<std::uintptr_t>(image.data()) % alignof(word) == 0;
   const bool copies = !aligned && options.part == extent::front;
   image_reader reader(memory_source(image), options.part);
+  if (reader.logged()) {
+    // The log may have grown past the mapping.
+    if (file != nullptr && options.start.bytes == 0) reader = image_reader(file_source(*file));
+    return view_of_loaded<Filter>(reader);
+  }
   std::size_t used = 0;
   View view = View::restore(reader.description(), [&](std::size_t index) {
     used = index + 1;
@@ -149,11 +169,13 @@ template <detail::has_file_form Filter, detail::allocator_argument<Filter>... Al
 template <detail::has_file_form Filter, detail::allocator_argument<Filter>... Allocator>
 [[nodiscard]] Filter load(const std::filesystem::path& path, at_offset start,
                           const Allocator&... allocator) {
-  return detail::read_steadily(
-      path, [&] { return load<Filter>(map_file(path).bytes, start, allocator...); });
+  return detail::read_steadily(path, [&] {
+    if (start.bytes != 0) return load<Filter>(map_file(path).bytes, start, allocator...);
+    return detail::file_form<Filter>::read(file_source(path), detail::extent::front, allocator...);
+  });
 }
 
-/// What a file holds, from its header alone.
+/// What a file holds, from its header alone, and so before any log of changes.
 [[nodiscard]] descriptor read_descriptor(const std::filesystem::path& path);
 
 /// A read-only filter over bytes in place, which must be aligned to 8 (64 is faster), or
@@ -161,7 +183,7 @@ template <detail::has_file_form Filter, detail::allocator_argument<Filter>... Al
 /// order. At an offset that is not aligned, the view has a copy of its cells.
 template <stored_filter Filter, detail::one_of<at_offset, verify>... Options>
 [[nodiscard]] typename Filter::view_type map(const mapped_bytes& image, Options... options) {
-  return detail::map_image<typename Filter::view_type>(image, detail::map_options{options...});
+  return detail::map_image<Filter>(image, detail::map_options{options...});
 }
 
 /// `bytes` must outlive the view.
@@ -175,7 +197,9 @@ template <stored_filter Filter, detail::one_of<at_offset, verify>... Options>
 template <stored_filter Filter, detail::one_of<at_offset, verify>... Options>
 [[nodiscard]] typename Filter::view_type map(const std::filesystem::path& path,
                                              Options... options) {
-  return detail::read_steadily(path, [&] { return map<Filter>(map_file(path), options...); });
+  return detail::read_steadily(path, [&] {
+    return detail::map_image<Filter>(map_file(path), detail::map_options{options...}, &path);
+  });
 }
 
 }  // namespace bloomery

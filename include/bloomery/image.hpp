@@ -49,6 +49,8 @@ using section_sink = std::function<void(std::span<const word>)>;
 /// Whether an image takes up all of its source, or only the front.
 enum class extent : bool { whole, front };
 
+struct record;
+
 }  // namespace detail
 
 /// The one parser of images, for one thread. Every member throws `format_error` for what is
@@ -60,8 +62,10 @@ class image_reader {
 
   [[nodiscard]] const descriptor& description() const noexcept { return description_; }
 
-  /// False if the file is attached, or was when a process died: its cells then have no checksum.
+  /// False if processes share the file's cells, or did when one died: they then have no checksum.
   [[nodiscard]] bool sealed() const noexcept { return sealed_; }
+  /// Whether a log of changes may follow the sections. The description is from before those.
+  [[nodiscard]] bool logged() const noexcept { return logged_; }
 
   /// Reads and checks a slice or further section. They come in order, from 0.
   template <writable_storage Storage>
@@ -71,6 +75,9 @@ class image_reader {
 
   /// Checks the sections that have not been read, in little memory.
   void skip_rest();
+
+  /// After the last section, passes `apply` each record of the log but a torn last one.
+  void replay(const std::function<void(detail::record&)>& apply);
 
   /// Throws unless every section has been read.
   void check_all_read() const { check_count(sections_read_); }
@@ -109,6 +116,7 @@ class image_reader {
   byte_source source_;
   detail::extent part_;
   bool sealed_ = true;
+  bool logged_ = false;
   std::uint64_t position_ = 0;
   descriptor description_;
   std::uint64_t header_bytes_ = 0;

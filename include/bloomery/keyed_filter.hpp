@@ -196,17 +196,18 @@ class keyed_filter : public detail::policies_of<Core> {
     if constexpr (fused<Keys>) {
       if (core_.try_insert(hash().integers(keys), nullptr)) return;
     }
-    if (insert_sorted(keys, nullptr)) return;
-    hash().for_each_chunk(keys, [&](chunk digests) { core_.insert(digests, nullptr); });
+    if constexpr (std::ranges::sized_range<Keys> && requires { requires Core::sorts; }) {
+      auto sorter = core_.sorter(static_cast<std::size_t>(std::ranges::size(keys)));
+      hash().for_each_chunk(keys, [&](chunk digests) { sorter.add(digests); });
+    } else {
+      hash().for_each_chunk(keys, [&](chunk digests) { core_.insert(digests, nullptr); });
+    }
   }
 
   template <std::ranges::input_range Keys = std::initializer_list<Key>,
             detail::answer_place Out = std::span<bool>>
   auto insert_many(Keys&& keys, Out&& answers) requires not_read_only<Core> {
     settle_seed_for(keys);
-    if constexpr (detail::answer_span<Out>) {
-      if (const std::span<bool> room = answers; insert_sorted(keys, &room)) return;
-    }
     return answer_into(keys, std::forward<Out>(answers),
                        [&](chunk digests, bool* out) { core_.insert(digests, out); });
   }
@@ -324,20 +325,6 @@ class keyed_filter : public detail::policies_of<Core> {
     if (keys <= answers.size()) return;
     detail::fail<std::invalid_argument>("there is room for ", answers.size(),
                                         " answers, but there are ", keys, " keys or more");
-  }
-
-  /// False, with nothing done, unless the core gains by seeing the whole batch.
-  template <std::ranges::input_range Keys>
-  bool insert_sorted([[maybe_unused]] Keys& keys, [[maybe_unused]] const std::span<bool>* answers) {
-    if constexpr (std::ranges::sized_range<Keys> && requires { requires Core::sorts; }) {
-      const auto count = static_cast<std::size_t>(std::ranges::size(keys));
-      if (answers != nullptr) check_room(*answers, count);
-      if (auto sorter = core_.sorter(count, answers != nullptr ? answers->data() : nullptr)) {
-        hash().for_each_chunk(keys, [&](chunk digests) { sorter->add(digests); });
-        return true;
-      }
-    }
-    return false;
   }
 
   template <std::ranges::input_range Keys, std::invocable<chunk, bool*> Answer>

@@ -8,7 +8,6 @@
 #include <cstdint>
 #include <limits>
 #include <mutex>
-#include <optional>
 #include <span>
 #include <type_traits>
 #include <utility>
@@ -158,7 +157,6 @@ class slice : public detail::cell_array<Layout, Cell, Storage, Access> {
     if constexpr (has_inline_probe && requires { fast::erase(layout_, nullptr, hashed); }) {
       if (excess_.size() == 0) [[likely]]
         return !vacant() && fast::erase(layout_, words().data(), hashed);
-      return erase_with_excess(hashed);
     }
     return lower_if_present(hashed);
   }
@@ -174,7 +172,6 @@ class slice : public detail::cell_array<Layout, Cell, Storage, Access> {
     if constexpr (counts_fast) {
       if (excess_.size() == 0) [[likely]]
         return fast::lower(layout_, words().data(), hashed);
-      return lower_with_excess(hashed);
     }
     return update<-1>(hashed);
   }
@@ -260,14 +257,10 @@ class slice : public detail::cell_array<Layout, Cell, Storage, Access> {
     return batch != nullptr;
   }
 
-  /// What takes a batch of `keys` in place of `insert`, if it is large enough to gain by that.
-  [[nodiscard]] std::optional<detail::region_sorter> sorter(std::size_t keys,
-                                                            bool* answers) requires sorts {
-    const std::size_t bytes = words().size_bytes();
-    if (!detail::region_sorter::pays(layout_, bytes, keys)) return std::nullopt;
+  /// What takes a batch of `keys` whose answers are not wanted, in place of `insert`.
+  [[nodiscard]] detail::region_sorter<slice> sorter(std::size_t keys) requires sorts {
     static_cast<void>(fast::batch());  // A kernel that does not run here throws now, and not later.
-    const auto add = [this](std::span<const digest> chunk, bool* out) { insert(chunk, out); };
-    return std::optional<detail::region_sorter>(std::in_place, layout_, bytes, add, keys, answers);
+    return {*this, keys};
   }
 
   // All of the cells.
@@ -291,7 +284,7 @@ class slice : public detail::cell_array<Layout, Cell, Storage, Access> {
     detail::cell_survey found = detail::survey_of(shape_, this->occupied_cells(), model);
     const auto occupied = [this](std::size_t first, std::size_t count) {
       const std::span<const word> part = words().subspan(first, count);
-      return base::template occupied_in<Access>(part, part);
+      return detail::occupied_in_any<Cell, Access>({&part, 1});
     };
     detail::allow_for_crowding(found, shape_, Cell::bits, occupied, model);
     return {found};
@@ -343,19 +336,17 @@ class slice : public detail::cell_array<Layout, Cell, Storage, Access> {
         std::min<std::uint64_t>(least, std::numeric_limits<unsigned>::max()));
   }
 
-  bool lower_if_present(digest_type hashed) {
+  // These two are apart, so that the usual calls have no registers to save.
+
+  [[gnu::noinline]] bool lower_if_present(digest_type hashed) {
     if (!contains(hashed)) return false;
     lower(hashed);
     return true;
   }
 
-  // Apart, so that the usual calls have no registers to save.
-  [[gnu::noinline]] bool erase_with_excess(digest_type hashed) { return lower_if_present(hashed); }
-  [[gnu::noinline]] unsigned lower_with_excess(digest_type hashed) { return update<-1>(hashed); }
-
   /// Raises or lowers the digest's cells, and counts those that leave or reach zero.
   template <int Step>
-  unsigned update(digest_type hashed) {
+  [[gnu::noinline]] unsigned update(digest_type hashed) {
     unsigned found = 0;
     layout_.probe(hashed, [&, cells = storage_.words().data()](std::uint64_t cell) {
       found += this->template step<Step>(cells, cell) == (Step > 0 ? 0 : 1) ? 1U : 0U;

@@ -26,11 +26,13 @@ class basic_window_filter
 
   static constexpr detail::abilities can{.forget = true};
 
-  [[nodiscard]] std::uint32_t generations() const noexcept { return this->core().generations(); }
+  [[nodiscard]] std::uint32_t generations() const noexcept {
+    return this->core().window().generations;
+  }
 
   /// `capacity` and one generation more: a quarter more with the default options.
   [[nodiscard]] std::uint64_t horizon() const noexcept {
-    return this->core().generation_inserts() * generations();
+    return detail::generation_inserts(this->capacity(), this->core().window()) * generations();
   }
 
   /// Forgets the oldest generation now, to age keys by time. A key survives `generations() - 1`

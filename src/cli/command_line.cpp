@@ -28,7 +28,7 @@ std::uint64_t parse_window(const std::string& text) {
   const std::string hint = "--window counts lines; for a time, use --ttl " + text;
   if (looks_like_time && !text.ends_with('m')) throw std::invalid_argument(hint);
   const std::uint64_t lines = parse_count(text);
-  if (looks_like_time) complain(detail::text("warning: ", text, " is ", lines, " here: ", hint));
+  if (looks_like_time) warn(text, " is ", lines, " here: ", hint);
   return lines;
 }
 
@@ -78,13 +78,15 @@ class command_line {
   /// Begins a subcommand; the members below add to the latest one.
   void command(const std::string& name, const action& act, const std::string& summary,
                const std::string& details, const std::string& example) {
+    names_.push_back(name);
     latest_ = app_.add_subcommand(name, summary);
     latest_->footer(details + "\n\nExample:\n  " + example);
     latest_->callback([this, act] { chosen_ = act; });
   }
 
-  void operand(const std::string& name, std::string& into, const std::string& help) {
-    latest_->add_option(name, into, help)->type_name("")->required();
+  template <class Value>
+  CLI::Option* operand(const std::string& name, Value& into, const std::string& help) {
+    return latest_->add_option(name, into, help)->type_name("")->required();
   }
 
   void file_or_url() {
@@ -92,15 +94,15 @@ class command_line {
   }
 
   void keys() {
-    latest_->add_option("INPUT", given_.inputs, "Files with one record a line; - or none: stdin")
-        ->type_name("");
+    operand("INPUT", given_.inputs, "Files with one record a line; - or none: stdin")
+        ->required(false);
     record_format& form = given_.records;
     const auto as_pointer = [](const std::string& text) {
       if (text.empty() || text.starts_with('/')) return text;
       throw std::invalid_argument("a JSON pointer begins with a slash, as in /" + text);
     };
     CLI::Option* const field =
-        option("--field", "N", form.field, parse_count, "The key is field N, counted from 1");
+        option("--field", "N", form.field, "The key is field N, counted from 1", parse_count);
     const auto table = [&](const std::string& name, const std::string& help) {
       const auto store = [&form, name](const std::vector<std::string>& columns) {
         form.columns = columns;
@@ -116,13 +118,13 @@ class command_line {
     CLI::Option* const tsv =
         table("--tsv", "The same between tabs, where quotes are text")->excludes(csv);
     latest_->add_flag("--no-header", form.no_header, "The table's first row is a record");
-    option("--json-key", "POINTER", form.pointer, as_pointer,
-           "The key is this value of JSON Lines, such as /user/id")
+    option("--json-key", "POINTER", form.pointer,
+           "The key is this value of JSON Lines, such as /user/id", as_pointer)
         ->excludes(field, csv, tsv);
-    option("--delimiter", "C", form.delimiter, parse_delimiter,
-           "Between fields: one byte, or tab (default: blanks; for CSV, what its header has)");
-    latest_->add_option("--comment", form.comment, "Pass over comments that begin with this")
-        ->type_name("TEXT");
+    option("--delimiter", "C", form.delimiter,
+           "Between fields: one byte, or tab (default: blanks; for CSV, what its header has)",
+           parse_delimiter);
+    option("--comment", "TEXT", form.comment, "Pass over comments that begin with this");
     latest_
         ->add_flag("-z,--zero-terminated", form.nul_separated,
                    "Records end in NUL, here and in the output")
@@ -131,17 +133,17 @@ class command_line {
   }
 
   CLI::Option* checkpoint() {
-    return option("--checkpoint", "TIME", given_.checkpoint, parse_duration,
-                  "Save this often if anything changed, and when told to stop");
+    return option("--checkpoint", "TIME", given_.checkpoint,
+                  "Save this often if anything changed, and when told to stop", parse_duration);
   }
 
   CLI::Option* ttl(const std::string& help) {
-    return option("--ttl", "TIME", given_.ttl, parse_duration, help);
+    return option("--ttl", "TIME", given_.ttl, help, parse_duration);
   }
 
   void expire() {
-    option("--expire", "TIME", given_.filter.expires_in, parse_duration,
-           "Have Redis delete the whole filter after this long");
+    option("--expire", "TIME", given_.filter.expires_in,
+           "Have Redis delete the whole filter after this long", parse_duration);
   }
 
   void ignore_case() {
@@ -151,13 +153,13 @@ class command_line {
 
   void offset() {
     const auto parse = [](const std::string& text) { return text == "0" ? 0 : parse_count(text); };
-    option("--offset", "N", given_.filter.offset, parse,
-           "The byte at which the filter begins, as in a Parquet file");
+    option("--offset", "N", given_.filter.offset,
+           "The byte at which the filter begins, as in a Parquet file", parse);
   }
 
-  template <class Value, std::invocable<const std::string&> Parse>
+  template <class Value, std::invocable<const std::string&> Parse = std::identity>
   CLI::Option* option(const std::string& name, const std::string& value_name, Value& into,
-                      Parse parse, const std::string& help) {
+                      const std::string& help, Parse parse = {}) {
     const auto store = [name, &into, parse](const std::string& text) {
       try {
         into = parse(text);
@@ -172,15 +174,15 @@ class command_line {
   void choice(const std::string& name, Value& into, const std::map<std::string, Value>& values,
               const std::string& help) {
     const auto look_up = [values](const std::string& text) { return values.at(text); };
-    option(name, "WORD", into, look_up, help)->check(CLI::IsMember(values));
+    option(name, "WORD", into, help, look_up)->check(CLI::IsMember(values));
   }
 
   CLI::Option* capacity(const std::string& help) {
-    return option("--capacity", "N", given_.capacity, parse_count, help);
+    return option("--capacity", "N", given_.capacity, help, parse_count);
   }
 
   CLI::Option* error_rate(const std::string& help) {
-    return option("--error-rate", "P", given_.error_rate, parse_rate, help);
+    return option("--error-rate", "P", given_.error_rate, help, parse_rate);
   }
 
   void foreign_formats() {
@@ -194,27 +196,37 @@ class command_line {
            "For guava and parquet, which do not record it (default: string)");
   }
 
+  void new_filter() {
+    error_rate("The share of absent keys that may test present (default: 1%)");
+    option("--seed", "S", given_.salt, "A number, or random (default: 0)", parse_seed);
+    ignore_case();
+    latest_->add_flag("--force", given_.force, "Replace FILE if it exists");
+  }
+
   void define_create() {
     command(
         "create", create, "Make an empty filter",
         "The compact, scalable and expiring kinds grow; the others need --capacity. The compact\n"
         "and counting kinds can delete. A window remembers the latest N keys, and an expiring\n"
-        "filter each key for --ttl. 'bloomery plan' compares them all.",
+        "filter each key for --ttl. 'bloomery plan' compares them all, and the static kind of\n"
+        "'bloomery build'.",
         "bloomery create seen.bloom --kind blocked --capacity 10M --error-rate 0.1%");
     file_or_url();
     const std::vector<std::string_view> kinds = detail::kinds_that(&detail::abilities::insert);
-    const std::vector<std::string> names(kinds.begin(), kinds.end());
-    latest_->add_option("--kind", given_.kind, "The kind of filter (default: scalable)")
-        ->type_name("WORD")
-        ->check(CLI::IsMember(names));
+    option("--kind", "WORD", given_.kind, "The kind of filter (default: scalable)")
+        ->check(CLI::IsMember(std::vector<std::string>(kinds.begin(), kinds.end())));
     capacity("Keys to make room for; if it grows, at first (default: 100k)");
-    error_rate("The share of absent keys that may test present (default: 1%)");
-    option("--seed", "S", given_.salt, parse_seed, "A number, or random (default: 0)");
+    new_filter();
     ttl("How long an expiring filter remembers a key");
     expire();
-    ignore_case();
-    latest_->add_flag("--force", given_.force, "Replace FILE if it exists");
     foreign_formats();
+
+    command("build", build, "Make the smallest filter for keys that are all known",
+            "It is a static filter: 7.6 bits a key at 1%, and no key can be added later.",
+            "bloomery build blocklist.bloom domains.txt --error-rate 0.1%");
+    operand("FILE", given_.filter.name, "The file to write");
+    keys();
+    new_filter();
   }
 
   void define_key_commands() {
@@ -258,22 +270,20 @@ class command_line {
         "tail -f access.log | bloomery dedup --field 7 --ttl 24h --state seen.bloom --checkpoint "
         "10s");
     keys();
-    CLI::Option* const state =
-        latest_
-            ->add_option("--state", given_.state,
-                         "Carry on from this file or Redis URL, made if missing")
-            ->type_name("FILE");
+    CLI::Option* const state = option("--state", "FILE", given_.state,
+                                      "Carry on from this file or Redis URL, made if missing");
     checkpoint()->needs(state);
     error_rate("The share of new lines that it may drop (default: 1e-6)");
-    CLI::Option* const window = option("--window", "N", given_.window, parse_window,
-                                       "Remember only the last N lines, in fixed memory");
+    CLI::Option* const window =
+        option("--window", "N", given_.window, "Remember only the last N lines, in fixed memory",
+               parse_window);
     ttl("Print a line again once this long has passed since it was printed")->excludes(window);
     ignore_case();
   }
 
   void out_and_in() {
     operand("OUT", given_.filter.name, "The file to write; it may be one of IN");
-    latest_->add_option("IN", given_.inputs, "Filter files")->type_name("")->required();
+    operand("IN", given_.inputs, "Filter files");
     latest_->add_flag("--force", given_.force, "Replace OUT even if it is not one of IN");
   }
 
@@ -285,8 +295,8 @@ class command_line {
     error_rate("The rate that filters which grow may add up to (default: twice their own)");
 
     command("intersect", intersect, "Write the filter of the keys that are in all of some filters",
-            "The filters must be of one fixed size, kind and seed. The result errs more than one\n"
-            "that was built from only those keys.",
+            "The filters must be of one fixed size, kind and seed. The result has more false\n"
+            "positives than a filter that was built from only those keys.",
             "bloomery intersect both.bloom east.bloom west.bloom");
     out_and_in();
 
@@ -344,25 +354,18 @@ class command_line {
 
   void define_help() {
     const auto show = [this](const arguments& /*given*/) {
-      const std::vector<const CLI::App*> all = std::as_const(app_).get_subcommands({});
-      const auto named = std::find_if(all.begin(), all.end(), [this](const CLI::App* each) {
-        return each->get_name() == topic_;
-      });
-      if (!topic_.empty() && named == all.end()) {
-        detail::fail<std::invalid_argument>("there is no subcommand ", topic_,
-                                            " (see bloomery help)");
-      }
       app_.clear();  // Or its help would be that of the subcommand "help".
       print(man_page_        ? man_page(app_)
             : completion_    ? bash_completion(app_)
             : topic_.empty() ? app_.help()
-                             : (*named)->help(app_.get_name()));
+                             : app_.get_subcommand(topic_)->help(app_.get_name()));
       return exit_status::success;
     };
     command("help", show, "Show the options of a subcommand", "'man bloomery' has them all.",
             "bloomery help dedup");
-    latest_->add_option("SUBCOMMAND", topic_, "Which one; without it they are listed")
-        ->type_name("");
+    operand("SUBCOMMAND", topic_, "Which one; without it they are listed")
+        ->required(false)
+        ->check(CLI::IsMember(names_).description(""));
     latest_->add_flag("--man", man_page_, "Print the manual page");
     latest_->add_flag("--bash", completion_, "Print the completion for bash");
   }
@@ -370,6 +373,7 @@ class command_line {
   CLI::App app_{"Builds, inspects and uses Bloom filters.", "bloomery"};
   CLI::App* latest_ = nullptr;
   arguments given_;
+  std::vector<std::string> names_;
   action chosen_;
   std::string topic_;
   bool man_page_ = false;

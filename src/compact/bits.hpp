@@ -26,6 +26,11 @@ BLOOMERY_INLINE word low_bits(word value, word count) {
 }
 BLOOMERY_INLINE word ones_in(word value) { return static_cast<word>(std::popcount(value)); }
 BLOOMERY_INLINE word lowest_one(word value) { return static_cast<word>(std::countr_zero(value)); }
+BLOOMERY_INLINE word width_of(word value) { return static_cast<word>(std::bit_width(value)); }
+/// `std::rotl` takes an `int` in one standard library, and an `unsigned` in another.
+BLOOMERY_INLINE word turned_left(word value, word count) {
+  return value << count % word_bits | value >> -count % word_bits;
+}
 
 /// A lookup in a concurrent filter reads while a writer may be at work, and throws its answer away
 /// if one was. ThreadSanitizer cannot know that, so it is not shown these loads.

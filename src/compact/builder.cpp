@@ -76,24 +76,36 @@ std::vector<word> markers_for(entry_list elders, unsigned address_bits) {
   return markers;
 }
 
+packed pack_for(std::span<const entry> entries, const census& counted, unsigned depth,
+                table_shape shape) {
+  packed slots =
+      calls().pack(entries, markers_for(counted.elders, depth + shape.quotient_bits), depth, shape);
+  slots.inserts = counted.inserts;
+  return slots;
+}
+
 struct attempt {
   table made;
   std::uint64_t tail_size;
   bool fits;  ///< If the lists are too short for the tail, the table is of no use.
 };
 
-attempt try_shape(const runs& all, std::span<const entry> ledger, digest_range range,
-                  table_shape shape, word_maker make) {
-  table made(range, shape, make);
-  const std::vector<word> tail = calls().cut(&all, &made);
-  if (2 * ledger.size() + tail.size() > shape.list_words)
-    return {std::move(made), tail.size(), false};
-  made.header().used = static_cast<std::uint32_t>(all.count);
-  made.header().ledger_size = static_cast<std::uint32_t>(ledger.size());
-  made.header().tail_size = static_cast<std::uint32_t>(tail.size());
-  std::ranges::copy(ledger, made.ledger().begin());
-  std::ranges::copy(tail, made.tail().begin());
-  return {std::move(made), tail.size(), true};
+attempt try_shape(const packed& slots, digest_range range, table_shape shape,
+                  const compact_policy& policy) {
+  table made(range, shape, policy);
+  const std::vector<word> tail = calls().cut(&slots.all, &made);
+  const bool fits = 2 * slots.ledger.size() + tail.size() <= shape.list_words;
+  if (fits) {
+    table_header& header = made.header();
+    header.inserts = slots.inserts;
+    header.used = static_cast<std::uint32_t>(slots.all.count);
+    header.second_slots = slots.second_slots;
+    header.ledger_size = static_cast<std::uint32_t>(slots.ledger.size());
+    header.tail_size = static_cast<std::uint32_t>(tail.size());
+    std::ranges::copy(slots.ledger, made.ledger().begin());
+    std::ranges::copy(tail, made.tail().begin());
+  }
+  return {std::move(made), tail.size(), fits};
 }
 
 /// How many times as dense the entries are where they lie as over the whole range. Keys that come
@@ -119,24 +131,32 @@ entry_list entries_of(const table& in, digest_range range) {
   return {wanted.begin(), wanted.end()};
 }
 
+entry_list entries_of(std::span<const table> tables, digest_range range) {
+  const auto last_digest = [](const table& each) { return each.range.last(); };
+  auto each = std::ranges::lower_bound(tables, range.first, {}, last_digest);
+  entry_list all = entries_of(*each, range);
+  while (each->range.last() < range.last()) {
+    const entry_list more = entries_of(*++each);
+    all.insert(all.end(), more.begin(), more.end());
+  }
+  return all;
+}
+
 // A list of entries has one table of a given shape. So building it again checks every invariant,
 // and the code that changes a table can rely on them all.
-table checked_copy(const table& stored, word_maker make) {
+table checked_copy(const table& stored, const compact_policy& policy) {
   const entry_list entries = entries_of(stored);
   check_entries(entries, stored.range, stored.length(), stored.header().rate.mass,
                 stored.header().inserts);
   const census counted(entries, stored.address_bits());
-  const packed slots = calls().pack(entries, markers_for(counted.elders, stored.address_bits()),
-                                    stored.range.depth, stored.shape);
-  table made = try_shape(slots.all, slots.ledger, stored.range, stored.shape, make).made;
-  made.header().inserts = counted.inserts;
+  const packed slots = pack_for(entries, counted, stored.range.depth, stored.shape);
+  auto [made, tail_size, fits] = try_shape(slots, stored.range, stored.shape, policy);
   made.header().rate = stored.header().rate;
-  made.header().second_slots = slots.second_slots;
   made.header().shrink_at = stored.header().shrink_at;
-  if (made.header().used != slots.all.count || !std::ranges::equal(made.words(), stored.words())) {
+  if (!fits || !std::ranges::equal(made.words(), stored.words())) {
     refuse_damaged("a table is not sound");
   }
-  return made;
+  return std::move(made);
 }
 
 key_share builder::room_for(std::uint64_t used, digest_range range) const noexcept {
@@ -180,10 +200,10 @@ table_shape builder::plan(digest_range range, std::uint64_t keys, rate_account r
 }
 
 void builder::build(digest_range range, std::span<entry> entries, rate_account rate,
-                    std::vector<table>& out) const {
+                    table_list& out) const {
   const bool can_split = range.depth < max_depth;
   const std::uint64_t keys = room_for(entries.size(), range).planned;
-  if (range.depth < least_depth || (keys > max_table_slots && can_split)) {
+  if (range.depth < stripe_depth(policy) || (keys > max_table_slots && can_split)) {
     split(range, entries, rate, out);
     return;
   }
@@ -197,15 +217,14 @@ void builder::build(digest_range range, std::span<entry> entries, rate_account r
   const census counted(entries, address_bits);
   rate.mass = counted.mass;  // Entries that were cut have more.
   shape.count_bits = count_bits_for(counted, entries.size(), room_for(0, range).planned, shape);
-  const packed slots =
-      calls().pack(entries, markers_for(counted.elders, address_bits), range.depth, shape);
+  const packed slots = pack_for(entries, counted, range.depth, shape);
   const key_share room = room_for(slots.all.count, range);
   shape = resized(shape, room.planned);
   shape.room = static_cast<std::uint32_t>(std::max<word>(shape.room, room.most));
   // Large counts and a long tail tend to go on growing, but elders do not.
   shape.list_words +=
       static_cast<std::uint32_t>(4 * slots.ledger.size() - 2 * counted.elders.size());
-  attempt first = try_shape(slots.all, slots.ledger, range, shape, make);
+  attempt first = try_shape(slots, range, shape, policy);
   if (first.tail_size > (can_split ? tail_before_split : tail_before_refusal) + shape.room / 32) {
     if (!can_split) {
       fail<std::length_error>("too many digests begin with the same bits: ", cure_for_crowds);
@@ -215,16 +234,14 @@ void builder::build(digest_range range, std::span<entry> entries, rate_account r
   }
   if (!first.fits || first.made.free_list_words() < first.tail_size / 2 + list_words_for_change) {
     shape.list_words += static_cast<std::uint32_t>(2 * first.tail_size);
-    first = try_shape(slots.all, slots.ledger, range, shape, make);
+    first = try_shape(slots, range, shape, policy);
   }
-  first.made.header().inserts = counted.inserts;
-  first.made.header().second_slots = slots.second_slots;
   finish(first.made, rate);
   out.push_back(std::move(first.made));
 }
 
 void builder::split(digest_range range, std::span<entry> entries, rate_account rate,
-                    std::vector<table>& out) const {
+                    table_list& out) const {
   const auto middle = std::ranges::lower_bound(entries, range.half(1).first, {}, &entry::bits);
   rate_account lower{static_cast<word>(mass_of({entries.begin(), middle}))};
   lower.limit = lower.mass + rate.slack() / 2;
@@ -255,11 +272,12 @@ std::optional<table> builder::recut(const table& old) const {
   }
   shape.room = static_cast<std::uint32_t>(std::max<word>(shape.room, room.most));
   shape.list_words += 2 * header.ledger_size + header.ledger_size / 2;
-  auto [made, tail_size, fits] =
-      try_shape(calls().flatten(&old, 0, old.shape.lines), old.ledger(), old.range, shape, make);
+  const packed slots{calls().flatten(&old, 0, old.shape.lines),
+                     {old.ledger().begin(), old.ledger().end()},
+                     header.second_slots,
+                     header.inserts};
+  auto [made, tail_size, fits] = try_shape(slots, old.range, shape, policy);
   if (!fits || made.free_list_words() < tail_size + list_words_for_change) return std::nullopt;
-  made.header().inserts = header.inserts;
-  made.header().second_slots = header.second_slots;
   finish(made, header.rate);
   return std::move(made);
 }

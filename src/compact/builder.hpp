@@ -4,7 +4,6 @@
 #include <cstdint>
 #include <optional>
 #include <span>
-#include <vector>
 
 #include "sizing.hpp"
 
@@ -14,11 +13,17 @@ inline constexpr const char* cure_for_crowds =
     "call reserve before keys come in the order of their digests, and split keys among filters "
     "with shard_of";
 
-/// Those of a table that lie in `range`. If it is damaged they mean nothing, but the call is safe.
+/// Those that lie in `range`. If a table is damaged they mean nothing, but the call is safe.
 [[nodiscard]] entry_list entries_of(const table& in, digest_range range = {});
+[[nodiscard]] entry_list entries_of(std::span<const table> tables, digest_range range);
 
 /// A copy that is safe to change. Throws `format_error` unless every word is as it should be.
-[[nodiscard]] table checked_copy(const table& stored, word_maker make);
+[[nodiscard]] table checked_copy(const table& stored, const compact_policy& policy);
+
+/// Takes a region of release 1.1 from the front of `words`, and appends tables that have the same
+/// entries and the same part of the error rate. Throws `format_error`.
+void convert_region(std::span<word>& words, compact_settings settings, const compact_policy& policy,
+                    table_list& out);
 
 /// What a caller wants of new tables.
 struct builder {
@@ -30,18 +35,17 @@ struct builder {
     shrink,
   };
 
-  word_maker make;
+  const compact_policy& policy;
   /// No table is too small for its part of the reserved keys.
   compact_settings settings;
-  purpose why;
+  purpose why = purpose::fit;
   /// New entries have at least this many bits. Any that are longer than they need be are cut.
   unsigned length = least_length;
-  unsigned least_depth = 0;
 
   /// Appends tables that make up `range`, and share out `rate`. It may change `entries`. Throws
   /// `std::length_error` if the entries crowd together too closely for any table.
   void build(digest_range range, std::span<entry> entries, rate_account rate,
-             std::vector<table>& out) const;
+             table_list& out) const;
 
   /// The same slots in another number of lines, unless a table built from the entries is better.
   [[nodiscard]] std::optional<table> recut(const table& old) const;
@@ -57,7 +61,7 @@ struct builder {
   [[nodiscard]] table_shape plan(digest_range range, std::uint64_t keys, rate_account rate,
                                  unsigned least = 0) const noexcept;
   void split(digest_range range, std::span<entry> entries, rate_account rate,
-             std::vector<table>& out) const;
+             table_list& out) const;
   void finish(const table& made, rate_account rate) const noexcept;
 };
 

@@ -7,7 +7,7 @@
 #include "bloomery/detail/kernel/dispatch.hpp"
 #include "bloomery/detail/kernel/table.hpp"
 #include "packing.hpp"
-#include "stripe.hpp"
+#include "state.hpp"
 
 namespace bloomery::detail::compact {
 

@@ -2,12 +2,10 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <deque>
 #include <stdexcept>
 #include <utility>
 
 #include "bloomery/error.hpp"
-#include "bloomery/policy/allocator.hpp"
 #include "state.hpp"
 
 namespace bloomery::detail {
@@ -16,43 +14,61 @@ namespace {
 using namespace compact;
 
 /// For tables that keep all the bits of their entries.
-builder exact_builder(const state& filter, std::span<const table_list> sources,
-                      builder::purpose why) {
-  builder wanted{filter.make, filter.settings, why, least_length, filter.depth()};
+builder exact_builder(const state& filter, std::span<const table_list> sources) {
+  builder wanted{filter.policy, filter.settings};
   for (const table_list& tables : sources) {
-    for (const table* const each : tables) {
-      if (each->header().used != 0) wanted.length = std::max(wanted.length, each->length());
+    for (const table& each : tables) {
+      if (each.header().used != 0) wanted.length = std::max(wanted.length, each.length());
     }
   }
   return wanted;
 }
 
-void check_cap(const compact_settings& settings, std::uint64_t bytes) {
-  commons{settings}.exchange_bytes(0, bytes);
+table_list empty_tables(const compact_settings& settings, const compact_policy& policy) {
+  check_cap(settings, first_size_bytes(settings.reserved, settings.error_rate));
+  return repack({}, {policy, settings});
 }
 
-std::vector<table> empty_tables(const compact_settings& settings, const compact_policy& policy) {
-  check_cap(settings,
-            first_size_bytes(settings.reserved, settings.error_rate));  // Before it allocates.
-  return repack({}, {policy.make, settings, builder::purpose::fit, least_length,
-                     policy.concurrent ? stripe_bits : 0});
+/// A view shares the words, and whatever may change a view's words checks them first.
+table_list copy_tables(const state& from, const compact_policy& policy) {
+  table_list tables;
+  for_each_table(&from, [&](const table& each) {
+    if (policy.make == nullptr) {
+      tables.push_back(each);
+    } else {
+      tables.push_back(from.policy.make == nullptr ? checked_copy(each, policy)
+                                                   : each.copy(policy));
+    }
+  });
+  return tables;
+}
+
+/// Tables that no other thread changes. With copies, only one filter is ever locked at a time.
+table_list steady_tables(const state& from) {
+  return from.policy.concurrent ? copy_tables(from, on_heap()) : from.all_tables();
+}
+
+/// The same, and undamaged.
+table_list sound_tables(const state& from) {
+  return from.policy.make == nullptr ? copy_tables(from, on_heap()) : steady_tables(from);
+}
+
+entry_list entries_of_table_at(state& filter, word hashed) {
+  const stripe& part = filter.stripe_of(hashed);
+  const std::unique_lock held = filter.hold(part);
+  return entries_of(part.tables.find(hashed));
 }
 
 template <std::invocable<const table&> Measure>
 std::uint64_t sum_of(const state* filter, Measure measure) {
   std::uint64_t total = 0;
-  if (filter != nullptr) filter->for_each_table([&](const table& each) { total += measure(each); });
+  for_each_table(filter, [&](const table& each) { total += measure(each); });
   return total;
 }
 
 double rate_of(word mass) { return std::ldexp(static_cast<double>(mass), -int{word_bits}); }
 
 }  // namespace
-
-held_words heap_words(const void* /*allocator*/, std::uint64_t count) {
-  const auto words = std::make_shared<std::vector<word, aligned_allocator<word>>>(count);
-  return {*words, words};
-}
 
 compact_core::compact_core(const compact_policy& policy) noexcept : policy_(policy) {}
 
@@ -74,7 +90,7 @@ compact_core::compact_core(const compact_policy& policy, const compact_settings&
   if (settings.growth != growth_options{.max_bytes = settings.growth.max_bytes}) {
     fail<std::invalid_argument>("of the growth options, a compact filter takes only max_bytes");
   }
-  std::vector<table> tables = empty_tables(settings, policy);
+  table_list tables = empty_tables(settings, policy);
   check_cap(settings, compact::size_bytes(tables));
   state_ = new state(policy, settings, std::move(tables));
 }
@@ -82,17 +98,7 @@ compact_core::compact_core(const compact_policy& policy, const compact_settings&
 compact_core::compact_core(const compact_policy& policy, const compact_core& other)
     : policy_(policy) {
   const state* const theirs = other.state_;
-  if (theirs == nullptr) return;
-  std::vector<table> tables;
-  theirs->for_each_table([&](const table& each) {
-    if (policy.make == nullptr) {
-      tables.push_back(each);
-    } else {
-      tables.push_back(theirs->make == nullptr ? checked_copy(each, policy.make)
-                                               : each.copy(policy.make));
-    }
-  });
-  state_ = new state(policy, other.settings(), std::move(tables));
+  if (theirs != nullptr) state_ = new state(policy, other.settings(), copy_tables(*theirs, policy));
 }
 
 void compact_core::allocate() {
@@ -117,7 +123,7 @@ void compact_core::reserve(std::uint64_t keys) {
   check_first_size(keys, filter.settings.error_rate);
   check_cap(filter.settings, first_size_bytes(keys, filter.settings.error_rate));
   const std::array sources{filter.all_tables()};
-  builder wanted = exact_builder(filter, sources, builder::purpose::fit);
+  builder wanted = exact_builder(filter, sources);
   wanted.settings.reserved = keys;
   filter.replace_all(repack(sources, wanted));
   filter.settings.reserved = keys;
@@ -127,45 +133,34 @@ void compact_core::shrink_to_fit() {
   state* const filter = state_;
   if (filter == nullptr) return;
   const auto held = filter->hold_all();
-  builder wanted{policy_.make, filter->settings, builder::purpose::fit, least_length,
-                 filter->depth()};
+  builder wanted{policy_, filter->settings};
   wanted.settings.reserved = 0;
-  std::vector<table> tables = repack(std::array{filter->all_tables()}, wanted);
+  table_list tables = repack(std::array{filter->all_tables()}, wanted);
   if (compact::size_bytes(tables) <= filter->size_bytes) {
     filter->replace_all(std::move(tables));
   } else {  // It is as small as it can be, but has to follow its keys down from now on.
-    for (const table* const each : filter->all_tables())
-      each->header().shrink_at = shrink_mark(each->header().used);
+    for (const table& each : filter->all_tables())
+      each.header().shrink_at = shrink_mark(each.header().used);
   }
   filter->settings.reserved = 0;
 }
 
-compact_core compact_core::steady_copy() const { return {{{heap_words}, false}, *this}; }
-
 void compact_core::merge(std::span<const compact_core* const> others,
                          std::optional<max_error_rate> accepted) {
-  // A view has to be checked. A concurrent filter is copied, so that only one is locked at a time.
-  std::deque<compact_core> copies;
-  std::vector<const compact_core*> parts;
-  for (const compact_core* const each : others) {
-    const bool is_steady = each->policy_.make != nullptr && !each->policy_.concurrent;
-    parts.push_back(is_steady ? each : &copies.emplace_back(each->steady_copy()));
-  }
-  if (parts.empty()) {  // A copy raises no rate, so only a limit that is given counts.
+  if (others.empty()) {  // A copy raises no rate, so only a limit that is given counts.
     if (accepted) check_merged_rate(estimated_error_rate(), 0, accepted);
     return;
   }
-
-  state& filter = *state_;
-  const auto held = filter.hold_all();
-  std::vector<table_list> sources{filter.all_tables()};
-  double loosest = filter.settings.error_rate;
-  for (const compact_core* const each : parts) {
-    sources.push_back(each->state_.load()->all_tables());
+  std::vector<table_list> sources;
+  double loosest = settings().error_rate;
+  for (const compact_core* const each : others) {
+    sources.push_back(sound_tables(*each->state_));
     loosest = std::max(loosest, each->settings().error_rate);
   }
-  std::vector<table> tables =
-      repack(sources, exact_builder(filter, sources, builder::purpose::fit));
+  state& filter = *state_;
+  const auto held = filter.hold_all();
+  sources.push_back(filter.all_tables());
+  table_list tables = repack(sources, exact_builder(filter, sources));
   word mass = 0;
   for (const table& each : tables) mass += each.header().rate.mass;
   check_merged_rate(rate_of(mass), loosest, accepted);
@@ -197,7 +192,7 @@ std::uint64_t compact_core::capacity() const {
 std::uint64_t compact_core::max_capacity() const {
   const compact_settings made = settings();
   return reach_of_growth(made.first_capacity, made.error_rate, made.growth.max_bytes,
-                         policy_.concurrent ? stripe_bits : 0);
+                         stripe_depth(policy_));
 }
 
 std::uint64_t compact_core::size_bytes() const noexcept {
@@ -214,21 +209,24 @@ double compact_core::error_rate_bound() const {
 double compact_core::estimated_error_rate() const {
   constexpr std::uint64_t enough_to_tell = 64;
   constexpr double even_spread = 0.6;
-  word first = 0;
+  word first = ~word{0};  // These lie in the outermost tables that are not empty.
   word last = 0;
   std::uint64_t count = 0;
   const double rate = rate_of(sum_of(state_, [&](const table& each) {
-    if (count < enough_to_tell || rate_of(last - first) < even_spread) {
-      if (const entry_list entries = entries_of(each); !entries.empty()) {
-        if (count == 0) first = entries.front().first();
-        last = entries.back().first() + entries.back().mass() - 1;
-        count += entries.size();
-      }
+    if (each.header().used != 0) {
+      first = std::min(first, each.range.first);
+      last = each.range.first;
+      count += each.header().used - each.header().second_slots;
     }
     return each.header().rate.mass;
   }));
-  const double spread = rate_of(last - first);
-  return count < enough_to_tell || spread >= even_spread ? rate : std::min(1.0, rate / spread);
+  if (count < enough_to_tell || rate_of(last - first) >= even_spread) return rate;
+  const entry_list lowest = entries_of_table_at(*state_, first);
+  const entry_list highest = entries_of_table_at(*state_, last);
+  if (lowest.empty() || highest.empty()) return rate;  // Another thread has erased them.
+  const double spread =
+      rate_of(highest.back().first() + highest.back().mass() - 1 - lowest.front().first());
+  return spread >= even_spread ? rate : std::min(1.0, rate / spread);
 }
 
 double compact_core::estimated_size() const {
@@ -238,12 +236,7 @@ double compact_core::estimated_size() const {
 
 double compact_core::estimated_union_size(const compact_core& other) const {
   if (vacant() || other.vacant()) return estimated_size() + other.estimated_size();
-  if (policy_.make == nullptr) return steady_copy().estimated_union_size(other);
-  if (other.policy_.make == nullptr || other.policy_.concurrent)
-    return estimated_union_size(other.steady_copy());
-  const state& filter = *state_;
-  const auto held = filter.hold_all();
-  const std::array sources{filter.all_tables(), other.state_.load()->all_tables()};
+  const std::array sources{sound_tables(*state_), sound_tables(*other.state_)};
   const unsigned depth = depth_for((size_bytes() + other.size_bytes()) / 2);
   std::uint64_t total = 0;
   for (word index = 0; index >> depth == 0; ++index) {
@@ -253,10 +246,12 @@ double compact_core::estimated_union_size(const compact_core& other) const {
 }
 
 bool compact_core::equals(const compact_core& other) const {
-  if (policy_.concurrent) return steady_copy().equals(other);
-  if (other.policy_.concurrent) return other.equals(*this);
+  if (vacant() || other.vacant()) return vacant() == other.vacant();
+  const auto same_words = [](const table& a, const table& b) {
+    return std::ranges::equal(a.words(), b.words());
+  };
   return settings() == other.settings() &&
-         std::ranges::equal(table_words(), other.table_words(), std::ranges::equal);
+         std::ranges::equal(steady_tables(*state_), steady_tables(*other.state_), same_words);
 }
 
 void compact_core::report(std::vector<fact>& facts) const {

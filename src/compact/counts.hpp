@@ -3,7 +3,6 @@
 
 #include <cstdint>
 
-#include "ledger.hpp"
 #include "overflow.hpp"
 
 namespace bloomery::detail::compact {
@@ -58,14 +57,14 @@ BLOOMERY_INLINE std::uint64_t count_matches(const table* in, word hashed) {
     const word fingerprint = slot >> count_bits;
     if (!fingerprint_matches(fingerprint, at.fingerprint)) return;
     if (fingerprint == in->marker()) {
-      for (entry elder = elder_under(*in, hashed); elder.count != 0;
-           elder = elder_under(*in, hashed, elder.length())) {
+      for (entry elder = in->elder_under(hashed); elder.count != 0;
+           elder = in->elder_under(hashed, elder.length())) {
         total += elder.count;
       }
       return;
     }
     total += low_bits(slot, count_bits) + 1;
-    if (fingerprint == previous) total += count_in_ledger(*in, bits_of(*in, hashed, fingerprint));
+    if (fingerprint == previous) total += in->count_in_ledger(bits_of(*in, hashed, fingerprint));
     previous = fingerprint;
   });
   return total;
@@ -87,9 +86,9 @@ BLOOMERY_INLINE entry longest_match(const table& in, word hashed) {
     }
     if (fingerprint == longest) count += low_bits(slot, count_bits) + 1;
   });
-  if (longest == in.marker()) return elder_under(in, hashed);
+  if (longest == in.marker()) return in.elder_under(hashed);
   const word bits = bits_of(in, hashed, longest);
-  if (count == most_in_slots(count_bits)) count += count_in_ledger(in, bits);
+  if (count == most_in_slots(count_bits)) count += in.count_in_ledger(bits);
   return {bits, count};
 }
 
@@ -98,7 +97,7 @@ template <cpu_policy Cpu>
 BLOOMERY_INLINE void remove_markers(const table& in, entry gone) {
   for (word offset = 0; offset != gone.mass(); offset += word{1} << in.quotient_shift) {
     const word hashed = gone.first() + offset;
-    if (elder_under(in, hashed).count != 0) continue;
+    if (in.elder_under(hashed).count != 0) continue;
     Cpu::template call<&remove_value<Cpu>>(&in, hashed, in.marker() << in.shape.count_bits);
   }
 }
@@ -111,14 +110,14 @@ BLOOMERY_INLINE void recount(const table* in, entry old, std::uint64_t count) {
   if (old.count == 0) header.rate.mass += old.mass();
   if (count == 0) header.rate.mass -= old.mass();
   if (old.length() <= in->address_bits()) {
-    write_in_ledger(*in, {old.bits, count});
+    in->write_in_ledger({old.bits, count});
     if (count == 0) remove_markers<Cpu>(*in, old);
     return;
   }
   const unsigned count_bits = in->shape.count_bits;
   const std::uint64_t most = most_in_slots(count_bits);
   if (std::max(old.count, count) > most) {
-    write_in_ledger(*in, {old.bits, count - std::min(count, most)});
+    in->write_in_ledger({old.bits, count - std::min(count, most)});
   }
   // The second slot takes what the first is too small for.
   const word empty = (old.bits >> in->fingerprint_shift & in->fingerprint_mask) << count_bits;

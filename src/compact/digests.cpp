@@ -5,16 +5,11 @@
 
 #include "bloomery/error.hpp"
 #include "calls.hpp"
-#include "state.hpp"
 
 namespace bloomery::detail {
 namespace {
 
 using namespace compact;
-
-stripe& stripe_of(state& filter, digest hashed) {
-  return filter.stripes[filter.readers ? stripe_number(hashed.value) : 0];
-}
 
 // Those for a concurrent filter are not inlined, so that a plain one's calls need no stack frame.
 
@@ -44,7 +39,7 @@ stripe& stripe_of(state& filter, digest hashed) {
 /// Sorts a chunk by stripe, so that each lock is taken once. A stripe's digests stay in order.
 void change_many(state& filter, std::span<const digest> digests, bool* answers,
                  void (*change)(stripe*, std::span<const digest>, bool*)) {
-  if (!filter.readers) return change(filter.stripes.data(), digests, answers);
+  if (!filter.policy.concurrent) return change(filter.stripes.data(), digests, answers);
   std::array<std::uint16_t, (1U << stripe_bits) + 1> starts{};
   for (const digest hashed : digests) ++starts[stripe_number(hashed.value)];
   std::partial_sum(starts.begin(), starts.end(), starts.begin());
@@ -100,14 +95,15 @@ bool compact_core::erase(digest hashed) {
 
 bool compact_core::insert(digest hashed, std::uint64_t copies) {
   state& filter = writable_state();
-  // Single inserts go uncounted: they would need centuries to fill the room above the limit.
-  if (copies > max_inserts || filter.counted_inserts.fetch_add(copies) > max_inserts - copies) {
+  // Single inserts go uncounted, but would need centuries to fill the upper half.
+  constexpr std::uint64_t half = max_inserts / 2;
+  if (copies > half || filter.counted_inserts.fetch_add(copies) > half - copies) {
     const std::uint64_t held = size();
     const bool fits = held <= max_inserts && copies <= max_inserts - held;
     filter.counted_inserts = fits ? held + copies : held;
     if (!fits) fail<std::length_error>("the filter would count past 2^62 inserts");
   }
-  stripe& part = stripe_of(filter, hashed);
+  stripe& part = filter.stripe_of(hashed.value);
   std::unique_lock held(part.lock, std::defer_lock);
   if (policy_.concurrent) held.lock();
   const outcome result =
@@ -119,7 +115,7 @@ bool compact_core::insert(digest hashed, std::uint64_t copies) {
 std::uint64_t compact_core::count(digest hashed) const {
   state* const filter = state_;
   if (filter == nullptr) return 0;
-  const stripe& part = stripe_of(*filter, hashed);
+  const stripe& part = filter->stripe_of(hashed.value);
   const std::unique_lock held = filter->hold(part);
   return calls().count(&part.tables.find(hashed.value), hashed.value);
 }
@@ -127,7 +123,7 @@ std::uint64_t compact_core::count(digest hashed) const {
 void compact_core::prefetch(digest hashed) const {
   state* const filter = state_;
   if (filter == nullptr) return;
-  const stripe& part = stripe_of(*filter, hashed);
+  const stripe& part = filter->stripe_of(hashed.value);
   const auto fetch = [&] {
     __builtin_prefetch(part.tables.find(hashed.value).home_of(hashed.value).line);
   };
@@ -158,7 +154,7 @@ void compact_core::contains(chunk digests, bool* answers) const {
     std::iota(left.positions.begin(), left.positions.end(), std::uint16_t{0});
   }
   for (const std::uint16_t at : std::span(left.positions).first(left.count)) {
-    answers[at] = contains_locked(stripe_of(*filter, digests[at]), digests[at].value);
+    answers[at] = contains_locked(filter->stripe_of(digests[at].value), digests[at].value);
   }
 }
 

@@ -1,11 +1,10 @@
 // The tables that share a range of digests between them, found by a digest's next bits.
 #pragma once
 
-#include <concepts>
+#include <algorithm>
 #include <cstddef>
-#include <cstdint>
-#include <memory>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "table.hpp"
@@ -16,38 +15,45 @@ namespace bloomery::detail::compact {
 class directory {
  public:
   directory() = default;
-  /// `tables` make up `range`, in order.
-  directory(digest_range range, std::span<table> tables);
 
-  BLOOMERY_INLINE const table& find(word hashed) const { return *places_[place_of(hashed)]; }
-  [[nodiscard]] digest_range range() const noexcept { return range_; }
-
-  /// Puts `tables`, which make up a whole range, in the place of those that are there. If it
-  /// throws, nothing has changed.
-  void replace(std::span<table> tables);
-
-  /// In order.
-  template <std::invocable<const table&> Visit>
-  void for_each(Visit visit) const {
-    for (std::size_t at = 0; at < places_.size();
-         at += std::size_t{1} << (depth_ - places_[at]->range.depth)) {
-      visit(*places_[at]);
+  explicit directory(table_list tables) : tables_(std::move(tables)) {
+    unsigned depth = 0;
+    for (const table& each : tables_) depth = std::max(depth, each.range.depth);
+    for (table& each : tables_) {
+      places_.insert(places_.end(), std::size_t{1} << (depth - each.range.depth), &each);
     }
+    shift_ = (word_bits - depth) % word_bits;
+    mask_ = places_.size() - 1;
   }
 
-  [[nodiscard]] std::uint64_t size_bytes() const noexcept;
+  // A copy's places would point into the original.
+  directory(directory&&) = default;
+  directory& operator=(directory&&) = default;
+
+  BLOOMERY_INLINE const table& find(word hashed) const { return *place_of(hashed); }
+  [[nodiscard]] std::span<const table> all() const noexcept { return tables_; }
+
+  /// Puts `made`, which make up a whole range, in the place of the tables that are there. If it
+  /// throws, nothing has changed.
+  void replace(table_list made) {
+    table* const first = place_of(made.front().range.first);
+    table* const last = place_of(made.back().range.last());
+    if (first == last && made.size() == 1) {  // Only one step in a doubling splits or joins.
+      *first = std::move(made.front());
+      return;
+    }
+    made.insert(made.begin(), tables_.data(), first);
+    made.insert(made.end(), last + 1, tables_.data() + tables_.size());
+    *this = directory(std::move(made));
+  }
 
  private:
-  BLOOMERY_INLINE std::size_t place_of(word hashed) const { return hashed >> shift_ & mask_; }
-  [[nodiscard]] directory at_depth(unsigned depth) const;
+  BLOOMERY_INLINE table* place_of(word hashed) const { return places_[hashed >> shift_ & mask_]; }
 
-  std::vector<std::shared_ptr<const table>> places_;
-  word shift_ = 0;  ///< With the mask, from a digest to its place.
+  std::vector<table*> places_;
+  word shift_ = 0;
   word mask_ = 0;
-  digest_range range_;
-  unsigned depth_ = 0;  ///< Of the deepest table.
+  table_list tables_;
 };
-
-[[nodiscard]] std::uint64_t size_bytes(std::span<const table> tables) noexcept;
 
 }  // namespace bloomery::detail::compact

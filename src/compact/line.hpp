@@ -139,7 +139,7 @@ BLOOMERY_INLINE void shift_up(word* line, const line_shape& shape, word index, w
   const word bit = shape.first_bit + index * width;
   const std::uint8_t* const before = mask_of(bit);
   const std::uint8_t* const through = mask_of(bit + width);
-  const word turned = std::rotl(slot, static_cast<int>(bit % word_bits));
+  const word turned = turned_left(slot, bit);
   piece previous{};
 #pragma GCC unroll 4
   for (word at = 0; at < cache_line_bytes; at += sizeof(piece)) {

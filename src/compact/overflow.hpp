@@ -53,9 +53,7 @@ class overflow {
       return;
     }
     const item passed = exchange_item<Cpu>(spare_, in_.spare, index, {member_, wide});
-    const word listed = tail_word(number_ - member_ + passed.quotient, passed.slot);
-    in_.insert_in_lists(first_from(in_.tail(), listed), {&listed, 1});
-    ++in_.header().tail_size;
+    in_.add_to_tail(tail_word(number_ - member_ + passed.quotient, passed.slot));
   }
 
   /// It must be there.
@@ -64,7 +62,7 @@ class overflow {
     if (index != slots_.end) [[likely]] {
       remove_from_spare(index);
     } else {
-      remove_from_tail(first_from(in_.tail(), tail_word(number_, widened(gone))));
+      in_.remove_from_tail(first_from(in_.tail(), tail_word(number_, widened(gone))));
     }
   }
 
@@ -76,7 +74,7 @@ class overflow {
       remove_from_spare(slots_.start);
     } else if (word* const listed = reaches_tail() ? first_in_tail(number_, 1) : nullptr) {
       wide = *listed - tail_word(number_, 0);
-      remove_from_tail(listed);
+      in_.remove_from_tail(listed);
     } else {
       return;
     }
@@ -105,11 +103,6 @@ class overflow {
     return is_theirs ? found : nullptr;
   }
 
-  BLOOMERY_INLINE void remove_from_tail(word* listed) const {
-    in_.remove_from_lists(listed, 1);
-    --in_.header().tail_size;
-  }
-
   BLOOMERY_INLINE void remove_from_spare(word index) const {
     const bool was_full = is_full(spare_, in_.spare);
     remove_item<Cpu>(spare_, in_.spare, index, member_);
@@ -119,7 +112,7 @@ class overflow {
     if (word* const listed = first_in_tail(first_line, word{1} << in_.shape.group_bits)) {
       const word owner = line_of(*listed);
       append_item(spare_, in_.spare, {owner - first_line, *listed - tail_word(owner, 0)});
-      remove_from_tail(listed);
+      in_.remove_from_tail(listed);
     }
   }
 

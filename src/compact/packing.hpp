@@ -56,6 +56,7 @@ struct packed {
   runs all;
   entry_list ledger{};
   std::uint32_t second_slots = 0;
+  std::uint64_t inserts = 0;
 };
 
 /// `entries` lie in a range of this depth, and none is too long for the shape. `markers` are those
@@ -74,7 +75,7 @@ BLOOMERY_INLINE packed pack(std::span<const entry> entries, std::span<const word
   word pending = 0;  // The bits so far of the word at `slots`.
   word pending_bits = 0;
   const auto append = [&](word bits, std::uint64_t copies) __attribute__((always_inline)) {
-    const word mark = (std::rotl(bits, static_cast<int>(address_bits)) & quotient_mask) + count++;
+    const word mark = (turned_left(bits, address_bits) & quotient_mask) + count++;
     marks[mark / word_bits] |= word{1} << mark % word_bits;
     const word slot = (bits << address_bits >> (word_bits - width)) + copies - 1;
     pending |= slot << pending_bits;

@@ -1,5 +1,5 @@
-#include "regions.hpp"
-
+// Reading the quotient filters in which release 1.1 stored its entries. docs/formats.md describes
+// them.
 #include <algorithm>
 #include <utility>
 
@@ -69,8 +69,8 @@ entry_list entries_in_slots(const region& stored, std::span<const word> buckets,
 
 }  // namespace
 
-void convert_region(std::span<word>& words, compact_settings settings, word_maker make,
-                    std::vector<table>& out) {
+void convert_region(std::span<word>& words, compact_settings settings, const compact_policy& policy,
+                    table_list& out) {
   const auto take = [&](word count) {
     if (count > words.size()) refuse_damaged("a region is cut short");
     return std::exchange(words, words.subspan(count)).first(count);
@@ -89,7 +89,7 @@ void convert_region(std::span<word>& words, compact_settings settings, word_make
   // Only room that was there is kept: a false number must not make the new table huge.
   settings.reserved =
       std::min(settings.reserved, stored.buckets() * bucket_slots << stored.range().depth);
-  const builder wanted{make, settings, builder::purpose::keep, stored.length()};
+  const builder wanted{policy, settings, builder::purpose::keep, stored.length()};
   wanted.build(stored.range(), entries, {stored.mass, stored.limit}, out);
 }
 

@@ -49,9 +49,8 @@ BLOOMERY_INLINE void put_slot(void* slots, word bit, word slot) {
 BLOOMERY_INLINE double_word slot_marks(const word* line, const line_shape& shape) {
   const double_word marks = (load<double_word>(line) & shape.all_marks) | 1;
   const auto high = static_cast<word>(marks >> word_bits);
-  const auto last =
-      high != 0 ? word_bits + std::bit_width(high) : std::bit_width(static_cast<word>(marks));
-  return (~marks & load<double_word>(mask_of(static_cast<word>(last)))) >> 1;
+  const word last = high != 0 ? word_bits + width_of(high) : width_of(static_cast<word>(marks));
+  return (~marks & load<double_word>(mask_of(last))) >> 1;
 }
 
 /// The runs of the lines from `first` up to `last`. Safe on a damaged table.

@@ -7,6 +7,14 @@
 
 namespace bloomery::detail::compact {
 
+/// A concurrent filter has a stripe, with a lock, for each value of a digest's first bits. More
+/// would leave a batch too few keys in each to fetch ahead for. A plain filter is one stripe.
+inline constexpr unsigned stripe_bits = 6;
+
+[[nodiscard]] inline unsigned stripe_depth(const compact_policy& policy) noexcept {
+  return policy.concurrent ? stripe_bits : 0;
+}
+
 /// A table that is rebuilt from its entries is split if it would have more slots. That bounds the
 /// pause and the memory that rebuilding one takes.
 inline constexpr std::uint64_t max_table_slots = 100'000;

@@ -29,19 +29,19 @@ void check_mass(double_word mass, double error_rate) {
 
 }  // namespace
 
-state::state(const compact_policy& policy, const compact_settings& chosen,
-             std::vector<table> tables)
-    : commons{chosen, policy.make, 0,
-              policy.concurrent ? std::make_unique<reader_seats>() : nullptr},
-      stripes(std::size_t{1} << depth()) {
+state::state(const compact_policy& own, const compact_settings& chosen, table_list tables)
+    : stripes(std::size_t{1} << stripe_depth(own)),
+      policy(own),
+      readers(own.concurrent ? std::make_unique<reader_seats>() : nullptr),
+      settings(chosen) {
   for (stripe& part : stripes) part.filter = this;
-  std::vector<table> deep_enough;
+  table_list deep_enough;
   for (table& given : tables) {
     table each = std::move(given);  // So that it is freed as soon as it has been split.
-    if (each.range.depth >= depth()) {
+    if (each.range.depth >= stripe_depth(policy)) {
       deep_enough.push_back(std::move(each));
     } else {
-      const builder wanted{make, settings, builder::purpose::keep, each.length(), depth()};
+      const builder wanted{policy, settings, builder::purpose::keep, each.length()};
       entry_list entries = entries_of(each);
       wanted.build(each.range, entries, each.header().rate, deep_enough);
     }
@@ -59,70 +59,75 @@ std::vector<std::unique_lock<std::mutex>> state::hold_all() const {
 table_list state::all_tables() const {
   table_list all;
   for (const stripe& part : stripes)
-    part.tables.for_each([&](const table& each) { all.push_back(&each); });
+    all.insert(all.end(), part.tables.all().begin(), part.tables.all().end());
   return all;
 }
 
-void state::replace_all(std::vector<table> tables) {
+void state::replace_all(table_list tables) {
   const std::uint64_t new_bytes = compact::size_bytes(tables);
   std::uint64_t inserts = 0;
-  for (const table& each : tables) inserts += each.header().inserts;
   std::vector<directory> directories;
-  for (auto first = tables.begin(); first != tables.end();) {
-    const digest_range range = digest_range::at(directories.size(), depth());
-    const auto last = std::find_if(
-        first, tables.end(), [&](const table& each) { return each.range.first > range.last(); });
-    directories.emplace_back(range, std::span(first, last));
-    first = last;
+  table_list of_stripe;
+  for (table& each : tables) {
+    inserts += each.header().inserts;
+    const bool is_last = (each.range.last() + 1) << stripe_depth(policy) == 0;
+    of_stripe.push_back(std::move(each));
+    if (is_last) directories.emplace_back(std::exchange(of_stripe, {}));
   }
   exchange_bytes(size_bytes, new_bytes);
   counted_inserts = inserts;
   for (stripe& part : stripes) part.lock.begin_change();
-  if (readers) readers->wait_for_readers();
+  if (policy.concurrent) readers->wait_for_readers();
   for (std::size_t at = 0; at < stripes.size(); ++at) {
     stripes[at].tables = std::move(directories[at]);
     stripes[at].lock.end_change();
   }
 }
 
+void state::exchange_bytes(std::uint64_t removed, std::uint64_t added) {
+  std::uint64_t before = size_bytes.load();
+  do {
+    if (added > removed) check_cap(settings, before - removed + added);
+  } while (!size_bytes.compare_exchange_weak(before, before - removed + added));
+}
+
+void check_cap(const compact_settings& settings, std::uint64_t bytes) {
+  if (bytes <= settings.growth.max_bytes || cap_waiver::holds()) return;
+  fail<std::length_error>("the filter would take ", bytes, " bytes, past its memory cap of ",
+                          settings.growth.max_bytes);
+}
+
 entry_list gather(std::span<const table_list> filters, digest_range range) {
-  entry_list all;
-  if (filters.size() > 1) {
-    const entry_list lower = gather(filters.first(filters.size() / 2), range);
-    const entry_list upper = gather(filters.subspan(filters.size() / 2), range);
-    all.resize(lower.size() + upper.size());
-    std::ranges::merge(lower, upper, all.begin(), {}, &entry::bits, &entry::bits);
-    all.resize(tidy(all).size());
-  } else if (!filters.empty()) {
-    const auto last_digest = [](const table* each) { return each->range.last(); };
-    for (auto each = std::ranges::lower_bound(filters[0], range.first, {}, last_digest);
-         each != filters[0].end() && (*each)->range.first <= range.last(); ++each) {
-      const entry_list more = entries_of(**each, range);
-      all.insert(all.end(), more.begin(), more.end());
-    }
-  }
+  if (filters.empty()) return {};
+  if (filters.size() == 1) return entries_of(filters.front(), range);
+  const entry_list lower = gather(filters.first(filters.size() / 2), range);
+  const entry_list upper = gather(filters.subspan(filters.size() / 2), range);
+  entry_list all(lower.size() + upper.size());
+  std::ranges::merge(lower, upper, all.begin(), {}, &entry::bits, &entry::bits);
+  all.resize(tidy(all).size());
   return all;
 }
 
-std::vector<table> repack(std::span<const table_list> filters, const builder& wanted) {
+table_list repack(std::span<const table_list> filters, const builder& wanted) {
   const double error_rate = wanted.settings.error_rate;
   double_word mass = 0;
   double_word limit = 0;
   double_word inserts = 0;
   std::uint64_t used = 0;
   for (const table_list& tables : filters) {
-    for (const table* const each : tables) {
-      mass += each->header().rate.mass;
-      limit += each->header().rate.limit;
-      inserts += each->header().inserts;
-      used += each->header().used;
+    for (const table& each : tables) {
+      mass += each.header().rate.mass;
+      limit += each.header().rate.limit;
+      inserts += each.header().inserts;
+      used += each.header().used;
     }
   }
   if (inserts > max_inserts) fail<std::length_error>("the filter would count past 2^62 inserts");
   const word slack = slack_for(mass, error_rate, limit);
-  const unsigned depth = std::max(wanted.least_depth, depth_for(wanted.room_for(used, {}).planned));
+  const unsigned depth =
+      std::max(stripe_depth(wanted.policy), depth_for(wanted.room_for(used, {}).planned));
 
-  std::vector<table> made;
+  table_list made;
   mass = 0;
   for (word index = 0; index >> depth == 0; ++index) {
     const digest_range range = digest_range::at(index, depth);

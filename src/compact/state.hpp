@@ -1,39 +1,51 @@
-// All that a compact filter holds, and the passes over the whole of it.
+// All that a compact filter holds.
 #pragma once
 
+#include <atomic>
 #include <concepts>
+#include <memory>
 #include <mutex>
 #include <span>
 #include <vector>
 
-#include "stripe.hpp"
+#include "builder.hpp"
+#include "directory.hpp"
+#include "readers.hpp"
 
 namespace bloomery::detail::compact {
 
-/// The tables of one filter, in order.
-using table_list = std::vector<const table*>;
+[[nodiscard]] constexpr std::size_t stripe_number(word hashed) noexcept {
+  return hashed >> (word_bits - stripe_bits);
+}
 
-struct state : commons {
-  /// `tables` make up all digests, in order. They are split if a concurrent filter needs more.
-  state(const compact_policy& policy, const compact_settings& chosen, std::vector<table> tables);
+/// A part of a filter that changes by itself: tables that grow, split, shrink and join.
+struct alignas(cache_line_bytes) stripe {
+  directory tables;
+  state* filter = nullptr;
+  /// Taken only in a concurrent filter.
+  alignas(cache_line_bytes) mutable versioned_mutex lock;
 
-  /// That of a stripe.
-  [[nodiscard]] unsigned depth() const noexcept { return readers ? stripe_bits : 0; }
+  /// Inserts a digest that its table has no room for. True if it was new. If it throws, nothing
+  /// has changed.
+  bool grow_for(word hashed, std::uint64_t copies = 1);
+
+  /// Makes the digest's table smaller, if the memory can be had for that.
+  void shrink_at(word hashed) noexcept;
+};
+
+struct state {
+  /// `tables` make up all digests. They are split if a concurrent filter needs more.
+  state(const compact_policy& own, const compact_settings& chosen, table_list tables);
+
+  [[nodiscard]] stripe& stripe_of(word hashed) {
+    return stripes[policy.concurrent ? stripe_number(hashed) : 0];
+  }
 
   /// These keep writers out. They hold nothing unless the filter is concurrent.
   [[nodiscard]] std::unique_lock<std::mutex> hold(const stripe& part) const {
-    return readers ? std::unique_lock(part.lock.mutex) : std::unique_lock<std::mutex>();
+    return policy.concurrent ? std::unique_lock(part.lock.mutex) : std::unique_lock<std::mutex>();
   }
   [[nodiscard]] std::vector<std::unique_lock<std::mutex>> hold_all() const;
-
-  /// In order, holding one stripe at a time.
-  template <std::invocable<const table&> Visit>
-  void for_each_table(Visit visit) const {
-    for (const stripe& part : stripes) {
-      const std::unique_lock held = hold(part);
-      part.tables.for_each(visit);
-    }
-  }
 
   // These two are for a caller who holds all stripes.
 
@@ -41,19 +53,39 @@ struct state : commons {
 
   /// None of `tables` is shallower than a stripe. Throws `std::length_error` if that is growth past
   /// the memory cap. If it throws, nothing has changed.
-  void replace_all(std::vector<table> tables);
+  void replace_all(table_list tables);
+
+  /// Counts `added` bytes in the place of `removed`, or throws as above.
+  void exchange_bytes(std::uint64_t removed, std::uint64_t added);
 
   std::vector<stripe> stripes;
+  compact_policy policy;
+  std::unique_ptr<reader_seats> readers;  ///< A plain filter needs none.
+  compact_settings settings;              ///< Whoever changes them holds all stripes.
+  std::atomic<std::uint64_t> size_bytes = 0;
   /// The inserts that it began with, and all that came in bulk since.
   std::atomic<std::uint64_t> counted_inserts = 0;
 };
+
+/// In order, holding one stripe at a time. A vacant filter, which is null, has none.
+template <std::invocable<const table&> Visit>
+void for_each_table(const state* filter, Visit visit) {
+  if (filter == nullptr) return;
+  for (const stripe& part : filter->stripes) {
+    const std::unique_lock held = filter->hold(part);
+    for (const table& each : part.tables.all()) visit(each);
+  }
+}
+
+/// Throws `std::length_error` if so many bytes are past the memory cap.
+void check_cap(const compact_settings& settings, std::uint64_t bytes);
 
 /// The entries that any of the `filters` has in `range`. The counts of those that are alike add up.
 [[nodiscard]] entry_list gather(std::span<const table_list> filters, digest_range range);
 
 /// New tables for all entries of the `filters`, as `wanted` describes them. Their limits add up to
 /// the rate that it asks for, or to more if the entries leave too little of that.
-[[nodiscard]] std::vector<table> repack(std::span<const table_list> filters, const builder& wanted);
+[[nodiscard]] table_list repack(std::span<const table_list> filters, const builder& wanted);
 
 /// Counts as loans whatever the limits add up to beyond `error_rate`.
 void share_loan(std::span<const table> tables, double error_rate) noexcept;

@@ -4,7 +4,6 @@
 
 #include "bloomery/detail/compact/compact_core.hpp"
 #include "bloomery/detail/fields.hpp"
-#include "regions.hpp"
 #include "state.hpp"
 
 namespace bloomery::detail {
@@ -45,18 +44,16 @@ compact_core::compact_core(const compact_policy& policy, const descriptor& store
   compact_settings settings = compact_settings::of(stored);
   if (stored.sections == 0) return;
   const bool has_regions = stored.parameters.back() != std::byte{tables_of_lines};
-  std::vector<table> tables;
+  table_list tables;
   for (std::size_t index = 0; index < stored.sections; ++index) {
     for (held_words rest = section(index); !rest.words.empty();) {
       if (has_regions) {
-        convert_region(rest.words, settings,
-                       policy.make == nullptr ? word_maker{heap_words} : policy.make, tables);
+        convert_region(rest.words, settings, policy.make == nullptr ? on_heap() : policy, tables);
         continue;
       }
       table found(rest);
       rest.words = rest.words.subspan(found.words().size());
-      tables.push_back(policy.make == nullptr ? std::move(found)
-                                              : checked_copy(found, policy.make));
+      tables.push_back(policy.make == nullptr ? std::move(found) : checked_copy(found, policy));
     }
   }
 
@@ -82,14 +79,12 @@ compact_core::compact_core(const compact_policy& policy, const descriptor& store
 
 void compact_core::describe(descriptor& result) const {
   settings().describe(result);
-  if (const state* const filter = state_)
-    filter->for_each_table([&](const table&) { ++result.sections; });
+  for_each_table(state_, [&](const table&) { ++result.sections; });
 }
 
 std::vector<std::span<const word>> compact_core::table_words() const {
   std::vector<std::span<const word>> all;
-  if (const state* const filter = state_)
-    filter->for_each_table([&](const table& each) { all.push_back(each.words()); });
+  for_each_table(state_, [&](const table& each) { all.push_back(each.words()); });
   return all;
 }
 
@@ -99,7 +94,7 @@ std::vector<std::uint64_t> compact_core::stripe_sizes() const {
   if (filter == nullptr) return sizes;
   for (const stripe& part : filter->stripes) {
     const std::unique_lock held = filter->hold(part);
-    sizes.push_back(part.tables.size_bytes() / sizeof(word));
+    sizes.push_back(compact::size_bytes(part.tables.all()) / sizeof(word));
   }
   return sizes;
 }
@@ -111,10 +106,10 @@ void compact_core::copy_stripes(const std::function<void(std::span<const word>)>
     std::vector<word> copy;
     {
       const std::unique_lock held = filter->hold(part);
-      copy.reserve(part.tables.size_bytes() / sizeof(word));
-      part.tables.for_each([&](const table& each) {
+      copy.reserve(compact::size_bytes(part.tables.all()) / sizeof(word));
+      for (const table& each : part.tables.all()) {
         copy.insert(copy.end(), each.words().begin(), each.words().end());
-      });
+      }
     }
     use(copy);
   }

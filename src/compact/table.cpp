@@ -1,7 +1,10 @@
 #include "table.hpp"
 
 #include <algorithm>
+#include <array>
 #include <utility>
+
+#include "bloomery/policy/allocator.hpp"
 
 namespace bloomery::detail::compact {
 namespace {
@@ -18,9 +21,9 @@ bool is_valid(table_shape shape, unsigned depth) {
 
 }  // namespace
 
-table::table(digest_range digests, table_shape chosen, word_maker make)
+table::table(digest_range digests, table_shape chosen, const compact_policy& policy)
     : shape(chosen), range(digests) {
-  adopt(make(shape.word_count()));
+  adopt(policy.make(policy.allocator.get(), shape.word_count()));
   header().prefix = static_cast<std::uint16_t>(range.first >> (word_bits - max_depth));
   header().depth = static_cast<std::uint16_t>(range.depth);
   header().shape = shape;
@@ -60,8 +63,8 @@ void table::adopt(held_words held) {
   spare = {shape.slot_bits() + line_quotient_bits, shape.count_bits, 1U << shape.group_bits};
 }
 
-table table::copy(word_maker make) const {
-  table twin(range, shape, make);
+table table::copy(const compact_policy& policy) const {
+  table twin(range, shape, policy);
   std::ranges::copy(words(), twin.held_.words.begin());
   return twin;
 }
@@ -77,6 +80,43 @@ std::span<word> table::tail() const noexcept {
                                                  shape.list_words - start)};
 }
 
+std::uint64_t table::count_in_ledger(word bits) const noexcept {
+  const std::span<entry> all = ledger();
+  const entry* const found = first_from(all, bits);
+  return found != std::to_address(all.end()) && found->bits == bits ? found->count : 0;
+}
+
+entry table::elder_under(word hashed, unsigned bits) const noexcept {
+  for (bits = std::min(bits, address_bits() + 1); --bits >= least_length;) {
+    const word prefix = prefix_of(hashed, bits);
+    if (const std::uint64_t count = count_in_ledger(prefix)) return {prefix, count};
+  }
+  return {0, 0};
+}
+
+void table::write_in_ledger(entry changed) const noexcept {
+  entry* const found = first_from(ledger(), changed.bits);
+  if (found == std::to_address(ledger().end()) || found->bits != changed.bits) {
+    insert_in_lists(reinterpret_cast<word*>(found), std::array{changed.bits, changed.count});
+    ++header().ledger_size;
+  } else if (changed.count == 0) {
+    remove_from_lists(reinterpret_cast<word*>(found), 2);
+    --header().ledger_size;
+  } else {
+    found->count = changed.count;
+  }
+}
+
+void table::add_to_tail(word listed) const noexcept {
+  insert_in_lists(first_from(tail(), listed), {&listed, 1});
+  ++header().tail_size;
+}
+
+void table::remove_from_tail(word* listed) const noexcept {
+  remove_from_lists(listed, 1);
+  --header().tail_size;
+}
+
 void table::insert_in_lists(word* place, std::span<const word> added) const noexcept {
   word* const end = std::to_address(tail().end());
   std::copy_backward(place, end, end + added.size());
@@ -85,6 +125,19 @@ void table::insert_in_lists(word* place, std::span<const word> added) const noex
 
 void table::remove_from_lists(word* place, std::size_t count) const noexcept {
   std::fill_n(std::copy(place + count, std::to_address(tail().end()), place), count, word{0});
+}
+
+std::uint64_t size_bytes(std::span<const table> tables) noexcept {
+  std::uint64_t total = 0;
+  for (const table& each : tables) total += each.words().size_bytes();
+  return total;
+}
+
+compact_policy on_heap() noexcept {
+  return {[](const void* /*allocator*/, std::uint64_t count) {
+    const auto words = std::make_shared<std::vector<word, aligned_allocator<word>>>(count);
+    return held_words{*words, words};
+  }};
 }
 
 }  // namespace bloomery::detail::compact

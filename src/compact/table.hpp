@@ -17,6 +17,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <vector>
 
 #include "bloomery/detail/compact/compact_core.hpp"
 #include "bloomery/mix.hpp"
@@ -91,17 +92,18 @@ struct home {
   word fingerprint;
 };
 
-/// The words, and what the fields of their header come to. A view's are never written.
+/// The words, and what the fields of their header come to. A view's are never written. Copies of
+/// this object share the words.
 class table {
  public:
   /// One whose lines are yet to be written.
-  table(digest_range digests, table_shape chosen, word_maker make);
+  table(digest_range digests, table_shape chosen, const compact_policy& policy);
 
   /// The one at the front of `section`. Throws `format_error` unless its size follows from its
   /// header. Whatever only reads it is then safe, whatever the other words hold.
   explicit table(const held_words& section);
 
-  [[nodiscard]] table copy(word_maker make) const;
+  [[nodiscard]] table copy(const compact_policy& policy) const;
 
   [[nodiscard]] std::span<const word> words() const noexcept { return held_.words; }
   [[nodiscard]] table_header& header() const noexcept { return *fields; }
@@ -142,9 +144,16 @@ class table {
   [[nodiscard]] word free_list_words() const noexcept {
     return shape.list_words - 2 * word{header().ledger_size} - header().tail_size;
   }
-  /// Each moves the rest of both lists, and leaves their sizes to the caller.
-  void insert_in_lists(word* place, std::span<const word> added) const noexcept;
-  void remove_from_lists(word* place, std::size_t count) const noexcept;
+  /// What the ledger has for an entry; zero if it has nothing. Safe on a damaged table.
+  [[nodiscard]] std::uint64_t count_in_ledger(word bits) const noexcept;
+  /// The longest elder that matches the digest and has fewer than `bits` bits. Its count is zero if
+  /// there is none. Safe on a damaged table.
+  [[nodiscard]] entry elder_under(word hashed, unsigned bits = word_bits) const noexcept;
+
+  // The lists must have room for what is new.
+  void write_in_ledger(entry changed) const noexcept;
+  void add_to_tail(word listed) const noexcept;
+  void remove_from_tail(word* listed) const noexcept;
 
   // Batches are bound by their instructions, so none is spent on working these out. A lookup reads
   // one cache line of them.
@@ -169,9 +178,19 @@ class table {
 
   void adopt(held_words held);
   [[nodiscard]] word* lists() const noexcept { return held_.words.data() + header_words; }
+  void insert_in_lists(word* place, std::span<const word> added) const noexcept;
+  void remove_from_lists(word* place, std::size_t count) const noexcept;
 
   held_words held_;
 };
+
+/// In the order of their digests.
+using table_list = std::vector<table>;
+
+[[nodiscard]] std::uint64_t size_bytes(std::span<const table> tables) noexcept;
+
+/// For tables that belong to no filter with an allocator.
+[[nodiscard]] compact_policy on_heap() noexcept;
 
 /// The place of the first of `items` that is not less than `wanted`. Unlike `std::lower_bound`, it
 /// may be given a list that is damaged or being changed.

@@ -17,7 +17,7 @@ namespace bloomery::frame {
 // As in PNG: the high bit and the line ending show up a transfer in text mode.
 inline constexpr auto magic = std::bit_cast<std::uint64_t>(
     std::array<unsigned char, 8>{0x89, 'B', 'L', 'O', 'O', 'M', '\r', '\n'});
-inline constexpr std::size_t unsealed_at = 20;
+inline constexpr std::size_t state_at = 20;
 inline constexpr std::size_t checked_preamble_bytes = 32;
 inline constexpr std::size_t preamble_bytes = checked_preamble_bytes + sizeof(std::uint64_t);
 inline constexpr std::size_t prefix_bytes = cache_line_bytes;
@@ -29,11 +29,15 @@ inline std::uint64_t header_size(std::uint32_t version, std::uint64_t descriptor
   return padded(preamble_bytes + descriptor_bytes + (version == 1 ? sections * sizeof(word) : 0));
 }
 
+/// The cells of a `mapped` image change in place, and so have no checksum. A log may follow one
+/// that is `logged`.
+enum class state : std::uint32_t { sealed, mapped, logged };
+
 struct preamble {
   std::uint32_t version;
   std::uint32_t descriptor_bytes;
   std::uint32_t sections;
-  bool sealed;
+  state kept;
   std::uint64_t index_checksum;
 
   [[nodiscard]] std::uint64_t header_bytes() const {
@@ -41,14 +45,15 @@ struct preamble {
   }
   /// What `index_checksum` should be, for the rest of the header.
   [[nodiscard]] std::uint64_t checksum_of(std::span<const std::byte> index) const {
-    return detail::xxh3(sealed ? index : index.first(descriptor_bytes));
+    return detail::xxh3(kept == state::mapped ? index.first(descriptor_bytes) : index);
   }
 
   [[nodiscard]] std::vector<std::byte> bytes() const {
     std::vector<std::byte> all;
     detail::append_field(all, magic);
-    for (const std::uint32_t field : {version, descriptor_bytes, sections, sealed ? 0U : 1U})
+    for (const std::uint32_t field : {version, descriptor_bytes, sections})
       detail::append_field(all, field);
+    detail::append_field(all, kept);
     detail::append_field(all, index_checksum);
     detail::append_field(all, detail::xxh3(all));
     return all;
@@ -76,15 +81,16 @@ struct preamble {
   result.version = version;
   result.descriptor_bytes = fields.take<std::uint32_t>();
   result.sections = fields.take<std::uint32_t>();
-  const auto unsealed = fields.take<std::uint32_t>();
+  result.kept = fields.take<state>();
   result.index_checksum = fields.take<std::uint64_t>();
   if (fields.take<std::uint64_t>() != detail::xxh3(bytes.first(checked_preamble_bytes))) {
     detail::fail<format_error>("the filter is damaged: its header has a wrong checksum");
   }
-  const bool may_be_unsealed = version == 1 && result.sections == 1;
-  if (version == 0 || unsealed > (may_be_unsealed ? 1U : 0U))
+  const bool may_be_mapped = version == 1 && result.sections == 1;
+  if (version == 0 || result.kept > state::logged ||
+      (result.kept == state::mapped && !may_be_mapped)) {
     detail::fail<format_error>("the header is of no known format");
-  result.sealed = unsealed == 0;
+  }
   return result;
 }
 
@@ -95,6 +101,17 @@ inline prefix make_prefix(std::uint64_t words, std::uint64_t checksum, std::uint
   prefix fields{words, checksum};
   fields.back() = detail::xxh3(std::as_bytes(std::span(fields).first(fields.size() - 1)), salt);
   return fields;
+}
+
+/// A log begins with two words: the bytes of its records that are known to be on the disk, and the
+/// bytes of them all.
+enum class mark : std::uint8_t { synced, written };
+inline constexpr std::size_t marks_bytes = 2 * sizeof(word);
+inline constexpr word most_log_bytes = (word{1} << 44) - 1;
+
+inline word make_mark(mark which, std::uint64_t bytes) noexcept {
+  const word checksum = detail::xxh3(std::as_bytes(std::span(&bytes, 1)), static_cast<word>(which));
+  return (checksum & ~most_log_bytes) | bytes;
 }
 
 }  // namespace bloomery::frame

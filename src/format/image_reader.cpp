@@ -47,7 +47,8 @@ image_reader::image_reader(byte_source source, detail::extent part)
   position_ = source_.read(first);
   const preamble sizes = parse_preamble(std::span(first).first(position_));
   header_bytes_ = sizes.header_bytes();
-  sealed_ = sizes.sealed;
+  sealed_ = sizes.kept != state::mapped;
+  logged_ = sizes.kept == state::logged;
   index_checksum_ = sizes.index_checksum;
 
   const std::vector<std::byte> index = read_index(header_bytes_ - preamble_bytes);
@@ -125,7 +126,8 @@ void image_reader::check_size() const {
   const std::size_t unknown = section_count_ - sections_.size();
   const std::uint64_t least = end_of_known() + unknown * prefix_bytes;
   const std::uint64_t size = source_.size_bytes.value_or(least);
-  if (size == least || (size > least && (unknown != 0 || part_ == detail::extent::front))) return;
+  const bool may_go_on = unknown != 0 || logged_ || part_ == detail::extent::front;
+  if (size == least || (size > least && may_go_on)) return;
   fail<format_error>("the filter is ", size < least ? "cut short" : "too long", ": it has ", size,
                      " bytes and should have ", least, unknown != 0 ? " or more" : "");
 }

@@ -37,7 +37,7 @@ std::uint64_t write_header(const descriptor& description, word_runs checked,
 
   const std::uint64_t checksum = xxh3(index);
   sink(frame::preamble{version, static_cast<std::uint32_t>(descriptor_bytes),
-                       static_cast<std::uint32_t>(sections), true, checksum}
+                       static_cast<std::uint32_t>(sections), frame::state::sealed, checksum}
            .bytes());
   sink(index);
   return checksum;

@@ -5,13 +5,13 @@
 #include <cmath>
 #include <cstdint>
 #include <stdexcept>
+#include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
 
 #include "bloomery/error.hpp"
 #include "bloomery/interop/parquet.hpp"
-#include "reader.hpp"
 #include "thrift.hpp"
 
 namespace bloomery::detail::interop {
@@ -30,60 +30,50 @@ struct header_field {
 constexpr std::array<header_field, 4> header_fields = {
     {{"size", ""}, {"algorithm", "BLOCK"}, {"hash", "XXHASH"}, {"compression", "UNCOMPRESSED"}}};
 
-/// The form that preceded the specification begins with three little-endian 32-bit fields: a
-/// multiple of 32, and two zeros. No Thrift field begins with such a byte.
-void check_not_obsolete(reader& in, std::uint8_t first) {
-  if (first % block_bytes != 0) return;
-  std::array<std::byte, 3> rest_of_size{};
-  in.take_bytes(rest_of_size);
-  const bool has_size = first != 0 || rest_of_size != decltype(rest_of_size){};
-  if (has_size && in.take<std::uint64_t>() == 0) {
+/// Says what the data is, if its `first` byte begins no Thrift field. The form that preceded the
+/// specification begins with three little-endian 32-bit fields: a multiple of 32, and two zeros.
+[[noreturn]] void refuse_start(reader& in, std::uint8_t first) {
+  const std::string start{static_cast<char>(first), in.take<char>(), in.take<char>(),
+                          in.take<char>()};
+  if (start.starts_with("PAR")) {
+    in.refuse(
+        "this is a whole Parquet file; give the offset of one of its filters, which is a column "
+        "chunk's bloom_filter_offset");
+  }
+  if (first % block_bytes == 0 && start != std::string(4, '\0') && in.take<std::uint64_t>() == 0) {
     in.refuse("it is in the obsolete Murmur3 form, which has no Thrift header");
   }
   in.refuse("it does not begin with a Thrift header");
 }
 
-/// No Thrift field begins with the first byte of a file's magic.
-void check_not_whole_file(reader& in, std::uint8_t first) {
-  if (first != 'P') return;
-  if (in.take<char>() != 'A' || in.take<char>() != 'R')
-    in.refuse("it does not begin with a Thrift header");
-  in.refuse(
-      "this is a whole Parquet file; give the offset of one of its filters, which is a column "
-      "chunk's bloom_filter_offset");
-}
-
-void take_union(reader& in, thrift::parser& header, const header_field& known) {
-  bool has_member = false;
-  header.take_struct([&](thrift::field member) {
+void take_union(thrift::parser& in, const header_field& known) {
+  const std::uint8_t head = in.take_byte();
+  if (head == 0) in.refuse("its header names no ", known.name);
+  in.take_struct(head, [&](thrift::field member) {
     if (member.id != 1 || member.kind != type::structure) {
       in.refuse("its ", known.name, " is member ", member.id, " of the union, not ",
                 known.only_member);
     }
-    header.skip(member.kind);
-    has_member = true;
+    in.skip(member.kind);
   });
-  if (!has_member) in.refuse("its header names no ", known.name);
 }
 
 /// Returns the bytes of the blocks.
-std::uint64_t take_header(reader& in) {
-  const auto first = in.take<std::uint8_t>();
-  check_not_obsolete(in, first);
-  check_not_whole_file(in, first);
-  thrift::parser header(in, first);
+std::uint64_t take_header(thrift::parser& in) {
+  const std::uint8_t first = in.take_byte();
+  if (first % 16 == 0) refuse_start(in, first);
   std::int64_t size = 0;
   std::bitset<header_fields.size()> seen;
-  header.take_struct([&](thrift::field each) {
+  in.take_struct(first, [&](thrift::field each) {
     const auto index = static_cast<std::size_t>(each.id - 1);
-    if (index >= header_fields.size()) return header.skip(each.kind);
+    if (index >= header_fields.size()) return in.skip(each.kind);
     const header_field& known = header_fields[index];
     if (each.kind != (known.only_member.empty() ? type::i32 : type::structure)) {
       in.refuse("its ", known.name, " has the wrong Thrift type, ", static_cast<int>(each.kind));
     }
     seen.set(index);
-    if (each.kind == type::structure) return take_union(in, header, known);
-    size = header.take_integer();
+    if (each.kind == type::structure) return take_union(in, known);
+    size = in.take_integer();
   });
   for (std::size_t index = 0; index < seen.size(); ++index) {
     if (!seen[index]) in.refuse("its header names no ", header_fields[index].name);
@@ -94,17 +84,6 @@ std::uint64_t take_header(reader& in) {
   return static_cast<std::uint64_t>(size);
 }
 
-/// A field begins with its type and, in the high half, the step from the id before.
-std::vector<std::uint8_t> header_of(const parquet_codec::slice_type& cells) {
-  std::vector<std::uint8_t> header{0x15};
-  std::uint64_t zigzag = cells.size_bytes() * 2;
-  for (; zigzag >= 0x80; zigzag >>= 7) header.push_back(static_cast<std::uint8_t>(zigzag | 0x80));
-  header.push_back(static_cast<std::uint8_t>(zigzag));
-  // Three unions whose first member is an empty struct, and the end.
-  header.insert(header.end(), {0x1c, 0x1c, 0, 0, 0x1c, 0x1c, 0, 0, 0x1c, 0x1c, 0, 0, 0});
-  return header;
-}
-
 /// The header counts bytes in a signed 32-bit field.
 constexpr std::uint64_t most_parquet_cells =
     (std::uint64_t{1} << 31) * 8 - parquet_layout::block_cells;
@@ -113,21 +92,24 @@ constexpr std::uint64_t most_portable_cells = (std::uint64_t{128} << 20) * 8;
 
 }  // namespace
 
-parquet_codec::slice_type parquet_codec::read(const byte_source& source, extent part) {
-  reader in(source, "Parquet");
+slice<parquet_layout, cell::bit> parquet_slice::read(const byte_source& source, extent part) {
+  thrift::parser in(source, "Parquet");
   const std::uint64_t size = take_header(in);
   return {parquet_layout::fit({.cells = size * 8}), in.take_words(size / sizeof(word), part)};
 }
 
-std::uint64_t parquet_codec::saved_size(const slice_type& cells) {
-  return header_of(cells).size() + cells.size_bytes();
-}
-
-// Little-endian words of 64 bits are the same bytes as the little-endian lanes in them.
-void parquet_codec::write(const slice_type& cells, const byte_sink& sink) {
-  const std::vector<std::uint8_t> header = header_of(cells);
-  sink(std::as_bytes(std::span(header)));
-  sink(std::as_bytes(cells.words()));
+// A field begins with its type and, in the high half, the step from the id before.
+std::vector<std::byte> parquet_slice::header() const {
+  std::vector<std::byte> bytes{std::byte{0x15}};
+  std::uint64_t zigzag = size_bytes() * 2;
+  for (; zigzag >= 0x80; zigzag >>= 7)
+    bytes.push_back(static_cast<std::byte>(zigzag % 0x80 + 0x80));
+  bytes.push_back(static_cast<std::byte>(zigzag));
+  // Three unions whose first member is an empty struct, and the end.
+  for (const int each : {0x1c, 0x1c, 0, 0, 0x1c, 0x1c, 0, 0, 0x1c, 0x1c, 0, 0, 0}) {
+    bytes.push_back(static_cast<std::byte>(each));
+  }
+  return bytes;
 }
 
 geometry parquet_layout::fit(geometry shape, unsigned cell_bits) {

@@ -4,7 +4,6 @@
 
 #include <cstdint>
 #include <functional>
-#include <optional>
 #include <utility>
 
 #include "reader.hpp"
@@ -35,19 +34,23 @@ struct field {
 };
 
 /// Reads one message, which begins the data. What is malformed is a `format_error`.
-class parser {
+class parser : public reader {
  public:
-  /// `first` is the message's first byte, which the caller has already taken from `in`.
-  parser(reader& in, std::uint8_t first) noexcept : in_(&in), first_(first) {}
+  using reader::reader;
 
-  /// Passes `visit` each field of a struct. It must take or skip the field's value.
-  void take_struct(const std::function<void(field)>& visit) {
-    std::int64_t id = 0;
-    for (std::uint8_t head = take_byte(); head != 0; head = take_byte()) {
+  /// Passes `visit` each field of the struct whose first byte, `head`, has been taken. It must take
+  /// or skip the field's value.
+  void take_struct(std::uint8_t head, const std::function<void(field)>& visit) {
+    for (std::int64_t id = 0; head != 0; head = take_byte()) {
       id = high_half(head) == 0 ? take_integer() : id + high_half(head);
-      if (!std::in_range<std::int16_t>(id)) in_->refuse("its header has the field id ", id);
+      if (!std::in_range<std::int16_t>(id)) refuse("its header has the field id ", id);
       visit({.id = id, .kind = low_type(head)});
     }
+  }
+
+  std::uint8_t take_byte() {
+    if (position() == most_bytes) refuse("its header is past ", most_bytes, " bytes");
+    return take<std::uint8_t>();
   }
 
   /// Of any width.
@@ -93,9 +96,9 @@ class parser {
         return;
       }
       case type::structure:
-        return take_struct([this](field inner) { skip(inner.kind); });
+        return take_struct(take_byte(), [this](field inner) { skip(inner.kind); });
       default:
-        in_->refuse("its header has a value of the unknown type ", static_cast<int>(kind));
+        refuse("its header has a value of the unknown type ", static_cast<int>(kind));
     }
   }
 
@@ -112,12 +115,6 @@ class parser {
     return static_cast<type>(byte % 16);
   }
 
-  std::uint8_t take_byte() {
-    if (first_) return *std::exchange(first_, std::nullopt);
-    if (in_->position() == most_bytes) in_->refuse("its header is past ", most_bytes, " bytes");
-    return in_->take<std::uint8_t>();
-  }
-
   std::uint64_t take_varint() {
     std::uint64_t value = 0;
     for (unsigned shift = 0; shift < 64; shift += varint_bits) {
@@ -127,7 +124,7 @@ class parser {
       value |= group << shift;
       if (byte < varint_goes_on) return value;
     }
-    in_->refuse("its header has a number past 64 bits");
+    refuse("its header has a number past 64 bits");
   }
 
   void skip_bytes(std::uint64_t count) {
@@ -138,9 +135,6 @@ class parser {
   void skip_element(type kind) {
     skip(kind == type::bool_true || kind == type::bool_false ? type::i8 : kind);
   }
-
-  reader* in_;
-  std::optional<std::uint8_t> first_;
 };
 
 }  // namespace bloomery::detail::interop::thrift

@@ -6,7 +6,7 @@
 #include <thread>
 
 #include "../policy/sizing.hpp"
-#include "cpu/line_portable.hpp"
+#include "cpu/bit_block.hpp"
 
 namespace bloomery::kernel {
 namespace {
@@ -23,8 +23,8 @@ struct under_lock : word_access::atomic {
   }
 };
 
-using line = portable::line<cell::bit, under_lock>;
-using narrow = portable::narrow_block<under_lock>;
+using line = bit_block<word_bits, under_lock>;
+using narrow = bit_block<narrow_lane_bits, under_lock>;
 
 word& lock_of(std::span<word> locks, std::size_t at) noexcept {
   return locks[at / line::words & (locks.size() - 1)];

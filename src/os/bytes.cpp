@@ -6,7 +6,6 @@
 #include <ostream>
 #include <stdexcept>
 
-#include "../format/frame.hpp"
 #include "bloomery/error.hpp"
 #include "system.hpp"
 
@@ -74,6 +73,16 @@ std::shared_ptr<detail::os::region> detail::os::file::map(use purpose) const {
     fail_io(std::error_code(static_cast<int>(error.get_native_error()), std::system_category()),
             "map", name_);
   }
+}
+
+frame::preamble detail::os::file::read_preamble() const {
+  std::array<std::byte, frame::preamble_bytes> first{};
+  return frame::parse_preamble(std::span(first).first(read_start(first)));
+}
+
+void detail::os::file::flush(region& mapped) const {
+  if (!mapped.flush()) fail_last("write", name_);  // This only hands the pages to the file.
+  flush();
 }
 
 mapped_bytes map_file(const std::filesystem::path& path) {

@@ -12,7 +12,6 @@
 #include <string_view>
 #include <utility>
 
-#include "../format/frame.hpp"
 #include "system.hpp"
 
 namespace bloomery::detail {
@@ -60,10 +59,11 @@ class posix_file : kept_name, public os::file {
     // On NFS, one who may not write the file gets EBADF, and has only the seal to go by.
     if (errno != EWOULDBLOCK && errno != EBADF) return false;
     if (::flock(handle_, LOCK_SH | LOCK_NB) != 0) return false;
-    char unsealed = 0;
-    const bool attached = ::pread(handle_, &unsealed, 1, frame::unsealed_at) == 1 && unsealed == 1;
-    ::flock(handle_, LOCK_UN);
-    if (attached) fail_io(EBUSY, "replace the attached file", name_);
+    char state = 0;
+    const bool unsealed = ::pread(handle_, &state, 1, frame::state_at) == 1 && state != 0;
+    unlock();
+    if (try_lock_alone()) return true;  // A command that was writing a log has just been killed.
+    if (unsealed) fail_io(EBUSY, "replace the attached file", name_);
     return false;
   }
 

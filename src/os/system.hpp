@@ -13,6 +13,8 @@
 
 #include <boost/interprocess/mapped_region.hpp>
 
+#include "../format/frame.hpp"
+
 namespace bloomery::detail {
 
 [[noreturn]] inline void fail_io(std::error_code error, std::string_view action,
@@ -34,6 +36,9 @@ enum class use : bool { read, update };
 /// Throws the error of the thread's last call to the system.
 [[noreturn]] void fail_last(std::string_view action, const std::filesystem::path& path);
 
+/// Differs in a child from what it was before the `fork`, and costs no system call.
+[[nodiscard]] unsigned forks() noexcept;
+
 /// A save writes to the first of these names that is free, and then removes the other drafts that
 /// nobody is writing, up to `draft_lookahead` numbers past its own. So it need not list the folder.
 [[nodiscard]] std::filesystem::path draft_of(const std::filesystem::path& target, unsigned number);
@@ -46,7 +51,7 @@ class file {
   file(const std::filesystem::path& path, use purpose);
   file(const file&) = delete;
   file& operator=(const file&) = delete;
-  ~file();
+  virtual ~file();
 
   /// Refuses a directory, a pipe or a device.
   [[nodiscard]] std::uint64_t regular_size(std::string_view action) const;
@@ -55,16 +60,23 @@ class file {
 
   /// Returns how many bytes there were.
   [[nodiscard]] std::size_t read_start(std::span<std::byte> into) const;
+  /// Throws `format_error` if there is none.
+  [[nodiscard]] frame::preamble read_preamble() const;
   void write_at(std::uint64_t offset, std::span<const std::byte> bytes) const;
   /// Gives the holes of a sparse file their room on the disk, or throws. A mapping that finds no
   /// room later can only end the process.
   void fill_holes() const;
   /// Returns once the disk has the file.
   void flush() const;
+  /// The same, with what was written to a mapping of it.
+  void flush(region& mapped) const;
 
   // A lock lasts until the file is closed and unmapped.
   void lock_shared() const;
   [[nodiscard]] bool try_lock_alone() const;
+  /// Turns a lock that it has alone into a shared one.
+  void share_lock() const;
+  void unlock() const noexcept;
 
   /// All of a file that is not empty. The mapping may outlive this object.
   [[nodiscard]] std::shared_ptr<region> map(use purpose) const;

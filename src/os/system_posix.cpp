@@ -2,11 +2,13 @@
 #ifndef _WIN32
 
 #include <poll.h>
+#include <pthread.h>
 #include <sys/statvfs.h>
 #ifdef __linux__
 #include <sys/xattr.h>
 #endif
 
+#include <algorithm>
 #include <cstdio>
 #include <optional>
 
@@ -160,6 +162,26 @@ void remove_abandoned_drafts(const fs::path& target, unsigned own) {
   }
 }
 
+/// Writes `file` from its start. On Linux the disk gets each part while the next one is written, so
+/// that little is left to wait for. The flush still has to follow, and it reports any error.
+byte_sink sink_ahead_of_a_flush(const posix_file& file) {
+  return [&file, size = std::uint64_t{0}](std::span<const std::byte> bytes) mutable {
+    constexpr std::uint64_t part = 1 << 22;
+    while (!bytes.empty()) {
+      const std::size_t count = std::min<std::uint64_t>(bytes.size(), part - size % part);
+      file.write_at(size, bytes.first(count));
+      bytes = bytes.subspan(count);
+      size += count;
+#ifdef __linux__
+      if (size % part == 0) {
+        ::sync_file_range(file.handle(), static_cast<off_t>(size - part), part,
+                          SYNC_FILE_RANGE_WRITE);
+      }
+#endif
+    }
+  };
+}
+
 /// The new name is durable only once its directory is. Returns an error number, or zero.
 int flush_name(const std::optional<posix_file>& directory,
                [[maybe_unused]] const posix_file& file) {
@@ -193,7 +215,7 @@ byte_source file_source(const std::filesystem::path& path) {
 }
 
 void detail::replace_file(const fs::path& path, const std::function<void(const byte_sink&)>& write,
-                          if_exists existing, std::shared_ptr<posix_file>* locked) {
+                          if_exists existing, std::shared_ptr<os::file>* locked) {
   const auto [target, old] = follow_links(path);
   if (old && existing == if_exists::refuse) fail_io(EEXIST, "create", path);
 
@@ -206,20 +228,19 @@ void detail::replace_file(const fs::path& path, const std::function<void(const b
   std::optional<posix_file> directory;
   try {
     if (locked != nullptr && !file.try_lock_alone()) file.check(-1, "lock");
+    if (locked != nullptr) *locked = claimed.file;
     remove_abandoned_drafts(target, claimed.number);
-    write([&file](std::span<const std::byte> bytes) {
-      while (!bytes.empty()) {
-        bytes = bytes.subspan(file.transfer(
-            "write", [&] { return ::write(file.handle(), bytes.data(), bytes.size()); }));
-      }
-    });
+    write(sink_ahead_of_a_flush(file));
     if (old) copy_permissions(target, *old, file);
     file.check(flush_to_disk(file.handle()), "write");
     // One may be allowed to write to a directory but not to open it.
     if (may(R_OK, folder)) directory.emplace(folder, O_RDONLY | O_DIRECTORY, 0, folder);
     // While this lives, no process can attach the old file. It throws if one has.
-    const std::unique_ptr<posix_file> replaced = old ? open_to_lock(target, path) : nullptr;
-    if (replaced) static_cast<void>(replaced->try_lock_to_replace());
+    std::unique_ptr<posix_file> replaced;
+    while (old && locked == nullptr && (replaced = open_to_lock(target, path))) {
+      static_cast<void>(replaced->try_lock_to_replace());
+      if (replaced->is_at(target)) break;  // A process that logs may have just put another there.
+    }
     const bool replaces = existing == if_exists::replace;
     if ((replaces ? ::rename(draft.c_str(), target.c_str()) : rename_to_new(draft, target)) != 0) {
       // Over a network, a call that was sent twice can report failure after it has worked.
@@ -232,11 +253,7 @@ void detail::replace_file(const fs::path& path, const std::function<void(const b
     ::unlink(draft.c_str());
     throw;
   }
-  if (locked != nullptr) {
-    *locked = claimed.file;
-  } else {
-    ::flock(file.handle(), LOCK_UN);
-  }
+  if (locked == nullptr) file.unlock();
   if (const int error = flush_name(directory, file); error != 0 && !is_unsupported(error)) {
     throw durability_error(error, std::generic_category(), saved);
   }
@@ -245,6 +262,12 @@ void detail::replace_file(const fs::path& path, const std::function<void(const b
 namespace detail::os {
 
 void fail_last(std::string_view action, const fs::path& path) { fail_io(errno, action, path); }
+
+unsigned forks() noexcept {
+  static unsigned count = 0;  // Only a new child changes it, which has one thread.
+  [[maybe_unused]] static const int counted = ::pthread_atfork(nullptr, nullptr, [] { ++count; });
+  return count;
+}
 
 file::file(const fs::path& path, use purpose)
     : name_(path),
@@ -276,10 +299,13 @@ std::size_t file::read_start(std::span<std::byte> into) const {
 }
 
 void file::write_at(std::uint64_t offset, std::span<const std::byte> bytes) const {
-  const auto call = [&] {
-    return ::pwrite(handle_, bytes.data(), bytes.size(), static_cast<off_t>(offset));
-  };
-  if (transfer("write", name_, call) != bytes.size()) fail_io(EIO, "write", name_);
+  while (!bytes.empty()) {
+    const std::size_t count = transfer("write", name_, [&] {
+      return ::pwrite(handle_, bytes.data(), bytes.size(), static_cast<off_t>(offset));
+    });
+    bytes = bytes.subspan(count);
+    offset += count;
+  }
 }
 
 void file::fill_holes() const {
@@ -304,12 +330,18 @@ void file::fill_holes() const {
 }
 
 void file::flush() const {
+#ifdef __linux__  // The file's time, which would cost a commit of the journal, may wait.
+  transfer("write", name_, [&] { return ::fdatasync(handle_); });
+#else
   transfer("write", name_, [&] { return flush_to_disk(handle_); });
+#endif
 }
 void file::lock_shared() const {
   transfer("lock", name_, [&] { return ::flock(handle_, LOCK_SH); });
 }
 bool file::try_lock_alone() const { return ::flock(handle_, LOCK_EX | LOCK_NB) == 0; }
+void file::share_lock() const { lock_shared(); }
+void file::unlock() const noexcept { ::flock(handle_, LOCK_UN); }
 
 }  // namespace detail::os
 }  // namespace bloomery

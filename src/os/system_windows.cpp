@@ -149,7 +149,7 @@ byte_source file_source(const fs::path& path) {
 }
 
 void detail::replace_file(const fs::path& path, const std::function<void(const byte_sink&)>& write,
-                          if_exists existing, std::shared_ptr<posix_file>* /*locked*/) {
+                          if_exists existing, std::shared_ptr<os::file>* /*locked*/) {
   const std::optional<fs::path> old = existing_target(path);
   if (old && existing == if_exists::refuse) fail_io(EEXIST, "create", path);
   const fs::path target = old.value_or(path);
@@ -181,6 +181,8 @@ void fail_last(std::string_view action, const fs::path& path) {
           path);
 }
 
+unsigned forks() noexcept { return 0; }
+
 file::file(const fs::path& path, use purpose)
     : name_(path),
       handle_(checked(
@@ -188,8 +190,7 @@ file::file(const fs::path& path, use purpose)
           "open", path)) {}
 
 file::~file() {
-  OVERLAPPED place = at(lock_byte);
-  ::UnlockFileEx(handle_, 0, 1, 0, &place);  // Closing releases a lock too, but in its own time.
+  unlock();  // Closing releases a lock too, but in its own time.
   ::CloseHandle(handle_);
 }
 
@@ -242,6 +243,17 @@ void file::lock_shared() const {
 
 bool file::try_lock_alone() const {
   return lock(handle_, LOCKFILE_EXCLUSIVE_LOCK | LOCKFILE_FAIL_IMMEDIATELY);
+}
+
+// One handle may hold both locks, and then gives up the exclusive one first.
+void file::share_lock() const {
+  lock_shared();
+  unlock();
+}
+
+void file::unlock() const noexcept {
+  OVERLAPPED place = at(lock_byte);
+  ::UnlockFileEx(handle_, 0, 1, 0, &place);
 }
 
 }  // namespace detail::os

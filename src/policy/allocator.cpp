@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 #endif
 
+#include <bit>
 #include <new>
 
 #include "bloomery/digest.hpp"
@@ -13,23 +14,35 @@ namespace {
 
 constexpr std::size_t huge_page_bytes = std::size_t{2} << 20;
 
-std::align_val_t alignment_for(std::size_t size_bytes) noexcept {
-  return std::align_val_t{size_bytes < huge_page_bytes ? cache_line_bytes : huge_page_bytes};
+/// Aligns within a plain block, and keeps the distance to its start in the byte before. An aligned
+/// `new` would do, but glibc frees the slivers on both sides of each such block. Small objects
+/// settle there and keep freed tables from joining, which adds a tenth to a growing filter's peak.
+void* allocate_lines(std::size_t size_bytes) {
+  auto* const block = static_cast<unsigned char*>(::operator new(size_bytes + cache_line_bytes));
+  const std::size_t gap = cache_line_bytes - std::bit_cast<std::size_t>(block) % cache_line_bytes;
+  block[gap - 1] = static_cast<unsigned char>(gap);
+  return block + gap;
 }
 
 }  // namespace
 
 void* allocate_aligned(std::size_t size_bytes) {
-  void* const memory = ::operator new(size_bytes, alignment_for(size_bytes));
+  if (size_bytes < huge_page_bytes) return allocate_lines(size_bytes);
+  void* const memory = ::operator new (size_bytes, std::align_val_t{huge_page_bytes});
 #ifdef MADV_HUGEPAGE
   // Only advice: where it is refused, small pages do the same job more slowly.
-  if (size_bytes >= huge_page_bytes) ::madvise(memory, size_bytes, MADV_HUGEPAGE);
+  ::madvise(memory, size_bytes, MADV_HUGEPAGE);
 #endif
   return memory;
 }
 
 void free_aligned(void* memory, std::size_t size_bytes) noexcept {
-  ::operator delete(memory, alignment_for(size_bytes));
+  if (size_bytes < huge_page_bytes) {
+    auto* const lines = static_cast<unsigned char*>(memory);
+    ::operator delete(lines - lines[-1]);
+  } else {
+    ::operator delete (memory, std::align_val_t{huge_page_bytes});
+  }
 }
 
 }  // namespace bloomery::detail

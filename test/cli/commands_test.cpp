@@ -342,8 +342,8 @@ BOOST_AUTO_TEST_CASE(plan_shows_the_kinds_that_can_hold_the_keys) {
 }
 
 BOOST_AUTO_TEST_CASE(every_help_has_an_example) {
-  for (const std::string name : {"create", "add", "remove", "query", "dedup", "merge", "fold",
-                                 "info", "verify", "plan", "push", "pull"}) {
+  for (const std::string name : {"create", "build", "add", "remove", "query", "dedup", "merge",
+                                 "fold", "info", "verify", "plan", "push", "pull"}) {
     const std::string help = ok({name, "--help"});
     check_has(help.substr(help.find("Example:")), {"bloomery " + name + ' '});
     check_has(ok({"--help"}), {"  " + name + ' '});

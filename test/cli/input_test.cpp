@@ -54,6 +54,7 @@ BOOST_AUTO_TEST_CASE(a_comment_begins_a_line_or_follows_a_blank) {
 
 BOOST_AUTO_TEST_CASE(a_nul_costs_its_line_and_a_file_of_another_form_all) {
   check_keys("a\n\nb\0c\0\nd\n\0"s, {"a", "d", "3!", "5!"});
+  check_keys("\0ab"s + mark + "c\nd" + mark + "e", {"d" + mark + "e", "1!"});
   check_keys("\xff\xfeh\0i\0\n\0"s, {"1!!"});
   check_keys("PAR1\n", {"PAR1"});
 }
@@ -69,8 +70,7 @@ BOOST_AUTO_TEST_CASE(the_longest_record_is_16_mebibytes) {
     std::ranges::fill(room, 'x');
     return room.size();
   };
-  check_throws<cli::record_error>([&] { return cli::record_reader(endless, {}).next(); },
-                                  {"16 MiB"});
+  check_has_reason(endless, {}, "16 MiB");
 }
 
 BOOST_AUTO_TEST_CASE(fields_lie_between_runs_of_blanks_or_single_delimiters) {

@@ -161,6 +161,13 @@ BOOST_AUTO_TEST_CASE(an_attached_file_is_read_but_not_changed) {
   check_has(ok({"verify", "f"}), {"OK"});
 }
 
+BOOST_AUTO_TEST_CASE(so_is_one_that_is_logged_to) {
+  auto logged = attach<compact_filter<std::string>>(here / "f", 10'000'000, 0.01);  // One to map.
+  logged.insert("a");
+  BOOST_TEST(found("f", "a\nb\n") == 1U);
+  refused({"add", "f"}, {"attached file f"}, "b\n");
+}
+
 BOOST_AUTO_TEST_CASE(the_output_may_not_be_an_input) {
   set_contents(here / "keys", "a\n");
   const handle appended(here / "keys", O_WRONLY | O_APPEND);

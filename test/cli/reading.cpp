@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "cli/input/records.hpp"
 #include "support/checks.hpp"
@@ -22,26 +23,32 @@ cli::text_source source_of(std::string_view text, std::size_t piece) {
 words keys_of(std::string_view text, std::size_t piece, const cli::record_format& format) {
   words found;
   words told;
-  cli::record_reader reader(source_of(text, piece), format, [&](const cli::record_error& bad) {
-    told.push_back(std::to_string(bad.line) + '!');
-  });
-  try {
-    while (const std::optional<cli::record_batch> batch = reader.next()) {
-      const std::string_view header = batch->header.substr(0, batch->header.rfind('\n'));
-      if (!header.empty()) found.push_back('#' + std::string(header));
-      std::map<const char*, std::string> in_order;
-      for (std::size_t at = 0; at < batch->keys.size(); ++at) {
-        in_order[batch->records[at].data()] = batch->keys[at];
-      }
-      for (const std::string_view each : batch->unkeyed) {
-        in_order[each.data()] = '-' + std::string(each);
-      }
-      for (const auto& [place, key] : in_order) found.push_back(key);
+  std::set<std::string_view> doubts;
+  words doubted;
+  const auto use = [&](const cli::record_batch& batch) {
+    const std::string_view header = batch.header.substr(0, batch.header.rfind('\n'));
+    if (!header.empty()) found.push_back('#' + std::string(header));
+    std::map<const char*, std::string> in_order;
+    for (std::size_t at = 0; at < batch.keys.size(); ++at) {
+      in_order[batch.records[at].data()] = batch.keys[at];
     }
-  } catch (const cli::record_error& error) {
-    told.push_back(std::to_string(error.line) + "!!");
+    for (const std::string_view each : batch.unkeyed) {
+      in_order[each.data()] = '-' + std::string(each);
+    }
+    for (const auto& [place, key] : in_order) found.push_back(key);
+  };
+  const auto doubt = [&](std::uint64_t line, std::string_view reason) {
+    if (doubts.insert(reason).second) doubted.push_back(std::to_string(line) + '?');
+  };
+  const auto skip = [&](std::uint64_t line, std::string_view /*reason*/) {
+    told.push_back(std::to_string(line) + '!');
+  };
+  try {
+    cli::read_records(source_of(text, piece), format, {use, doubt, skip});
+  } catch (const cli::bad_input& fault) {
+    told.push_back(std::to_string(fault.line) + "!!");
   }
-  for (const cli::doubt& each : reader.doubts()) told.push_back(std::to_string(each.line) + '?');
+  told.insert(told.end(), doubted.begin(), doubted.end());
   found.insert(found.end(), told.begin(), told.end());
   return found;
 }
@@ -62,11 +69,15 @@ void check_keys(const std::string& text, const words& expected, const cli::recor
 
 void check_has_reason(std::string_view text, const cli::record_format& format,
                       std::string_view part) {
-  cli::record_reader reader(source_of(text, text.size()), format);
-  check_throws<cli::record_error>(
+  check_has_reason(source_of(text, text.size()), format, part);
+}
+
+void check_has_reason(const cli::text_source& source, const cli::record_format& format,
+                      std::string_view part) {
+  const auto ignore = [](const auto&...) {};
+  check_throws<cli::bad_input>(
       [&] {
-        while (reader.next()) {
-        }
+        cli::read_records(source, format, {ignore, ignore});
       },
       {part});
 }

@@ -25,5 +25,7 @@ void check_keys(const std::string& text, const words& expected,
 /// Checks that the text is refused, and that the reason has `part` in it.
 void check_has_reason(std::string_view text, const cli::record_format& format,
                       std::string_view part);
+void check_has_reason(const cli::text_source& source, const cli::record_format& format,
+                      std::string_view part);
 
 }  // namespace bloomery::test

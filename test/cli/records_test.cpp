@@ -92,8 +92,10 @@ BOOST_AUTO_TEST_CASE(a_long_record_takes_memory_near_its_size) {
                                      std::pair("--csv=a", "a\n" + array + "\nb\n")}) {
     const channel in = channel::pipe();
     const channel out = channel::pipe();
-    const process running =
-        start({"dedup", "--window=9", "--skip-bad", option}, in.outlet, out.inlet);
+    words command = bloomery({"dedup", "--window=9", "--skip-bad", option});
+    // ASan would hold on to the memory that has been freed.
+    command.insert(command.begin(), {"env", "ASAN_OPTIONS=quarantine_size_mb=0"});
+    const process running(command, in.outlet, out.inlet, handle("/dev/null", O_WRONLY));
     in.inlet.write(text.front() == '[' ? "[0]\n" : "a\n");
     static_cast<void>(out.outlet.read());
     const std::size_t before = running.peak_memory_bytes();

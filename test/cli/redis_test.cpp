@@ -73,12 +73,29 @@ BOOST_AUTO_TEST_CASE(remove_overfill_and_refusals_are_as_for_files) {
   BOOST_TEST(ok({"query", url}, "a\nb\n") == "b\n");
   check_has(run({"add", url}, lines(500)).error, {"over capacity"});
   ok({"create", url, "--force"});
-  refused({"remove", url}, {"created with --kind counting can"}, "a\n");
+  refused({"remove", url}, {"created with --kind counting or --kind compact can"}, "a\n");
   ok({"create", "f", "--kind=scalable-counting"});
   refused({"push", "f", url},
           {"scalable-counting filter cannot be kept", "push and pull", "expiring"});
   refused({"info", "redis://127.0.0.1:0/f"}, {"port", "PASSWORD@]HOST[:PORT]/NAME"});
   refused({"push", url, "f"}, {"a file is needed"});
+}
+
+BOOST_AUTO_TEST_CASE(every_subcommand_takes_a_compact_filter) {
+  ok({"create", url, "--kind=compact", "--capacity=10", "--error-rate=1e-6", "--expire=1h"});
+  ok({"add", url}, "a\nb\nb\n" + lines(3000));
+  ok({"remove", url}, "a\nb\n");
+  BOOST_TEST(ok({"query", url}, "a\nb\n") == "b\n");
+  BOOST_TEST(ok({"dedup", "--state", url}, "b\nc\nc\n") == "c\n");
+  check_has(ok({"info", "--json", url}), {"compact", "\"inserts\": 3004", "error_rate_bound"});
+  ok({"pull", url, "f"});
+  BOOST_TEST(ok({"query", "f"}, "a\nb\nc\n") == "b\nc\n");
+  ok({"add", "f"}, "d\n");
+  ok({"push", "f", url});
+  BOOST_TEST(ok({"query", url}, "a\nd\n") == "d\n");
+  BOOST_TEST(ok({"query", "--count", url}, lines(3000)) == "3000\n");
+  ok({"drop", url});
+  BOOST_TEST(server.ask({"DBSIZE"}) == "0");
 }
 
 BOOST_AUTO_TEST_CASE(a_lost_shard_or_server_is_trouble_and_not_absence) {

@@ -106,6 +106,22 @@ BOOST_AUTO_TEST_CASE(plainer_file_systems_work) {
   }
 }
 
+BOOST_AUTO_TEST_CASE(a_large_file_goes_to_the_disk_early_but_only_the_flush_decides) {
+  ok({"create", "f", "--kind=standard", "--capacity=8M"});
+  const std::string before = state();
+  ok({"add", "f"}, "key\n");
+  const std::string after = state();
+  BOOST_TEST(found("f", "key\n") == 1U);
+  for (const bool flush_fails : {false, true}) {
+    reset(before);
+    words faults{"/sync_file_range:error=ENOSYS"};
+    if (flush_fails) faults.emplace_back("fsync:error=EIO");
+    BOOST_TEST(run_traced({"add", "f"}, faults).status == (flush_fails ? 2 : 0));
+    check_has(contents_of(streams / "trace"), {"SYNC_FILE_RANGE_WRITE"});
+    BOOST_CHECK(state() == (flush_fails ? before : after));
+  }
+}
+
 // On SMB, a lock shuts out every other descriptor.
 BOOST_AUTO_TEST_CASE(a_locked_file_is_read_through_the_descriptor_that_holds_the_lock) {
   ok({"create", "f"});

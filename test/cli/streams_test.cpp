@@ -4,6 +4,7 @@
 #include <csignal>
 #include <thread>
 
+#include "../../src/format/frame.hpp"
 #include "bloomery/bloomery.hpp"
 #include "shell.hpp"
 #include "support/clock.hpp"
@@ -31,6 +32,9 @@ BOOST_FIXTURE_TEST_SUITE(endless, shell)
 BOOST_AUTO_TEST_CASE(a_checkpoint_comes_while_the_input_is_idle_and_keeps_the_lock) {
   for (words command : {words{"add", "s"}, words{"dedup", "--state", "s"}}) {
     ok({"create", "s", "--force", "--error-rate=1e-6"});
+    // The log's two marks, and so the file's time, still change after a key can be read.
+    const std::size_t first_record = fs::file_size(here / "s") + frame::marks_bytes;
+    const auto records = [&] { return contents_of(here / "s").substr(first_record); };
     command.emplace_back("--checkpoint=20ms");
     const channel in = channel::pipe();
     process running = start(command, in.outlet, nothing);
@@ -40,17 +44,39 @@ BOOST_AUTO_TEST_CASE(a_checkpoint_comes_while_the_input_is_idle_and_keeps_the_lo
         return load<any_filter<std::string>>(here / "s").may_contain(key[0] == 'a' ? "a" : "b");
       }));
     }
-    const fs::file_time_type saved = fs::last_write_time(here / "s");
+    const std::string saved = records();
     set_contents(here / "keys", "c\n");
     process other(bloomery({"add", "s", "keys"}), nothing, nothing, nothing, here.path());
     in.inlet.write("a\n");
     std::this_thread::sleep_for(200ms);
     BOOST_CHECK(other.running());
-    BOOST_CHECK(fs::last_write_time(here / "s") == saved);
+    BOOST_CHECK(records() == saved);
     running.signal(SIGKILL);
     BOOST_TEST(other.wait() == 0);
     BOOST_TEST(found("s", "a\nb\nc\nd\n") == 3U);
   }
+}
+
+BOOST_AUTO_TEST_CASE(a_checkpoint_appends_to_the_file_and_the_end_leaves_an_ordinary_one) {
+  ok({"create", "s", "--kind=compact", "--capacity=100k"});
+  const std::string image = contents_of(here / "s");
+  fs::create_hard_link(here / "s", here / "same");
+  const channel in = channel::pipe();
+  process running = start({"add", "s", "--checkpoint=10ms"}, in.outlet, nothing);
+  for (std::uint64_t count = 1; count <= 3; ++count) {
+    in.inlet.write("a\n");
+    BOOST_TEST(
+        eventually([&] { return load<any_filter<std::string>>(here / "s").count("a") == count; }));
+  }
+  running.signal(SIGKILL);
+  running.wait();
+  BOOST_CHECK(fs::equivalent(here / "s", here / "same"));
+  BOOST_CHECK(contents_of(here / "s").substr(40, image.size() - 40) == image.substr(40));
+  check_has(ok({"verify", "s"}), {"OK"});
+  check_has(ok({"info", "s", "--json"}), {"\"inserts\": 3"});
+  ok({"add", "s", "--checkpoint=1ms"}, lines(30'000));  // More than its log may hold.
+  BOOST_CHECK(!image_reader(file_source(here / "s")).logged());
+  BOOST_TEST(load<compact_filter<std::string>>(here / "s").size() == 30'003U);
 }
 
 BOOST_AUTO_TEST_CASE(a_stopped_add_says_what_became_of_its_keys) {

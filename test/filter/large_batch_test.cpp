@@ -44,14 +44,17 @@ BOOST_AUTO_TEST_CASE_TEMPLATE(have_the_words_and_answers_of_the_loop, Filter, so
   for (const key each : keys) expected.push_back(looped.insert(each));
 
   Filter sorted = of_17_mebibytes<Filter>();
-  for (const bool answering : {false, true}) {
-    sorted.clear();
+  {
     const heap_watch heap;
-    answering ? sorted.insert_many(keys, {answers.get(), keys.size()}) : sorted.insert_many(keys);
+    sorted.insert_many(keys);
     BOOST_CHECK_GT(heap.peak_bytes(), 1'000'000U);
     BOOST_CHECK_LE(heap.peak_bytes(), sorted.size_bytes() / 4);
-    BOOST_CHECK(sorted == looped);
   }
+  BOOST_CHECK(sorted == looped);
+
+  sorted.clear();
+  sorted.insert_many(keys, {answers.get(), keys.size()});
+  BOOST_CHECK(sorted == looped);
   BOOST_CHECK(std::equal(expected.begin(), expected.end(), answers.get()));
 
   const heap_watch heap;

@@ -1,4 +1,4 @@
-// A kind from outside the library gets files, mapping and archives, through format 2.
+// A kind from outside the library gets files, mapping, archives and a log, through format 2.
 #include <boost/test/unit_test.hpp>
 
 #include "support/archives.hpp"
@@ -49,6 +49,18 @@ BOOST_AUTO_TEST_CASE(sections_of_any_length_come_back) {
     xml_archive::read(0, xml_archive::write(0, filter), archived);
     check_holds(archived, count);
   }
+}
+
+BOOST_AUTO_TEST_CASE(its_changes_are_logged_while_it_is_attached) {
+  const scratch_directory scratch;
+  save(holding(10), scratch / "toy");
+  {
+    auto attached = attach<toy_filter>(scratch / "toy");
+    attached.insert_many(random_keys(500));
+    check_holds(load<toy_filter>(scratch / "toy"), 500);
+    check_holds(map<toy_filter>(scratch / "toy"), 500);
+  }
+  BOOST_CHECK(contents_of(scratch / "toy") == saved(holding(500)));
 }
 
 BOOST_AUTO_TEST_CASE(damage_is_refused) {

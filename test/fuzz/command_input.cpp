@@ -36,16 +36,15 @@ std::optional<std::vector<std::string>> keys_of(std::string_view text, std::size
     if ((total += count) > 20'000) throw std::invalid_argument("it unpacks to too much to fuzz");
     return count;
   };
-  cli::record_reader reader(modest, format, [](const cli::record_error& /*skipped*/) {});
   std::vector<std::string> keys;
+  const auto use = [&](const cli::record_batch& batch) {
+    require(batch.keys.size() == batch.records.size(), "each record has a key");
+    require(std::ranges::count(batch.keys, "") == 0, "no key is empty");
+    keys.insert(keys.end(), batch.keys.begin(), batch.keys.end());
+  };
+  const auto ignore = [](std::uint64_t /*line*/, std::string_view /*reason*/) {};
   try {
-    while (const std::optional<cli::record_batch> batch = reader.next()) {
-      require(batch->keys.size() == batch->records.size(), "each record has a key");
-      require(std::ranges::count(batch->keys, "") == 0, "no key is empty");
-      keys.insert(keys.end(), batch->keys.begin(), batch->keys.end());
-    }
-  } catch (const cli::record_error&) {
-    return std::nullopt;
+    cli::read_records(modest, format, {use, ignore, ignore});
   } catch (const std::invalid_argument&) {
     return std::nullopt;
   }

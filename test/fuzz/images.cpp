@@ -30,6 +30,7 @@ std::vector<digest> some_keys() {
 
 void change(filter_type& filter) {
   const detail::abilities can = detail::kind_of(filter.describe()).can;
+  if (!can.insert) return;
   const std::vector<digest> keys = some_keys();
   try {
     filter.insert_many(keys);

@@ -3,7 +3,7 @@
 
 #include <boost/test/unit_test.hpp>
 
-#include "catalogue.hpp"
+#include "catalogue_v3.hpp"
 
 namespace bloomery::test {
 
@@ -24,6 +24,7 @@ BOOST_AUTO_TEST_CASE(golden_archives_open_whole) {
   };
   for_each_golden(folder, in("v1"));
   for_each_golden_v2(folder, in("v2"));
+  for_each_golden_v3(folder, in("v3"));
 
   std::shared_ptr<compact_filter<std::string>> first;
   std::shared_ptr<compact_filter<std::string>> second;

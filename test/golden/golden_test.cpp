@@ -1,9 +1,9 @@
-// Both versions of the format, frozen. If one of these fails, stored filters no longer open or lose
+// What each release stored, frozen. If one of these fails, stored filters no longer open or lose
 // keys: mend the code, never the files or the numbers.
 #include <boost/test/unit_test.hpp>
 
 #include "bloomery/file.hpp"
-#include "catalogue.hpp"
+#include "catalogue_v3.hpp"
 
 namespace bloomery::test {
 namespace {
@@ -62,6 +62,52 @@ BOOST_AUTO_TEST_CASE(files_of_format_2_open_whole_and_carry_on) {
     for (std::uint64_t more = 0; more < 2000; ++more) loaded.insert(mix(more, {}));
     BOOST_CHECK_EQUAL(loaded.may_contain_many(keys).count(), 200U);
     if constexpr (Filter::can.count) BOOST_CHECK_EQUAL(loaded.size(), 2200U);
+  });
+}
+
+BOOST_AUTO_TEST_CASE(files_of_release_1_2_open_whole_and_carry_on) {
+  for_each_golden_v3(folder, []<class Filter>(const std::string& name, const Filter& /*built*/) {
+    BOOST_TEST_INFO_SCOPE(name);
+    const std::filesystem::path path = folder / "v3" / (name + ".bloom");
+    const auto keys = golden_keys_v3<typename Filter::key_type>(folder);
+    BOOST_CHECK_EQUAL(map<Filter>(path).may_contain_many(keys).count(), 200U);
+    auto loaded = load<Filter>(path);
+    BOOST_CHECK(std::ranges::equal(saved_bytes(loaded), bytes_of(contents_of(path))));
+    std::size_t wrong = 0;
+    for (std::uint64_t other = 0; other < 1000; ++other) {
+      wrong += loaded.may_contain(mix(other, seed{1})) ? 1U : 0U;
+    }
+    BOOST_CHECK_LT(wrong, 50U);
+    if constexpr (Filter::can.erase) {
+      for (std::uint64_t copy = 0; copy < golden_copies; ++copy) {
+        BOOST_CHECK(loaded.may_contain_many(std::span(keys).first(10)).all());
+        loaded.erase_many(std::span(keys).first(10));
+      }
+      BOOST_CHECK_LE(loaded.may_contain_many(std::span(keys).first(10)).count(), 2U);
+      BOOST_CHECK(loaded.may_contain_many(std::span(keys).subspan(10)).all());
+    }
+  });
+}
+
+BOOST_AUTO_TEST_CASE(bare_forms_are_frozen) {
+  for_each_bare(folder, []<class Filter>(const std::string& name, const Filter& /*built*/) {
+    const std::string bytes = contents_of(folder / "v3" / (name + ".bare"));
+    const auto view = map_bare<Filter>(bytes_of(bytes), seed{7});
+    BOOST_CHECK_EQUAL(view.may_contain_many(golden_keys<std::string>(folder)).count(), 200U);
+    BOOST_CHECK_LE(view.may_contain_many({"absent", "missing", "other", "unknown"}).count(), 1U);
+  });
+}
+
+BOOST_AUTO_TEST_CASE(logs_are_frozen) {
+  const auto keys = golden_keys<std::string>(folder);
+  for_each_log(folder, [&]<class Filter>(const std::string& name, const Filter&, const auto&) {
+    BOOST_TEST_INFO_SCOPE(name);
+    image_reader reader(file_source(folder / "v3" / (name + ".bloom")));
+    BOOST_CHECK(reader.logged());
+    const auto loaded = load<Filter>(reader);
+    BOOST_CHECK(loaded.may_contain_many(std::span(keys).first(10)).none());
+    BOOST_CHECK(loaded.may_contain_many(std::span(keys).subspan(10)).all());
+    if constexpr (Filter::can.count) BOOST_CHECK_EQUAL(loaded.count(keys[10]), golden_copies);
   });
 }
 

@@ -1,10 +1,10 @@
 // write_files GOLDEN OUT: builds the catalogue's filters from GOLDEN/keys.txt and saves them in
-// OUT/v1 and OUT/v2. It needs no compiled Boost library, so that it also builds for other CPUs.
+// OUT/v1 to OUT/v3. It needs no compiled Boost library, so that it also builds for other CPUs.
 #include <iostream>
 
 #include "bloomery/file.hpp"
 #include "bloomery/kernel.hpp"
-#include "catalogue.hpp"
+#include "catalogue_v3.hpp"
 
 int main(int argc, char** argv) {
   if (argc != 3) {
@@ -20,5 +20,14 @@ int main(int argc, char** argv) {
   };
   bloomery::test::for_each_golden(argv[1], into("v1"));
   bloomery::test::for_each_golden_v2(argv[1], into("v2"));
+  bloomery::test::for_each_golden_v3(argv[1], into("v3"));
+  bloomery::test::for_each_bare(argv[1], [&](const std::string& name, const auto& filter) {
+    bloomery::write_file(out / "v3" / (name + ".bare"),
+                         [&](const bloomery::byte_sink& sink) { sink(bare_bytes(filter)); });
+  });
+  bloomery::test::for_each_log(
+      argv[1], [&](const std::string& name, const auto& empty, auto change) {
+        bloomery::test::write_log(out / "v3" / (name + ".bloom"), empty, change);
+      });
   std::cout << "written with the " << bloomery::kernel_name() << " kernel\n";
 }

@@ -4,6 +4,7 @@
 #include <bit>
 #include <filesystem>
 #include <fstream>
+#include <vector>
 
 #include <boost/test/unit_test.hpp>
 
@@ -17,6 +18,14 @@ BOOST_AUTO_TEST_CASE(the_words_are_the_bitsets_own) {
   cells.words()[2] = 2;
   BOOST_CHECK_EQUAL(cells.bits().find_first(), 129U);
   BOOST_CHECK_EQUAL(std::bit_cast<std::uintptr_t>(cells.words().data()) % cache_line_bytes, 0U);
+}
+
+BOOST_AUTO_TEST_CASE(cells_of_every_size_begin_on_a_cache_line) {
+  std::vector<storage::owned<>> held;  // So that each comes from another address.
+  for (std::uint64_t bits = 64; bits < std::uint64_t{8} << 22; bits += bits / 8) {
+    const auto* const first = held.emplace_back(bits).words().data();
+    BOOST_CHECK_EQUAL(std::bit_cast<std::uintptr_t>(first) % cache_line_bytes, 0U);
+  }
 }
 
 BOOST_AUTO_TEST_CASE(large_cells_ask_for_huge_pages) {

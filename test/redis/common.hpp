@@ -25,10 +25,14 @@ using key = std::uint64_t;
 using shared_bits = redis::blocked_filter<key>;
 using shared_counters = redis::counting_filter<key>;
 using shared_chain = redis::scalable_filter<key>;
+using shared_compact = redis::compact_filter<key>;
 using shared_expiring = redis::expiring_filter<key>;
 
 /// Small regions give a small filter many shards: 20 of bits, or 80 of counters.
 inline constexpr geometry many_shards{.cells = 327'680, .probes = 8, .regions = 160};
+
+/// So low that no key of these tests is a false positive.
+inline constexpr double exact_rate = 1e-10;
 
 /// A busy machine must not fail a test, and no call may read the manifest unless it has a reason
 /// to.

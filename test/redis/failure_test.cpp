@@ -282,6 +282,30 @@ BOOST_AUTO_TEST_CASE(a_silent_server_meets_the_deadline_and_its_late_replies_are
   BOOST_CHECK_GE(shared.count(1), 1U);
 }
 
+BOOST_AUTO_TEST_CASE(no_change_is_sent_on_a_connection_that_no_server_has_answered) {
+  shared_counters::create(where, 100, 0.01).insert(1);
+  auto shared = shared_counters::open({server.url("f"), hasty});
+  server.call({"CLIENT", "KILL", "TYPE", "normal"});
+  server.process().signal(SIGSTOP);  // The system still takes connections for it.
+  check_fails(errc::unreachable, [&] { return shared.erase(1); });
+  server.process().signal(SIGCONT);
+  BOOST_CHECK_EQUAL(shared_counters::open(where).count(1), 1U);
+}
+
+BOOST_AUTO_TEST_CASE(a_user_needs_no_permission_to_ping) {
+  server.call({"ACL", "SETUSER", "default", "-ping"});
+  BOOST_CHECK(shared_counters::create(where, 100, 0.01).insert(1));
+}
+
+BOOST_AUTO_TEST_CASE(a_server_with_too_many_clients_says_so_with_or_without_a_login) {
+  const auto first = shared_bits::create(where, 100, 0.01);
+  server.call({"CONFIG", "SET", "maxclients", "1"});
+  for (const char* const login : {"", "alice:secret@"}) {
+    const redis::address place(server.url("f", login), patient);
+    BOOST_CHECK(has(check_fails(errc::refused, [&] { return redis::drop(place); }), "clients"));
+  }
+}
+
 BOOST_AUTO_TEST_CASE(only_what_is_harmless_twice_is_sent_again) {
   // The command is held, and its connection is cut: only a second copy of it could take effect.
   const auto cut_short = [&](const std::function<void()>& action) {

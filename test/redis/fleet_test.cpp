@@ -277,9 +277,7 @@ BOOST_AUTO_TEST_CASE(a_dead_node_is_an_error_until_its_replica_takes_over) {
   shared.insert_many(keys);
   const auto hurried = shared_counters::open({nodes[0].url("f"), hasty});
 
-  const redis_server& replica = nodes.emplace_back(redis_server::mode::cluster_node);
-  for (std::size_t at = 0; at < 3; ++at) replica.meet(nodes[at]);
-  settle();
+  const redis_server& replica = add_node();
   replica.call({"CLUSTER", "REPLICATE", nodes[0].ask({"CLUSTER", "MYID"})});
   wait_until("the copy", [&] { return replica.ask({"DBSIZE"}) == nodes[0].ask({"DBSIZE"}); });
 
@@ -291,6 +289,42 @@ BOOST_AUTO_TEST_CASE(a_dead_node_is_an_error_until_its_replica_takes_over) {
              });
   BOOST_CHECK(erased(shared, keys) == std::vector<bool>(keys.size(), true));
   BOOST_CHECK_EQUAL(shared.estimated_size(), 0);
+}
+
+BOOST_AUTO_TEST_CASE(growth_snapshots_and_leases_outlive_the_node_that_the_url_names) {
+  redis_server& named = add_node();
+  auto chain = shared_chain::create({named.url("chain"), patient}, 10, 0.01);
+  auto compact = shared_compact::create({named.url("f"), patient}, 10, 0.01);
+  detail::lease work({named.url("f"), patient}, "printing");
+
+  named.process().kill();
+  chain.insert_many(random_keys(1000));
+  BOOST_CHECK_GT(chain.describe().slices.size(), 1U);
+  compact.insert_many(random_keys(100'000));
+  nodes.pop_back();
+  BOOST_CHECK_GT(total("cmdstat_xtrim:calls"), 0);
+  BOOST_CHECK(work.take(std::array{digest{1}}, [] { return false; }));
+}
+
+BOOST_AUTO_TEST_CASE(a_new_client_waits_for_a_dead_node_if_another_answers) {
+  shared_bits::create(where, 100, 0.01).insert(1);
+  std::size_t holder = 0;
+  while (nodes.at(holder).call({"KEYS", "bloomery:f"}).empty()) ++holder;
+  const redis_server& other = nodes[(holder + 1) % 3];
+  const auto times_asked = [&] { return other.statistic("cmdstat_cluster|slots:calls"); };
+  const double before = times_asked();
+  nodes[holder].call({"SAVE"});
+  nodes[holder].process().kill();
+
+  auto found = std::async(std::launch::async, [url = other.url("f")] {
+    return shared_bits::open({url, patient}).may_contain(1);
+  });
+  wait_until("the client to try again", [&] {
+    return times_asked() > before + 1 ||
+           found.wait_for(std::chrono::seconds(0)) == std::future_status::ready;
+  });
+  nodes[holder].restart();
+  BOOST_CHECK(found.get());
 }
 
 BOOST_AUTO_TEST_SUITE_END()

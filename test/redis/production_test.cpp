@@ -159,6 +159,9 @@ BOOST_AUTO_TEST_CASE(the_manuals_acl_rule_allows_all_calls_and_nothing_else) {
     shared.insert(1);
     return shared.slice_count() > 1;
   });
+  redis::push(compact_filter<key>(10, 0.01), where, if_exists::replace, 1h);
+  shared_compact::open(where).erase_many(random_keys(120'000));  // Enough for a snapshot.
+  BOOST_CHECK_EQUAL(shared_compact::open(where).size(), 0U);
   redis::push(scalable_filter<key>(10, 0.01), where, if_exists::replace, 1h);
   shared_chain::open(where).insert_many(random_keys(100));
   BOOST_CHECK(shared_chain::open(where).estimated_size() > 90);

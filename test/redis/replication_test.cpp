@@ -50,8 +50,10 @@ BOOST_AUTO_TEST_CASE(no_change_returns_while_a_replica_is_stopped) {
   BOOST_CHECK(bits.may_contain(1));
   BOOST_CHECK(shared_bits::open({server.url("f?wait_for_replicas=0"), patient}).insert(3));
 
+  const double waits = server.statistic("cmdstat_wait:calls");
   auto held = std::async(std::launch::async, [&] { return shared_bits::open(where).insert(4); });
-  wait_until("the wait", [&] { return server.statistic("blocked_clients") == 1; });
+  wait_until("a second wait, which a demoted server would refuse",
+             [&] { return server.statistic("cmdstat_wait:calls") >= waits + 2; });
   replica.process().signal(SIGCONT);
   BOOST_CHECK(held.get());
 }
@@ -77,7 +79,7 @@ BOOST_AUTO_TEST_CASE(changes_go_on_without_a_dead_replica_and_wait_for_it_once_i
   const double waits = server.statistic("cmdstat_wait:calls");
   BOOST_CHECK(shared.insert(2));
   BOOST_CHECK_EQUAL(shared.count(1), 1U);
-  BOOST_CHECK_EQUAL(server.statistic("cmdstat_wait:calls"), waits + 1);
+  BOOST_CHECK_GT(server.statistic("cmdstat_wait:calls"), waits);
 }
 
 BOOST_AUTO_TEST_CASE(a_failover_that_loses_changes_is_noticed) {

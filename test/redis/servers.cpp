@@ -199,6 +199,13 @@ std::vector<std::string> redis_server::shard_keys(const std::string& name) const
   return keys;
 }
 
+std::vector<std::string> redis_server::keys_of_type(std::string_view type,
+                                                    const std::string& name) const {
+  std::vector<std::string> keys = shard_keys(name);
+  std::erase_if(keys, [&](const std::string& each) { return ask({"TYPE", each}) != type; });
+  return keys;
+}
+
 void redis_server::follow(const redis_server& primary) const {
   call({"REPLICAOF", loopback, primary.port_});
   // A primary may send nothing more before the replica's first report.
@@ -208,8 +215,10 @@ void redis_server::follow(const redis_server& primary) const {
   wait_until("the stream", [&] { return ask({"EXISTS", "followed by"}) == "0"; });
 }
 
-void redis_server::meet(const redis_server& member) const {
-  call({"CLUSTER", "MEET", loopback, member.port_, member.bus_port_});
+void redis_server::meet(const std::deque<redis_server>& members) const {
+  for (const redis_server& other : members) {
+    if (&other != this) call({"CLUSTER", "MEET", loopback, other.port_, other.bus_port_});
+  }
 }
 
 redis_cluster::redis_cluster(redis_server::tls secure) {
@@ -220,11 +229,16 @@ redis_cluster::redis_cluster(redis_server::tls secure) {
     node.call({"CLUSTER", "SET-CONFIG-EPOCH", std::to_string(index + 1)});
     node.call({"CLUSTER", "ADDSLOTSRANGE", std::to_string(slots * index / primaries),
                std::to_string(slots * (index + 1) / primaries - 1)});
-    for (const redis_server& other : nodes) {
-      if (&other != &node) node.meet(other);
-    }
+    node.meet(nodes);
   }
   settle();
+}
+
+redis_server& redis_cluster::add_node() {
+  redis_server& added = nodes.emplace_back(redis_server::mode::cluster_node);
+  added.meet(nodes);
+  settle();
+  return added;
 }
 
 void redis_cluster::migrate(const std::string& stored_key, const redis_server& from,
@@ -238,7 +252,9 @@ void redis_cluster::migrate(const std::string& stored_key, const redis_server& f
   }
   midway();
   to.call({"CLUSTER", "SETSLOT", slot, "NODE", target});
-  for (const redis_server& node : nodes) node.call({"CLUSTER", "SETSLOT", slot, "NODE", target});
+  for (const redis_server& node : nodes) {
+    if (node.ask({"ROLE"}) == "master") node.call({"CLUSTER", "SETSLOT", slot, "NODE", target});
+  }
 }
 
 void redis_cluster::settle() const {

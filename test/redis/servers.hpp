@@ -82,11 +82,15 @@ class redis_server {
   /// The keys of the shards that this server has of a filter, in order.
   [[nodiscard]] std::vector<std::string> shard_keys(const std::string& name) const;
 
+  /// Those of them that are a "string" or a "stream".
+  [[nodiscard]] std::vector<std::string> keys_of_type(std::string_view type,
+                                                      const std::string& name) const;
+
   /// Becomes a replica, and returns once it has loaded its copy.
   void follow(const redis_server& primary) const;
 
-  /// Joins the cluster of `member`.
-  void meet(const redis_server& member) const;
+  /// Joins the cluster of `members`, which may include this server.
+  void meet(const std::deque<redis_server>& members) const;
 
  private:
   [[nodiscard]] bool start();
@@ -103,6 +107,9 @@ class redis_server {
 /// Three primaries with a third of the slots each.
 struct redis_cluster {
   explicit redis_cluster(redis_server::tls secure = redis_server::tls::no);
+
+  /// A further node, which has no slots and is known to all the others.
+  redis_server& add_node();
 
   /// Waits until every node knows all the others and serves requests.
   void settle() const;

@@ -96,6 +96,79 @@ BOOST_AUTO_TEST_CASE(version_2_has_a_deadline_after_the_identity) {
   BOOST_CHECK(server.ask({"GET", "bloomery:f"}).starts_with("BLOOMRDS" + little_endian(1, 4)));
 }
 
+/// The record of a change by a writer, as the manual describes it.
+std::string record_of(std::uint64_t verb, std::uint64_t writer, digest hashed) {
+  const std::uint64_t fields = verb | 1 << 8;
+  const std::string rest = little_endian(hashed.value);
+  return little_endian(detail::xxh3(bytes_of(rest), writer << 24 | fields) << 24 | fields) + rest;
+}
+
+BOOST_AUTO_TEST_CASE(version_3_has_a_log_and_a_snapshot) {
+  using namespace std::string_literals;
+  compact_filter<key> local(100, 1e-6);
+  local.insert_many({1, 2});
+  const auto snapshot_of = [&](const std::vector<word>& receipts) {
+    descriptor made = local.describe();
+    ++made.sections;
+    std::string image;
+    write_image(made, std::array{local.slice_words().at(0), std::span(receipts)},
+                [&](std::span<const std::byte> part) {
+                  image.append(reinterpret_cast<const char*>(part.data()), part.size());
+                });
+    return image;
+  };
+  const auto manifest_with = [&](const std::string& image, const std::string& position) {
+    descriptor made = local.describe();
+    made.sections = 0;
+    std::string manifest = "BLOOMRDS" + little_endian(3, 4) + little_endian(2, 4) +
+                           little_endian(0x1122334455667788) + little_endian(0) +
+                           little_endian(image.size() / 8) + position + little_endian(0xa) +
+                           little_endian(0xb);
+    for (const std::byte each : encode(made)) manifest += static_cast<char>(each);
+    return manifest + little_endian(detail::xxh3(bytes_of(manifest)));
+  };
+  const std::string trailer = "\1\0\0\0\0\0\0\0\0"s;
+
+  // What a push writes, but for the identity, the IDs and so the checksum.
+  redis::push(local, where);
+  const auto without_ids = [](std::string manifest) {
+    return manifest.erase(manifest.size() - 8).erase(64, 16).erase(16, 8);
+  };
+  const std::string start = little_endian(0) + little_endian(1) + little_endian(0);
+  BOOST_CHECK(without_ids(server.ask({"GET", "bloomery:f"})) ==
+              without_ids(manifest_with(snapshot_of({}), start)));
+  BOOST_CHECK(server.ask({"GET", server.keys_of_type("string", "f").at(0)}) ==
+              snapshot_of({}) + trailer);
+  BOOST_CHECK(server.call({"XRANGE", server.keys_of_type("stream", "f").at(0), "-", "+"}) ==
+              (std::vector<std::string>{"0-1", "v", "0"}));
+
+  server.call({"FLUSHALL"});
+  std::vector<word> receipt{77, 5, 0, 0b11};
+  receipt.resize(19);
+  const std::string image = snapshot_of(receipt);
+  const std::string log = "bloomery:f:000000000000000a:0";
+  server.call({"SET", "bloomery:f",
+               manifest_with(image, little_endian(5) + little_endian(99) + little_endian(1000))});
+  server.call({"SET", "bloomery:f:000000000000000b:0", image + trailer});
+  server.call({"XADD", log, "5-99", "v", "77"});
+  server.call({"XADD", log, "6-0", "v", record_of(1, 78, local.digest_of(3))});
+  server.call({"XADD", log, "6-12", "v", "78"});
+  server.call({"XADD", log, "7-13", "v", "0"});
+  auto shared = shared_compact::open(where);
+  BOOST_CHECK(shared.count_many({1, 2, 3, 4}) == (std::vector<std::uint64_t>{1, 1, 1, 0}));
+
+  BOOST_CHECK(shared.erase(2));
+  const std::vector<std::string> added = server.call({"XRANGE", log, "8", "+"});
+  BOOST_REQUIRE_EQUAL(added.size(), 6U);
+  BOOST_CHECK_EQUAL(added[0], "8-0");
+  BOOST_CHECK(added[2] == record_of(2, std::stoull(added[5]), local.digest_of(2)));
+  BOOST_CHECK(added[3].starts_with("8-"));
+
+  server.call({"XADD", log, "9-0", "v", record_of(1, 78, local.digest_of(4))});
+  server.call({"XADD", log, "9-14", "v", "79"});
+  check_throws<format_error>([&] { return shared.may_contain(4); }, {"record 9", "damaged"});
+}
+
 BOOST_AUTO_TEST_CASE(damaged_and_foreign_values_are_refused_and_left_alone) {
   const auto check_refused = [&](const std::string& value, std::string_view part = "/f") {
     server.call({"SET", "bloomery:f", value});
@@ -109,7 +182,7 @@ BOOST_AUTO_TEST_CASE(damaged_and_foreign_values_are_refused_and_left_alone) {
     flipped[at] = static_cast<char>(flipped[at] ^ (1 << at % 8));
     check_refused(flipped);
   }
-  check_refused(manifest_of(sound, 3), "version 3");
+  check_refused(manifest_of(sound, 4), "version 4");
   server.call({"SET", shard_prefix + '0', std::string("\0\0\x10\1\0\0\0\0\0\0\0\0", 12)});
   check_refused(manifest, "past its last cell");
   sound.slices[0].shape.regions = 0;

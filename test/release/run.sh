@@ -6,6 +6,7 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 # shellcheck source=test/support/packages.sh
 source "$root/test/support/packages.sh"
 need_packages "${library_packages[@]}" "${optional_packages[@]}" "${test_packages[@]}" git
+need_packages libcsv-dev # For the command of release 1.1.
 
 releases=(6068a5e 99983f4)
 latest=${releases[-1]}

@@ -45,6 +45,10 @@ struct core {
     }
   }
   void clear() { lists = {}; }
+
+  [[nodiscard]] std::uint64_t size_bytes() const {
+    return lists[0].words().size_bytes() + lists[1].words().size_bytes();
+  }
 };
 
 template <class Key, bloomery::storage_policy Storage = bloomery::storage::owned<>>

@@ -97,6 +97,8 @@ class digest_filter {
   }
   virtual bool try_contains(kernel::integers /*keys*/, bool* /*answers*/) const { return false; }
   virtual bool try_insert(kernel::integers /*keys*/, bool* /*answers*/) { return false; }
+  /// The changes of a log that have no member here.
+  virtual void apply(record& /*change*/, bool* /*answers*/) { refuse_as_not_local(); }
   virtual void clear() { refuse("clear", &abilities::insert); }
   [[nodiscard]] virtual std::uint64_t capacity() const { refuse_as_not_local(); }
   [[nodiscard]] virtual double estimated_size() const { refuse_as_not_local(); }
@@ -108,9 +110,10 @@ class digest_filter {
  protected:
   digest_filter(std::string_view kind_name, abilities able) : kind_(kind_name), can_(able) {}
 
- private:
   /// Names this kind, and those that are `able`.
   [[noreturn]] void refuse(std::string_view verb, bool abilities::*able) const;
+
+ private:
   [[noreturn]] void refuse_as_not_local() const;
 
   std::string_view kind_;
@@ -175,6 +178,7 @@ class any_core {
   bool erase(digest hashed) { return write().erase_one(hashed); }
   void erase(batch digests, bool* answers) { write().erase(digests, answers); }
   void clear() { write().clear(); }
+  void apply(record& change, bool* answers) { write().apply(change, answers); }
 
   [[nodiscard]] std::uint64_t size_bytes() const { return read().size_bytes(); }
   [[nodiscard]] double estimated_size() const { return read().estimated_size(); }

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <optional>
 
+#include "bloomery/detail/log/record.hpp"
 #include "bloomery/image.hpp"
 #include "bloomery/keyed_filter.hpp"
 
@@ -16,6 +17,13 @@ namespace detail {
 template <class Given, class Filter>
 concept allocator_argument = std::convertible_to<const Given&, typename Filter::allocator_type>;
 
+/// A log can record its changes.
+template <class Filter>
+concept loggable = stored_filter<Filter> && requires(Filter& filter, digest hashed) {
+  core_access::of(filter).insert(hashed);
+  requires writable_storage<typename Filter::storage_type>;
+};
+
 }  // namespace detail
 
 /// The filter that `reader` has found, for a caller that looks at its description first.
@@ -26,6 +34,13 @@ template <stored_filter Filter, detail::allocator_argument<Filter>... Allocator>
   };
   Filter filter = Filter::restore(reader.description(), read, allocator...);
   reader.check_all_read();
+  reader.replay([&](detail::record& change) {
+    if constexpr (detail::loggable<Filter>) {
+      detail::apply(change, detail::core_access::of(filter), nullptr);
+    } else {
+      detail::fail<format_error>("a log follows a filter that cannot change");
+    }
+  });
   return filter;
 }
 

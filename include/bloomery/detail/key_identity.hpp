@@ -45,82 +45,59 @@ std::uint64_t boost_hash_fingerprint() {
 template <class Field>
 concept padded_field = character_array<Field> && !std::convertible_to<Field, std::string_view>;
 
-/// Builds an identity in one of the two forms that filters have.
-template <key_form Form>
-struct key_describer {
-  hash_identity result{.hasher = std::string(first_hasher), .key_encoding = ""};
-  bool differs_from_earlier = false;
-
-  template <class Key>
-  void add() {
-    std::string& encoding = result.key_encoding;
-    if constexpr (integer_key<Key>) {
-      encoding += "integer";
-    } else if constexpr (std::floating_point<Key>) {
-      encoding += "float";
-      add_size(std::same_as<Key, float> ? 32 : 64);  // A wider one is hashed as a double.
-    } else if constexpr (fielded_key<Key>) {
-      add<decltype(key_fields(std::declval<const Key&>()))>();
-    } else if constexpr (string_key<Key>) {
-      encoding += "string";
-    } else if constexpr (is_tuple<Key>) {
-      encoding += '(';
-      add_fields<Key>(std::make_index_sequence<std::tuple_size_v<Key>>{});
-      encoding += ')';
-    } else {
-      add_other<Key>();
-      if constexpr (requires { key_traits<Key>::tag; }) (encoding += ':') += key_traits<Key>::tag;
+/// Adds what a filter of one of the two forms records about a key, or about a field of one.
+template <class Key, key_form Form>
+void add_encoding(hash_identity& into) {
+  constexpr bool portable = Form == key_form::portable;
+  std::string& encoding = into.key_encoding;
+  if constexpr (integer_key<Key>) {
+    encoding += "integer";
+  } else if constexpr (std::floating_point<Key>) {
+    encoding += "float";
+    // A wider one is hashed as a double.
+    if (portable) encoding += std::same_as<Key, float> ? "[32]" : "[64]";
+  } else if constexpr (fielded_key<Key>) {
+    add_encoding<decltype(key_fields(std::declval<const Key&>())), Form>(into);
+  } else if constexpr (string_key<Key>) {
+    encoding += "string";
+  } else if constexpr (is_tuple<Key>) {
+    encoding += '(';
+    const auto add_field = [&]<class Field>(std::type_identity<Field>, std::size_t index) {
+      if (index != 0) encoding += ',';
+      add_encoding<Field, Form>(into);
+      if (portable && padded_field<Field>) encoding += text('[', std::extent_v<Field>, ']');
+    };
+    [&]<std::size_t... Index>(std::index_sequence<Index...>) {
+      (add_field(std::type_identity<std::remove_cvref_t<std::tuple_element_t<Index, Key>>>{},
+                 Index),
+       ...);
     }
-  }
-
- private:
-  template <class Key>
-  void add_other() {
-    if constexpr (Form == key_form::portable && wide_text_key<Key>) {
-      add_portable(sizeof(typename text_view<Key>::value_type) == 2 ? "utf16" : "utf32");
-    } else if constexpr (Form == key_form::portable && std::same_as<Key, boost::uuids::uuid>) {
-      add_portable("uuid");
+    (std::make_index_sequence<std::tuple_size_v<Key>>{});
+    encoding += ')';
+  } else {
+    if constexpr (portable && wide_text_key<Key>) {
+      into.hasher = portable_hasher;
+      encoding += sizeof(typename text_view<Key>::value_type) == 2 ? "utf16" : "utf32";
+    } else if constexpr (portable && std::same_as<Key, boost::uuids::uuid>) {
+      into.hasher = portable_hasher;
+      encoding += "uuid";
     } else {
-      result.key_encoding += "hash_value";
-      if constexpr (!requires { requires key_traits<Key>::stable; }) {
-        result.fingerprint = boost_hash_fingerprint();
-      }
+      encoding += "hash_value";
+      if constexpr (!requires { requires key_traits<Key>::stable; })
+        into.fingerprint = boost_hash_fingerprint();
     }
+    if constexpr (requires { key_traits<Key>::tag; }) (encoding += ':') += key_traits<Key>::tag;
   }
-
-  void add_portable(std::string_view name) {
-    result.hasher = portable_hasher;
-    result.key_encoding += name;
-    differs_from_earlier = true;
-  }
-
-  void add_size(std::size_t size) {
-    if (Form == key_form::earlier) return;
-    result.key_encoding.append("[").append(std::to_string(size)).append("]");
-    differs_from_earlier = true;
-  }
-
-  template <class Tuple, std::size_t... Index>
-  void add_fields(std::index_sequence<Index...> /*indices*/) {
-    (add_field<std::remove_cvref_t<std::tuple_element_t<Index, Tuple>>>(Index), ...);
-  }
-
-  template <class Field>
-  void add_field(std::size_t index) {
-    if (index != 0) result.key_encoding += ',';
-    add<Field>();
-    if constexpr (padded_field<Field>) add_size(std::extent_v<Field>);
-  }
-};
+}
 
 template <class Key, key_form Form>
 [[nodiscard]] hash_identity default_identity() {
-  key_describer<Form> describer;
-  describer.template add<Key>();
-  if (describer.differs_from_earlier) {
-    describer.result.earlier = default_identity<Key, key_form::earlier>;
-  }
-  return std::move(describer.result);
+  hash_identity result{.hasher = std::string(first_hasher), .key_encoding = ""};
+  add_encoding<Key, Form>(result);
+  // Only that hasher and sizes in brackets are new in the portable form.
+  if (result.hasher == portable_hasher || result.key_encoding.find('[') != std::string::npos)
+    result.earlier = default_identity<Key, key_form::earlier>;
+  return result;
 }
 
 }  // namespace bloomery::detail

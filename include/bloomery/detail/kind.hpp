@@ -54,7 +54,7 @@ struct abilities {
   bool share = false;  ///< Through Redis.
 
   /// Whether keys past its capacity raise its error rate.
-  [[nodiscard]] constexpr bool fills_up() const noexcept { return !grow && !forget; }
+  [[nodiscard]] constexpr bool fills_up() const noexcept { return insert && !grow && !forget; }
 };
 
 /// A line of a filter's report. A real whose name has "error_rate" or is "fill" is a fraction.

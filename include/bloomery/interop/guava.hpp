@@ -10,6 +10,7 @@
 #include <cstdint>
 #include <span>
 #include <string_view>
+#include <vector>
 
 #include "bloomery/detail/interop/foreign_filter.hpp"
 #include "bloomery/detail/interop/guava_layout.hpp"
@@ -52,14 +53,17 @@ class guava_hasher : public unseeded_hasher {
 ///        1      1  probes, from 1
 ///        2      4  W, the number of words: signed, big-endian, from 1
 ///        6     8W  the words, each big-endian
-struct guava_codec {
+struct guava_slice : slice<guava_layout, cell::bit> {
   using hasher = guava_hasher;
-  using slice_type = slice<guava_layout, cell::bit>;
 
-  [[nodiscard]] static slice_type make(const geometry& wanted, guava_strategy strategy);
-  [[nodiscard]] static slice_type read(const byte_source& source, extent part);
-  [[nodiscard]] static std::uint64_t saved_size(const slice_type& cells) noexcept;
-  static void write(const slice_type& cells, const byte_sink& sink);
+  [[nodiscard]] static slice make(const geometry& wanted, guava_strategy strategy);
+  [[nodiscard]] static slice read(const byte_source& source, extent part);
+  [[nodiscard]] std::vector<std::byte> header() const;
+  void write_words(const byte_sink& sink) const;
+
+  using slice::contains;
+  /// Scalar code, the same under every kernel.
+  void contains(std::span<const guava_digest> digests, bool* answers) const;
 };
 
 }  // namespace detail::interop
@@ -69,8 +73,8 @@ struct guava_codec {
 ///
 /// It is sized as Guava sizes it, so the same keys and parameters give the same bytes.
 template <detail::interop::guava_key Key>
-class guava_filter : public detail::interop::foreign_filter<Key, detail::interop::guava_codec> {
-  using base = detail::interop::foreign_filter<Key, detail::interop::guava_codec>;
+class guava_filter : public detail::interop::foreign_filter<Key, detail::interop::guava_slice> {
+  using base = detail::interop::foreign_filter<Key, detail::interop::guava_slice>;
 
  public:
   using base::base;
@@ -78,7 +82,7 @@ class guava_filter : public detail::interop::foreign_filter<Key, detail::interop
   /// For a filter that is to be merged with an old one. Throws `std::invalid_argument` for a bad
   /// value and `std::length_error` past 16 GiB.
   guava_filter(const geometry& wanted, guava_strategy strategy)
-      : base(detail::interop::guava_codec::make(wanted, strategy)) {}
+      : base(detail::interop::guava_slice::make(wanted, strategy)) {}
 
   [[nodiscard]] guava_strategy strategy() const noexcept {
     return this->cells().layout().strategy();

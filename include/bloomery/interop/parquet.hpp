@@ -14,6 +14,7 @@
 #include <span>
 #include <string_view>
 #include <type_traits>
+#include <vector>
 
 #include "bloomery/detail/interop/foreign_filter.hpp"
 #include "bloomery/detail/interop/parquet_layout.hpp"
@@ -66,20 +67,20 @@ class parquet_hasher : public unseeded_hasher {
 ///   00            the end of the header
 ///
 /// That is what is written. Fields are read in any order and form, and unknown ones are skipped.
-struct parquet_codec {
+struct parquet_slice : slice<parquet_layout, cell::bit> {
   using hasher = parquet_hasher;
-  using slice_type = slice<parquet_layout, cell::bit>;
 
-  [[nodiscard]] static slice_type read(const byte_source& source, extent part);
-  [[nodiscard]] static std::uint64_t saved_size(const slice_type& cells);
-  static void write(const slice_type& cells, const byte_sink& sink);
+  [[nodiscard]] static slice read(const byte_source& source, extent part);
+  [[nodiscard]] std::vector<std::byte> header() const;
+  /// Little-endian words of 64 bits are the same bytes as the little-endian lanes in them.
+  void write_words(const byte_sink& sink) const { sink(std::as_bytes(words())); }
 };
 
 /// Parquet hashes the bits of a number, so its two zeros, which are equal, set different cells, and
 /// so does each of the many NaNs. An insert sets those of the number that it is given, as any
 /// writer does. A lookup tries both zeros, and can rule out no NaN.
 template <parquet_key Number>
-struct either_zero_slice : parquet_codec::slice_type {
+struct either_zero_slice : parquet_slice {
   [[nodiscard]] bool contains(digest hashed) const {
     return slice::contains(hashed) || has_equal(hashed);
   }
@@ -112,7 +113,7 @@ struct either_zero_slice : parquet_codec::slice_type {
 
 template <parquet_key Key>
 using parquet_core =
-    std::conditional_t<std::floating_point<Key>, either_zero_slice<Key>, parquet_codec::slice_type>;
+    std::conditional_t<std::floating_point<Key>, either_zero_slice<Key>, parquet_slice>;
 
 }  // namespace detail::interop
 
@@ -121,8 +122,7 @@ using parquet_core =
 ///
 /// A capacity and an error rate give a power of two of at most 128 MiB that meets the rate.
 template <detail::interop::parquet_key Key>
-using parquet_filter = detail::interop::foreign_filter<Key, detail::interop::parquet_codec,
-                                                       detail::interop::parquet_core<Key>>;
+using parquet_filter = detail::interop::foreign_filter<Key, detail::interop::parquet_core<Key>>;
 
 }  // namespace bloomery
 

@@ -88,14 +88,7 @@ class owned {
     owned(std::move(other)).bits_.swap(bits_);
     return *this;
   }
-  owned& operator=(const owned& other) {
-    if (detail::stateless<Allocator> && bits_.size() == other.bits_.size()) {
-      bits_ = other.bits_;  // In place, so it cannot fail.
-    } else {
-      *this = owned(other);
-    }
-    return *this;
-  }
+  owned& operator=(const owned& other) { return *this = owned(other); }
   ~owned() = default;
 
   /// `bit_count` bits that `fill(std::span<word>)` supplies piece by piece. Unless `all_there`

@@ -56,6 +56,10 @@ struct client_options {
   /// A change returns only once the primary's replicas have it, and no answer is taken from a
   /// replica. Without that, calls are faster, and a failover can lose changes that have returned.
   bool wait_for_replicas = true;
+
+  /// A compact filter answers a lookup from this client's copy, without asking the server, if it
+  /// has asked within this time. It may then miss the changes that others have made since.
+  std::chrono::milliseconds max_staleness{0};
 };
 
 /// `redis[s]://[[USER:]PASSWORD@]HOST[:PORT]/NAME[?SETTING&...]`, where the server may be any node

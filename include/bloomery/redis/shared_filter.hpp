@@ -1,10 +1,15 @@
 // Filters that many processes share: a hasher in front of a store.
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <chrono>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
+#include <iterator>
+#include <memory>
 #include <optional>
 #include <vector>
 
@@ -21,38 +26,49 @@ concept shareable_filter =
     stored_filter<F> && std::same_as<typename F::digest_type, digest> && F::can.share;
 
 /// A store as the core of a `keyed_filter`.
-template <layout_policy Layout, cell_policy Cell>
-class shared_core : public store {
+template <shareable_filter Local>
+class shared_core : public policies_of<Local> {
  public:
-  using layout_type = Layout;
-  using cell_type = Cell;
   using digest_type = digest;
   static constexpr bool writable = true;
-  static constexpr bool erasable = counting_cell<Cell>;
+  static constexpr bool erasable = Local::can.erase;
 
-  explicit shared_core(const store& cells) : store(cells) {}
+  explicit shared_core(const std::shared_ptr<store>& cells) : cells_(cells) {}
 
-  using store::contains;
-  using store::erase;
-  using store::insert;
+  // A move copies, so that no core is ever without a filter.
+  shared_core(const shared_core&) = default;
+  shared_core& operator=(const shared_core&) = default;
+  ~shared_core() = default;
 
-  [[nodiscard]] bool contains(digest hashed) const {
-    bool found = false;
-    contains({&hashed, 1}, &found);
-    return found;
+  store* operator->() const noexcept { return cells_.get(); }
+
+  void contains(store::batch digests, bool* answers) const { cells_->contains(digests, answers); }
+  void insert(store::batch digests, bool* answers) {
+    cells_->change({verb::insert, digests}, answers);
+  }
+  void erase(store::batch digests, bool* answers) {
+    cells_->change({verb::erase, digests}, answers);
   }
 
-  bool insert(digest hashed) {
-    bool was_new = false;
-    insert({&hashed, 1}, &was_new);
-    return was_new;
+  [[nodiscard]] bool contains(digest hashed) const { return cells_->contains_one(hashed); }
+  bool insert(digest hashed) { return change({verb::insert, {&hashed, 1}}); }
+  bool erase(digest hashed) { return change({verb::erase, {&hashed, 1}}); }
+  void clear() { cells_->clear(); }
+
+  [[nodiscard]] std::uint64_t size_bytes() const { return cells_->size_bytes(); }
+  [[nodiscard]] double estimated_size() const { return combined(cells_->fill()).estimated_size; }
+  [[nodiscard]] double estimated_error_rate() const {
+    return combined(cells_->fill()).estimated_error_rate;
   }
 
-  bool erase(digest hashed) {
-    bool was_in = false;
-    erase({&hashed, 1}, &was_in);
-    return was_in;
+  bool change(const record& one_key) {
+    bool answer = false;
+    cells_->change(one_key, &answer);
+    return answer;
   }
+
+ private:
+  std::shared_ptr<store> cells_;
 };
 
 /// The filter `Local` with its cells on servers. Each operation on a key is atomic: of all the
@@ -65,15 +81,15 @@ class shared_core : public store {
 /// "absent". A batch that throws may have been applied to any of the keys that it had read.
 template <shareable_filter Local>
 class shared_filter
-    : public keyed_filter<typename Local::key_type, typename Local::hasher,
-                          shared_core<typename Local::layout_type, typename Local::cell_type>> {
-  using core_type = shared_core<typename Local::layout_type, typename Local::cell_type>;
-  using base = keyed_filter<typename Local::key_type, typename Local::hasher, core_type>;
+    : public keyed_filter<typename Local::key_type, typename Local::hasher, shared_core<Local>> {
+  using key = typename Local::key_type;
+  using base = keyed_filter<key, typename Local::hasher, shared_core<Local>>;
   using base::core;
   using address = redis::address;
   using if_taken = redis::if_taken;
   using time_left = std::optional<std::chrono::milliseconds>;
-  static constexpr bool scalable = Local::can.grow && !Local::can.expire;
+  static constexpr bool compact = !requires { typename Local::layout_type; };
+  static constexpr bool grows_by_options = Local::can.grow && !Local::can.expire;
 
  public:
   /// What `pull` gives.
@@ -81,23 +97,22 @@ class shared_filter
 
   /// Throws `errc::not_found`, or `format_error` if the filter has another kind or key type.
   [[nodiscard]] static shared_filter open(const address& where) {
-    return shared_filter(store(where, functions(), blank()));
+    return shared_filter(store::open(where, layout_of<Local>(), blank()));
   }
 
-  /// Sized as `Local` is, and throws for a bad value as it does, but takes no memory here. Clients
-  /// that race to create one name end with one filter. `expires_in` is as for `expire`, if this
-  /// call makes the filter.
+  /// Sized as `Local` is, and throws for a bad value as it does. Clients that race to create one
+  /// name end with one filter. `expires_in` is as for `expire`, if this call makes the filter.
   static shared_filter create(const address& where, std::uint64_t capacity, double error_rate,
                               seed salt = {}, if_taken taken = if_taken::open,
                               time_left expires_in = {}) {
-    if constexpr (scalable) {
+    if constexpr (grows_by_options) {
       return create(where, capacity, error_rate, growth_options{}, salt, taken, expires_in);
     } else if constexpr (Local::can.expire) {
       return create(where, capacity, error_rate, default_lifetime, salt, taken, expires_in);
     } else {
       descriptor wanted = blank(capacity, error_rate, salt);
       wanted.slices.push_back({Local::plan(capacity, error_rate), capacity, error_rate});
-      return shared_filter(store(where, functions(), wanted, taken, {}, expires_in));
+      return make(where, wanted, taken, expires_in);
     }
   }
 
@@ -106,19 +121,23 @@ class shared_filter
                               time_left expires_in = {}) requires(!Local::can.grow) {
     descriptor wanted = blank(0, 0, salt);
     wanted.slices.push_back({base::layout_type::fit(shape, base::cell_type::bits)});
-    return shared_filter(store(where, functions(), wanted, taken, {}, expires_in));
+    return make(where, wanted, taken, expires_in);
   }
 
   static shared_filter create(const address& where, std::uint64_t capacity, double error_rate,
                               const growth_options& growth, seed salt = {},
                               if_taken taken = if_taken::open,
-                              time_left expires_in = {}) requires(scalable) {
-    check_target(capacity, error_rate);
-    check_options(growth);
+                              time_left expires_in = {}) requires(grows_by_options) {
     descriptor wanted = blank(capacity, error_rate, salt);
-    wanted.growth = growth;
-    wanted.slices.push_back(next_slice(wanted, base::layout_type::plan));
-    return shared_filter(store(where, functions(), wanted, taken, {}, expires_in));
+    if constexpr (compact) {
+      wanted = Local(capacity, error_rate, growth, salt).describe();
+    } else {
+      check_target(capacity, error_rate);
+      check_options(growth);
+      wanted.growth = growth;
+      wanted.slices.push_back(next_slice(wanted, base::layout_type::plan));
+    }
+    return make(where, wanted, taken, expires_in);
   }
 
   /// `lifetime` is that of each key, on the server's clock.
@@ -131,23 +150,22 @@ class shared_filter
     descriptor wanted = blank(first_capacity, error_rate, salt);
     expiry{lifetime}.describe(wanted);
     static_cast<void>(next_expiring_slice(wanted, 0, base::layout_type::plan));
-    return shared_filter(store(where, functions(), wanted, taken, {}, expires_in));
+    return make(where, wanted, taken, expires_in);
   }
 
   void swap(shared_filter& other) noexcept { this->swap_core_and_seed(other); }
 
   /// The filter as it is now. It checks that every shard is there.
-  [[nodiscard]] descriptor describe() const { return core().describe(); }
+  [[nodiscard]] descriptor describe() const { return core()->describe(); }
 
   /// How full each slice is, oldest first. It reads every cell.
-  [[nodiscard]] std::vector<slice_fill> fill() const { return core().fill(); }
-
-  // Each of these is a part of `describe`.
+  [[nodiscard]] std::vector<slice_fill> fill() const requires(!compact) { return core()->fill(); }
 
   [[nodiscard]] double error_rate() const { return describe().error_rate; }
 
-  /// The keys that the present slices were sized for; zero if made from a geometry.
+  /// The keys that it has room for now; zero if made from a geometry.
   [[nodiscard]] std::uint64_t capacity() const {
+    if constexpr (compact) return of_copy(&compact_copy::capacity);
     std::uint64_t total = 0;
     for (const slice_descriptor& each : describe().slices) total += each.capacity;
     return total;
@@ -157,7 +175,7 @@ class shared_filter
     return describe().slices.front().shape;
   }
 
-  [[nodiscard]] std::size_t slice_count() const requires(Local::can.grow) {
+  [[nodiscard]] std::size_t slice_count() const requires(Local::can.grow && !compact) {
     return describe().slices.size();
   }
 
@@ -165,18 +183,49 @@ class shared_filter
     return expiry::of(describe()).lifetime;
   }
 
-  /// At least the key's inserts less its erases, or 15 if that is more.
-  template <key_argument<typename Local::key_type, typename Local::hasher, digest> K =
-                typename Local::key_type>
-  [[nodiscard]] unsigned count(const K& key) const requires made_of_counters<core_type> {
-    return core().count(this->digest_of(key));
+  /// At least the key's inserts less its erases. A counting filter tells no more than 15.
+  template <key_argument<key, typename Local::hasher, digest> K = key>
+  [[nodiscard]] auto count(const K& given) const requires(Local::can.erase) {
+    using number = std::conditional_t<compact, std::uint64_t, unsigned>;
+    return static_cast<number>(core()->count(this->digest_of(given)));
+  }
+
+  // These mean what they do on a local compact filter.
+
+  using base::insert;
+
+  template <key_argument<key, typename Local::hasher, digest> K = key>
+  bool insert(const K& given, copies times) requires(compact) {
+    if (times.count == 0) return !this->may_contain(given);
+    return core().change({verb::insert_copies, std::array{this->digest_of(given)}, times.count});
+  }
+
+  template <std::ranges::input_range Keys = std::initializer_list<key>>
+  [[nodiscard]] std::vector<std::uint64_t> count_many(Keys&& keys) const requires(compact) {
+    std::vector<digest> digests;
+    std::ranges::transform(keys, std::back_inserter(digests),
+                           [this](const auto& each) { return this->digest_of(each); });
+    return of_copy([&](const compact_copy& copy) { return copy.count_many(digests); });
+  }
+
+  [[nodiscard]] std::uint64_t size() const requires(compact) {
+    return of_copy(&compact_copy::size);
   }
 
  private:
-  explicit shared_filter(const store& cells) : base(core_type(cells), cells.hash_seed()) {}
+  explicit shared_filter(const std::shared_ptr<store>& cells)
+      : base(shared_core<Local>(cells), cells->hash_seed()) {}
 
-  static layout_functions functions() noexcept {
-    return layout_functions::of<typename Local::layout_type, typename Local::cell_type>();
+  static shared_filter make(const address& where, const descriptor& wanted, if_taken taken,
+                            time_left expires_in) {
+    return shared_filter(store::create(where, layout_of<Local>(), wanted, taken, expires_in));
+  }
+
+  template <std::invocable<const compact_copy&> Read>
+  [[nodiscard]] auto of_copy(Read read) const {
+    std::invoke_result_t<Read, const compact_copy&> result{};
+    core()->read_copy([&](const compact_copy& copy) { result = std::invoke(read, copy); });
+    return result;
   }
 
   /// This type's descriptor, without slices.
@@ -211,5 +260,9 @@ using scalable_filter = detail::shared_filter<bloomery::scalable_filter<Key, Lay
 template <class Key, layout_policy Layout = layout::blocked, class Hasher = default_hasher>
 using expiring_filter = detail::shared_filter<
     bloomery::expiring_filter<Key, std::chrono::system_clock, Layout, Hasher>>;
+
+/// Every client holds all of it, and the servers hold a snapshot and a log of the changes since.
+template <class Key, class Hasher = default_hasher>
+using compact_filter = detail::shared_filter<bloomery::compact_filter<Key, Hasher>>;
 
 }  // namespace bloomery::redis

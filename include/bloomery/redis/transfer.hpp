@@ -33,7 +33,7 @@ layout_functions functions_for(const descriptor& made) {
     check_shares(kind_of(made));
     return layout_functions::of(made);
   } else {
-    return layout_functions::of<typename Filter::layout_type, typename Filter::cell_type>();
+    return layout_of<Filter>();
   }
 }
 
@@ -52,10 +52,9 @@ void push(const Filter& filter, const address& where, if_exists existing = if_ex
           std::optional<std::chrono::milliseconds> expires_in = {}) {
   detail::with_still_filter(filter, [&](const auto& still) {
     const descriptor made = still.describe();
-    const detail::store pushed(
-        where, detail::functions_for<Filter>(made), made,
-        existing == if_exists::replace ? if_taken::replace : if_taken::refuse, still.slice_words(),
-        expires_in);
+    detail::store::create(where, detail::functions_for<Filter>(made), made,
+                          existing == if_exists::replace ? if_taken::replace : if_taken::refuse,
+                          expires_in, still.slice_words());
   });
 }
 
@@ -66,9 +65,9 @@ requires writable_storage<typename Filter::storage_type>
 [[nodiscard]] Filter pull(const address& where) {
   const descriptor wanted =
       detail::is_any_filter<Filter> ? read_descriptor(where) : Filter().describe();
-  const detail::store source(where, detail::functions_for<Filter>(wanted), wanted);
+  const auto source = detail::store::open(where, detail::functions_for<Filter>(wanted), wanted);
   std::vector<typename Filter::storage_type> slices;
-  const descriptor stored = source.read_cells([&](std::size_t index, std::uint64_t bit_count) {
+  const descriptor stored = source->read_cells([&](std::size_t index, std::uint64_t bit_count) {
     slices.resize(index);
     return slices.emplace_back(bit_count).words();
   });

@@ -40,6 +40,7 @@ struct arguments {
 enum class exit_status { success = 0, no_lines = 1, trouble = 2 };
 
 // On keys: key_commands.cpp and dedup.cpp.
+exit_status build(const arguments& given);
 exit_status add(const arguments& given);
 exit_status remove(const arguments& given);
 exit_status query(const arguments& given);

@@ -9,7 +9,7 @@
 #include <stdexcept>
 #include <vector>
 
-#include "../filters/store.hpp"
+#include "../filters/changing_filter.hpp"
 #include "../input/key_files.hpp"
 #include "../input/numbers.hpp"
 #include "../terminal/console.hpp"
@@ -74,13 +74,15 @@ void check_state_agrees(const digest_filter& state, const arguments& given) {
 /// Inserts a batch's digests, and tells which were new.
 class inserter {
  public:
-  explicit inserter(digest_filter& seen) : seen_(seen) {}
+  /// The inserts go through `state`, if there is one.
+  explicit inserter(digest_filter& seen, changing_filter* state = nullptr)
+      : seen_(seen), state_(state) {}
 
   /// A repeat must not renew its key, or a line that keeps coming would never be printed again.
   std::span<const bool> operator()(std::span<const digest> digests) {
     const std::span<bool> answers = room_(digests.size());
     if (!seen_.can().expire) {
-      seen_.insert(digests, answers.data());
+      insert(digests, answers.data());
       return answers;
     }
     seen_.contains(digests, answers.data());
@@ -89,13 +91,18 @@ class inserter {
       if (!answers[at]) absent_.push_back(digests[at]);
     }
     bool* was_new = more_room_(absent_.size()).data();
-    seen_.insert(absent_, was_new);
+    insert(absent_, was_new);
     for (bool& answer : answers) answer = !answer && *was_new++;
     return answers;
   }
 
  private:
+  void insert(std::span<const digest> digests, bool* answers) {
+    state_ != nullptr ? state_->insert(digests, answers) : seen_.insert(digests, answers);
+  }
+
   digest_filter& seen_;
+  changing_filter* state_;
   answer_room room_;
   answer_room more_room_;
   std::vector<digest> absent_;
@@ -111,14 +118,13 @@ class run_with_state {
       : state_({*given.state}, given.checkpoint),
         seen_(state_.held()),
         name_(*given.state),
-        insert_(seen_),
+        insert_(seen_, &state_),
         hash_(seen_, {name_}),
         guard_(seen_, rate_limit(given), !state_.is_file()),
         terminator_(given.records.terminator()) {
     check_state_agrees(seen_, given);
     struct stat output {};
-    const bool can_stall = ::fstat(STDOUT_FILENO, &output) != 0 || !S_ISREG(output.st_mode);
-    prints_first_ = can_stall;
+    prints_first_ = ::fstat(STDOUT_FILENO, &output) != 0 || !S_ISREG(output.st_mode);
     if (!state_.is_file()) lease_ = lease_shared(name_);
   }
 
@@ -163,7 +169,7 @@ class run_with_state {
     const std::span<const bool> was_new = insert_(hash_(batch.keys));
     select_records(batch, was_new, true, terminator_, text_);
     print(text_);
-    note(batch.keys.size(), count_of(true, was_new));
+    guard_.note(count_of(true, was_new));
   }
 
   /// A turn forgets keys, so the answers for later ones that were asked before it would be wrong.
@@ -199,8 +205,8 @@ class run_with_state {
         fresh += is_old[next] ? 0U : 1U;
         if (takes_repeats || !is_old[next]) due_.push_back(digests[next]);
       }
-      seen_.insert(due_, nullptr);
-      note(due_.size(), fresh);
+      state_.insert(due_, nullptr);
+      guard_.note(fresh);
       state_.checkpoint();
     };
     insert_until(0);
@@ -227,8 +233,8 @@ class run_with_state {
         done += count.keys;
       } while (done < is_old.size() && await_output(20ms));
       keep_due(digests.first(done), is_old, takes_repeats);
-      seen_.insert(due_, nullptr);
-      note(due_.size(), count_of(false, is_old.first(done)));
+      state_.insert(due_, nullptr);
+      guard_.note(count_of(false, is_old.first(done)));
       lease_({});
       digests = digests.subspan(done);
     } while (!digests.empty() || !rest.unkeyed.empty());
@@ -284,11 +290,6 @@ class run_with_state {
     }
   }
 
-  void note(std::size_t inserted, std::size_t fresh) {
-    state_.note_inserts(seen_.can().expire ? fresh : inserted, fresh);
-    guard_.note(fresh);
-  }
-
   changing_filter state_;
   digest_filter& seen_;
   std::string name_;
@@ -296,7 +297,7 @@ class run_with_state {
   key_hasher hash_;
   rate_guard guard_;
   char terminator_;
-  bool prints_first_ = false;
+  bool prints_first_ = false;  ///< If the output can stall.
   line_lease lease_;
   answer_room room_;
   answer_room more_room_;

@@ -21,14 +21,12 @@ void warn_of_merged(const digest_filter& merged, const arguments& given) {
   const detail::filter_outline made = merged.outline();
   if (const auto bound = detail::value_of<double>("error_rate_bound", merged.facts());
       bound > given.error_rate.value_or(made.error_rate)) {
-    complain(detail::text("warning: the error rates of merged filters that grow add up: that of ",
-                          given.filter.name, " stays under ", rate_text(bound), ", not ",
-                          rate_text(made.error_rate)));
+    warn("the error rates of merged filters that grow add up: that of ", given.filter.name,
+         " stays under ", rate_text(bound), ", not ", rate_text(made.error_rate));
   }
   if (merged.can().erase && made.slices.size() > 1) {
-    complain(
-        detail::text("warning: a key that several of the filters held may never be removable from ",
-                     given.filter.name, "; it would be from filters of --kind compact"));
+    warn("a key that several of the filters held may never be removable from ", given.filter.name,
+         "; it would be from filters of --kind compact");
   }
 }
 

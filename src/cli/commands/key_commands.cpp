@@ -1,13 +1,14 @@
-// The subcommands add, remove and query.
+// The subcommands build, add, remove and query.
 #include <algorithm>
 #include <limits>
 #include <stdexcept>
 #include <vector>
 
-#include "../filters/store.hpp"
+#include "../filters/changing_filter.hpp"
 #include "../input/key_files.hpp"
 #include "../terminal/console.hpp"
 #include "../terminal/stop_signals.hpp"
+#include "bloomery/static_filter.hpp"
 #include "commands.hpp"
 #include "overfill.hpp"
 #include "selection.hpp"
@@ -85,6 +86,21 @@ class asked_filter {
 
 }  // namespace
 
+exit_status build(const arguments& given) {
+  key_files input(given, key_files::purpose::keys);
+  detail::ribbon_builder builder(given.error_rate.value_or(default_error_rate));
+  destination file(given.filter.name, given.force ? if_exists::replace : if_exists::refuse);
+  const seed salt = given.salt.value_or(seed{});
+  key_hasher hash(given.ignore_case, salt);
+  input.for_each_batch([&](const record_batch& batch) { builder.add(hash(batch.keys)); });
+  const static_filter<digest, detail::prehashed> built(std::move(builder).finish(), salt);
+  descriptor made = built.describe();
+  made.hashing = key_hasher::identity(given.ignore_case);
+  file.save(*detail::restore_filter(
+      made, [&](std::size_t at) { return storage::view(built.slice_words()[at], nullptr); }));
+  return exit_status::success;
+}
+
 exit_status add(const arguments& given) {
   key_files input(given, key_files::purpose::keys);
   return change_filter(
@@ -97,11 +113,10 @@ exit_status add(const arguments& given) {
         bool has_warned = false;
         const auto insert = [&](const record_batch& batch) {
           added += batch.keys.size();
-          if (!given.checkpoint) return held.insert(hash(batch.keys), nullptr);
+          if (!given.checkpoint) return filter.insert(hash(batch.keys), nullptr);
           const std::span<bool> was_new = room(batch.keys.size());
-          held.insert(hash(batch.keys), was_new.data());
+          filter.insert(hash(batch.keys), was_new.data());
           const std::uint64_t fresh = count_of(true, was_new);
-          filter.note_inserts(batch.keys.size(), fresh);
           until_a_look -= std::min(until_a_look, fresh);
           if (until_a_look != 0) return;
           until_a_look = warn_if_overfull(held, given.filter.name);
@@ -128,15 +143,11 @@ exit_status remove(const arguments& given) {
       filter.erase(hash(batch.keys), was_there.data());
       absent += count_of(false, was_there);
     });
-    if (absent != 0) {
-      complain(
-          detail::text("warning: ", given.filter.name, " did not hold ", absent, " of the keys"));
-    }
+    if (absent != 0) warn(given.filter.name, " did not hold ", absent, " of the keys");
     if (const std::uint64_t waiting = waiting_removals(filter); waiting > waited) {
-      complain(detail::text(
-          "warning: ", waiting, " removals wait because several slices of ", given.filter.name,
-          " match their keys, which still test present; after a merge that can be for good, "
-          "but never with --kind compact"));
+      warn(waiting, " removals wait because several slices of ", given.filter.name,
+           " match their keys, which still test present; after a merge that can be for good, "
+           "but never with --kind compact");
     }
   });
 }

@@ -41,16 +41,14 @@ inline std::uint64_t warn_if_overfull(const digest_filter& filter, const std::st
   }
   const auto stuck = detail::value_of<std::uint64_t>("saturated_counters", filter.facts());
   if (stuck * 100 > found.whole.occupied_cells) {
-    complain(detail::text(
-        "warning: ", name, " has ", stuck, " counters stuck at 15, and its error rate is now ",
-        rate_text(found.whole.estimated_error_rate),
-        ": they stick in an attached file, in Redis and in files of earlier releases; "
-        "build it again, or use --kind compact"));
+    warn(name, " has ", stuck, " counters stuck at 15, and its error rate is now ",
+         rate_text(found.whole.estimated_error_rate),
+         ": they stick in an attached file, in Redis and in files of earlier releases; "
+         "build it again, or use --kind compact");
     return never;
   }
-  complain(detail::text("warning: ", name, " is over capacity: ", excess,
-                        ", and its error rate is now ",
-                        rate_text(found.whole.estimated_error_rate)));
+  warn(name, " is over capacity: ", excess, ", and its error rate is now ",
+       rate_text(found.whole.estimated_error_rate));
   return never;
 }
 
@@ -110,8 +108,8 @@ inline void warn_if_growth_ends_early(const detail::recipe& wanted) {
   const auto most =
       detail::value_of<std::uint64_t>("max_capacity", row.facts(row.plan(wanted).made));
   if (most != 0 && most < plenty) {
-    complain(detail::text("warning: at an error rate of ", rate_text(wanted.error_rate),
-                          " the filter cannot grow past ", most, " keys"));
+    warn("at an error rate of ", rate_text(wanted.error_rate), " the filter cannot grow past ",
+         most, " keys");
   }
 }
 

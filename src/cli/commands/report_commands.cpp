@@ -131,7 +131,10 @@ std::vector<std::string> planned_row(const detail::kind& row, const detail::blue
           std::to_string(planned.probes),
           std::to_string(planned.cache_lines),
           row.can.erase ? "yes" : "no",
-          row.can.fills_up() ? "errs more" : (row.can.grow ? "grows" : "forgets")};
+          row.can.grow     ? "grows"
+          : row.can.forget ? "forgets"
+          : row.can.insert ? "errs more"
+                           : "is built once"};
 }
 
 }  // namespace

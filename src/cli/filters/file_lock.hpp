@@ -43,6 +43,8 @@ class file_lock {
     latest = file_;
   }
 
+  [[nodiscard]] std::shared_ptr<detail::posix_file> file() const { return file_; }
+
   /// As `file_source`, but through the locked descriptor if this command has locked the file: on
   /// SMB, a lock shuts out every other one.
   [[nodiscard]] static byte_source source_of(const std::filesystem::path& path) {

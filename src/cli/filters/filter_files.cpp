@@ -54,7 +54,8 @@ opened_filter read_native(const std::string& path, bool may_map) {
   read_filter_file(path, [&](const byte_source& source) {
     image_reader reader(source);
     opened.sealed = reader.sealed();
-    if (!may_map || source.size_bytes.value_or(0) <= small_bytes) {
+    opened.logged = reader.logged();
+    if (!may_map || opened.logged || source.size_bytes.value_or(0) <= small_bytes) {
       opened.held = detail::core_access::of(load<any_filter<digest>>(reader)).held();
       return;
     }
@@ -98,16 +99,16 @@ void destination::save(const digest_filter& filter) {
       }
     });
   };
-  std::shared_ptr<detail::posix_file> next;
+  std::shared_ptr<detail::os::file> next;
   try {
     // Without the lock, a file that has appeared meanwhile is someone else's work.
     detail::replace_file(path_, write, lock_ ? if_exists::replace : if_exists::refuse,
                          lock_ ? &next : nullptr);
   } catch (const durability_error& late) {
     // The change was made. A status of trouble would invite a retry, which would make it twice.
-    complain(detail::text("warning: ", late.what()));
+    warn(late.what());
   }
-  if (next) lock_.emplace(std::move(next));
+  if (next) lock_.emplace(std::static_pointer_cast<detail::posix_file>(next));
 }
 
 }  // namespace bloomery::cli

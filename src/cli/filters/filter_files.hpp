@@ -19,7 +19,8 @@ using filter_ptr = std::shared_ptr<digest_filter>;
 
 struct opened_filter {
   filter_ptr held;
-  bool sealed = true;                         ///< See `image_reader::sealed`.
+  bool sealed = true;  ///< See `image_reader::sealed`.
+  bool logged = false;
   std::unique_ptr<overwrite_watch> mapped{};  ///< Only if its cells are those of the file.
 };
 
@@ -53,6 +54,9 @@ class destination {
 
   /// Atomic and durable.
   void save(const digest_filter& filter);
+
+  /// The file has to have been there.
+  [[nodiscard]] std::shared_ptr<detail::os::file> locked() const { return lock_->file(); }
 
  private:
   void take_lock();

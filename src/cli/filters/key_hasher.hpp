@@ -25,6 +25,9 @@ class key_hasher {
                        : identity_of<default_hasher, std::string>();
   }
 
+  key_hasher(bool ignore_case, seed salt)
+      : hash_(ignore_case ? hash_all<ignore_case_hasher> : hash_all<default_hasher>), salt_(salt) {}
+
   /// Throws `format_error` if the filter is in Bloomery's own format and its keys are not lines.
   key_hasher(const detail::digest_filter& filter, const location& where) {
     if (where.format != file_format::native) {
@@ -38,8 +41,7 @@ class key_hasher {
     } catch (const format_error& error) {
       detail::fail<format_error>(where.name, ": ", error.what());
     }
-    hash_ = ignore_case ? hash_all<ignore_case_hasher> : hash_all<default_hasher>;
-    salt_ = made.salt;
+    *this = key_hasher(ignore_case, made.salt);
   }
 
   /// Valid until the next call.

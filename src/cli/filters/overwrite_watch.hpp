@@ -23,11 +23,13 @@ class overwrite_watch {
   }
 
   /// Throws unless the answers so far came from the filter that was checked. One that has been seen
-  /// attached may change its cells, but not its size or its descriptor.
+  /// attached may change its cells or get a log, but keeps its descriptor.
   void check() {
     const state now = look();
-    if (now.size == first_.size && now.descriptor_checksum == first_.descriptor_checksum &&
-        (was_attached_ || now.changed_nanoseconds == first_.changed_nanoseconds)) {
+    const bool untouched =
+        now.size == first_.size && now.changed_nanoseconds == first_.changed_nanoseconds;
+    if (now.descriptor_checksum == first_.descriptor_checksum &&
+        (untouched || (was_attached_ && now.size >= first_.size))) {
       return;
     }
     detail::fail<std::runtime_error>(path_, " was written over while it was read", advice);
@@ -62,7 +64,7 @@ class overwrite_watch {
     // cells.
     std::array<std::byte, frame::preamble_bytes + 96> start{};
     file_.transfer("read", [&] { return ::pread(file_.handle(), start.data(), start.size(), 0); });
-    was_attached_ = was_attached_ || start[frame::unsealed_at] == std::byte{1};
+    was_attached_ = was_attached_ || start[frame::state_at] != std::byte{0};
     return {status.st_size, changed.tv_sec * 1'000'000'000 + changed.tv_nsec,
             detail::xxh3(std::span(start).subspan(frame::preamble_bytes))};
   }

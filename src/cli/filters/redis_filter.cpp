@@ -17,23 +17,33 @@ namespace {
 /// A store sees only digests, so one class serves every kind.
 class shared final : public digest_filter {
  public:
-  shared(const detail::kind& row, const detail::store& cells)
-      : digest_filter(row.name, row.can), cells_(cells) {}
+  shared(const detail::kind& row, std::shared_ptr<detail::store> cells)
+      : digest_filter(row.name, row.can), cells_(std::move(cells)) {}
 
-  void contains(batch digests, bool* answers) const override { cells_.contains(digests, answers); }
-  void insert(batch digests, bool* answers) override { cells_.insert(digests, answers); }
-  void erase(batch digests, bool* answers) override { cells_.erase(digests, answers); }
+  void contains(batch digests, bool* answers) const override { cells_->contains(digests, answers); }
+  void insert(batch digests, bool* answers) override {
+    cells_->change({detail::verb::insert, digests}, answers);
+  }
+  void erase(batch digests, bool* answers) override {
+    cells_->change({detail::verb::erase, digests}, answers);
+  }
 
-  [[nodiscard]] descriptor describe() const override { return cells_.describe(); }
-  [[nodiscard]] std::uint64_t size_bytes() const override { return cells_.size_bytes(); }
+  [[nodiscard]] descriptor describe() const override { return cells_->describe(); }
+  [[nodiscard]] std::uint64_t size_bytes() const override { return cells_->size_bytes(); }
 
   [[nodiscard]] detail::filter_survey survey() const override {
-    const std::vector<detail::slice_fill> slices = cells_.fill();
+    const std::vector<detail::slice_fill> slices = cells_->fill();
     return {detail::combined(slices), {slices.begin(), slices.end()}};
   }
 
+  [[nodiscard]] std::vector<detail::fact> facts() const override {
+    std::vector<detail::fact> all = digest_filter::facts();
+    cells_->read_copy([&](const auto& copy) { detail::core_access::of(copy).report(all); });
+    return all;
+  }
+
  private:
-  detail::store cells_;
+  std::shared_ptr<detail::store> cells_;
 };
 
 redis::address address_of(const std::string& url) {
@@ -41,7 +51,7 @@ redis::address address_of(const std::string& url) {
   static std::set<std::string> warned;
   if (const std::string hint = detail::database_hint(where);
       !hint.empty() && url.find("db=") == std::string::npos && warned.insert(url).second) {
-    complain("warning: in " + url + ' ' + hint);
+    warn("in ", url, ' ', hint);
   }
   return where;
 }
@@ -53,9 +63,9 @@ void create_shared(const location& where, const detail::recipe& wanted, if_exist
   detail::check_shares(row);
   const descriptor planned = row.plan(wanted).made;
   try {
-    const detail::store created(
+    detail::store::create(
         address_of(where.name), detail::layout_functions::of(planned), planned,
-        existing == if_exists::replace ? redis::if_taken::replace : redis::if_taken::refuse, {},
+        existing == if_exists::replace ? redis::if_taken::replace : redis::if_taken::refuse,
         where.expires_in);
   } catch (const std::system_error& error) {
     if (error.code() != redis::errc::exists) throw;
@@ -65,8 +75,8 @@ void create_shared(const location& where, const detail::recipe& wanted, if_exist
 
 filter_ptr open_shared(const std::string& url) {
   const descriptor found = redis::read_descriptor(address_of(url));
-  return std::make_unique<shared>(detail::kind_of(found),
-                                  detail::store(url, detail::layout_functions::of(found), found));
+  return std::make_unique<shared>(
+      detail::kind_of(found), detail::store::open(url, detail::layout_functions::of(found), found));
 }
 
 line_lease lease_shared(const std::string& url) {

@@ -4,7 +4,6 @@
 #include <utility>
 
 namespace bloomery::cli {
-namespace {
 
 void check_options_agree(const location& where) {
   if (where.format == file_format::native && where.keys != key_type::string) {
@@ -21,8 +20,6 @@ void check_options_agree(const location& where) {
     throw std::invalid_argument("--offset needs --format parquet or guava");
   }
 }
-
-}  // namespace
 
 void create_filter(const location& where, const detail::recipe& wanted, if_exists existing) {
   check_options_agree(where);
@@ -52,42 +49,6 @@ opened_filter open_filter(const location& where, bool may_map) {
   read_filter_file(where.name,
                    [&](const byte_source& bytes) { held = read_foreign(where, bytes); });
   return {std::move(held)};
-}
-
-changing_filter::changing_filter(const location& where,
-                                 std::optional<std::chrono::milliseconds> interval)
-    : interval_(interval) {
-  check_options_agree(where);
-  if (!is_url(where.name)) {
-    file_.emplace(where.name);
-  } else if (interval) {
-    throw std::invalid_argument("--checkpoint is for files; Redis has each key at once");
-  }
-  held_ = open_filter(where).held;
-  saved_ = clock::now();
-}
-
-bool changing_filter::counts_repeats() const noexcept {
-  const detail::abilities can = held_->can();
-  return can.erase || can.expire || can.forget;
-}
-
-void changing_filter::note_inserts(std::size_t all, std::size_t fresh) noexcept {
-  changed_ = changed_ || (counts_repeats() ? all : fresh) != 0;
-}
-
-std::optional<changing_filter::clock::time_point> changing_filter::checkpoint() {
-  if (!interval_ || !changed_) return std::nullopt;
-  if (clock::now() < saved_ + *interval_) return saved_ + *interval_;
-  finish();
-  return std::nullopt;
-}
-
-void changing_filter::finish() {
-  if (!file_ || (interval_ && !changed_)) return;
-  file_->save(*held_);
-  changed_ = false;
-  saved_ = clock::now();
 }
 
 }  // namespace bloomery::cli

@@ -1,10 +1,8 @@
 // From a location to its filter: a native file, a foreign file or a Redis server.
 #pragma once
 
-#include <chrono>
 #include <functional>
 #include <memory>
-#include <optional>
 #include <span>
 
 #include <boost/container/vector.hpp>
@@ -16,6 +14,9 @@
 
 namespace bloomery::cli {
 
+/// Throws `std::invalid_argument` for options that do not suit the place or each other.
+void check_options_agree(const location& where);
+
 void create_filter(const location& where, const detail::recipe& wanted, if_exists existing);
 
 /// False if there is a filter of that name, also one that another command has just made.
@@ -23,36 +24,6 @@ bool create_if_missing(const std::string& name, const detail::recipe& wanted);
 
 /// A file's filter in memory, or one on a server. `may_map` is as for `read_native`.
 [[nodiscard]] opened_filter open_filter(const location& where, bool may_map = false);
-
-/// A filter whose keys a command changes. A file is locked throughout, and changes only when it is
-/// saved. A filter on a server needs no saving.
-class changing_filter {
- public:
-  using clock = std::chrono::steady_clock;
-
-  /// It makes checkpoints if there is an `interval`.
-  changing_filter(const location& where, std::optional<std::chrono::milliseconds> interval);
-
-  [[nodiscard]] digest_filter& held() const noexcept { return *held_; }
-  [[nodiscard]] bool is_file() const noexcept { return file_.has_value(); }
-
-  /// Tells of a batch of inserts, of which `fresh` tested absent.
-  void note_inserts(std::size_t all, std::size_t fresh) noexcept;
-  /// Whether inserting a key that tests present changes the filter.
-  [[nodiscard]] bool counts_repeats() const noexcept;
-
-  /// Saves if a checkpoint is due, and returns when the next one is.
-  std::optional<clock::time_point> checkpoint();
-  /// Saves, unless the last checkpoint holds everything.
-  void finish();
-
- private:
-  std::optional<destination> file_;
-  filter_ptr held_;
-  std::optional<std::chrono::milliseconds> interval_;
-  clock::time_point saved_;
-  bool changed_ = false;
-};
 
 /// Room for the answers to one batch after another.
 class answer_room {

@@ -9,7 +9,6 @@
 #include <array>
 #include <cstring>
 #include <memory>
-#include <stdexcept>
 #include <utility>
 #include <vector>
 
@@ -19,6 +18,7 @@ namespace bloomery::cli {
 namespace {
 
 using namespace std::string_view_literals;
+using detail::fail;
 
 /// Takes bytes off the front of `in` and room off the front of `out`. True at the end of a member.
 using unpacker = std::function<bool(std::string_view& in, std::span<char>& out)>;
@@ -37,8 +37,8 @@ unpacker gzip(int /*window_bits*/) {
     stream->avail_out = static_cast<uInt>(out.size());
     const int result = inflate(stream.get(), Z_NO_FLUSH);
     if (result != Z_OK && result != Z_STREAM_END && result != Z_BUF_ERROR) {
-      detail::fail<std::invalid_argument>("the gzip data is damaged: ",
-                                          stream->msg != nullptr ? stream->msg : zError(result));
+      fail<bad_input>("the gzip data is damaged: ",
+                      stream->msg != nullptr ? stream->msg : zError(result));
     }
     in.remove_prefix(in.size() - stream->avail_in);
     out = out.last(stream->avail_out);
@@ -55,8 +55,8 @@ unpacker zstd(int window_bits) {
     ZSTD_outBuffer to{out.data(), out.size(), 0};
     const std::size_t result = ZSTD_decompressStream(stream.get(), &to, &from);
     if (ZSTD_isError(result) != 0) {
-      detail::fail<std::invalid_argument>("the zstd data is damaged or cannot be unpacked: ",
-                                          ZSTD_getErrorName(result));
+      fail<bad_input>("the zstd data is damaged or cannot be unpacked: ",
+                      ZSTD_getErrorName(result));
     }
     in.remove_prefix(from.pos);
     out = out.subspan(to.pos);
@@ -117,14 +117,18 @@ const binary_form* form_of(std::string_view start) {
   return is_tar ? &tar : nullptr;
 }
 
+/// Takes one layer of packing off, or passes text on as it is.
 class unpacking_source {
  public:
-  unpacking_source(text_source raw, int window_bits, int layers)
-      : raw_(std::move(raw)), window_bits_(window_bits), layers_(layers) {}
+  unpacking_source(text_source raw, int window_bits, bool may_unpack)
+      : raw_(std::move(raw)), window_bits_(window_bits), may_unpack_(may_unpack) {}
 
-  std::size_t read(std::span<char> room) {
-    if (buffer_.empty()) begin();
-    if (inner_) return inner_->read(room);
+  std::size_t operator()(std::span<char> room) {
+    if (buffer_.empty()) {
+      buffer_.resize(std::size_t{128} << 10);
+      if (begin_member() && !may_unpack_) fail<bad_input>("this is packed too many times over");
+    }
+    if (form_ != nullptr) return read_packed(room);
     if (unread_.empty()) return ended_ ? 0 : raw_(room);
     const std::size_t count = unread_.copy(room.data(), room.size());
     unread_.remove_prefix(count);
@@ -132,14 +136,6 @@ class unpacking_source {
   }
 
  private:
-  void begin() {
-    buffer_.resize(std::size_t{128} << 10);
-    if (!begin_member()) return;
-    if (layers_ == 0) detail::fail<std::invalid_argument>("this is packed too many times over");
-    const auto unpacked = [this](std::span<char> room) { return read_packed(room); };
-    inner_ = std::make_unique<unpacking_source>(unpacked, window_bits_, layers_ - 1);
-  }
-
   /// False if the next bytes are text. Waits for more only while they could still be anything else.
   bool begin_member() {
     const auto undecided = [this](const binary_form& each) {
@@ -148,9 +144,7 @@ class unpacking_source {
     while (!ended_ && std::ranges::any_of(binary_forms, undecided)) read_more();
     const binary_form* const next = form_of(unread_);
     if (next == nullptr) return false;
-    if (next->make == nullptr) {
-      detail::fail<std::invalid_argument>("this is ", next->name, "; ", next->advice);
-    }
+    if (next->make == nullptr) fail<bad_input>("this is ", next->name, "; ", next->advice);
     if (form_ == nullptr || form_->make != next->make) unpack_ = next->make(window_bits_);
     form_ = next;
     in_member_ = true;
@@ -172,24 +166,21 @@ class unpacking_source {
         unread_.remove_prefix(std::min(unread_.size(), unread_.find_first_not_of('\0')));
         if (unread_.empty() && ended_) return 0;
         if (!unread_.empty() && !begin_member()) {
-          detail::fail<std::invalid_argument>("the ", form_->name,
-                                              " is damaged, or cut short: "
-                                              "other bytes follow its end");
+          fail<bad_input>("the ", form_->name,
+                          " is damaged, or cut short: other bytes follow its end");
         }
       }
       if (in_member_) in_member_ = !unpack_(unread_, left);
       if (left.size() != room.size()) return room.size() - left.size();
       if (!unread_.empty()) continue;
-      if (ended_ && in_member_) {
-        detail::fail<std::invalid_argument>("the ", form_->name, " is cut short");
-      }
+      if (ended_ && in_member_) fail<bad_input>("the ", form_->name, " is cut short");
       if (!ended_) read_more();
     }
   }
 
   text_source raw_;
   int window_bits_;
-  int layers_;
+  bool may_unpack_;
   std::vector<char> buffer_;
   std::string_view unread_;
   bool ended_ = false;
@@ -197,15 +188,16 @@ class unpacking_source {
   const binary_form* form_ = nullptr;
   unpacker unpack_;
   bool in_member_ = false;
-  std::unique_ptr<unpacking_source> inner_;  ///< What is unpacked may be packed again.
 };
 
 }  // namespace
 
 text_source decompressed(text_source raw, int window_bits) {
   constexpr int most_layers = 3;
-  const auto source = std::make_shared<unpacking_source>(std::move(raw), window_bits, most_layers);
-  return [source](std::span<char> room) { return source->read(room); };
+  for (int layer = 0; layer <= most_layers; ++layer) {
+    raw = unpacking_source(std::move(raw), window_bits, layer < most_layers);
+  }
+  return raw;
 }
 
 std::string_view binary_name(std::string_view start) {

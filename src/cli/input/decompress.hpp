@@ -9,7 +9,7 @@ namespace bloomery::cli {
 inline constexpr int max_window_bits = 31;
 
 /// The bytes of `raw`, unpacked if they begin as gzip or zstd do, through any number of members and
-/// up to three layers. Reading throws `std::invalid_argument` if those are cut or damaged, or if
+/// up to three layers. Reading throws `bad_input` if those are cut or damaged, or if
 /// the bytes begin as another kind of file that is no text.
 [[nodiscard]] text_source decompressed(text_source raw, int window_bits = max_window_bits);
 

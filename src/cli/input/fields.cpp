@@ -31,7 +31,7 @@ class fields final : public key_finder {
     const std::uint64_t place = *format_.field - 1;
     const std::optional<std::string_view> key =
         format_.delimiter ? field_at(place, line, *format_.delimiter) : word_at(place, line);
-    if (!key) return refuse(is::keyless, detail::text("field ", place + 1, " is missing"));
+    if (!key) detail::fail<bad_record>("field ", place + 1, " is missing");
     return {is::key, *key, format_.delimiter && trimmed(*key) != *key ? padded_field : ""};
   }
 

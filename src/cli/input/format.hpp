@@ -6,6 +6,7 @@
 #include <functional>
 #include <optional>
 #include <span>
+#include <stdexcept>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -16,6 +17,17 @@ namespace bloomery::cli {
 using text_source = std::function<std::size_t(std::span<char>)>;
 
 using key_batch = std::span<const std::string_view>;
+
+/// No more of the input can be read.
+struct bad_input : std::invalid_argument {
+  using std::invalid_argument::invalid_argument;
+  std::uint64_t line = 0;  ///< Where the record begins, from 1; zero if no one line is at fault.
+};
+
+/// One record has no key, and those after it may be sound.
+struct bad_record : bad_input {
+  using bad_input::bad_input;
+};
 
 /// With none of `field`, `columns` and `pointer`, a record is its own key.
 struct record_format {

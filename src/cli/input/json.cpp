@@ -11,9 +11,8 @@ namespace bloomery::cli {
 namespace {
 
 namespace ondemand = simdjson::ondemand;
-using detail::text;
+using detail::fail;
 using is = finding::is;
-using simdjson::error_code;
 using simdjson::SUCCESS;
 constexpr std::size_t deepest = 1024;
 
@@ -81,91 +80,91 @@ class json final : public key_finder {
   }
 
   finding find(const record& next) override {
-    spare_ = next.spare;
+    record_ = &next;
     key_ = "";
     const std::size_t escape = next.text.find('\\');
     has_escapes_ = escape != nowhere;
-    if (const error_code error = walk_record(next.text); error != SUCCESS) {
-      return refuse(is::keyless,
-                    "it is not one JSON value on one line: " + cause_of(error, next.text));
+    try {
+      walk_record(next.text);
+    } catch (const simdjson::simdjson_error& unsound) {
+      // simdjson's own words for this one would mislead.
+      refuse(unsound.error() == simdjson::INCOMPLETE_ARRAY_OR_OBJECT
+                 ? "it does not end in its closing bracket; 'jq -c' turns JSON into JSON Lines"
+                 : unsound.what());
     }
     if (has_escapes_ && !has_sound_escapes(next.text, escape)) {
-      return refuse(is::keyless, "it is not JSON: a backslash begins no escape");
-    }
-    if (key_.starts_with('"')) {
-      if (!has_escapes_) return {is::key, trimmed(key_).substr(1, trimmed(key_).size() - 2)};
-      if (unescape(key_.data() + 1).get(key_) == SUCCESS) return {is::key, key_};
-      return refuse(is::keyless, text("the string at ", pointer_, " has half of a surrogate pair"));
+      fail<bad_record>("it is not JSON: a backslash begins no escape");
     }
     key_ = trimmed(key_);
+    if (key_.starts_with('"')) {
+      if (!has_escapes_) return {is::key, key_.substr(1, key_.size() - 2)};
+      if (unescape(key_.data() + 1).get(key_) == SUCCESS) return {is::key, key_};
+      fail<bad_record>("the string at ", pointer_, " has half of a surrogate pair");
+    }
     if (key_ == "null") return {is::key, ""};
     if (is_number(key_) || key_ == "true" || key_ == "false") return {is::key, key_};
-    return refuse(is::keyless, text("there is no string, finite number or boolean at ", pointer_));
+    fail<bad_record>("there is no string, finite number or boolean at ", pointer_);
   }
 
  private:
-  error_code walk_record(std::string_view line) {
-    ondemand::document whole;
-    std::string_view token;
-    SIMDJSON_TRY(parser_.iterate(line, line.size() + record_padding).get(whole));
-    SIMDJSON_TRY(whole.raw_json_token().get(token));
+  [[noreturn, gnu::noinline]] void refuse(std::string_view cause) const {
+    const bool has_cr = trimmed(record_->text).find('\r') != nowhere;
+    fail<bad_record>("it is not one JSON value on one line: ",
+                     has_cr ? "a CR alone ends no line" : cause);
+  }
+
+  void walk_record(std::string_view line) {
+    ondemand::document whole = parser_.iterate(line, line.size() + record_padding);
+    const std::string_view token = whole.raw_json_token();
+    bool has_more = token.data() + token.size() != line.data() + line.size();
     if (token.starts_with('{') || token.starts_with('[')) {
-      SIMDJSON_TRY(walk(whole, token, 0, true));
-      return whole.current_location().error() == SUCCESS ? simdjson::TRAILING_CONTENT : SUCCESS;
+      walk(whole, token, 0, true);
+      has_more = whole.current_location().error() == SUCCESS;
+    } else {
+      if (steps_.empty()) key_ = token;
+      if (!token.starts_with('"')) check_atom(token);
     }
-    if (steps_.empty()) key_ = token;
-    if (!token.starts_with('"')) SIMDJSON_TRY(check_atom(token));
-    return token.data() + token.size() == line.data() + line.size() ? SUCCESS
-                                                                    : simdjson::TRAILING_CONTENT;
+    if (has_more) refuse("more follows the first");
   }
 
   /// `on_path` if the first `depth` steps of the pointer lead to this value.
-  [[gnu::always_inline]] error_code visit(ondemand::value value, std::size_t depth, bool on_path) {
+  [[gnu::always_inline]] void visit(ondemand::value value, std::size_t depth, bool on_path) {
     const std::string_view token = value.raw_json_token();
     if (on_path && depth == steps_.size()) key_ = token;
-    if (token.starts_with('"')) return value.get_raw_json_string().error();
     if (token.starts_with('{') || token.starts_with('[')) return walk(value, token, depth, on_path);
-    return check_atom(token);
+    if (!token.starts_with('"')) return check_atom(token);
+    static_cast<void>(value.get_raw_json_string().value());
   }
 
   /// Of several members with one name, the first counts.
   template <class Container>
   requires std::same_as<Container, ondemand::value> || std::same_as<Container, ondemand::document>
-      error_code walk(Container& value, std::string_view token, std::size_t depth, bool on_path) {
-    if (depth == deepest) return simdjson::DEPTH_ERROR;
+  void walk(Container& value, std::string_view token, std::size_t depth, bool on_path) {
+    if (depth == deepest) refuse(detail::text("it nests deeper than ", deepest));
     bool seeking = on_path && depth < steps_.size();
     if (token.starts_with('[')) {
-      ondemand::array elements;
-      SIMDJSON_TRY(value.get_array().get(elements));
       std::size_t index = 0;
-      for (simdjson::simdjson_result<ondemand::value> each : elements) {
-        SIMDJSON_TRY(each.error());
+      for (const ondemand::value each : value.get_array()) {
         const bool sought = seeking && steps_[depth] == std::to_string(index++);
         seeking &= !sought;
-        SIMDJSON_TRY(visit(each.value_unsafe(), depth + 1, sought));
+        visit(each, depth + 1, sought);
       }
-      return SUCCESS;
+      return;
     }
-    ondemand::object members;
-    SIMDJSON_TRY(value.get_object().get(members));
-    for (simdjson::simdjson_result<ondemand::field> each : members) {
-      SIMDJSON_TRY(each.error());
-      const bool sought = seeking && is_named(each.value_unsafe().key(), steps_[depth]);
+    for (ondemand::field each : value.get_object()) {
+      const bool sought = seeking && is_named(each.key(), steps_[depth]);
       seeking &= !sought;
-      SIMDJSON_TRY(visit(each.value_unsafe().value(), depth + 1, sought));
+      visit(each.value(), depth + 1, sought);
     }
-    return SUCCESS;
   }
 
   /// Python writes the last three words, though JSON has no such numbers.
-  [[gnu::always_inline]] error_code check_atom(std::string_view token) {
+  [[gnu::always_inline]] void check_atom(std::string_view token) const {
+    constexpr std::size_t most_quoted = 40;
     while (!token.empty() && is_blank(token.back())) token.remove_suffix(1);
-    if (is_number(token) || token == "true" || token == "false" || token == "null" ||
-        token == "NaN" || token == "Infinity" || token == "-Infinity") {
-      return SUCCESS;
-    }
-    no_value_ = token;
-    return simdjson::NUMBER_ERROR;
+    if (is_number(token) || token == "true" || token == "false" || token == "null") return;
+    if (token == "NaN" || token == "Infinity" || token == "-Infinity") return;
+    refuse(detail::text('\'', token.substr(0, most_quoted), "' is no value"));
   }
 
   bool is_named(ondemand::raw_json_string name, std::string_view wanted) {
@@ -175,26 +174,8 @@ class json final : public key_finder {
   }
 
   simdjson::simdjson_result<std::string_view> unescape(const char* after_quote) {
-    auto* out = reinterpret_cast<std::uint8_t*>(spare_);
+    auto* out = reinterpret_cast<std::uint8_t*>(record_->spare);
     return parser_.unescape(reinterpret_cast<const std::uint8_t*>(after_quote), out);
-  }
-
-  /// simdjson's own words for some of these would mislead, and differ by version.
-  [[nodiscard]] std::string cause_of(error_code error, std::string_view line) const {
-    constexpr std::size_t most_quoted = 40;
-    if (trimmed(line).find('\r') != nowhere) return "a CR alone ends no line";
-    switch (error) {
-      case simdjson::NUMBER_ERROR:
-        return text('\'', no_value_.substr(0, most_quoted), "' is no value");
-      case simdjson::TRAILING_CONTENT:
-        return "more follows the first";
-      case simdjson::DEPTH_ERROR:
-        return text("it nests deeper than ", deepest);
-      case simdjson::INCOMPLETE_ARRAY_OR_OBJECT:
-        return "it does not end in its closing bracket; 'jq -c' turns JSON into JSON Lines";
-      default:
-        return simdjson::error_message(error);
-    }
   }
 
   std::string pointer_;
@@ -202,10 +183,9 @@ class json final : public key_finder {
   ondemand::parser parser_;
 
   // Of the record at hand.
-  char* spare_ = nullptr;
+  const record* record_ = nullptr;
   bool has_escapes_ = false;
   std::string_view key_;  ///< As it is written, with any blanks after it.
-  std::string_view no_value_;
 };
 
 }  // namespace

@@ -9,9 +9,12 @@
 #include "../terminal/stop_signals.hpp"
 #include "bloomery/error.hpp"
 #include "decompress.hpp"
+#include "key_finder.hpp"
 
 namespace bloomery::cli {
 namespace {
+
+using detail::fail;
 
 constexpr std::string_view standard_input = "-";
 
@@ -72,12 +75,12 @@ key_files::key_files(const arguments& given, purpose aim)
   for (const std::string& name : names_) {
     const struct stat status = readable_status(name);
     if (name.ends_with(".br")) {  // Its bytes have no mark.
-      detail::fail<std::invalid_argument>(name, " is Brotli data by its name; unpack it first");
+      fail<std::invalid_argument>(name, " is Brotli data by its name; unpack it first");
     }
     if (!S_ISREG(status.st_mode)) {
       total_bytes_.reset();
     } else if (is_standard_output(status)) {  // It would grow for as long as it was read.
-      detail::fail<std::invalid_argument>(shown(name), " is both an input and the output");
+      fail<std::invalid_argument>(shown(name), " is both an input and the output");
     } else if (total_bytes_) {
       *total_bytes_ += static_cast<std::uint64_t>(status.st_size);
     }
@@ -111,68 +114,53 @@ void key_files::read(int handle, const std::string& name, progress& meter,
     if (!typed) meter.advance(count);
     return count;
   };
-  const auto skip = [&](const record_error& error) {
+  const auto located = [&](std::uint64_t line) {
+    return line == 0 ? name
+                     : detail::text(name, format_.nul_separated ? ": record " : ": line ", line);
+  };
+  const auto doubt = [&](std::uint64_t line, std::string_view reason) {
+    if (doubts_told_.insert(reason).second) warn(located(line), ' ', reason);
+  };
+  const auto skip = [&](std::uint64_t line, std::string_view reason) {
     if (!worth_telling(++skipped_)) return;
-    complain(detail::text("warning: ", located(name, error.line), ": ", error.what(), " (skipped; ",
-                          skipped_, " so far)"));
+    warn(located(line), ": ", reason, " (skipped; ", skipped_, " so far)");
   };
-  record_reader reader(decompressed(raw), format_, skip_bad_ ? skip : record_reader::skipper());
-  const auto next = [&] {
-    try {
-      return reader.next();
-    } catch (const record_error& error) {
-      throw std::runtime_error(located(name, error.line) + ": " + error.what() +
-                               (error.skippable ? " (--skip-bad would pass over it)" : ""));
-    } catch (const std::invalid_argument& damage) {
-      detail::fail<std::runtime_error>(name, ": ", damage.what());
+  std::uint64_t records = 0;
+  bool has_cr = false;
+  const auto take = [&](const record_batch& batch) {
+    if (columns_.empty()) columns_ = batch.columns;
+    if (aim_ != purpose::keys && !batch.columns.empty() && batch.columns != columns_) {
+      fail<std::runtime_error>(name,
+                               " has other columns than the first input, or another "
+                               "separator, so its rows cannot be printed under that header");
     }
-  };
-
-  const auto tell_doubts = [&] {
-    for (const doubt& each : reader.doubts()) {
-      if (!doubts_told_.insert(each.reason).second) continue;
-      complain(detail::text("warning: ", located(name, each.line), ' ', each.reason));
-    }
-  };
-
-  bool one_record_with_cr = false;
-  for (bool first = true; const std::optional<record_batch> batch = next(); first = false) {
-    one_record_with_cr = first && batch->records.size() == 1 && !format_.nul_separated &&
-                         format_.columns.empty() &&
-                         batch->records[0].find('\r') != std::string_view::npos;
-    if (columns_.empty()) columns_ = reader.columns();
-    if (aim_ != purpose::keys && reader.columns() != columns_) {
-      detail::fail<std::runtime_error>(
-          name,
-          " has other columns than the first input, or another "
-          "separator, so its rows cannot be printed under that header");
-    }
-    if (!std::exchange(begun_, true) || batch->header.empty()) use(*batch);
-    unkeyed_ += batch->unkeyed.size();
-    tell_doubts();
+    if (!std::exchange(begun_, true) || batch.header.empty()) use(batch);
+    unkeyed_ += batch.unkeyed.size();
+    records += batch.records.size();
+    has_cr = records == 1 && !batch.records.empty() && batch.records[0].find('\r') != nowhere;
     check_not_stopped();
     if (meanwhile) meanwhile();
+  };
+  try {
+    read_records(decompressed(raw), format_,
+                 {take, doubt, skip_bad_ ? skip : record_listener::remark()});
+  } catch (const bad_record& fault) {
+    fail<std::runtime_error>(located(fault.line), ": ", fault.what(),
+                             " (--skip-bad would pass over it)");
+  } catch (const bad_input& fault) {
+    fail<std::runtime_error>(located(fault.line), ": ", fault.what());
   }
-  tell_doubts();
-  if (one_record_with_cr) {
-    complain(detail::text("warning: ", name, " was read as one key: a CR alone ends no line"));
+  if (has_cr && !format_.nul_separated && format_.columns.empty()) {
+    warn(name, " was read as one key: a CR alone ends no line");
   }
 }
 
 void key_files::report_counts() const {
-  if (skipped_ != 0) {
-    complain(detail::text("warning: skipped ", skipped_, " bad record", skipped_ == 1 ? "" : "s"));
-  }
+  if (skipped_ != 0) warn("skipped ", skipped_, " bad record", skipped_ == 1 ? "" : "s");
   if (unkeyed_ != 0) {
-    complain(detail::text("warning: ", unkeyed_, unkeyed_ == 1 ? " record has" : " records have",
-                          " an empty key, which ",
-                          aim_ == purpose::dedup ? "is never a repeat" : "no filter holds"));
+    warn(unkeyed_, unkeyed_ == 1 ? " record has" : " records have", " an empty key, which ",
+         aim_ == purpose::dedup ? "is never a repeat" : "no filter holds");
   }
-}
-
-std::string key_files::located(const std::string& name, std::uint64_t line) const {
-  return line == 0 ? name
-                   : detail::text(name, format_.nul_separated ? ": record " : ": line ", line);
 }
 
 }  // namespace bloomery::cli

@@ -37,7 +37,6 @@ class key_files {
   void read(int handle, const std::string& name, progress& meter,
             const std::function<void(const record_batch&)>& use, const chore& meanwhile);
   void report_counts() const;
-  [[nodiscard]] std::string located(const std::string& name, std::uint64_t line) const;
 
   std::vector<std::string> names_;
   record_format format_;

@@ -4,8 +4,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
-#include <optional>
-#include <string>
 #include <string_view>
 
 #include "format.hpp"
@@ -21,7 +19,8 @@ struct record {
   std::string_view text;  ///< Less its line ending and any byte-order mark.
   char* spare;            ///< Room for as many bytes, for a key that is no part of the text.
   std::uint64_t line;
-  bool marked;  ///< It came after a byte-order mark, so a file began there.
+  bool marked;         ///< It came after a byte-order mark, so a file began there.
+  std::size_t resume;  ///< Its size when it was last found unfinished, or zero.
 };
 
 inline bool is_blank(char each) {
@@ -49,12 +48,6 @@ struct finding {
     header,
     /// The record goes on in the next line, and is to be offered again with that.
     unfinished,
-    /// It is whole but has no key. `text` says why, as it does for the two below.
-    keyless,
-    /// There is no telling where it ends.
-    malformed,
-    /// No record of this input can have a key.
-    hopeless,
   };
 
   is what;
@@ -63,25 +56,19 @@ struct finding {
   std::string_view doubt{};
 };
 
-/// Is offered the records of one input in order.
+/// There is no telling where it ends.
+struct malformed_record : bad_record {
+  using bad_record::bad_record;
+};
+
+/// Is offered the records of one input in order. It throws a kind of `bad_input`.
 class key_finder {
  public:
   virtual ~key_finder() = default;
 
   [[nodiscard]] virtual finding find(const record& next) = 0;
-  /// Forgets an unfinished record.
-  virtual void abandon() {}
-  /// At the end of the input: why it was hopeless, if only that shows it.
-  [[nodiscard]] virtual std::optional<std::string> finish() const { return std::nullopt; }
-
- protected:
-  finding refuse(finding::is what, std::string reason) {
-    reason_ = std::move(reason);
-    return {what, reason_};
-  }
-
- private:
-  std::string reason_;
+  /// For what only the end of the input shows.
+  virtual void finish() const {}
 };
 
 [[nodiscard]] std::unique_ptr<key_finder> field_finder(const record_format& format);

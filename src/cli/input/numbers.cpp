@@ -7,10 +7,10 @@
 #include <cstdlib>
 #include <limits>
 #include <optional>
-#include <stdexcept>
 #include <utility>
 
 #include "bloomery/error.hpp"
+#include "format.hpp"
 
 namespace bloomery::cli {
 namespace {
@@ -18,9 +18,8 @@ namespace {
 template <class... Parts>
 [[noreturn]] void refuse(std::string_view text, const Parts&... wanted) {
   constexpr std::size_t most_quoted = 40;
-  detail::fail<std::invalid_argument>("'", text.substr(0, most_quoted),
-                                      text.size() > most_quoted ? "..." : "", "' is not ",
-                                      wanted...);
+  detail::fail<bad_record>("'", text.substr(0, most_quoted), text.size() > most_quoted ? "..." : "",
+                           "' is not ", wanted...);
 }
 
 /// The number that takes up all of `text`.

@@ -1,4 +1,4 @@
-// Numbers as people type them. Each parser throws `std::invalid_argument`, quoting the text.
+// Numbers as people type them. Each parser throws the `std::invalid_argument` that is `bad_record`.
 #pragma once
 
 #include <chrono>

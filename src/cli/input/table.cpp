@@ -10,6 +10,7 @@
 namespace bloomery::cli {
 namespace {
 
+using detail::fail;
 using detail::text;
 using is = finding::is;
 
@@ -81,20 +82,19 @@ class table final : public key_finder {
         return {is::key, key};
       }
     }
+    is_routine_ = false;
     const finding found = look_closely(next);
     is_routine_ = found.what == is::key && parts_.size() == 1;
     return found;
   }
 
-  void abandon() override { open_until_ = 0; }
-
-  [[nodiscard]] std::optional<std::string> finish() const override {
-    if (!seeking_ || titles_ == 0) return std::nullopt;
+  void finish() const override {
+    if (!seeking_ || titles_ == 0) return;
     std::string wanted;
     for (const std::string& each : format_.columns) {
       wanted += text(wanted.empty() ? "" : " and ", "column ", each);
     }
-    return text("no header has ", wanted, "; ", fullest_);
+    fail<bad_input>("no header has ", wanted, "; ", fullest_);
   }
 
  private:
@@ -116,10 +116,10 @@ class table final : public key_finder {
   [[gnu::noinline]] finding look_closely(record next) {
     // Python's csv module ends rows in CR CR LF on Windows, unless it is told not to.
     while (next.text.ends_with('\r')) next.text.remove_suffix(1);
-    if (open_until_ != 0) {
+    if (next.resume != 0) {
       const auto ignore = [](std::size_t /*place*/, std::string_view /*field*/) {};
-      const row_end end = scan_row(next.text, form_, ignore, std::exchange(open_until_, 0));
-      if (end != row_end::whole) return broken(end, next);
+      const row_end end = scan_row(next.text, form_, ignore, next.resume);
+      if (end != row_end::whole) return broken(end);
     }
     if (!seeking_ && !title_.empty() && header_.width > 1 && (next.marked || next.text == title_)) {
       seeking_ = true;  // Another export begins.
@@ -130,19 +130,16 @@ class table final : public key_finder {
     return seeking_ ? seek_header(next) : take_row(next);
   }
 
-  finding broken(row_end end, const record& next) {
-    if (end == row_end::stray_quote) {
-      return refuse(is::malformed, text("a quoted field goes on after its closing quote",
-                                        form_.separators == "\t" ? "; --tsv has no quoting" : ""));
-    }
-    open_until_ = next.text.size();
-    return {is::unfinished};
+  [[nodiscard]] finding broken(row_end end) const {
+    if (end == row_end::in_quotes) return {is::unfinished};
+    fail<malformed_record>("a quoted field goes on after its closing quote",
+                           form_.separators == "\t" ? "; --tsv has no quoting" : "");
   }
 
   finding seek_header(const record& next) {
     const std::string_view row = next.text;
     if (row.substr(0, row.find('\n')).find('\r') < row.find('\n') - 1) {
-      return refuse(is::hopeless, "a CR alone ends no line");
+      fail<bad_input>("a CR alone ends no line");
     }
     std::size_t width = 0;
     std::size_t values = 0;
@@ -150,9 +147,9 @@ class table final : public key_finder {
       width = place + 1;
       values += field.empty() ? 0U : 1U;
     });
-    if (end == row_end::in_quotes) return broken(end, next);
+    if (end == row_end::in_quotes) return broken(end);
     if (end == row_end::whole && values == 0) return {is::blank};
-    if (width > most_columns) return refuse(is::hopeless, "there are over a million columns");
+    if (width > most_columns) fail<bad_input>("there are over a million columns");
     // Excel's hint, which may be in quotes.
     if (const std::string_view hint = row.starts_with('"') ? row.substr(1, row.size() - 2) : row;
         hint.size() == 5 && hint.starts_with("sep=")) {
@@ -169,8 +166,8 @@ class table final : public key_finder {
                           std::ranges::any_of(format_.columns, is_column_number);
     if (all.empty() || is_value) return pass_title(next, values, end);
     if (all.size() > 1) {
-      return refuse(is::hopeless, text("the separator may be '", all[0].separator, "' or '",
-                                       all[1].separator, "'; give --delimiter"));
+      fail<bad_input>("the separator may be '", all[0].separator, "' or '", all[1].separator,
+                      "'; give --delimiter");
     }
     return take_header(next, all.front());
   }
@@ -182,19 +179,19 @@ class table final : public key_finder {
     }
     if (!next.text.starts_with('#')) most_values_ = std::max(most_values_, values);
     if (title_.empty()) title_ = next.text;
-    if (++titles_ <= most_titles && !format_.no_header) return {is::blank};
-    return refuse(is::hopeless, format_.no_header ? "the first row has too few columns: " + fullest_
-                                                  : finish().value());
+    if (format_.no_header) fail<bad_input>("the first row has too few columns: ", fullest_);
+    if (++titles_ > most_titles) finish();
+    return {is::blank};
   }
 
   finding take_header(const record& next, const reading& found) {
     if (found.ambiguous) {
-      return refuse(is::hopeless, "several columns have the key's name; give its number");
+      fail<bad_input>("several columns have the key's name; give its number");
     }
     std::vector<std::size_t> sorted = found.places;
     std::ranges::sort(sorted);
     if (std::ranges::adjacent_find(sorted) != sorted.end()) {
-      return refuse(is::hopeless, "one column is given twice");
+      fail<bad_input>("one column is given twice");
     }
     form_.separators = found.separator;
     seeking_ = false;
@@ -203,7 +200,8 @@ class table final : public key_finder {
       return take_row(next);
     }
     const std::string names = text(found.separator, names_in(next.text, form_));
-    if (!names_.empty()) return names == names_ ? finding{is::blank} : other_header();
+    if (names == names_) return {is::blank};
+    if (!names_.empty()) refuse_other_header();
     header_ = found;
     header_line_ = next.line;
     names_ = names;
@@ -227,11 +225,10 @@ class table final : public key_finder {
             passed_records ? "is taken for the header, so the rows above it are no records" : ""};
   }
 
-  finding other_header() {
-    return refuse(is::hopeless,
-                  text("this reads as a header, but is not the header of line ", header_line_,
-                       "; give tables apart, skip a title by --comment, or give --delimiter; "
-                       "if it is a record, give the column's number"));
+  [[noreturn]] void refuse_other_header() const {
+    fail<bad_input>("this reads as a header, but is not the header of line ", header_line_,
+                    "; give tables apart, skip a title by --comment, or give --delimiter; "
+                    "if it is a record, give the column's number");
   }
 
   finding take_row(const record& next) {
@@ -247,9 +244,9 @@ class table final : public key_finder {
     });
     // The next export's header may have another separator.
     if (end == row_end::stray_quote && !readings_of(row, separators_, format_, false).empty()) {
-      return other_header();
+      refuse_other_header();
     }
-    if (end != row_end::whole) return broken(end, next);
+    if (end != row_end::whole) return broken(end);
     // That is how a spreadsheet saves an empty row.
     if (row.find_first_not_of(form_.separators.front()) == nowhere) return {is::blank};
 
@@ -257,8 +254,8 @@ class table final : public key_finder {
     finding found = has_key ? joined_parts(next.spare) : finding{is::key};
     if (const std::optional<finding> header = as_header(next, width, moved, found)) return *header;
     if (!has_key || width > header_.width) {
-      return refuse(is::keyless, text("the row has ", width, width == 1 ? " field" : " fields",
-                                      ", but the table has ", header_.width, " columns"));
+      fail<bad_record>("the row has ", width, width == 1 ? " field" : " fields",
+                       ", but the table has ", header_.width, " columns");
     }
     if (width < header_.width) found.doubt = "is read as a record, though it lacks some columns";
     return row.find('\n') == nowhere ? found : check_quotes(row, found);
@@ -304,12 +301,12 @@ class table final : public key_finder {
       if (!other.by_name && other.width == 1) continue;
       const bool swapped = is_name && other.places != header_.places;
       if (next.marked || swapped || other.separator != header_.separator || width > header_.width) {
-        return other_header();
+        refuse_other_header();
       }
       if (other.places == header_.places) {
         found.doubt = like_header;
       } else if (next.text.find_first_of("0123456789@") == nowhere) {  // Names seldom have these.
-        return other_header();
+        refuse_other_header();
       } else {
         found.doubt = "is read as a record, though it may be a header with the key elsewhere";
       }
@@ -318,14 +315,14 @@ class table final : public key_finder {
   }
 
   /// A quote that was meant as text takes in the rows up to the next one, separators and all.
-  finding check_quotes(std::string_view row, finding found) {
+  [[nodiscard]] finding check_quotes(std::string_view row, finding found) const {
     const auto lines = static_cast<std::size_t>(std::ranges::count(row, '\n')) + 1;
     const auto separators = static_cast<std::size_t>(std::ranges::count(row, form_.separators[0]));
     if (header_.width == 1 || separators < 2 * (header_.width - 1)) return found;
     const bool whole_rows = separators == lines * (header_.width - 1);
     const bool tabs = form_.separators == "\t";
     if (tabs && whole_rows) {
-      return refuse(is::malformed, "a quote takes in whole rows; --tsv has no quoting");
+      fail<malformed_record>("a quote takes in whole rows; --tsv has no quoting");
     }
     // An address of two lines often has one comma, but hardly a tab.
     if (tabs || (whole_rows && separators > 2)) {
@@ -337,7 +334,6 @@ class table final : public key_finder {
   record_format format_;
   std::string separators_;  ///< Those that a header may have.
   dialect form_;
-  std::size_t open_until_ = 0;  ///< The size so far of a row that is unfinished.
   std::vector<std::string_view> parts_;
   bool is_routine_ = false;  ///< The row before had a key, and that is of one column.
 

@@ -5,6 +5,8 @@
 #include <string>
 #include <string_view>
 
+#include "bloomery/error.hpp"
+
 namespace bloomery::cli {
 
 /// Call first. From then on a closed pipe ends the process quietly, a file past its size limit is
@@ -19,6 +21,11 @@ void make_way_for_output();
 
 /// One line on standard error, after the program's name, made `printable`.
 void complain(std::string_view message);
+
+template <class... Parts>
+void warn(const Parts&... parts) {
+  complain(detail::text("warning: ", parts...));
+}
 
 /// Replaces the line at the foot of the terminal; an empty text takes it away. `print` and
 /// `complain` do so before they write there.

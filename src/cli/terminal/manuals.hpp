@@ -40,10 +40,7 @@ inline std::string choices_of(const CLI::Option& option) {
     for (const CLI::Option* const each : command->get_options()) {
       if (each == command->get_help_ptr()) continue;
       const std::string name = each->get_name(false, true);
-      if (each->get_positional()) {
-        const std::string operand = name + (each->get_items_expected_max() > 1 ? "..." : "");
-        usage += each->get_required() ? ' ' + operand : " [" + operand + ']';
-      }
+      if (each->get_positional()) usage += ' ' + CLI::Formatter().make_option_usage(each);
       const std::string value = boost::replace_all_copy(each->get_type_name(), ",", ", ");
       const bool takes_value = !each->get_positional() && each->get_expected_min() != 0;
       options += detail::text(".TP\n.B ", roff(takes_value ? detail::text(name, ' ', value) : name),

@@ -4,10 +4,9 @@
 #include <immintrin.h>
 
 #include <array>
-#include <bit>
+#include <cstring>
 
 #include "eight_cells.hpp"
-#include "line_avx2.hpp"
 #include "primitives.hpp"
 
 #define BLOOMERY_CPU avx2
@@ -33,8 +32,6 @@ inline constexpr auto compressions = [] {
 struct primitives {
   using vec [[gnu::vector_size(32)]] = word;
   template <cell_policy Cell>
-  using line = avx2::line<Cell>;
-  template <cell_policy Cell>
   using eight_cells = avx2::eight_cells<Cell>;
 
   BLOOMERY_AVX2 static vec low_product(vec a, std::uint32_t b) {
@@ -45,8 +42,15 @@ struct primitives {
     const spilled<4> at(&index);
     return vec{words[at.lane[0]], words[at.lane[1]], words[at.lane[2]], words[at.lane[3]]};
   }
-  BLOOMERY_AVX2 static unsigned odd(vec value) {
-    return static_cast<unsigned>(_mm256_movemask_pd(__m256d(value << 63)));
+  // A batch has its patterns in memory, and widening them from there is a tenth quicker than a
+  // broadcast and shuffles.
+  BLOOMERY_AVX2 static vec bytes_of(const word& pattern, unsigned first) {
+    int four = 0;
+    std::memcpy(&four, reinterpret_cast<const char*>(&pattern) + first, sizeof four);
+    return vec(_mm256_cvtepu8_epi64(_mm_cvtsi32_si128(four)));
+  }
+  BLOOMERY_AVX2 static unsigned signs(vec value) {
+    return static_cast<unsigned>(_mm256_movemask_pd(__m256d(value)));
   }
   BLOOMERY_AVX2 static vec compress(vec value, unsigned kept) {
     return vec(_mm256_permutevar8x32_epi32(__m256i(value), load(compressions[kept].data())));

@@ -6,9 +6,9 @@
 #include <immintrin.h>
 
 #include "eight_cells.hpp"
-#include "line_avx512.hpp"
 #include "primitives.hpp"
 
+#define BLOOMERY_AVX512 [[gnu::target("avx512f,avx512bw,avx512dq,avx512vl,bmi,bmi2,popcnt")]]
 #define BLOOMERY_CPU avx512
 #define BLOOMERY_KERNEL BLOOMERY_AVX512
 #include "../loops/families.hpp"
@@ -18,8 +18,6 @@ namespace {
 
 struct primitives {
   using vec [[gnu::vector_size(64)]] = word;
-  template <cell_policy Cell>
-  using line = avx512::line<Cell>;
   template <cell_policy Cell>
   using eight_cells = avx2::eight_cells<Cell>;
 
@@ -41,9 +39,10 @@ struct primitives {
     half = _mm256_mask_set1_epi64(half, 0b0100, std::int64_t(words[at.lane[2]]));
     return _mm256_mask_set1_epi64(half, 0b1000, std::int64_t(words[at.lane[3]]));
   }
-  BLOOMERY_AVX512 static unsigned odd(vec value) {
-    return _mm512_test_epi64_mask(__m512i(value), _mm512_set1_epi64(1));
+  BLOOMERY_AVX512 static vec bytes_of(const word& pattern, unsigned /*first*/) {
+    return vec(_mm512_maskz_cvtepu8_epi64(0xff, _mm_cvtsi64_si128(std::int64_t(pattern))));
   }
+  BLOOMERY_AVX512 static unsigned signs(vec value) { return _mm512_movepi64_mask(__m512i(value)); }
   // Merging into the source, because AMD makes the zeroing form wait for its destination.
   BLOOMERY_AVX512 static vec compress(vec value, unsigned kept) {
     return vec(_mm512_mask_compress_epi64(__m512i(value), __mmask8(kept), __m512i(value)));

@@ -11,7 +11,6 @@
 #include <cstring>
 
 #include "bloomery/detail/kernel/table.hpp"
-#include "line_avx2.hpp"
 #include "primitives.hpp"
 
 namespace bloomery::kernel::avx2 {

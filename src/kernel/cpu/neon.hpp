@@ -14,10 +14,8 @@
 namespace bloomery::kernel::neon {
 namespace {
 
-struct primitives : one_word {
-  template <cell_policy Cell>
-  using line = neon::line<Cell>;
-};
+template <class, class Cell>
+using for_lines = line<Cell>;
 
 struct for_sweeps {
   using vec = uint64x2_t;
@@ -34,6 +32,6 @@ struct for_sweeps {
 
 }  // namespace
 
-using loops = families<primitives, for_sweeps>;
+using loops = families<one_word, for_lines, for_sweeps>;
 
 }  // namespace bloomery::kernel::neon

@@ -1,7 +1,6 @@
 // The kernel for every CPU: a vector of one word. It still prefetches, and avoids branches.
 #pragma once
 
-#include "line_portable.hpp"
 #include "primitives.hpp"
 
 #define BLOOMERY_CPU portable
@@ -9,15 +8,7 @@
 #include "../loops/families.hpp"
 
 namespace bloomery::kernel::portable {
-namespace {
 
-struct primitives : one_word {
-  template <cell_policy Cell>
-  using line = portable::line<Cell>;
-};
-
-}  // namespace
-
-using loops = families<primitives>;
+using loops = families<one_word>;
 
 }  // namespace bloomery::kernel::portable

@@ -12,6 +12,8 @@
 #include "bloomery/mix.hpp"
 #include "bloomery/policy/cell.hpp"
 
+#define BLOOMERY_AVX2 [[gnu::target("avx2,bmi,bmi2,popcnt")]]
+
 namespace bloomery::kernel {
 
 /// What takes a scattered state on by one round, by two, and so on.
@@ -51,7 +53,10 @@ struct one_word {
 
   static vec low_product(vec a, std::uint32_t b) { return (a & 0xffffffff) * b; }
   static vec gather(const word* words, vec index) { return words[index]; }
-  static unsigned odd(vec value) { return value % 2; }
+  static vec bytes_of(const word& pattern, unsigned first) {
+    return reinterpret_cast<const std::uint8_t*>(&pattern)[first];
+  }
+  static unsigned signs(vec value) { return static_cast<unsigned>(value >> 63); }
   static vec compress(vec value, unsigned /*kept*/) { return value; }
   template <cell_policy Cell>
   static vec count(vec value) {

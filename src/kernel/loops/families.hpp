@@ -7,13 +7,14 @@
 #include <concepts>
 #include <span>
 
-#include "../cpu/line_portable.hpp"
+#include "../cpu/bit_block.hpp"
 #include "../cpu/primitives.hpp"
 #include "bloomery/detail/kernel/table.hpp"
 
 // Each needs those before it.
 // clang-format off
 #include "vectors.hpp"
+#include "line.hpp"
 #include "sequences.hpp"
 #include "pipeline.hpp"
 #include "sieve.hpp"
@@ -22,12 +23,6 @@
 // clang-format on
 
 namespace bloomery::kernel::BLOOMERY_CPU {
-
-template <class V, cell_policy Cell>
-using line_sequence = blocked_sequence<V, Cell, typename V::template line<Cell>>;
-
-template <class V>
-using narrow_sequence = blocked_sequence<V, cell::bit, portable::narrow_block<>>;
 
 template <class Word>
 using blocked_batch = void(const layout::blocked&, std::span<Word>, std::span<const digest>, bool*);
@@ -40,18 +35,21 @@ void by_lane_width(const layout::blocked& layout, std::span<Word> words,
 }
 
 // The pipeline reads its input only as bytes, so the keys can stand in for digests.
-template <class V, action Action, class Word>
+template <class V, class Lines, action Action, class Word>
 void run_fused(const layout::blocked& layout, std::span<Word> words, integers keys, bool* answers) {
-  run_rounds<V, mixing_sequence<V, line_sequence<V, cell::bit>>, Action, 1>(
+  run_rounds<V, mixing_sequence<V, Lines>, Action, 1>(
       {layout, keys.salt}, words, {static_cast<const digest*>(keys.values), keys.count}, answers);
 }
 
-/// `of` fills in the kind of entry points that it is given. The sweeps can have vectors of their
-/// own, for an instruction set that cannot multiply them.
-template <class Primitives, class ForSweeps = Primitives>
+/// `of` fills in the kind of entry points that it is given. An instruction set that cannot multiply
+/// vectors can still have them for the lines and the sweeps.
+template <class Primitives, template <class, class> class Line = vector_line,
+          class ForSweeps = Primitives>
 struct families {
   using V = vectors<Primitives>;
   using S = vectors<ForSweeps>;
+  template <class Cell>  // Clang 14 crashes on a constraint here.
+  using line_sequence = blocked_sequence<V, Line<V, Cell>>;
 
   static constexpr chunk_calls of(chunk_calls /*kind*/) { return {mix_all<V>, keep_flagged<V>}; }
 
@@ -63,24 +61,22 @@ struct families {
   template <cell_policy Cell>
   static constexpr auto of(batches<layout::scattered, Cell> calls) {
     calls.contains = scattered_sieve<V, Cell>::run;
+    calls.insert = run_pipeline<V, scattered_sequence<V, Cell>, action::insert>;
     if constexpr (counting_cell<Cell>) {
-      calls.insert = run_pipeline<V, scattered_sequence<V, Cell>, action::insert, word, spill>;
-      calls.erase = run_pipeline<V, scattered_sequence<V, Cell>, action::erase, word>;
-    } else {
-      calls.insert = run_pipeline<V, scattered_sequence<V, Cell>, action::insert, word>;
+      calls.erase = run_pipeline<V, scattered_sequence<V, Cell>, action::erase>;
     }
     return calls;
   }
 
   template <cell_policy Cell>
   static constexpr auto of(batches<layout::blocked, Cell> calls) {
-    using lines = line_sequence<V, Cell>;
+    using lines = line_sequence<Cell>;
     if constexpr (counting_cell<Cell>) {
       calls.contains = sieve_blocks<V, lines>;
       calls.insert = run_pipeline<V, lines, action::insert, word, spill>;
       calls.erase = run_pipeline<V, lines, action::erase, word>;
     } else {
-      using narrow = narrow_sequence<V>;
+      using narrow = blocked_sequence<V, bit_block<narrow_lane_bits>>;
       calls.contains = by_lane_width<const word, &sieve_blocks<V, lines>, &sieve_blocks<V, narrow>>;
       calls.insert = by_lane_width<word, &run_pipeline<V, lines, action::insert, word>,
                                    &run_pipeline<V, narrow, action::insert, word>>;
@@ -90,19 +86,39 @@ struct families {
 
   static constexpr fused_batches of(fused_batches calls) {
     if constexpr (V::width == layout::blocked::lanes) {
-      calls = {run_fused<V, action::test, const word>, run_fused<V, action::insert, word>};
+      using lines = line_sequence<cell::bit>;
+      calls = {run_fused<V, lines, action::test, const word>,
+               run_fused<V, lines, action::insert, word>};
     }
     return calls;
   }
 
   template <std::derived_from<layout::scattered> Layout, cell_policy Cell>
-  static constexpr auto of(single_calls<Layout, Cell> /*kind*/) {
-    return scattered_singles<V, Layout, Cell>::calls();
+  static constexpr auto of(single_calls<Layout, Cell> calls) {
+    using singles = scattered_singles<V, Layout, Cell>;
+    calls.contains = singles::contains;
+    if constexpr (counting_cell<Cell>) {
+      calls.insert = singles::insert;
+      calls.erase = singles::erase;
+    } else if constexpr (V::width > 1) {
+      calls.locate = singles::locate;
+    }
+    return calls;
   }
 
   template <cell_policy Cell>
-  static constexpr auto of(single_calls<layout::blocked, Cell> /*kind*/) {
-    return blocked_singles<V, Cell>::calls();
+  static constexpr auto of(single_calls<layout::blocked, Cell> calls) {
+    using singles = blocked_singles<Line<V, Cell>, Cell>;
+    calls.contains = singles::contains;
+    calls.insert = singles::insert;
+    calls.test_line = singles::test_line;
+    calls.raise_line = singles::raise_line;
+    if constexpr (counting_cell<Cell>) {
+      calls.erase = singles::erase;
+      calls.raise = singles::raise;
+      calls.lower = singles::lower;
+    }
+    return calls;
   }
 };
 

@@ -79,7 +79,7 @@ struct scattered_sequence {
 };
 
 /// `layout::blocked::probe_blocks`, over blocks of type `Block`.
-template <class V, cell_policy Cell, class Block>
+template <class V, class Block>
 struct blocked_sequence {
   using vec = typename V::vec;
   using layout_type = layout::blocked;

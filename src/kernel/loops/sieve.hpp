@@ -94,7 +94,7 @@ class scattered_sieve {
   /// Stores those of the next `left` keys that are `found` after the `kept` survivors so far.
   BLOOMERY_KERNEL static std::size_t keep(survivors& keys, std::size_t kept, vec states, vec tags,
                                           vec found, std::size_t left) {
-    unsigned chosen = V::odd(found);
+    unsigned chosen = V::signs(found << 63);
     if (left < V::width) [[unlikely]]
       chosen &= V::first_lanes(left);
     V::store_kept(keys.tags + kept, tags, chosen);

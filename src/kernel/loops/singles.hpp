@@ -18,16 +18,6 @@ constexpr counter_masks in_pair;
 
 template <class V, class Layout, cell_policy Cell>
 struct scattered_singles {
-  static consteval single_calls<Layout, Cell> calls() {
-    if constexpr (counting_cell<Cell>) {
-      return {contains, insert, erase};
-    } else if constexpr (has_vectors) {
-      return {.contains = contains, .locate = locate};
-    } else {
-      return {contains};
-    }
-  }
-
   BLOOMERY_KERNEL static bool contains(const Layout& layout, const word* words,
                                        digest hashed) noexcept {
     if constexpr (has_vectors) {
@@ -53,9 +43,7 @@ struct scattered_singles {
       if (layout.probes <= scattered_spots::most) [[likely]]
         return all_at_once(layout, hashed).lower_if_occupied(words);
     }
-    if (!by_threes(layout, words, hashed)) return false;
-    lower_each(layout, words, hashed);
-    return true;
+    return lower_each(layout, words, hashed);
   }
 
   BLOOMERY_KERNEL static std::size_t locate(const Layout& layout, digest hashed,
@@ -79,38 +67,27 @@ struct scattered_singles {
     typename Layout::cursor at(layout, hashed);
     bool was_new = false;
     for (std::uint32_t left = layout.probes; left != 0; --left) {
-      const std::uint64_t cell = at.next();
+      const word cell = at.next();
       std::uint8_t& pair = reinterpret_cast<std::uint8_t*>(words)[cell / 2];
-      if ((pair & in_pair.high[cell % 2]) != 0) [[unlikely]]
-        return raise_last(layout, words, hashed, table, left, was_new);
-      was_new |= (pair & in_pair.all[cell % 2]) == 0;
-      pair += in_pair.one[cell % 2];
+      if ((pair & in_pair.high[cell % 2]) != 0) [[unlikely]] {
+        table.raise(words, cell);
+      } else {
+        was_new |= (pair & in_pair.all[cell % 2]) == 0;
+        pair += in_pair.one[cell % 2];
+      }
     }
     return was_new;
   }
 
-  /// The end of `raise_each`, which by jumping here has no registers to save.
-  [[gnu::cold, gnu::noinline]] static bool raise_last(const Layout& layout, word* words,
-                                                      digest hashed, excess& table,
-                                                      std::uint32_t probes, bool was_new) {
-    typename Layout::cursor at(layout, hashed);
-    for (std::uint32_t left = layout.probes; left != 0; --left) {
-      const std::uint64_t cell = at.next();
-      if (left <= probes) was_new |= table.raise(words, cell) == 0;
-    }
-    return was_new;
-  }
-
-  [[gnu::noinline]] BLOOMERY_KERNEL static void lower_each(const Layout& layout, word* words,
+  [[gnu::noinline]] BLOOMERY_KERNEL static bool lower_each(const Layout& layout, word* words,
                                                            digest hashed) {
+    if (!by_threes(layout, words, hashed)) return false;
     typename Layout::cursor at(layout, hashed);
     for (std::uint32_t left = layout.probes; left != 0; --left) {
-      const std::uint64_t cell = at.next();
-      std::uint8_t& pair = reinterpret_cast<std::uint8_t*>(words)[cell / 2];
-      const std::uint8_t value = pair & in_pair.all[cell % 2];
-      if (value != 0 && value != in_pair.all[cell % 2]) [[likely]]
-        pair -= in_pair.one[cell % 2];
+      const word cell = at.next();
+      single_cell<Cell>::lower(words + sequence::word_at(cell), sequence::pattern_at(cell, 0));
     }
+    return true;
   }
 
   /// Three probes turn seven of eight absent keys away, so that branch is seldom mispredicted.
@@ -135,49 +112,35 @@ struct scattered_singles {
   }
 };
 
-template <class V, cell_policy Cell>
+template <class Line, cell_policy Cell>
 struct blocked_singles {
   using blocked = layout::blocked;
 
-  static consteval single_calls<blocked, Cell> calls() {
-    if constexpr (counting_cell<Cell>) {
-      return {contains, insert<excess>, erase, raise, lower, nullptr, test_line, raise_line<spill>};
-    } else {
-      return {.contains = contains,
-              .insert = insert<>,
-              .test_line = test_line,
-              .raise_line = raise_line<>};
-    }
-  }
-
   BLOOMERY_KERNEL static bool test_line(const word* block, word pattern) noexcept {
-    return line::test(block, pattern & line::pattern_bits);
+    return Line::test(block, pattern & Line::pattern_bits);
   }
 
   template <std::same_as<spill>... Spill>
   BLOOMERY_KERNEL static bool raise_line(word* block, word pattern, Spill... to) noexcept {
-    return line::raise(block, pattern & line::pattern_bits, to...);
+    return Line::raise(block, pattern & Line::pattern_bits, to...);
   }
 
   BLOOMERY_KERNEL static bool contains(const blocked& layout, const word* words,
                                        digest hashed) noexcept {
     return is_narrow(layout) ? test_each<narrow>(layout, words, hashed)
-                             : test_each<line>(layout, words, hashed);
+                             : test_each<Line>(layout, words, hashed);
   }
 
   template <std::same_as<excess>... Excess>
   BLOOMERY_KERNEL static bool insert(const blocked& layout, word* words, digest hashed,
                                      Excess&... table) noexcept {
     return is_narrow(layout) ? raise_each<narrow>(layout, words, hashed)
-                             : raise_each<line>(layout, words, hashed, spill{words, &table}...);
+                             : raise_each<Line>(layout, words, hashed, spill{words, &table}...);
   }
 
   BLOOMERY_KERNEL static bool erase(const blocked& layout, word* words, digest hashed) noexcept {
     if (!contains(layout, words, hashed)) return false;
-    blocked::cursor at(layout, hashed);
-    do {
-      line::lower(words + at.block * line::words, at.pattern() & line::pattern_bits);
-    } while (at.advance(layout, hashed));
+    lower(layout, words, hashed);
     return true;
   }
 
@@ -186,30 +149,29 @@ struct blocked_singles {
     unsigned were_zero = 0;
     blocked::cursor at(layout, hashed);
     do {
-      word* const block = words + at.block * line::words;
-      were_zero += line::vacancies(block, at.pattern() & line::pattern_bits);
-      line::raise(block, at.pattern() & line::pattern_bits, {words, &table});
+      word* const block = words + at.block * Line::words;
+      were_zero += Line::vacancies(block, at.pattern() & Line::pattern_bits);
+      Line::raise(block, at.pattern() & Line::pattern_bits, {words, &table});
     } while (at.advance(layout, hashed));
     return were_zero;
   }
 
-  BLOOMERY_KERNEL static unsigned lower(const blocked& layout, word* words,
-                                        digest hashed) noexcept {
+  [[gnu::always_inline]] BLOOMERY_KERNEL static unsigned lower(const blocked& layout, word* words,
+                                                               digest hashed) noexcept {
     unsigned became_zero = 0;
     blocked::cursor at(layout, hashed);
     do {
-      word* const block = words + at.block * line::words;
-      const word pattern = at.pattern() & line::pattern_bits;
-      const unsigned before = line::vacancies(block, pattern);
-      line::lower(block, pattern);
-      became_zero += line::vacancies(block, pattern) - before;
+      word* const block = words + at.block * Line::words;
+      const word pattern = at.pattern() & Line::pattern_bits;
+      const unsigned before = Line::vacancies(block, pattern);
+      Line::lower(block, pattern);
+      became_zero += Line::vacancies(block, pattern) - before;
     } while (at.advance(layout, hashed));
     return became_zero;
   }
 
  private:
-  using line = typename V::template line<Cell>;
-  using narrow = portable::narrow_block<>;
+  using narrow = bit_block<narrow_lane_bits>;
 
   static bool is_narrow(const blocked& layout) {
     return !counting_cell<Cell> && layout.lane_cells != word_bits;

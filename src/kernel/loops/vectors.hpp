@@ -26,10 +26,10 @@ inline constexpr std::size_t lines_ahead = 64;
 ///
 /// - `low_product(a, b)`: the low 32 bits of each lane, times `b`.
 /// - `gather(words, index)`: the word that each lane indexes.
-/// - `odd(a)`: the lowest bit of each lane.
+/// - `bytes_of(pattern, first)`: the bytes from `first` on, which are below 64, one to a lane.
+/// - `signs(a)`: the highest bit of each lane.
 /// - `compress(a, kept)`: the lanes whose bit is set, first; then any of `a`'s lanes.
 /// - `count<Cell>(a)`: the occupied cells of each lane.
-/// - `line<Cell>`: the probe of one cache line.
 /// - `eight_cells<Cell>`: the probe of one key's scattered cells, if it has more than one lane.
 template <class Primitives>
 struct vectors : Primitives {
@@ -62,6 +62,10 @@ struct vectors : Primitives {
     word all = 0;
     for (const word lane : lanes) all |= lane;
     return all != 0;
+  }
+
+  BLOOMERY_KERNEL static bool all_signs(vec value) {
+    return Primitives::signs(value) == first_lanes(width);
   }
 
   /// Stores the `kept` lanes and returns how many they are. It writes a whole vector.
@@ -99,20 +103,10 @@ struct vectors : Primitives {
     return Primitives::low_product(x >> 32, count) >> 32;
   }
 
-  /// AVX2 multiplies words by halves, and the fold has already shifted the top one down.
-  BLOOMERY_KERNEL static vec folded_times(vec x, word factor) {
-    const vec folded = fold_halves(x);
-    if constexpr (width != 4) return folded * factor;
-    const auto low = static_cast<std::uint32_t>(factor);
-    const auto high = static_cast<std::uint32_t>(factor >> 32);
-    const vec cross = Primitives::low_product(folded, high) + Primitives::low_product(x >> 32, low);
-    return Primitives::low_product(folded, low) + (cross << 32);
-  }
-
   BLOOMERY_KERNEL static vec mix(vec x, seed salt) {
     x ^= x >> detail::first_shift;
-    return fold_halves(
-        folded_times((x * detail::golden_ratio) ^ salt.value, detail::mix_multiplier));
+    return fold_halves(fold_halves((x * detail::golden_ratio) ^ salt.value) *
+                       detail::mix_multiplier);
   }
 };
 

@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "bloomery/detail/kinds.hpp"
-#include "bloomery/keyed_filter.hpp"
+#include "bloomery/detail/log/record.hpp"
 
 namespace bloomery::detail {
 
@@ -103,6 +103,8 @@ class holder final : public digest_filter {
     digest_filter::erase(digests, answers);
   }
 
+  void apply(record& change, bool* answers) override { detail::apply(change, core(), answers); }
+
   void clear() override {
     if constexpr (writable) return filter_.clear();
     digest_filter::clear();
@@ -142,7 +144,8 @@ class holder final : public digest_filter {
     return core().estimated_error_rate();
   }
   [[nodiscard]] double estimated_union_size(const digest_filter& other) const override {
-    return filter_.estimated_union_size(view_of(other));
+    if constexpr (Filter::can.insert) return filter_.estimated_union_size(view_of(other));
+    refuse("estimate a union", &abilities::insert);
   }
 
   [[nodiscard]] filter_survey survey() const override {

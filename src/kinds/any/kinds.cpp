@@ -9,7 +9,9 @@
 
 namespace bloomery {
 
-std::vector<std::string_view> kind_names() { return detail::kinds_that(nullptr); }
+std::vector<std::string_view> kind_names() {
+  return detail::kinds_that(&detail::abilities::insert);
+}
 
 namespace detail {
 namespace {

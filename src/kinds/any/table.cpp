@@ -111,6 +111,22 @@ struct compact_family {
   }
 };
 
+struct static_family {
+  using filter = basic_static_filter<digest, prehashed, any_words>;
+  using view = filter;
+
+  static blueprint plan(descriptor made, const recipe& /*wanted*/) {
+    const static_settings planned = static_settings::plan(made.capacity, made.error_rate);
+    made.parameters.clear();
+    planned.describe(made);
+    return {made, planned.size_bytes, 1, 1 + divide_up(planned.slot_bits, 8)};
+  }
+
+  static std::vector<fact> facts(const descriptor& made) {
+    return {{"slot_bits", std::uint64_t{static_settings::of(made).slot_bits}}};
+  }
+};
+
 template <class Family>
 blueprint plan_in(const recipe& wanted) {
   check_target(wanted.capacity, wanted.error_rate);
@@ -127,7 +143,13 @@ Filter made_from(const recipe& wanted) {
   if constexpr (Filter::can.expire) {
     if (wanted.lifetime) return {wanted.capacity, wanted.error_rate, *wanted.lifetime, wanted.salt};
   }
-  return {wanted.capacity, wanted.error_rate, wanted.salt};
+  if constexpr (Filter::can.insert) {
+    return {wanted.capacity, wanted.error_rate, wanted.salt};
+  } else {
+    fail<std::invalid_argument>(with_article(wanted.kind),
+                                " filter is built from all of its keys, "
+                                "and not from a capacity");
+  }
 }
 
 template <class Family>
@@ -136,7 +158,7 @@ kind row(std::string_view name) {
   using view = typename Family::view;
   static_assert(
       !filter::can.fills_up() || requires(filter made) { made.shape(); },
-      "a kind that has no geometry must set can.grow or can.forget");
+      "a kind that has no geometry must set can.grow or can.forget, or clear can.insert");
   const auto make = [](const kind& own, const recipe& wanted) -> std::unique_ptr<digest_filter> {
     return std::make_unique<holder<filter, view>>(own.name, made_from<filter>(wanted),
                                                   wanted.hashing);
@@ -167,7 +189,8 @@ std::span<const kind> all_kinds() {
       row<compact_family>("compact"),
       row<expiring_family<blocked>>("expiring"),
       row<expiring_family<classic>>("expiring"),
-      row<expiring_family<partitioned>>("expiring")};
+      row<expiring_family<partitioned>>("expiring"),
+      row<static_family>("static")};
   return table;
 }
 

@@ -9,11 +9,9 @@ namespace bloomery::detail {
 
 erase_ledger::erase_ledger(const descriptor& stored)
     : erases_since_retry(stored.erases_since_retry) {
-  const std::vector<digest>& listed = stored.pending_erases;
-  if (!std::is_sorted(listed.begin(), listed.end()))
-    fail<format_error>("the pending erases are out of order");
-  for (const digest hashed : listed) ++pending.try_emplace(pending.end(), hashed)->second;
-  field_reader fields(stored_excess::rest_of(stored));
+  for (const digest hashed : stored.pending_erases)
+    ++pending.try_emplace(pending.end(), hashed)->second;
+  field_reader fields(stored_excess::of(stored).rest);
   if (fields.rest().empty()) return;
 
   const auto take_count = [&] {

@@ -106,11 +106,11 @@ std::size_t expiry::dead_in(std::uint64_t period) const noexcept {
   return older_than(period - std::min(period, span));
 }
 
-std::uint64_t setback_sighting::note(const expiry& times, std::uint64_t now) const noexcept {
-  const std::uint64_t seen = period_.load();
+std::uint64_t expiry::note_setback(std::uint64_t now) const noexcept {
+  const std::uint64_t seen = sighting;
   const std::uint64_t earliest = seen == 0 ? now : std::min(seen, now);
-  const std::uint64_t wanted = times.is_set_back(now) ? earliest : 0;
-  if (wanted != seen) period_ = wanted;  // Threads that race here store much the same.
+  const std::uint64_t wanted = is_set_back(now) ? earliest : 0;
+  if (wanted != seen) sighting.store(wanted);  // Threads that race here store much the same.
   return wanted == 0 ? now : wanted;
 }
 

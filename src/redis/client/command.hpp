@@ -1,9 +1,6 @@
 // One command for a server: its arguments, its cluster slot, and its effect.
 #pragma once
 
-#include <algorithm>
-#include <array>
-#include <charconv>
 #include <cstddef>
 #include <cstdint>
 #include <string>
@@ -13,18 +10,6 @@
 #include <boost/crc.hpp>
 
 namespace bloomery::redis {
-
-/// The most that a number takes, with the end of its line.
-inline constexpr std::size_t line_bytes = 22;
-/// Returns the end of what it wrote.
-inline char* write_line(char* out, std::uint64_t number) {
-  return std::copy_n("\r\n", 2, std::to_chars(out, out + line_bytes - 2, number).ptr);
-}
-
-inline void append_line(std::string& out, char type, std::uint64_t number) {
-  std::array<char, 1 + line_bytes> text{type};
-  out.append(text.data(), static_cast<std::size_t>(write_line(&text[1], number) - text.data()));
-}
 
 inline constexpr std::size_t slot_count = 16384;
 
@@ -54,24 +39,17 @@ class argument_list {
 
   /// Appends the list as one command.
   void write_to(std::string& out) const {
-    append_line(out, '*', count_);
-    out += encoded_;
+    out.append("*").append(std::to_string(count_)).append("\r\n").append(encoded_);
   }
 
  private:
   void add_one(std::string_view argument) {
-    append_line(encoded_, '$', argument.size());
+    encoded_.append("$").append(std::to_string(argument.size())).append("\r\n");
     encoded_.append(argument).append("\r\n");
     ++count_;
   }
 
-  void add_one(std::uint64_t number) {
-    std::array<char, line_bytes> text;
-    const auto size = static_cast<std::size_t>(write_line(text.data(), number) - text.data());
-    append_line(encoded_, '$', size - 2);
-    encoded_.append(text.data(), size);
-    ++count_;
-  }
+  void add_one(std::uint64_t number) { add_one(std::to_string(number)); }
 
   void add_one(const argument_list& others) {
     encoded_ += others.encoded_;

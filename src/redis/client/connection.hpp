@@ -39,6 +39,11 @@ class connection {
       argument_list().add("SELECT", where.options().db).write_to(login_);
       ++login_commands_;
     }
+    pings_ = login_commands_ == 0;
+    if (pings_) {
+      argument_list().add("PING").write_to(login_);
+      ++login_commands_;
+    }
   }
 
   void begin() {
@@ -174,7 +179,12 @@ class connection {
   void take_login_reply(const redisReply& answer) {
     const bool selects = --login_replies_due_ == 0 && where_.options().db != 0;
     const std::string_view word = error_word(answer);
-    if (word.empty()) return;
+    if (turns_away(answer)) {
+      close(shown(answer), true);
+      return;
+    }
+    // Any other answer to PING will do: the commands that follow get errors of their own.
+    if (word.empty() || pings_) return;
     // The rest of the server's answer to AUTH may quote the credentials.
     close(selects ? "the database cannot be selected: " + shown(answer)
                   : "the login failed with " + std::string(word),
@@ -183,7 +193,9 @@ class connection {
 
   [[nodiscard]] bool waiting() const noexcept { return wire_ && replies_.size() < ends_.size(); }
 
-  /// Nothing follows the login until it is accepted, or it would run as the default user.
+  /// Nothing follows the login until it is accepted, or it would run as the default user. It also
+  /// shows that a server is there: a proxy, or a listener that is closing, takes connections only
+  /// to drop them, and a change that was sent into one would be in doubt.
   [[nodiscard]] std::size_t writable_end() const noexcept {
     return login_replies_due_ != 0 ? login_.size() : output_.size();
   }
@@ -191,7 +203,8 @@ class connection {
   endpoint server_;
   const address& where_;
   const tls_context& tls_;
-  std::string login_;  ///< AUTH and SELECT, as far as they are needed.
+  std::string login_;  ///< AUTH and SELECT as far as they are needed, or else PING.
+  bool pings_ = false;
   unsigned login_commands_ = 0;
   unsigned login_replies_due_ = 0;
   std::optional<wire> wire_;

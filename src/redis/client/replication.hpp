@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <chrono>
 #include <cstddef>
 #include <map>
 #include <optional>
@@ -53,16 +54,10 @@ class replication {
             *node, errc::refused,
             "it is a replica, whose answers can be out of date; ?wait_for_replicas=0 takes them");
       } else if (known.replicas != 0 && std::ranges::count(changed, node) != 0) {
-        const auto left = std::chrono::ceil<std::chrono::milliseconds>(deadline - clock::now());
-        node->enqueue(argument_list().add("WAIT", known.replicas,
-                                          std::to_string(std::max<std::int64_t>(left.count(), 1))));
         waiting.push_back(node);
       }
     }
-    connection::converse(waiting, deadline);
-    for (connection* const node : waiting) {
-      const reply waited = node->take_last();
-      if (waited && is_confirmation(*waited, standings_[node].replicas)) continue;
+    for (connection* const node : unconfirmed(std::move(waiting), deadline)) {
       reject(*node, errc::unknown_outcome, "not all of its replicas have confirmed the change");
     }
     // The replica that has left may have been promoted, and the address then leads there.
@@ -91,6 +86,30 @@ class replication {
   static constexpr std::string_view permit =
       "to wait for replicas, the user needs the ACL permissions +info and +wait; "
       "?wait_for_replicas=0 does without, and a failover can then lose changes";
+
+  /// Valkey leaves a client blocked in WAIT when a failover demotes the server, but refuses the
+  /// next WAIT. So the time is spent in spans, which double because each aims at a later offset.
+  [[nodiscard]] std::vector<connection*> unconfirmed(std::vector<connection*> waiting,
+                                                     clock::time_point deadline) {
+    using std::chrono::milliseconds;
+    std::vector<connection*> failed;
+    for (milliseconds span(500); !waiting.empty(); span *= 2) {
+      const milliseconds left = std::chrono::ceil<milliseconds>(deadline - clock::now());
+      const std::string limit = std::to_string(std::clamp(left, milliseconds(1), span).count());
+      for (connection* const node : waiting) {
+        node->enqueue(argument_list().add("WAIT", standings_[node].replicas, limit));
+      }
+      connection::converse(waiting, deadline);
+      for (connection* const node : std::exchange(waiting, {})) {
+        const reply waited = node->take_last();
+        if (waited && is_confirmation(*waited, standings_[node].replicas)) continue;
+        const bool may_yet = waited && error_word(*waited).empty() && span < left;
+        (may_yet ? waiting : failed).push_back(node);
+      }
+    }
+    return failed;
+  }
+
   /// The value on the line of INFO that begins with `name`.
   static std::string_view field(std::string_view info, std::string_view name) {
     const std::size_t at = info.find(name);

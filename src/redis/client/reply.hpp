@@ -70,6 +70,12 @@ using reply = std::unique_ptr<redisReply, reply_deleter>;
   return std::find(words.begin(), words.end(), word) != words.end();
 }
 
+/// What a full server, or one in protected mode, sends unasked before it hangs up.
+[[nodiscard]] inline bool turns_away(const redisReply& part) {
+  const std::string_view word = error_word(part);
+  return word == "DENIED" || (word == "ERR" && text_of(part).starts_with("ERR max number of"));
+}
+
 /// An error as it may be shown: no control characters, and no user name, which NOPERM can hold.
 [[nodiscard]] inline std::string shown(const redisReply& error) {
   if (error_word(error) == "NOPERM") return "NOPERM the user may not run this command on this key";

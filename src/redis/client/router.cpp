@@ -20,6 +20,18 @@ router::router(const address& where) : where_(where), tls_(make_tls_context(wher
   nodes_.emplace_back(where.server(), where_, tls_);
 }
 
+router::router(const router& other)
+    : where_(other.where_),
+      tls_(other.tls_),
+      slots_stale_(other.slots_stale_),
+      ever_answered_(other.ever_answered_) {
+  std::map<const connection*, connection*> own;
+  for (const connection& node : other.nodes_) {
+    own[&node] = &nodes_.emplace_back(node.server(), where_, tls_);
+  }
+  for (const connection* const owner : other.owners_) owners_.push_back(own[owner]);
+}
+
 std::vector<reply> router::run(std::size_t count, const command_source& make) {
   const clock::time_point deadline = clock::now() + where_.options().timeout;
   std::vector<reply> replies(count);
@@ -160,6 +172,7 @@ void router::learn_slots(clock::time_point deadline) {
   connection::converse({&informant, 1}, deadline);
   const reply ranges = informant->take(ticket);
   if (!ranges) return;
+  ever_answered_ = true;
   slots_stale_ = false;
   // This is no cluster, or the user may not ask: redirections then tell the slots one by one.
   if (!error_word(*ranges).empty()) return;

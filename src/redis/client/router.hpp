@@ -20,7 +20,8 @@ namespace bloomery::redis {
 class router {
  public:
   explicit router(const address& where);
-  router(const router&) = delete;
+  /// A copy knows the same servers, and has connections of its own.
+  router(const router& other);
   router& operator=(const router&) = delete;
   ~router() = default;
 

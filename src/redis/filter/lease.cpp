@@ -53,8 +53,8 @@ bool overlap(std::span<const std::uint64_t> sorted, std::string_view packed) {
 }  // namespace
 
 struct lease::state {
-  state(const redis::address& where, std::string_view purpose)
-      : servers(where), key(redis::slice_prefix(where.name(), 0).append(purpose)) {}
+  state(const redis::router& known, std::string_view purpose)
+      : servers(known), key(redis::slice_prefix(known.where().name(), 0).append(purpose)) {}
 
   /// Joins the queue with `held`, stays in it, or leaves it. True if a lease is in the way.
   bool report() {
@@ -94,7 +94,12 @@ struct lease::state {
 };
 
 lease::lease(const redis::address& where, std::string_view purpose)
-    : state_(std::make_unique<state>(where, purpose)) {}
+    : lease(redis::router(where), purpose) {
+  static_cast<void>(state_->servers.slot_of_each_primary());  // While the URL's node can tell.
+}
+
+lease::lease(const redis::router& known, std::string_view purpose)
+    : state_(std::make_unique<state>(known, purpose)) {}
 
 lease::~lease() {
   try {

@@ -21,12 +21,15 @@ namespace {
 using detail::fail;
 
 constexpr std::string_view magic = "BLOOMRDS";
-constexpr std::uint32_t newest_version = 2;
+constexpr std::uint32_t newest_version = 3;
 
 /// Sixteen times what the largest slice has. Only a geometry with very small regions has more.
 constexpr std::uint64_t max_shards = std::uint64_t{1} << 20;
 /// Redis's limit on a string, which only a user's own layout can meet.
 constexpr std::uint64_t max_shard_bytes = std::uint64_t{1} << 29;
+
+/// With its trailer and Redis's own header, a piece of a snapshot just fits an allocation of 1 MiB.
+constexpr std::uint64_t piece_words = (std::uint64_t{1} << 17) - 8;
 
 std::uint64_t shard_cells_of(const geometry& shape, unsigned cell_bits) {
   return std::min(shape.cells, shape.cells / shape.regions * (8 / cell_bits));
@@ -34,6 +37,7 @@ std::uint64_t shard_cells_of(const geometry& shape, unsigned cell_bits) {
 
 /// A client of version 1 must not open what expires: it would grow it by keys that do not.
 std::uint32_t version_of(const manifest& filter) {
+  if (is_logged(filter.description)) return 3;
   return filter.deadline != 0 || detail::lifetime_of(filter.description) ? 2 : 1;
 }
 
@@ -54,6 +58,12 @@ std::string encode_manifest(const manifest& filter) {
   detail::append_field(bytes, static_cast<std::uint32_t>(filter.slice_ids.size()));
   detail::append_field(bytes, filter.identity);
   if (version_of(filter) != 1) detail::append_field(bytes, filter.deadline);
+  if (version_of(filter) == 3) {
+    const log_position& at = filter.snapshot;
+    for (const std::uint64_t each : {filter.snapshot_words, at.place, at.mark, at.weight}) {
+      detail::append_field(bytes, each);
+    }
+  }
   for (const std::uint64_t id : filter.slice_ids) detail::append_field(bytes, id);
   for (const std::byte each : encode(filter.description)) bytes.push_back(each);
   detail::append_field(bytes, detail::xxh3(bytes));
@@ -80,10 +90,17 @@ manifest decode_manifest(std::string_view stored) {
   const auto slices = reader.take<std::uint32_t>();
   filter.identity = reader.take<std::uint64_t>();
   if (version != 1) filter.deadline = reader.take<std::uint64_t>();
+  if (version == 3) {
+    filter.snapshot_words = reader.take<std::uint64_t>();
+    filter.snapshot = {reader.take<word>(), reader.take<word>(), reader.take<word>()};
+  }
   while (filter.slice_ids.size() < slices) filter.slice_ids.push_back(reader.take<std::uint64_t>());
   filter.description = decode_descriptor(reader.rest());
-  if (slices != filter.description.slices.size()) {
-    fail<format_error>(slices, " ids for ", filter.description.slices.size(), " slices");
+  if (slices != slice_count(filter.description)) {
+    fail<format_error>(slices, " ids for ", slice_count(filter.description), " slices");
+  }
+  if (filter.snapshot_words / piece_words > max_shards) {
+    fail<format_error>("a snapshot of ", filter.snapshot_words, " words is too large");
   }
   if (version != version_of(filter))
     fail<format_error>("the manifest is not one of version ", version);
@@ -118,19 +135,21 @@ manifest living_part(manifest filter, std::uint64_t period) {
   return filter;
 }
 
-bool grows(const descriptor& description) { return description.kind != filter_kind::fixed; }
-
-void check_kind(const descriptor& description) {
-  const descriptor& d = description;
-  const bool is_chain = d.kind == filter_kind::scalable || detail::lifetime_of(d);
-  if (!grows(d) && (d.cell_bits == 1 || d.cell_bits == cell::counter::bits)) return;
-  if (is_chain && d.cell_bits == 1) return;
-  fail<std::invalid_argument>(detail::with_article(kind_name(d)),
-                              " filter cannot be kept in Redis");
+std::size_t slice_count(const descriptor& description) {
+  return is_logged(description) ? snapshot_slice + 1 : description.slices.size();
 }
 
+bool grows(const descriptor& description) { return description.kind != filter_kind::fixed; }
+
 void check_shareable(const descriptor& description) {
-  check_kind(description);
+  if (is_logged(description) && description.slices.empty()) return;
+  const bool is_chain =
+      description.kind == filter_kind::scalable || detail::lifetime_of(description);
+  const bool counts = !grows(description) && description.cell_bits == cell::counter::bits;
+  if ((grows(description) && !is_chain) || (description.cell_bits != 1 && !counts)) {
+    fail<std::invalid_argument>(detail::with_article(kind_name(description)),
+                                " filter cannot be kept in Redis");
+  }
   if (description.slices.empty() && !detail::lifetime_of(description)) {
     fail<std::invalid_argument>("a filter that has no cells yet cannot be shared");
   }
@@ -157,25 +176,15 @@ std::string trailer::bytes(std::uint32_t room) {
 }
 
 shard_map::shard_map(std::string_view name, const manifest& filter, std::size_t slice)
-    : prefix_(slice_prefix(name, filter.slice_ids[slice])),
-      cells_(filter.description.slices[slice].shape.cells),
-      cell_bits_(filter.description.cell_bits),
-      shard_cells_(shard_cells_of(filter.description.slices[slice].shape, cell_bits_)) {}
-
-std::uint64_t shard_map::count() const noexcept { return detail::divide_up(cells_, shard_cells_); }
-
-std::string shard_map::key(std::uint64_t shard) const { return prefix_ + std::to_string(shard); }
-
-std::uint64_t shard_map::first_cell(std::uint64_t shard) const noexcept {
-  return std::min(cells_, shard * shard_cells_);
-}
-
-std::uint64_t shard_map::first_byte(std::uint64_t shard) const noexcept {
-  return detail::divide_up(first_cell(shard) * cell_bits_, 8);
-}
-
-std::uint64_t shard_map::size_bytes(std::uint64_t shard) const noexcept {
-  return first_byte(shard + 1) - first_byte(shard);
+    : prefix_(slice_prefix(name, filter.slice_ids[slice])) {
+  if (is_logged(filter.description)) {
+    cells_ = slice == log_slice ? 1 : filter.snapshot_words * word_bits;
+    shard_cells_ = piece_words * word_bits;
+  } else {
+    cells_ = filter.description.slices[slice].shape.cells;
+    cell_bits_ = filter.description.cell_bits;
+    shard_cells_ = shard_cells_of(filter.description.slices[slice].shape, cell_bits_);
+  }
 }
 
 std::uint32_t shard_map::share(std::uint64_t keys, std::uint64_t shard) const noexcept {

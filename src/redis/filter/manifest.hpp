@@ -1,6 +1,7 @@
 // The stored form of a shared filter: its keys and what is in them. docs/redis.md describes it.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <string>
@@ -10,6 +11,27 @@
 #include "bloomery/descriptor.hpp"
 
 namespace bloomery::redis {
+
+/// Whether the servers keep the filter as a snapshot and a log, and not as shards of cells.
+[[nodiscard]] inline bool is_logged(const descriptor& made) { return made.own_kind == "compact"; }
+
+/// Such a filter has no slices. In their stead come its log and the pieces of its snapshot.
+inline constexpr std::size_t log_slice = 0;
+inline constexpr std::size_t snapshot_slice = 1;
+
+/// What a new shard lives for unless it is kept: longer than any push.
+inline constexpr std::uint64_t draft_seconds = 86'400;
+
+/// Just after some record of a log. The default is its start.
+struct log_position {
+  std::uint64_t place = 0;
+  /// Random, so that it differs if a server loses the record and gives its place to another.
+  std::uint64_t mark = 1;
+  /// About the bytes that the server took for all records until here.
+  std::uint64_t weight = 0;
+
+  friend bool operator==(const log_position&, const log_position&) = default;
+};
 
 /// The value under the filter's name. It is only ever replaced whole.
 struct manifest {
@@ -22,6 +44,9 @@ struct manifest {
   descriptor description;
   /// When all of it expires, in milliseconds of the servers' Unix time; zero for never.
   std::uint64_t deadline = 0;
+  /// Of a compact filter.
+  std::uint64_t snapshot_words = 0;
+  log_position snapshot{};
 
   friend bool operator==(const manifest&, const manifest&) = default;
 };
@@ -41,13 +66,12 @@ struct manifest {
 /// Less the slices that no longer count in a period of an expiring filter.
 [[nodiscard]] manifest living_part(manifest filter, std::uint64_t period);
 
+[[nodiscard]] std::size_t slice_count(const descriptor& description);
+
 /// Whether a shared filter is a chain that adds slices, or one slice for good.
 [[nodiscard]] bool grows(const descriptor& description);
 
-/// Throws `std::invalid_argument`, naming the kinds that can, unless this one can be shared.
-void check_kind(const descriptor& description);
-
-/// Throws `std::invalid_argument` or `std::length_error` unless the filter can be kept in shards.
+/// Throws `std::invalid_argument` or `std::length_error` unless the filter can be shared.
 void check_shareable(const descriptor& description);
 
 /// What follows a shard's cells, in big-endian fields as BITFIELD reads them:
@@ -84,8 +108,12 @@ class shard_map {
  public:
   shard_map(std::string_view name, const manifest& filter, std::size_t slice);
 
-  [[nodiscard]] std::uint64_t count() const noexcept;
-  [[nodiscard]] std::string key(std::uint64_t shard) const;
+  [[nodiscard]] std::uint64_t count() const noexcept {
+    return detail::divide_up(cells_, shard_cells_);
+  }
+  [[nodiscard]] std::string key(std::uint64_t shard) const {
+    return prefix_ + std::to_string(shard);
+  }
 
   [[nodiscard]] std::uint64_t shard_of(std::uint64_t cell) const noexcept {
     return cell / shard_cells_;
@@ -102,8 +130,12 @@ class shard_map {
   }
 
   /// The part of the slice's bytes that a shard holds.
-  [[nodiscard]] std::uint64_t first_byte(std::uint64_t shard) const noexcept;
-  [[nodiscard]] std::uint64_t size_bytes(std::uint64_t shard) const noexcept;
+  [[nodiscard]] std::uint64_t first_byte(std::uint64_t shard) const noexcept {
+    return detail::divide_up(first_cell(shard) * cell_bits_, 8);
+  }
+  [[nodiscard]] std::uint64_t size_bytes(std::uint64_t shard) const noexcept {
+    return first_byte(shard + 1) - first_byte(shard);
+  }
   [[nodiscard]] std::uint64_t trailer_bit(std::uint64_t shard) const noexcept {
     return size_bytes(shard) * 8;
   }
@@ -112,12 +144,14 @@ class shard_map {
   [[nodiscard]] std::uint32_t share(std::uint64_t keys, std::uint64_t shard) const noexcept;
 
  private:
-  [[nodiscard]] std::uint64_t first_cell(std::uint64_t shard) const noexcept;
+  [[nodiscard]] std::uint64_t first_cell(std::uint64_t shard) const noexcept {
+    return std::min(cells_, shard * shard_cells_);
+  }
 
   std::string prefix_;
-  std::uint64_t cells_;
-  unsigned cell_bits_;
-  std::uint64_t shard_cells_;
+  std::uint64_t cells_ = 0;
+  unsigned cell_bits_ = 1;
+  std::uint64_t shard_cells_ = 0;
 };
 
 }  // namespace bloomery::redis

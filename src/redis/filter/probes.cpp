@@ -80,7 +80,9 @@ trailer status_of(const redisReply& answer) {
 /// How one action on one kind of cell is put to the server, and how its reply is read.
 class dialect {
  public:
-  dialect(action what, bool counters) : what_(what), counters_(counters) {
+  dialect(action what, bool counters)
+      : what_(counters && what == action::raise_blindly ? action::raise : what),
+        counters_(counters) {
     if (scripted()) return;
     const std::string_view write = counters ? "INCRBY" : "SET";
     before_bit_.add(what == action::test ? "GET" : write, counters ? "u4" : "u1");
@@ -109,9 +111,9 @@ class dialect {
     request.add(before_bit_, bit, after_bit_);
   }
 
-  /// Fills in the findings of the keys that one command dealt with.
-  void read(const redisReply& answer, std::uint32_t probes, std::span<const std::size_t> members,
-            std::span<finding> findings) const {
+  /// Fills in the targets that one command dealt with.
+  void read(const redisReply& answer, std::uint32_t probes,
+            std::span<target* const> members) const {
     const trailer status = status_of(answer);
     const std::size_t per_key = scripted() ? 1 : probes;
     const std::size_t first = creates_key() ? 2 : 1;
@@ -119,7 +121,8 @@ class dialect {
     // INCRBY answers with the new value, and SET with the old.
     const std::int64_t raised_by = what_ == action::raise && counters_ ? 1 : 0;
     for (std::size_t at = 0; at < members.size(); ++at) {
-      finding& found = findings[members[at]];
+      target& found = *members[at];
+      found.least = 0;
       found.missing = !status.intact;
       if (found.missing) continue;
       const auto values = elements_of(answer, first + members.size() * per_key);
@@ -144,9 +147,10 @@ class dialect {
 
 /// Targets in one shard.
 struct group {
-  std::size_t slice;
+  const shard_map& map;
   std::uint64_t shard;
-  std::vector<std::size_t> members{};
+  std::uint32_t probes;
+  std::vector<target*> members{};
   std::vector<std::uint64_t> cells{};  ///< Those of each member in turn.
 };
 
@@ -161,53 +165,47 @@ std::size_t keys_per_command(std::uint32_t probes) {
 
 /// Targets of one shard stay in order. With `in_commands`, a group is no more than a command takes.
 std::vector<group> group_by_shard(const descriptor& filter, const layout_functions& layout,
-                                  std::span<const shard_map> maps, std::span<const target> targets,
+                                  std::span<const shard_map> maps, std::span<target> targets,
                                   bool in_commands) {
   std::vector<group> groups;
   std::map<std::pair<std::size_t, std::uint64_t>, std::size_t> latest;  // By slice and shard.
   std::vector<std::uint64_t> cells;
-  for (std::size_t at = 0; at < targets.size(); ++at) {
-    const std::size_t slice = targets[at].slice;
-    const geometry& shape = filter.slices[slice].shape;
+  for (target& key : targets) {
+    const shard_map& map = maps[key.slice];
+    const geometry& shape = filter.slices[key.slice].shape;
     cells.clear();
-    layout.locate(shape, targets[at].hashed, cells);
+    layout.locate(shape, key.hashed, cells);
     const auto [low, high] = std::minmax_element(cells.begin(), cells.end());
-    if (cells.size() != shape.probes || maps[slice].shard_of(*low) != maps[slice].shard_of(*high)) {
+    if (cells.size() != shape.probes || map.shard_of(*low) != map.shard_of(*high)) {
       detail::fail<std::invalid_argument>("the layout ", filter.layout,
                                           " does not give a key its probes within one region");
     }
-    const std::uint64_t shard = maps[slice].shard_of(*low);
-    std::size_t& index = latest.try_emplace({slice, shard}, groups.size()).first->second;
+    key.shard = map.shard_of(*low);
+    std::size_t& index = latest.try_emplace({key.slice, key.shard}, groups.size()).first->second;
     if (index == groups.size() ||
         (in_commands && groups[index].members.size() == keys_per_command(shape.probes))) {
       index = groups.size();
-      groups.push_back({slice, shard});
+      groups.push_back({map, key.shard, shape.probes});
     }
-    groups[index].members.push_back(at);
+    groups[index].members.push_back(&key);
     groups[index].cells.insert(groups[index].cells.end(), cells.begin(), cells.end());
   }
   return groups;
 }
 
 /// Sends one command for each group.
-void probe_cells(router& servers, const descriptor& filter, std::span<const shard_map> maps,
-                 action what, std::span<const group> groups, std::span<finding> findings) {
-  const dialect speech{what, detail::has_counters(filter)};
+void probe_cells(router& servers, const dialect& speech, std::span<const group> groups) {
   const std::vector<reply> replies = servers.run(groups.size(), [&](std::size_t index) {
-    const group& peers = groups[index];
-    const shard_map& map = maps[peers.slice];
-    command request = speech.start(map.key(peers.shard), map.trailer_bit(peers.shard),
-                                   filter.slices[peers.slice].shape.probes);
-    for (const std::uint64_t cell : peers.cells) speech.add_probe(request, map.bit_of(cell));
+    const auto& [map, shard, probes, members, cells] = groups[index];
+    command request = speech.start(map.key(shard), map.trailer_bit(shard), probes);
+    for (const std::uint64_t cell : cells) speech.add_probe(request, map.bit_of(cell));
     return request;
   });
   std::vector<std::string> strays;  // Keys that a write to a missing shard has made.
   for (std::size_t index = 0; index < groups.size(); ++index) {
-    const group& peers = groups[index];
-    speech.read(*replies[index], filter.slices[peers.slice].shape.probes, peers.members, findings);
-    if (speech.creates_key() && findings[peers.members.front()].missing) {
-      strays.push_back(maps[peers.slice].key(peers.shard));
-    }
+    const auto& [map, shard, probes, members, cells] = groups[index];
+    speech.read(*replies[index], probes, members);
+    if (speech.creates_key() && members.front()->missing) strays.push_back(map.key(shard));
   }
   servers.run(strays.size(),
               [&](std::size_t at) { return command("UNLINK", strays[at], effect::none); });
@@ -217,20 +215,17 @@ void probe_cells(router& servers, const descriptor& filter, std::span<const shar
 /// field for each cell. The status is read after the blocks, to show that they were a sound
 /// shard's. In a chain it is also read before them: only a shard that was full then cannot have
 /// gained the key.
-void test_blocks(router& servers, const descriptor& filter, std::span<const shard_map> maps,
-                 std::span<const group> groups, std::span<finding> findings) {
+void test_blocks(router& servers, const descriptor& filter, std::span<const group> groups) {
   constexpr std::size_t lanes = layout::blocked::lanes;
   constexpr std::uint64_t block_bytes = lanes * sizeof(word);
   const std::size_t statuses_before = grows(filter) ? 1 : 0;
   std::vector<command> commands;
-  commands.reserve(findings.size() + 2 * groups.size());
-  for (const group& peers : groups) {
-    const shard_map& map = maps[peers.slice];
-    const command status = ask_status(map.key(peers.shard), map.trailer_bit(peers.shard));
-    const command range("GETRANGE", map.key(peers.shard), effect::none);
+  for (const auto& [map, shard, probes, members, cells] : groups) {
+    const command status = ask_status(map.key(shard), map.trailer_bit(shard));
+    const command range("GETRANGE", map.key(shard), effect::none);
     commands.insert(commands.end(), statuses_before, status);
-    for (std::size_t at = 0; at < peers.cells.size(); at += lanes) {
-      const std::uint64_t first = map.bit_of(peers.cells[at]) / 8 / block_bytes * block_bytes;
+    for (std::size_t at = 0; at < cells.size(); at += lanes) {
+      const std::uint64_t first = map.bit_of(cells[at]) / 8 / block_bytes * block_bytes;
       commands.emplace_back(range).add(first, first + block_bytes - 1);
     }
     commands.push_back(status);
@@ -240,21 +235,21 @@ void test_blocks(router& servers, const descriptor& filter, std::span<const shar
 
   const unsigned full_cell = (1U << filter.cell_bits) - 1;
   const reply* next = replies.data();
-  for (const group& peers : groups) {
-    const std::span blocks(next + statuses_before, peers.cells.size() / lanes);
+  for (const auto& [map, shard, probes, members, cells] : groups) {
+    const std::span blocks(next + statuses_before, cells.size() / lanes);
     const reply* const last = blocks.data() + blocks.size();
     const trailer before = status_of(statuses_before == 0 ? **last : **next);
     const trailer after = status_of(**last);
     next = last + 1;
-    const std::size_t probes = filter.slices[peers.slice].shape.probes;
-    for (std::size_t index = 0; index < peers.members.size(); ++index) {
-      finding& found = findings[peers.members[index]];
-      found = {peers.shard, full_cell, before.room == 0, !after.intact, before.room, after.room};
+    for (std::size_t index = 0; index < members.size(); ++index) {
+      target& found = *members[index];
+      found = {found.hashed, found.position, found.slice, before.room == 0, !after.intact,
+               full_cell,    shard,          before.room, after.room};
       for (std::size_t at = index * probes; at < (index + 1) * probes && found.least != 0; ++at) {
         const std::string_view block = text_of(*blocks[at / lanes]);
         found.missing = found.missing || block.size() != block_bytes;
         if (found.missing) break;
-        const std::uint64_t bit = peers.cells[at] * filter.cell_bits % (8 * block_bytes);
+        const std::uint64_t bit = cells[at] * filter.cell_bits % (8 * block_bytes);
         const unsigned byte = static_cast<unsigned char>(block[bit / 8]);
         found.least = std::min(found.least, (byte >> bit % 8) & full_cell);
       }
@@ -264,8 +259,8 @@ void test_blocks(router& servers, const descriptor& filter, std::span<const shar
 
 }  // namespace
 
-std::vector<finding> probe(router& servers, const manifest& filter, const layout_functions& layout,
-                           action what, std::span<const target> targets) {
+void probe(router& servers, const manifest& filter, const layout_functions& layout, action what,
+           std::span<target> targets) {
   const descriptor& made = filter.description;
   std::vector<shard_map> maps;
   for (std::size_t at = 0; at < made.slices.size(); ++at) {
@@ -273,16 +268,8 @@ std::vector<finding> probe(router& servers, const manifest& filter, const layout
   }
   const bool by_blocks = what == action::test && made.layout == layout::blocked::name;
   const std::vector<group> groups = group_by_shard(made, layout, maps, targets, !by_blocks);
-  std::vector<finding> findings(targets.size());
-  for (const group& peers : groups) {
-    for (const std::size_t member : peers.members) findings[member].shard = peers.shard;
-  }
-  if (by_blocks) {
-    test_blocks(servers, made, maps, groups, findings);
-  } else {
-    probe_cells(servers, made, maps, what, groups, findings);
-  }
-  return findings;
+  if (by_blocks) return test_blocks(servers, made, groups);
+  probe_cells(servers, {what, detail::has_counters(made)}, groups);
 }
 
 }  // namespace bloomery::redis

@@ -3,11 +3,13 @@
 #include <algorithm>
 #include <string>
 #include <system_error>
+#include <vector>
 
 #include "../client/reply.hpp"
 #include "bloomery/detail/chain/expiry.hpp"
 #include "bloomery/detail/redis/store.hpp"
 #include "shards.hpp"
+#include "stream.hpp"
 
 namespace bloomery::redis {
 namespace {
@@ -20,6 +22,9 @@ end
 if ARGV[2] == '' then redis.call('DEL', KEYS[1]) else redis.call('SET', KEYS[1], ARGV[2]) end
 if ARGV[3] ~= '0' then redis.call('PEXPIREAT', KEYS[1], ARGV[3]) end
 return 1)";
+
+/// Encoded manifests, whose shards a client that dies around a swap would leave behind.
+using journal = std::vector<std::string>;
 
 // The journal lists the manifests on both sides of each swap that has not been cleared up after.
 // ARGV: 'add' or 'strike', and manifests. It returns the list.
@@ -46,15 +51,41 @@ journal edit_journal(router& servers, std::string_view verb, const journal& entr
   return result;
 }
 
+/// Deletes the shards of every slice whose id is not among `spared`.
+void remove_slices(router& servers, const manifest& filter, std::span<const std::uint64_t> spared) {
+  for (std::size_t at = 0; at < filter.slice_ids.size(); ++at) {
+    if (std::find(spared.begin(), spared.end(), filter.slice_ids[at]) == spared.end()) {
+      slice_shards(servers, filter, at).remove();
+    }
+  }
+}
+
+/// Deletes the shards that the journal leads to. The caller must have swapped the manifest since it
+/// read the journal: then each swap in it has been made or can no longer be.
+void clear_up(router& servers, const journal& listed, std::span<const std::uint64_t> spared) {
+  for (const std::string& each : listed) remove_slices(servers, decode_manifest(each), spared);
+  edit_journal(servers, "strike", listed);
+}
+
 void make_slices(router& servers, const manifest& draft, std::size_t first,
                  std::span<const std::span<const word>> words) {
+  if (is_logged(draft.description)) {
+    if (first == log_slice) log_stream(servers, draft).make();
+    // A later snapshot needs to outlive only its writer's exchanges, each of which has a deadline.
+    const slice_shards pieces(servers, draft, snapshot_slice);
+    const auto exchange =
+        std::chrono::ceil<std::chrono::seconds>(servers.where().options().timeout);
+    const std::uint64_t seconds = (pieces.count() / 8 + 5) * std::uint64_t(exchange.count());
+    if (!words.empty()) pieces.make(words[0], 0, first == log_slice ? draft_seconds : seconds);
+    return;
+  }
   const std::vector<slice_descriptor>& slices = draft.description.slices;
   for (std::size_t at = first; at < slices.size(); ++at) {
     // A lookup ends at a shard with room, so of a chain that is pushed only the newest gets any.
     const bool has_room = grows(draft.description) && at + 1 == slices.size();
     slice_shards(servers, draft, at)
         .make(words.empty() ? std::span<const word>() : words[at],
-              has_room ? slices[at].capacity - slices[at].load : 0);
+              has_room ? slices[at].capacity - slices[at].load : 0, draft_seconds);
   }
 }
 
@@ -64,8 +95,10 @@ bool keep_slices(router& servers, const manifest& draft, std::size_t first) {
     for (std::size_t at = first; at < draft.slice_ids.size(); ++at) {
       const slice_shards shards(servers, draft, at);
       shards.keep();
-      // Finds a shard that was evicted while it could expire.
-      if (deadline_of(draft, at) == 0) static_cast<void>(shards.added_keys());
+      if (is_logged(draft.description) && at == log_slice) continue;
+      // Finds a shard that was evicted while it could expire, or whose writer stood still too long.
+      if (deadline_of(draft, at) == 0 || draft.snapshot.place != 0)
+        static_cast<void>(shards.added_keys());
     }
   } catch (const missing_shard&) {
     return false;
@@ -78,7 +111,7 @@ bool keep_slices(router& servers, const manifest& draft, std::size_t first) {
 std::optional<journal> try_swap(router& servers, manifest& draft, const precondition& allowed,
                                 std::span<const std::span<const word>> words) {
   const std::vector<std::uint64_t> inherited = draft.slice_ids;
-  while (draft.slice_ids.size() < draft.description.slices.size()) {
+  while (draft.slice_ids.size() < slice_count(draft.description)) {
     draft.slice_ids.push_back(random_seed().value);
   }
   journal own;
@@ -160,21 +193,6 @@ bool swap_manifest(router& servers, const std::optional<manifest>& from,
                                      .add(bytes(from), bytes(to), to ? to->deadline : 0))) == 1;
 }
 
-void remove_slices(router& servers, const manifest& filter, std::span<const std::uint64_t> spared) {
-  for (std::size_t at = 0; at < filter.slice_ids.size(); ++at) {
-    if (std::find(spared.begin(), spared.end(), filter.slice_ids[at]) == spared.end()) {
-      slice_shards(servers, filter, at).remove();
-    }
-  }
-}
-
-journal read_journal(router& servers) { return edit_journal(servers, "add", {}); }
-
-void clear_up(router& servers, const journal& listed, std::span<const std::uint64_t> spared) {
-  for (const std::string& each : listed) remove_slices(servers, decode_manifest(each), spared);
-  edit_journal(servers, "strike", listed);
-}
-
 std::optional<manifest> publish(router& servers, const manifest& draft, const precondition& allowed,
                                 std::span<const std::span<const word>> words) {
   check_shareable(draft.description);
@@ -191,6 +209,19 @@ std::optional<manifest> publish(router& servers, const manifest& draft, const pr
           failure.code(), to_string(servers.where()) + " was changed, but old shards may be left");
     }
     return made;
+  }
+}
+
+// The manifest goes last, since it alone names the shards that are left.
+bool unpublish(router& servers) {
+  for (bool found = false;; found = true) {
+    const std::optional<manifest> current = find_manifest(servers);
+    if (!current) return found;
+    remove_slices(servers, *current, {});
+    const journal listed = edit_journal(servers, "add", {});
+    if (!swap_manifest(servers, current, std::nullopt)) continue;
+    clear_up(servers, listed, {});
+    return true;
   }
 }
 

@@ -6,8 +6,6 @@
 #include <functional>
 #include <optional>
 #include <span>
-#include <string>
-#include <vector>
 
 #include "../client/router.hpp"
 #include "manifest.hpp"
@@ -31,19 +29,6 @@ namespace bloomery::redis {
 [[nodiscard]] bool swap_manifest(router& servers, const std::optional<manifest>& from,
                                  const std::optional<manifest>& to);
 
-/// Deletes the shards of every slice whose id is not among `spared`.
-void remove_slices(router& servers, const manifest& filter,
-                   std::span<const std::uint64_t> spared = {});
-
-/// Encoded manifests, whose shards a client that dies around a swap would leave behind.
-using journal = std::vector<std::string>;
-
-[[nodiscard]] journal read_journal(router& servers);
-
-/// Deletes those shards. The caller must have swapped the manifest since it read the journal: then
-/// each swap in it has been made or can no longer be, whether or not its client lives.
-void clear_up(router& servers, const journal& listed, std::span<const std::uint64_t> spared = {});
-
 /// Tells whether a change should still be made, given what the name now stands for.
 using precondition = std::function<bool(const std::optional<manifest>& current)>;
 
@@ -54,5 +39,8 @@ using precondition = std::function<bool(const std::optional<manifest>& current)>
 /// down.
 std::optional<manifest> publish(router& servers, const manifest& draft, const precondition& allowed,
                                 std::span<const std::span<const word>> words = {});
+
+/// Deletes the filter; false if there was none.
+bool unpublish(router& servers);
 
 }  // namespace bloomery::redis

@@ -16,19 +16,13 @@ constexpr std::string_view unlink_unless_manifest =
     R"(if redis.call('GETRANGE', KEYS[1], 0, 7) == 'BLOOMRDS' then return 0 end
 return redis.call('UNLINK', KEYS[1]))";
 
-/// `rest` is what follows the filter's own key and a colon.
-bool is_of_a_shard(std::string_view rest) {
-  if (rest.find_first_not_of("0123456789abcdef") != id_digits) return false;
-  rest.remove_prefix(id_digits + 1);
-  return !rest.empty() && rest.find_first_not_of("0123456789") == std::string_view::npos;
-}
-
 /// The keys of all slices that were ever made for the name. It scans every key of every primary.
 std::set<std::string> slice_keys(router& servers) {
   const std::string prefix = manifest_key(servers.where().name()) + ':';
   std::string pattern;
   for (const char each : prefix) (pattern += '\\') += each;
-  pattern.append(id_digits, '?').append(":*");
+  for (std::size_t at = 0; at < id_digits; ++at) pattern += "[0-9a-f]";
+  pattern += ":[0-9]*";
   std::set<std::string> found;
   for (const std::size_t slot : servers.slot_of_each_primary()) {
     std::string cursor = "0";
@@ -38,23 +32,9 @@ std::set<std::string> slice_keys(router& servers) {
       cursor = text_of(*elements_of(*page, 2)[0]);
       for (const redisReply* const each : elements_of(*elements_of(*page, 2)[1])) {
         const std::string_view key = text_of(*each);
-        if (key.starts_with(prefix) && is_of_a_shard(key.substr(prefix.size()))) found.emplace(key);
+        if (key.find_last_not_of("0123456789") == prefix.size() + id_digits) found.emplace(key);
       }
     } while (cursor != "0");
-  }
-  return found;
-}
-
-/// The manifest goes last, since it alone names the shards that are left.
-bool remove_named(router& servers) {
-  bool found = false;
-  while (const std::optional<manifest> current = find_manifest(servers)) {
-    found = true;
-    remove_slices(servers, *current);
-    const journal listed = read_journal(servers);
-    if (!swap_manifest(servers, current, std::nullopt)) continue;
-    clear_up(servers, listed);
-    break;
   }
   return found;
 }
@@ -66,7 +46,7 @@ bool drop(const address& where, strays fate) {
   // They are listed first, so that a filter which is made just afterwards keeps its shards.
   const std::set<std::string> keys =
       fate == strays::swept ? slice_keys(servers) : std::set<std::string>();
-  bool found = remove_named(servers);
+  bool found = unpublish(servers);
   for (const std::string& key : keys) {
     found |= integer_of(*servers.run(
                  command::script(unlink_unless_manifest, key, effect::repeatable))) != 0;

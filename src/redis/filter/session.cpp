@@ -5,11 +5,9 @@
 #include <stdexcept>
 #include <string_view>
 
-#include "../client/reply.hpp"
 #include "bloomery/detail/chain/expiry.hpp"
 #include "bloomery/detail/chain/growth.hpp"
 #include "bloomery/detail/redis/lease.hpp"
-#include "publish.hpp"
 
 namespace bloomery::redis {
 namespace {
@@ -37,7 +35,10 @@ void check_made_alike(const address& where, const descriptor& stored, const desc
   check("seed", stored.hash_seed.value, wanted.hash_seed.value);
   check("growth factor", stored.growth.growth_factor, wanted.growth.growth_factor);
   check("tightening ratio", stored.growth.tightening_ratio, wanted.growth.tightening_ratio);
-  check("memory cap", stored.growth.max_bytes, wanted.growth.max_bytes);
+  const auto cap = [](const descriptor& made) {
+    return (is_logged(made) ? detail::compact_settings::of(made).growth : made.growth).max_bytes;
+  };
+  check("memory cap", cap(stored), cap(wanted));
   const auto lifetime = [](const descriptor& made) {
     return detail::lifetime_of(made).value_or(std::chrono::milliseconds()).count();
   };
@@ -51,58 +52,50 @@ void check_made_alike(const address& where, const descriptor& stored, const desc
 session::session(const address& where, const layout_functions& layout, descriptor wanted)
     : servers_(where), layout_(layout), wanted_(std::move(wanted)) {}
 
-void session::open() { adopt(read_manifest(servers_)); }
-
-void session::create(if_taken taken, std::span<const std::span<const word>> words,
-                     std::optional<std::chrono::milliseconds> expires_in) {
+void session::make(if_taken taken, std::span<const std::span<const word>> words,
+                   std::optional<std::chrono::milliseconds> expires_in) {
   check_shareable(wanted_);
   if (expires_in) detail::check_lifetime(*expires_in);
   const auto is_free = [this] { return !find_manifest(servers_); };
   std::optional<detail::lease> work;
   if (taken != if_taken::replace && is_free()) {
-    work.emplace(servers_.where(), allocating).take(whole_filter, is_free);
+    work.emplace(servers_, allocating).take(whole_filter, is_free);
   }
   bool made = false;
   const auto allowed = [&](const std::optional<manifest>& current) {
     return made = !current || taken == if_taken::replace;
   };
-  manifest result =
-      publish(servers_, {0, {}, wanted_, deadline_in(servers_, expires_in)}, allowed, words)
-          .value();
+  manifest draft{0, {}, wanted_, deadline_in(servers_, expires_in)};
+  draft.description.sections = 0;  // A snapshot counts its own.
+  if (is_logged(wanted_) && !words.empty()) draft.snapshot_words = words[0].size();
+  manifest result = publish(servers_, draft, allowed, words).value();
   if (!made && taken == if_taken::refuse) fail_with(errc::exists, to_string(servers_.where()));
   adopt(std::move(result));
   check_made_alike(servers_.where(), description(), wanted_);
 }
 
-std::vector<finding> session::probe(action what, std::span<const target> targets) {
-  std::vector<finding> findings = redis::probe(servers_, manifest_, layout_, what, targets);
+void session::probe(action what, std::span<target> targets) {
+  redis::probe(servers_, manifest_, layout_, what, targets);
   // Commands of one exchange can overtake each other, so all are held to the exchanges before.
-  for (std::size_t at = 0; at < findings.size(); ++at) {
-    const finding& each = findings[at];
-    if (!each.missing) check_room(targets[at].slice, each.shard, each.room_before);
+  for (const target& key : targets) {
+    const auto seen = rooms_.find({manifest_.slice_ids[key.slice], key.shard});
+    check_time(!key.missing && seen != rooms_.end() && precedes(key.room_before, seen->second));
   }
-  for (std::size_t at = 0; at < findings.size(); ++at) {
-    const finding& each = findings[at];
-    if (!each.missing) note_room(targets[at].slice, each.shard, each.room_after);
+  for (const target& key : targets) {
+    if (!key.missing) note_room(key.slice, key.shard, key.room_after);
   }
-  return findings;
 }
 
 std::uint64_t session::added_keys(std::size_t slice) {
-  return shards(slice).added_keys([&](std::uint64_t shard, std::uint32_t room) {
-    check_room(slice, shard, room);
-    note_room(slice, shard, room);
-  });
+  return shards(slice).added_keys(
+      [&](std::uint64_t shard, std::uint32_t room) { check_time(!note_room(slice, shard, room)); });
 }
 
-void session::check_room(std::size_t slice, std::uint64_t shard, std::uint32_t room) {
-  const auto seen = rooms_.find({manifest_.slice_ids[slice], shard});
-  check_time(seen != rooms_.end() && precedes(room, seen->second));
-}
-
-void session::note_room(std::size_t slice, std::uint64_t shard, std::uint32_t room) {
+/// False if the shard has been seen in a later state.
+bool session::note_room(std::size_t slice, std::uint64_t shard, std::uint32_t room) {
   std::uint32_t& seen = rooms_.try_emplace({manifest_.slice_ids[slice], shard}, room).first->second;
   if (!precedes(room, seen)) seen = room;
+  return seen == room;
 }
 
 void session::check_time(bool has_gone_back) {
@@ -119,6 +112,7 @@ bool session::is_earlier(const manifest& current) {
   const std::vector<std::uint64_t>& ours = stored_.slice_ids;
   const std::vector<std::uint64_t>& theirs = current.slice_ids;
   if (ours.empty() || std::ranges::count(theirs, ours.back()) != 0) return false;
+  if (is_logged(description()) && theirs[log_slice] == ours[log_slice]) return false;
   if (!theirs.empty() && std::ranges::count(ours, theirs.back()) != 0) return true;
   if (servers_.run_at(manifest_key(servers_.where().name())) == run_) return false;
   return period_ == 0 || !living_part(manifest_, period_).slice_ids.empty();
@@ -139,8 +133,7 @@ std::size_t session::closed_slices() const {
 void session::record_setback() {
   if (!clock_set_back_) return;
   for (std::size_t at = 0; at < description().slices.size(); ++at) shards(at).keep();
-  follow(publish(servers_, manifest_,
-                 [this](const std::optional<manifest>& current) { return current == stored_; }));
+  put_in_place(manifest_);
 }
 
 void session::recover(const missing_shard& gap) {
@@ -150,11 +143,21 @@ void session::recover(const missing_shard& gap) {
 }
 
 void session::grow() {
+  change_alone([] { return true; }, [this] { put_in_place(with_next_slice()); });
+}
+
+void session::change_alone(const std::function<bool()>& waits,
+                           const std::function<void()>& change) {
   if (reload()) return;
-  detail::lease work(servers_.where(), allocating);
-  if (!work.take(whole_filter, [this] { return !reload(); })) return;
-  follow(publish(servers_, with_next_slice(),
-                 [this](const std::optional<manifest>& current) { return current == stored_; }));
+  detail::lease work(servers_, allocating);
+  if (work.take(whole_filter, [&] { return !reload() && waits(); }) && !reload()) change();
+}
+
+void session::put_in_place(const manifest& next, std::span<const std::span<const word>> words) {
+  const auto is_same = [this](const std::optional<manifest>& current) {
+    return current == stored_;
+  };
+  follow(publish(servers_, next, is_same, words));
 }
 
 manifest session::with_next_slice() {
@@ -181,12 +184,14 @@ manifest session::with_next_slice() {
 }
 
 void session::clear() {
+  const std::unique_lock turn = take_turn();
+  turns_ = 0;
   reload();
   descriptor empty = description();
   if (grows(empty)) empty.slices.clear();
   if (const auto lifetime = detail::lifetime_of(description())) {
     detail::expiry{*lifetime}.describe(empty);
-  } else if (grows(empty)) {
+  } else if (empty.kind == filter_kind::scalable) {
     empty.slices.push_back(detail::next_slice(empty, layout_.plan));
   }
   follow(publish(servers_, {0, {}, std::move(empty), stored_.deadline},

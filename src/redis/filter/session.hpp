@@ -3,7 +3,10 @@
 
 #include <concepts>
 #include <cstddef>
+#include <functional>
 #include <map>
+#include <memory>
+#include <mutex>
 #include <optional>
 #include <span>
 #include <string>
@@ -15,23 +18,28 @@
 #include "bloomery/detail/redis/store.hpp"
 #include "manifest.hpp"
 #include "probes.hpp"
+#include "publish.hpp"
 #include "shards.hpp"
 
 namespace bloomery::redis {
 
-/// For one thread at a time.
-class session {
+/// What both kinds of store stand on. A member that `store` lacks is for the thread whose turn it
+/// is.
+class session : public detail::store {
  public:
   session(const address& where, const layout_functions& layout, descriptor wanted);
 
-  /// One of these two comes first. See the constructors of `store`.
-  void open();
-  void create(if_taken taken, std::span<const std::span<const word>> words,
-              std::optional<std::chrono::milliseconds> expires_in);
+  /// One of these two comes first. See `store::open` and `store::create`.
+  void find() { adopt(read_manifest(servers_)); }
+  void make(if_taken taken, std::span<const std::span<const word>> words,
+            std::optional<std::chrono::milliseconds> expires_in);
 
   /// Here and below, an expiring filter has only the slices that counted when it was last read.
   [[nodiscard]] const descriptor& description() const noexcept { return manifest_.description; }
   [[nodiscard]] const layout_functions& layout() const noexcept { return layout_; }
+  [[nodiscard]] const manifest& stored() const noexcept { return stored_; }
+  [[nodiscard]] seed hash_seed() const noexcept final { return description().hash_seed; }
+  [[nodiscard]] router& servers() noexcept { return servers_; }
 
   /// The slices of an expiring filter's past generations, which take no more keys.
   [[nodiscard]] std::size_t closed_slices() const;
@@ -39,12 +47,10 @@ class session {
   /// age from now on.
   void record_setback();
 
-  [[nodiscard]] bool has_replicas() const { return servers_.any_replicas(); }
-
   // These two throw `errc::lost` if a shard is older than this client has seen it. So does every
   // later call, since the changes of others would soon hide that.
 
-  [[nodiscard]] std::vector<finding> probe(action what, std::span<const target> targets);
+  void probe(action what, std::span<target> targets);
   /// The keys that a scalable filter has put in the slice. Throws `missing_shard`.
   [[nodiscard]] std::uint64_t added_keys(std::size_t slice);
 
@@ -64,6 +70,7 @@ class session {
   /// The result of `read` on the present manifest, or on a later one if it meets a `missing_shard`.
   template <std::invocable Read>
   std::invoke_result_t<Read> read_whole(Read read) {
+    turns_ = 0;
     for (reload();;) {
       try {
         return read();
@@ -76,7 +83,17 @@ class session {
   /// Returns once the manifest has changed: this client or another has added a slice.
   void grow();
 
-  void clear();
+  /// Runs `change` unless the manifest has changed, while no other client runs one. It waits for
+  /// such a client for as long as `waits` says so.
+  void change_alone(const std::function<bool()>& waits, const std::function<void()>& change);
+
+  /// Publishes `next`, unless the manifest has changed.
+  void put_in_place(const manifest& next, std::span<const std::span<const word>> words = {});
+
+  void clear() override;
+
+ protected:
+  [[nodiscard]] std::unique_lock<std::mutex> take_turn() { return std::unique_lock(mutex_); }
 
  private:
   [[nodiscard]] bool is_successor(const std::optional<manifest>& current) const;
@@ -84,10 +101,10 @@ class session {
   bool follow(std::optional<manifest> current);
   void adopt(manifest current);
   [[nodiscard]] bool is_earlier(const manifest& current);
-  void check_room(std::size_t slice, std::uint64_t shard, std::uint32_t room);
-  void note_room(std::size_t slice, std::uint64_t shard, std::uint32_t room);
+  bool note_room(std::size_t slice, std::uint64_t shard, std::uint32_t room);
   void check_time(bool has_gone_back);
 
+  std::mutex mutex_;
   router servers_;
   layout_functions layout_;
   descriptor wanted_;
@@ -102,5 +119,8 @@ class session {
   std::map<std::pair<std::uint64_t, std::uint64_t>, std::uint32_t> rooms_;
   bool gone_back_ = false;
 };
+
+[[nodiscard]] std::shared_ptr<session> compact_session(const address& where,
+                                                       const descriptor& wanted);
 
 }  // namespace bloomery::redis

@@ -17,9 +17,6 @@ namespace {
 constexpr std::uint64_t window_bytes = std::uint64_t{16} << 20;
 constexpr std::uint64_t window_shards = 256;
 
-/// A day: longer than any push.
-constexpr std::uint64_t draft_seconds = 86'400;
-
 // Writing the trailer allocates the whole shard. Like SET NX it spares a shard that exists, since a
 // copy of the command from a broken connection can arrive late. ARGV: offset, trailer, seconds.
 constexpr std::string_view make_empty = R"(if redis.call('EXISTS', KEYS[1]) == 0 then
@@ -47,67 +44,61 @@ std::uint64_t occupied_in(std::string_view bytes, unsigned cell_bits) {
 }  // namespace
 
 slice_shards::slice_shards(router& servers, const manifest& filter, std::size_t slice)
-    : servers_(servers),
-      map_(servers.where().name(), filter, slice),
+    : shard_map(servers.where().name(), filter, slice),
+      servers_(servers),
       slice_(slice),
       cell_bits_(filter.description.cell_bits),
-      shape_(filter.description.slices[slice].shape),
+      shape_(is_logged(filter.description) ? geometry{} : filter.description.slices[slice].shape),
       deadline_(deadline_of(filter, slice)) {}
 
 template <std::invocable<std::uint64_t> Request,
           std::invocable<std::uint64_t, const redisReply&> Use>
 void slice_shards::for_each(cost each, Request request, Use use) const {
+  if (count() == 0) return;  // The snapshot of a filter that has had no keys.
   const std::uint64_t window =
       each == cost::constant
           ? window_shards
-          : std::clamp<std::uint64_t>(window_bytes / map_.size_bytes(0), 1, window_shards);
-  for (std::uint64_t shard = 0; shard < map_.count();) {
+          : std::clamp<std::uint64_t>(window_bytes / size_bytes(0), 1, window_shards);
+  for (std::uint64_t shard = 0; shard < count();) {
     const auto make = [&request, first = shard](std::size_t at) { return request(first + at); };
-    const std::uint64_t count = std::min(window, map_.count() - shard);
-    for (const reply& answer : servers_.run(count, make)) use(shard++, *answer);
+    const std::uint64_t now = std::min(window, count() - shard);
+    for (const reply& answer : servers_.run(now, make)) use(shard++, *answer);
   }
 }
 
 std::string_view slice_shards::cells_in(std::uint64_t shard, const redisReply& stored) const {
   const std::string_view bytes = text_of(stored);
-  const std::uint64_t size = map_.size_bytes(shard);
+  const std::uint64_t size = size_bytes(shard);
   if (bytes.size() != size + trailer::size || bytes[size] != 1) throw missing_shard{shard, slice_};
   return bytes.substr(0, size);
 }
 
-/// Passes `use` the cells of each shard.
-template <std::invocable<std::uint64_t, std::string_view> Use>
-void slice_shards::fetch_each(Use use) const {
-  for_each(
-      cost::per_byte,
-      [&](std::uint64_t shard) { return command("GET", map_.key(shard), effect::none); },
-      [&](std::uint64_t shard, const redisReply& answer) { use(shard, cells_in(shard, answer)); });
-}
-
-void slice_shards::make(std::span<const word> words, std::uint64_t room) const {
+void slice_shards::make(std::span<const word> words, std::uint64_t room,
+                        std::uint64_t seconds) const {
   const std::string_view bytes(reinterpret_cast<const char*>(words.data()), words.size_bytes());
   const auto request = [&](std::uint64_t shard) {
-    const std::string end = trailer::bytes(map_.share(room, shard));
-    const std::uint64_t size = map_.size_bytes(shard);
+    const std::string end = trailer::bytes(share(room, shard));
+    const std::uint64_t size = size_bytes(shard);
     if (bytes.empty()) {
-      return command::script(make_empty, map_.key(shard), effect::repeatable)
-          .add(size, end, draft_seconds);
+      return command::script(make_empty, key(shard), effect::repeatable).add(size, end, seconds);
     }
-    command set("SET", map_.key(shard), effect::repeatable);
-    set.add(std::string(bytes.substr(map_.first_byte(shard), size)) + end, "NX", "EX",
-            draft_seconds);
+    command set("SET", key(shard), effect::repeatable);
+    set.add(std::string(bytes.substr(first_byte(shard), size)) + end, "NX", "EX", seconds);
     return set;
   };
   for_each(cost::per_byte, request, ignore);
 }
 
-void slice_shards::keep() const {
+void slice_shards::send_to_each(std::string_view verb, const argument_list& more) const {
   const auto request = [&](std::uint64_t shard) {
-    command change(deadline_ == 0 ? "PERSIST" : "PEXPIREAT", map_.key(shard), effect::repeatable);
-    if (deadline_ != 0) change.add(deadline_);
-    return change;
+    return command(verb, key(shard), effect::repeatable).add(more);
   };
   for_each(cost::constant, request, ignore);
+}
+
+void slice_shards::keep() const {
+  if (deadline_ == 0) return send_to_each("PERSIST", {});
+  send_to_each("PEXPIREAT", argument_list().add(deadline_));
 }
 
 std::uint64_t slice_shards::seal() const {
@@ -115,8 +106,8 @@ std::uint64_t slice_shards::seal() const {
   for_each(
       cost::constant,
       [&](std::uint64_t shard) {
-        const std::uint64_t first = map_.trailer_bit(shard);
-        return command::script(take_room, map_.key(shard), effect::repeatable)
+        const std::uint64_t first = trailer_bit(shard);
+        return command::script(take_room, key(shard), effect::repeatable)
             .add(first + trailer::room_bit, first + trailer::added_bit);
       },
       [&](std::uint64_t, const redisReply& added) {
@@ -125,21 +116,14 @@ std::uint64_t slice_shards::seal() const {
   return total;
 }
 
-void slice_shards::remove() const {
-  for_each(
-      cost::constant,
-      [&](std::uint64_t shard) { return command("UNLINK", map_.key(shard), effect::repeatable); },
-      ignore);
-}
-
 std::uint64_t slice_shards::added_keys(
     const std::function<void(std::uint64_t, std::uint32_t)>& seen) const {
   std::uint64_t total = 0;
   for_each(
       cost::constant,
       [&](std::uint64_t shard) {
-        const std::uint64_t first = map_.trailer_bit(shard);
-        return command("BITFIELD_RO", map_.key(shard), effect::none)
+        const std::uint64_t first = trailer_bit(shard);
+        return command("BITFIELD_RO", key(shard), effect::none)
             .add("GET", trailer::status_type, first, "GET", "u32", first + trailer::added_bit);
       },
       [&](std::uint64_t shard, const redisReply& answer) {
@@ -154,20 +138,15 @@ std::uint64_t slice_shards::added_keys(
 
 std::vector<std::uint64_t> slice_shards::occupied_cells() const {
   std::vector<std::uint64_t> counts;
-  if (cell_bits_ != 1) {
-    fetch_each([&](std::uint64_t, std::string_view bytes) {
-      counts.push_back(occupied_in(bytes, cell_bits_));
-    });
-    return counts;
-  }
   for_each(
       cost::per_byte,
       [&](std::uint64_t shard) {
-        return command("BITCOUNT", map_.key(shard), effect::none)
-            .add("0", map_.size_bytes(shard) - 1);
+        if (cell_bits_ != 1) return fetch(shard);
+        return command("BITCOUNT", key(shard), effect::none).add("0", size_bytes(shard) - 1);
       },
-      [&](std::uint64_t, const redisReply& answer) {
-        counts.push_back(static_cast<std::uint64_t>(integer_of(answer)));
+      [&](std::uint64_t shard, const redisReply& answer) {
+        counts.push_back(cell_bits_ != 1 ? occupied_in(cells_in(shard, answer), cell_bits_)
+                                         : static_cast<std::uint64_t>(integer_of(answer)));
       });
   return counts;
 }
@@ -179,15 +158,15 @@ detail::cell_survey slice_shards::survey(detail::error_model model) const {
   std::uint64_t fullest = 0;
   for (std::uint64_t at = 0; at < counts.size(); ++at) {
     total += counts[at];
-    if (counts[at] * map_.cells(fullest) > counts[fullest] * map_.cells(at)) fullest = at;
+    if (counts[at] * cells(fullest) > counts[fullest] * cells(at)) fullest = at;
   }
   geometry part = shape_;
-  part.cells = map_.cells(fullest);
+  part.cells = cells(fullest);
   part.regions = static_cast<std::uint32_t>(part.cells / (shape_.cells / shape_.regions));
-  const reply stored = servers_.run(command("GET", map_.key(fullest), effect::none));
+  const reply stored = servers_.run(fetch(fullest));
   const std::string_view bytes = cells_in(fullest, *stored);
-  const auto occupied = [&](std::size_t first, std::size_t count) {
-    return occupied_in(bytes.substr(first * sizeof(word), count * sizeof(word)), cell_bits_);
+  const auto occupied = [&](std::size_t first, std::size_t words) {
+    return occupied_in(bytes.substr(first * sizeof(word), words * sizeof(word)), cell_bits_);
   };
   detail::cell_survey there = detail::survey_of(part, counts[fullest], model);
   const double if_even = there.estimated_error_rate;
@@ -195,20 +174,23 @@ detail::cell_survey slice_shards::survey(detail::error_model model) const {
 
   const detail::cell_survey whole = detail::survey_of(shape_, total, model);
   // Keys fall in a shard as Poisson has it, and chance stays within seven standard deviations.
-  const double share = double(total) * double(part.cells) / double(shape_.cells);
-  const bool stands_out = double(counts[fullest]) > share + 7 * std::sqrt(share * part.probes);
+  const double even_share = double(total) * double(part.cells) / double(shape_.cells);
+  const bool stands_out =
+      double(counts[fullest]) > even_share + 7 * std::sqrt(even_share * part.probes);
   if (!stands_out && there.estimated_error_rate == if_even) return whole;
   return {total, whole.estimated_size, there.estimated_error_rate, there.crowd};
 }
 
 void slice_shards::read(std::span<word> words) const {
   const std::span<std::byte> out = std::as_writable_bytes(words);
-  fetch_each([&](std::uint64_t shard, std::string_view bytes) {
-    const std::uint64_t odd_bits = shard + 1 == map_.count() ? shape_.cells * cell_bits_ % 8 : 0;
+  const auto request = [this](std::uint64_t shard) { return fetch(shard); };
+  for_each(cost::per_byte, request, [&](std::uint64_t shard, const redisReply& answer) {
+    const std::string_view bytes = cells_in(shard, answer);
+    const std::uint64_t odd_bits = shard + 1 == count() ? shape_.cells * cell_bits_ % 8 : 0;
     if (odd_bits != 0 && static_cast<unsigned char>(bytes.back()) >> odd_bits != 0) {
       detail::fail<format_error>("slice ", slice_, " has bits set past its last cell");
     }
-    std::memcpy(&out[map_.first_byte(shard)], bytes.data(), bytes.size());
+    std::memcpy(&out[first_byte(shard)], bytes.data(), bytes.size());
   });
 }
 

@@ -23,13 +23,14 @@ struct missing_shard {
   std::size_t slice;
 };
 
-class slice_shards {
+class slice_shards : public shard_map {
  public:
   slice_shards(router& servers, const manifest& filter, std::size_t slice);
 
   /// Makes the shards, with `words` or empty, and with room for `room` keys between them. They
-  /// expire unless they are kept, so a client that dies here leaves nothing for good.
-  void make(std::span<const word> words, std::uint64_t room) const;
+  /// expire after `seconds` unless they are kept, so a client that dies here leaves nothing for
+  /// good.
+  void make(std::span<const word> words, std::uint64_t room, std::uint64_t seconds) const;
 
   /// Gives the shards the deadline that the manifest has for them, or none.
   void keep() const;
@@ -37,7 +38,7 @@ class slice_shards {
   /// Leaves no room in any shard, and returns the keys that those which are there have taken.
   [[nodiscard]] std::uint64_t seal() const;
 
-  void remove() const;
+  void remove() const { send_to_each("UNLINK", {}); }
 
   // Each of these throws `missing_shard`.
 
@@ -49,8 +50,6 @@ class slice_shards {
   [[nodiscard]] detail::cell_survey survey(detail::error_model model) const;
   void read(std::span<word> words) const;
 
-  [[nodiscard]] const shard_map& map() const noexcept { return map_; }
-
  private:
   /// Whether a command's work grows with the size of its shard.
   enum class cost { constant, per_byte };
@@ -59,14 +58,15 @@ class slice_shards {
             std::invocable<std::uint64_t, const redisReply&> Use>
   void for_each(cost each, Request request, Use use) const;
 
-  template <std::invocable<std::uint64_t, std::string_view> Use>
-  void fetch_each(Use use) const;
+  void send_to_each(std::string_view verb, const argument_list& more) const;
 
+  [[nodiscard]] command fetch(std::uint64_t shard) const {
+    return {"GET", key(shard), effect::none};
+  }
   [[nodiscard]] std::string_view cells_in(std::uint64_t shard, const redisReply& stored) const;
   [[nodiscard]] std::vector<std::uint64_t> occupied_cells() const;  ///< Of each shard.
 
   router& servers_;
-  shard_map map_;
   std::size_t slice_;
   unsigned cell_bits_;
   geometry shape_;

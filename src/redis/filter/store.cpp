@@ -7,6 +7,7 @@
 #include "bloomery/policy/scattered_layout.hpp"
 #include "key_operations.hpp"
 #include "session.hpp"
+#include "snapshot.hpp"
 
 namespace bloomery::detail {
 
@@ -14,35 +15,95 @@ using namespace redis;
 
 namespace {
 
-bool is_chain(const session& filter) { return grows(filter.description()); }
+class sharded_session final : public session {
+ public:
+  using session::session;
 
-/// Answers `present` for the keys that were present before, and its opposite for the others.
-void report(const std::vector<unsigned>& before, bool present, bool* answers) {
-  if (answers == nullptr) return;
-  std::transform(before.begin(), before.end(), answers,
-                 [present](unsigned least) { return (least != 0) == present; });
-}
-
-descriptor with_loads(session& filter) {
-  descriptor result = filter.description();
-  for (std::size_t at = 0; at < result.slices.size(); ++at) {
-    result.slices[at].load += filter.added_keys(at);
+  void contains(batch digests, bool* answers) override {
+    std::ranges::transform(run(action::test, digests), answers,
+                           [](unsigned least) { return least != 0; });
   }
-  validate(result);
-  return result;
-}
 
-slice_fill fill_of(session& filter, std::size_t slice) {
-  const slice_shards shards = filter.shards(slice);
-  const cell_survey found = shards.survey(filter.layout().error_rate);
-  static_cast<void>(filter.added_keys(slice));  // A shard that is there now was there before.
-  return {found, filter.description().slices[slice].shape, shards.map().count()};
+  void change(const record& wanted, bool* answers) override {
+    const bool erases = wanted.action == verb::erase;
+    const action inserts = answers == nullptr ? action::raise_blindly : action::raise;
+    const std::vector<unsigned> before = run(erases ? action::lower : inserts, wanted.digests);
+    if (answers == nullptr) return;
+    std::ranges::transform(before, answers, [&](unsigned least) { return (least != 0) == erases; });
+  }
+
+  [[nodiscard]] std::uint64_t count(digest hashed) override {
+    return run(action::test, {&hashed, 1}).front();
+  }
+
+  [[nodiscard]] std::uint64_t size_bytes() override { return bloomery::size_bytes(describe()); }
+
+  [[nodiscard]] descriptor describe() override {
+    const std::unique_lock turn = take_turn();
+    return read_whole([this] { return with_loads(); });
+  }
+
+  [[nodiscard]] std::vector<slice_fill> fill() override {
+    const std::unique_lock turn = take_turn();
+    return read_whole([this] {
+      std::vector<slice_fill> result;
+      for (std::size_t at = 0; at < description().slices.size(); ++at) {
+        const cell_survey found = shards(at).survey(layout().error_rate);
+        static_cast<void>(added_keys(at));  // A shard that is there now was there before.
+        result.push_back({found, description().slices[at].shape, shards(at).count()});
+      }
+      return result;
+    });
+  }
+
+  [[nodiscard]] descriptor read_cells(const word_source& room) override {
+    const std::unique_lock turn = take_turn();
+    return read_whole([&] {
+      // No memory is taken on the word of the manifest alone: first the shards have to be there.
+      const descriptor before = with_loads();
+      for (std::size_t at = 0; at < before.slices.size(); ++at) {
+        shards(at).read(room(at, before.slices[at].shape.cells * before.cell_bits));
+      }
+      return with_loads();  // Read after the cells, the loads cover every key in them.
+    });
+  }
+
+ private:
+  [[nodiscard]] std::vector<unsigned> run(action what, batch digests) {
+    std::vector<target> keys;
+    for (const digest each : digests) keys.push_back({each, keys.size()});
+    std::vector<unsigned> answers(keys.size());
+    const std::unique_lock turn = take_turn();
+    recheck();
+    if (!grows(description())) {
+      redis::apply(*this, what, std::move(keys), answers);
+    } else if (what == action::test) {
+      find_in_chain(*this, std::move(keys), answers);
+    } else {
+      add_to_chain(*this, std::move(keys), answers);
+    }
+    return answers;
+  }
+
+  [[nodiscard]] descriptor with_loads() {
+    descriptor result = description();
+    for (std::size_t at = 0; at < result.slices.size(); ++at)
+      result.slices[at].load += added_keys(at);
+    validate(result);
+    return result;
+  }
+};
+
+std::shared_ptr<session> session_of(const address& where, const layout_functions& layout,
+                                    const descriptor& wanted) {
+  if (is_logged(wanted)) return compact_session(where, wanted);
+  return std::make_shared<sharded_session>(where, layout, stored_excess::removed_from(wanted));
 }
 
 }  // namespace
 
 layout_functions layout_functions::of(const descriptor& made) {
-  check_kind(made);
+  if (is_logged(made)) return {};
   const auto in = [&]<layout_policy Layout>(Layout) {
     return has_counters(made) ? of<Layout, cell::counter>() : of<Layout, cell::bit>();
   };
@@ -52,104 +113,25 @@ layout_functions layout_functions::of(const descriptor& made) {
   fail<format_error>("the layout ", made.layout, " is not one of Bloomery's own");
 }
 
-struct store::state {
-  state(const address& where, const layout_functions& layout, const descriptor& wanted)
-      : filter(where, layout, wanted) {}
+std::shared_ptr<store> store::open(const address& where, const layout_functions& layout,
+                                   const descriptor& wanted) {
+  std::shared_ptr<session> filter = session_of(where, layout, wanted);
+  filter->find();
+  return filter;
+}
 
-  /// Waits for this thread's turn, and rechecks the manifest if that is due.
-  [[nodiscard]] std::unique_lock<std::mutex> take_turn() {
-    std::unique_lock turn(mutex);
-    filter.recheck();
-    return turn;
+std::shared_ptr<store> store::create(const address& where, const layout_functions& layout,
+                                     const descriptor& wanted, if_taken taken,
+                                     std::optional<std::chrono::milliseconds> expires_in,
+                                     std::span<const std::span<const word>> words) {
+  std::shared_ptr<session> filter = session_of(where, layout, wanted);
+  if (is_logged(wanted) && !words.empty()) {
+    const std::vector<word> image = encode_snapshot(wanted, {words.begin(), words.end()}, {});
+    filter->make(taken, std::array{std::span(image)}, expires_in);
+  } else {
+    filter->make(taken, words, expires_in);
   }
-
-  std::mutex mutex;
-  session filter;
-  seed hash_seed;  ///< Never changes, so it is read without the lock.
-};
-
-store::store(const address& where, const layout_functions& layout, const descriptor& wanted)
-    : state_(std::make_shared<state>(where, layout, wanted)) {
-  state_->filter.open();
-  state_->hash_seed = state_->filter.description().hash_seed;
-}
-
-store::store(const address& where, const layout_functions& layout, const descriptor& wanted,
-             if_taken taken, std::span<const std::span<const word>> words,
-             std::optional<std::chrono::milliseconds> expires_in)
-    : state_(std::make_shared<state>(where, layout, detail::stored_excess::removed_from(wanted))) {
-  state_->filter.create(taken, words, expires_in);
-  state_->hash_seed = state_->filter.description().hash_seed;
-}
-
-void store::contains(std::span<const digest> digests, bool* answers) const {
-  const std::unique_lock turn = state_->take_turn();
-  session& filter = state_->filter;
-  report(is_chain(filter) ? find_in_chain(filter, digests) : apply(filter, action::test, digests),
-         true, answers);
-}
-
-void store::insert(std::span<const digest> digests, bool* answers) {
-  const std::unique_lock turn = state_->take_turn();
-  session& filter = state_->filter;
-  const bool blind = answers == nullptr && !has_counters(filter.description());
-  report(is_chain(filter) ? add_to_chain(filter, digests)
-                          : apply(filter, blind ? action::set_blindly : action::raise, digests),
-         false, answers);
-}
-
-void store::erase(std::span<const digest> digests, bool* answers) {
-  const std::unique_lock turn = state_->take_turn();
-  report(apply(state_->filter, action::lower, digests), true, answers);
-}
-
-unsigned store::count(digest hashed) const {
-  const std::unique_lock turn = state_->take_turn();
-  return apply(state_->filter, action::test, {&hashed, 1}).front();
-}
-
-void store::clear() {
-  const std::unique_lock turn = state_->take_turn();
-  state_->filter.clear();
-}
-
-seed store::hash_seed() const noexcept { return state_->hash_seed; }
-
-std::uint64_t store::size_bytes() const { return bloomery::size_bytes(describe()); }
-
-double store::estimated_size() const { return combined(fill()).estimated_size; }
-
-double store::estimated_error_rate() const { return combined(fill()).estimated_error_rate; }
-
-descriptor store::describe() const {
-  const std::unique_lock turn = state_->take_turn();
-  session& filter = state_->filter;
-  return filter.read_whole([&] { return with_loads(filter); });
-}
-
-std::vector<slice_fill> store::fill() const {
-  const std::unique_lock turn = state_->take_turn();
-  session& filter = state_->filter;
-  return filter.read_whole([&] {
-    std::vector<slice_fill> result;
-    while (result.size() < filter.description().slices.size()) {
-      result.push_back(fill_of(filter, result.size()));
-    }
-    return result;
-  });
-}
-
-descriptor store::read_cells(const word_source& room) const {
-  const std::unique_lock turn = state_->take_turn();
-  session& filter = state_->filter;
-  return filter.read_whole([&] {
-    // No memory is taken on the word of the manifest alone: first the shards have to be there.
-    const descriptor before = with_loads(filter);
-    for (std::size_t at = 0; at < before.slices.size(); ++at) {
-      filter.shards(at).read(room(at, before.slices[at].shape.cells * before.cell_bits));
-    }
-    return with_loads(filter);  // Read after the cells, the loads cover every key in them.
-  });
+  return filter;
 }
 
 }  // namespace bloomery::detail

@@ -204,22 +204,16 @@ void in_columns() {
   print_table(title, "The other", rows);
 }
 
-/// A checkpoint is one save, so its cost is what a save adds to reading the file.
+/// A run with a hundred checkpoints a second, against one that only saves at its end.
 void checkpoints() {
   program_race programs;
-  programs.write_records("none", "", [](std::uint64_t) { return ""; });
-  programs.execute({BLOOMERY_COMMAND, "create", "f", "--kind=blocked", "--capacity=80M"}, "none");
-  programs.add("save", {BLOOMERY_COMMAND, "add", "f", "/dev/null"}, "none");
-  programs.add("load", {BLOOMERY_COMMAND, "verify", "f"}, "none");
+  programs.write_lines("lines", [](std::uint64_t line) { return line; });
+  programs.execute({BLOOMERY_COMMAND, "create", "f", "--kind=compact", "--capacity=60M"}, "lines");
+  programs.add("often", {BLOOMERY_COMMAND, "add", "f", "--checkpoint=10ms"}, "lines");
+  programs.add("never", {BLOOMERY_COMMAND, "add", "f"}, "lines");
   programs.run();
-  const double seconds =
-      (programs.result_of("save").nanoseconds - programs.result_of("load").nanoseconds) *
-      static_cast<double>(programs.lines) / 1e9;
-  std::printf(
-      "\n### Checkpoints\n\n| State | One checkpoint | Of every 10 s | Target "
-      "|\n|---|---|---|---|\n"
-      "| 100 MB | %.2f s | %.1f%% | 10%% |\n",
-      seconds, 10 * seconds);
+  print_table("The command: add to a state of 100 MB, per line", "Without checkpoints",
+              {{"--checkpoint 10ms", programs.result_of("often"), programs.result_of("never")}});
 }
 
 }  // namespace

@@ -1,4 +1,5 @@
-// Batches against one round trip for each key, on a server that this program starts on loopback.
+// Batches against one round trip for each key, and the compact filter against the counting one, on
+// a server that this program starts on loopback.
 #include <chrono>
 #include <cmath>
 #include <cstdint>
@@ -110,6 +111,44 @@ void compare(comparison& table, const std::string& kind, const redis::address& w
   redis::drop(where);
 }
 
+/// In batches, on a compact filter that is half full.
+void compare_compact(const test::redis_server& server) {
+  const redis::address where(server.url("compact"));
+  auto compact = redis::compact_filter<key>::create(where, capacity, error_rate);
+  auto counting = redis::counting_filter<key>::create(server.url("counting"), capacity, error_rate);
+  const auto lazy = redis::compact_filter<key>::open(
+      {server.url("compact"), {.max_staleness = std::chrono::seconds(1)}});
+  // Enough for the log to be replaced by a snapshot in every run.
+  const std::vector<key> many = test::random_keys(quick() ? 65'536 : 1'048'576);
+  const std::vector<key> few = test::random_keys(quick() ? 4096 : 16'384);
+  compact.insert_many(test::random_keys(quick() ? 65'536 : capacity / 2, test::absent));
+
+  std::vector<row> rows;
+  const auto add = [&](const std::string& name, double target, const auto& ours, const auto& work,
+                       const auto& prepare) {
+    race both;
+    both.add(
+        "ours", many.size(), [&] { work(ours.get(), many); }, [&] { prepare(compact, many); });
+    both.add(
+        "other", few.size(), [&] { work(counting, few); }, [&] { prepare(counting, few); });
+    const auto times = both.run(quick() ? 2 : 7);
+    rows.push_back({name, {times.at("ours")}, {times.at("other")}, target});
+  };
+  const auto insert = [](auto& filter, key_span keys) { filter.insert_many(keys); };
+  const auto erase = [](auto& filter, key_span keys) { filter.erase_many(keys); };
+  const auto look_up = [](const auto& filter, key_span keys) {
+    benchmark::DoNotOptimize(filter.may_contain_many(keys));
+  };
+  insert(compact, many);
+  insert(counting, few);
+  add("compact, insert", 15, std::ref(compact), insert, erase);
+  add("compact, lookup", 40, std::ref(compact), look_up, [](auto&, key_span) {});
+  add("compact, erase", 15, std::ref(compact), erase, insert);
+  look_up(lazy, few);
+  add("compact with `max_staleness`, lookup", 40, std::ref(lazy), look_up, [](auto&, key_span) {});
+  print_table("The shared compact filter against the shared counting filter", "Counting", rows);
+}
+
 void compare_all() {
   if (!test::redis_server_installed()) return print_skipped(title, "redis-server is not installed");
   const test::redis_server server(test::redis_server::mode::single, test::redis_server::tls::also);
@@ -124,6 +163,7 @@ void compare_all() {
   compare<redis::blocked_filter<key>>(table, "blocked over TLS", secure);
   compare<redis::counting_filter<key>>(table, "counting over TLS", secure);
   table.print();
+  compare_compact(server);
 }
 
 }  // namespace

@@ -7,16 +7,12 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
-#include <type_traits>
+#include <utility>
 #include <vector>
 
 #include "bloomery/descriptor.hpp"
 #include "bloomery/detail/chain/slice_list.hpp"
 #include "bloomery/detail/chain/unmatched.hpp"
-#include "bloomery/detail/kernel/accelerator.hpp"
-#include "bloomery/geometry.hpp"
-#include "bloomery/policy/access.hpp"
-#include "bloomery/policy/cell.hpp"
 
 namespace bloomery::detail {
 
@@ -33,37 +29,31 @@ template <cell_policy Cell, access_policy Access>
   double total = 0;
   for (auto first = slices.begin(); first != slices.end();) {
     const geometry shape = first->shape;
+    std::vector<std::span<const word>> group;
     const auto last = std::partition(first, slices.end(),
                                      [&](const slice_cells& each) { return each.shape == shape; });
-    const auto occupied = [](std::span<const slice_cells> group) {
-      const std::span<const word> front = group.front().words;
-      if constexpr (kernel::built_in_cell<Cell> && !Access::concurrent) {
-        if (group.size() <= 2)
-          return kernel::sweep<Cell>().count_occupied(front, group.back().words);
-      }
-      std::uint64_t count = 0;
-      for (std::size_t at = 0; at < front.size(); ++at) {
-        word any = 0;
-        for (const slice_cells& each : group) any |= Access::load(each.words[at]);
-        count += static_cast<unsigned>(std::popcount(Cell::occupied(any)));
-      }
-      return count;
-    };
+    for (; first != last; ++first) group.push_back(first->words);
     // Laid over each other, many slices leave too few clear cells to judge by.
     constexpr std::uint64_t enough_clear_cells = 16;
-    const std::uint64_t together = occupied({first, last});
+    const std::uint64_t together = occupied_in_any<Cell, Access>(group);
     if (together + enough_clear_cells <= shape.cells) {
       total += keys_for_occupancy(shape, together);
-      first = last;
+      continue;
     }
-    for (; first != last; ++first) total += keys_for_occupancy(shape, occupied({first, first + 1}));
+    for (const std::span<const word>& each : group)
+      total += keys_for_occupancy(shape, occupied_in_any<Cell, Access>({&each, 1}));
   }
   return total;
 }
 
-/// A key is in a chain if it is in any slice. One without slices is empty, and makes them when a
-/// key comes.
-template <class Slice>
+/// For slices that count as long as they are there.
+struct ageless {
+  static std::size_t dead() noexcept { return 0; }
+};
+
+/// A key is in a chain if it is in any slice but the oldest `Ageing::dead()`. One without slices is
+/// empty, and makes them when a key comes.
+template <class Slice, class Ageing = ageless>
 class chain {
  public:
   using slice_type = Slice;
@@ -77,13 +67,16 @@ class chain {
 
   chain() = default;
 
-  /// From the fields of a valid descriptor, with `make_slice(i)` as its slice i.
-  template <std::invocable<std::size_t> MakeSlice>
-  chain(const descriptor& stored, MakeSlice make_slice, const allocator_type& allocator)
-      : capacity_(stored.capacity), error_rate_(stored.error_rate), allocator_(allocator) {
-    for (std::size_t at = 0; at < stored.slices.size(); ++at) {
-      list_.append(at, [&] { return make_slice(at); });
-    }
+  /// With all of a valid descriptor but its slices, which are for the caller to `adopt`.
+  chain(const descriptor& made, const allocator_type& allocator)
+      : growth_(made.growth),
+        window_(made.window),
+        capacity_(made.capacity),
+        error_rate_(made.error_rate),
+        allocator_(allocator) {}
+
+  void adopt(sized_slice<Slice> newest) {
+    list_.append(slices().size(), [&] { return std::move(newest); });
   }
 
   /// Oldest first.
@@ -92,14 +85,15 @@ class chain {
   }
   [[nodiscard]] std::uint64_t capacity() const noexcept { return capacity_; }
   [[nodiscard]] double error_rate() const noexcept { return error_rate_; }
-
+  [[nodiscard]] const growth_options& growth() const noexcept { return growth_; }
+  [[nodiscard]] const window_options& window() const noexcept { return window_; }
   [[nodiscard]] allocator_type get_allocator() const noexcept { return allocator_; }
 
-  [[nodiscard]] bool contains(digest hashed) const { return any_contains(slices(), hashed); }
+  [[nodiscard]] bool contains(digest hashed) const { return any_contains(living(), hashed); }
 
   void contains(std::span<const digest> digests, bool* answers) const {
     unmatched absent(digests);
-    absent.drop_matches(slices());
+    absent.drop_matches(living());
     absent.answer(false, answers);
   }
 
@@ -113,20 +107,22 @@ class chain {
     return total;
   }
 
-  [[nodiscard]] std::vector<slice_cells> all_cells() const {
-    std::vector<slice_cells> result;
-    for (const sized_slice<Slice>& each : slices())
-      result.push_back({each.cells.shape(), each.cells.words()});
-    return result;
+  /// `others`, and then the cells of the slices that count.
+  [[nodiscard]] std::vector<slice_cells> all_cells(std::vector<slice_cells> others = {}) const {
+    for (const sized_slice<Slice>& each : living())
+      others.push_back({each.cells.shape(), each.cells.words()});
+    return others;
   }
 
   [[nodiscard]] double estimated_size() const {
     return distinct_keys<cell_type, access_type>(all_cells());
   }
 
+  /// A dead slice shows as empty.
   [[nodiscard]] std::vector<cell_survey> survey() const {
-    std::vector<cell_survey> result;
-    for (const sized_slice<Slice>& each : slices()) result.push_back(each.cells.survey().front());
+    std::vector<cell_survey> result(times_.dead());
+    for (const sized_slice<Slice>& each : slices().subspan(result.size()))
+      result.push_back(each.cells.survey().front());
     return result;
   }
 
@@ -134,33 +130,48 @@ class chain {
     return combined(survey()).estimated_error_rate;
   }
 
-  void describe(descriptor& result) const {
-    result.capacity = capacity_;
-    result.error_rate = error_rate_;
+  /// `result` with the fields that the chain decides.
+  [[nodiscard]] descriptor describe(descriptor result = {}) const {
+    result = settings(std::move(result));
     for (const sized_slice<Slice>& each : slices()) result.slices.push_back(each.describe());
+    return result;
   }
 
  protected:
-  using list_type = std::conditional_t<access_type::concurrent, shared_list<sized_slice<Slice>>,
-                                       plain_list<sized_slice<Slice>>>;
-
-  chain(std::uint64_t capacity, double error_rate, const allocator_type& allocator)
-      : capacity_(capacity), error_rate_(error_rate), allocator_(allocator) {
-    check_target(capacity, error_rate);
+  /// As `describe`, without the slices.
+  [[nodiscard]] descriptor settings(descriptor result = {}) const {
+    result.cell_bits = cell_type::bits;
+    result.capacity = capacity_;
+    result.error_rate = error_rate_;
+    result.growth = growth_;
+    result.window = window_;
+    return result;
   }
 
-  [[nodiscard]] list_type& list() noexcept { return list_; }
-
-  /// Adds the empty slice that `plan` describes, unless another thread has added one to the `seen`.
-  template <std::invocable Plan>
-  void append(std::size_t seen, Plan plan) {
-    list_.append(seen, [&] { return sized_slice<Slice>::empty(plan(), allocator_); });
+  [[nodiscard]] sized_slice<Slice> empty_slice(const slice_descriptor& planned) const {
+    return {Slice(planned.shape, allocator_), planned.capacity, planned.error_rate, 0};
   }
+
+  /// Puts `count` empty slices in place of all that it has, or changes nothing.
+  void restart(std::size_t count, const slice_descriptor& planned) {
+    slice_list<Slice> fresh;
+    for (std::size_t at = 0; at < count; ++at)
+      fresh.append(at, [&] { return empty_slice(planned); });
+    list_ = std::move(fresh);
+  }
+
+  slice_list<Slice> list_;
+  growth_options growth_;
+  window_options window_;
+  [[no_unique_address]] Ageing times_;
 
  private:
+  [[nodiscard]] std::span<const sized_slice<Slice>> living() const {
+    return slices().subspan(times_.dead());
+  }
+
   std::uint64_t capacity_ = default_capacity;
   double error_rate_ = default_error_rate;
-  list_type list_;
   [[no_unique_address]] carried_if_needed<allocator_type> allocator_;
 };
 
@@ -168,16 +179,15 @@ class chain {
 template <class Chain, class Other>
 [[nodiscard]] Chain copy_chain(const Other& other,
                                const typename Chain::allocator_type& allocator) {
-  descriptor made{.cell_bits = Chain::cell_type::bits};
-  other.describe(made);
-  const auto copy_slice = [&](std::size_t at) {
-    return sized_slice<typename Chain::slice_type>::copy_of(other.slices()[at], allocator);
-  };
-  return Chain(made, copy_slice, allocator);
+  const descriptor made = other.describe();
+  Chain copy(made, allocator);
+  for (const auto& each : other.slices().first(made.slices.size()))
+    copy.adopt(sized_slice<typename Chain::slice_type>::copy_of(each, allocator));
+  return copy;
 }
 
 template <class Chain>
-requires std::derived_from<Chain, chain<typename Chain::slice_type>>
+requires requires(const Chain& other) { other.slices(); }
 [[nodiscard]] Chain copy_with(const Chain& other, const typename Chain::allocator_type& allocator) {
   return copy_chain<Chain>(other, allocator);
 }

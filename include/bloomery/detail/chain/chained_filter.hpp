@@ -16,6 +16,13 @@
 
 namespace bloomery::detail {
 
+/// The same kind of chain, perhaps with another storage or access policy.
+template <class Other, class Chain>
+concept twin_of =
+    (Other::kind_name == Chain::kind_name) &&
+    std::same_as<typename Other::layout_type, typename Chain::layout_type>&& std::same_as<
+        typename Other::cell_type, typename Chain::cell_type>;
+
 /// The base of `Filter`. A key is hashed once, whatever the number of slices.
 template <class Filter, class Key, class Hasher, filter_core Chain>
 class chained_filter : public keyed_filter<Key, Hasher, Chain> {
@@ -26,13 +33,6 @@ class chained_filter : public keyed_filter<Key, Hasher, Chain> {
   using base = keyed_filter<Key, Hasher, Chain>;
   using slice_type = typename Chain::slice_type;
 
-  /// The same kind of filter, perhaps with another storage or access policy.
-  template <class Other>
-  static constexpr bool twin =
-      Other::kind_name ==
-      Chain::kind_name&& std::same_as<typename Other::layout_type, typename Chain::layout_type>&&
-          std::same_as<typename Other::cell_type, typename Chain::cell_type>;
-
  public:
   using storage_type = typename slice_type::storage_type;
   using access_type = typename slice_type::access_type;
@@ -41,14 +41,19 @@ class chained_filter : public keyed_filter<Key, Hasher, Chain> {
   /// Empty; its first insert sizes it for `default_capacity` and `default_error_rate`.
   chained_filter() = default;
 
-  explicit chained_filter(const allocator_type& allocator) : base(blank_chain(allocator), seed{}) {}
+  explicit chained_filter(const allocator_type& allocator)
+      : base(Chain({.capacity = default_capacity, .error_rate = default_error_rate}, allocator),
+             seed{}) {}
 
   /// The options are `growth_options`, `window_options` or a lifetime. Throws
   /// `std::invalid_argument` for a bad value and `std::length_error` past a size limit.
   chained_filter(std::uint64_t capacity, double error_rate,
                  const typename Chain::options_type& options, seed salt = {},
                  const allocator_type& allocator = allocator_type())
-      : base(Chain(capacity, error_rate, options, allocator), salt) {}
+      : base(Chain({.capacity = capacity, .error_rate = error_rate}, allocator), salt) {
+    check_target(capacity, error_rate);
+    this->core().start(options);
+  }
 
   chained_filter(std::uint64_t capacity, double error_rate, seed salt = {},
                  const allocator_type& allocator = allocator_type())
@@ -60,13 +65,13 @@ class chained_filter : public keyed_filter<Key, Hasher, Chain> {
       : chained_filter(capacity, error_rate, seed{}, allocator) {}
 
   /// Copies a view, or a plain or concurrent twin. Threads may go on writing to a concurrent one.
-  template <class F, filter_core Other>
-  explicit chained_filter(const chained_filter<F, Key, Hasher, Other>& other) requires twin<Other>
+  template <class F, twin_of<Chain> Other>
+  explicit chained_filter(const chained_filter<F, Key, Hasher, Other>& other)
       : chained_filter(other, allocator_for_copy<allocator_type>(other.get_allocator())) {}
 
-  template <class F, filter_core Other>
+  template <class F, twin_of<Chain> Other>
   chained_filter(const chained_filter<F, Key, Hasher, Other>& other,
-                 const allocator_type& allocator) requires twin<Other>
+                 const allocator_type& allocator)
       : base(copy_chain<Chain>(other.core(), allocator), other.hash_seed()) {}
 
   chained_filter(Chain slices, seed salt) : base(std::move(slices), salt) {}
@@ -98,28 +103,25 @@ class chained_filter : public keyed_filter<Key, Hasher, Chain> {
 
   /// The distinct keys that are in either filter. A key that sits in slices of different sizes
   /// counts twice. Throws `std::invalid_argument` if the seeds differ.
-  template <class F, filter_core Other>
+  template <class F, twin_of<Chain> Other>
   [[nodiscard]] double estimated_union_size(
-      const chained_filter<F, Key, Hasher, Other>& other) const requires twin<Other> {
+      const chained_filter<F, Key, Hasher, Other>& other) const {
     if (slice_count() != 0 && other.slice_count() != 0) this->check_same_seed(other.hash_seed());
-    std::vector<slice_cells> both = this->core().all_cells();
-    for (const slice_cells& each : other.core().all_cells()) both.push_back(each);
-    using access =
-        std::conditional_t<access_type::concurrent, access_type, typename Other::access_type>;
-    return distinct_keys<typename Chain::cell_type, access>(std::move(both));
+    using access = common_access<access_type, typename Other::access_type>;
+    return distinct_keys<typename Chain::cell_type, access>(
+        other.core().all_cells(this->core().all_cells()));
   }
 
   /// The distinct keys that both filters hold in slices of one size.
-  template <class F, filter_core Other>
+  template <class F, twin_of<Chain> Other>
   [[nodiscard]] double estimated_intersection_size(
-      const chained_filter<F, Key, Hasher, Other>& other) const requires twin<Other> {
+      const chained_filter<F, Key, Hasher, Other>& other) const {
     return detail::shared_keys(*this, other);
   }
 
   /// Equal filters have the same seed, options and slices, and so will go on alike.
-  template <class F, filter_core Other>
-  [[nodiscard]] bool operator==(
-      const chained_filter<F, Key, Hasher, Other>& other) const requires twin<Other> {
+  template <class F, twin_of<Chain> Other>
+  [[nodiscard]] bool operator==(const chained_filter<F, Key, Hasher, Other>& other) const {
     const auto ours = this->core().slices();
     const auto theirs = other.core().slices();
     return describe() == other.describe() &&
@@ -132,8 +134,7 @@ class chained_filter : public keyed_filter<Key, Hasher, Chain> {
   [[nodiscard]] descriptor describe() const {
     descriptor result = base::describe_type(Chain::kind_name);
     result.hash_seed = this->hash_seed();
-    this->core().describe(result);
-    return result;
+    return this->core().describe(std::move(result));
   }
 
   [[nodiscard]] std::vector<std::span<const word>> slice_words() const {
@@ -149,28 +150,19 @@ class chained_filter : public keyed_filter<Key, Hasher, Chain> {
     check_opens_as(stored, base::describe_type(Chain::kind_name));
     for (const slice_descriptor& each : stored.slices) slice_type::check_stored(each.shape);
     const stored_excess counts = stored_excess::of(stored);
-    const auto restore_slice = [&](std::size_t at) {
+    Chain whole(stored, allocator);
+    for (std::size_t at = 0; at < stored.slices.size(); ++at) {
       const slice_descriptor& each = stored.slices[at];
       slice_type restored(each.shape, cells(at));
       restored.restore_excess(counts.slices[at]);
-      return sized_slice<slice_type>{std::move(restored), each.capacity, each.error_rate,
-                                     each.load};
-    };
-    return Filter(Chain(stored, restore_slice, allocator), stored.hash_seed);
+      whole.adopt({std::move(restored), each.capacity, each.error_rate, each.load});
+    }
+    return Filter(std::move(whole), stored.hash_seed);
   }
 
  private:
   template <class, class, class, filter_core>
   friend class chained_filter;
-
-  /// One that has no cells yet.
-  [[nodiscard]] static Chain blank_chain(const allocator_type& allocator) {
-    const auto none = [&](std::size_t) {
-      return sized_slice<slice_type>{slice_type(allocator), 0, 0, 0};
-    };
-    return Chain(descriptor{.capacity = default_capacity, .error_rate = default_error_rate}, none,
-                 allocator);
-  }
 };
 
 }  // namespace bloomery::detail

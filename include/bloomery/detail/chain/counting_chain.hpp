@@ -9,6 +9,7 @@
 #include <cstdint>
 #include <optional>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "bloomery/detail/chain/erase_ledger.hpp"
@@ -30,24 +31,17 @@ class counting_chain : public growing_chain<Slice> {
   using base::slices;
 
   counting_chain() = default;
-
-  counting_chain(std::uint64_t capacity, double error_rate, const growth_options& growth,
-                 const typename base::allocator_type& allocator)
-      : base(capacity, error_rate, growth, allocator) {}
-
-  template <std::invocable<std::size_t> MakeSlice>
-  counting_chain(const descriptor& stored, MakeSlice make_slice,
-                 const typename base::allocator_type& allocator)
-      : base(stored, make_slice, allocator), ledger_(stored) {}
+  counting_chain(const descriptor& made, const typename base::allocator_type& allocator)
+      : base(made, allocator), ledger_(made) {}
 
   [[nodiscard]] const erase_ledger& ledger() const noexcept { return ledger_; }
 
-  void describe(descriptor& result) const {
-    base::describe(result);
+  [[nodiscard]] descriptor describe(descriptor result = {}) const {
     stored_excess counts;
     for (const member& each : slices()) counts.slices.push_back(each.cells.excess_entries());
     counts.describe(result);
     ledger_.describe(result);
+    return base::describe(std::move(result));
   }
 
   bool insert(digest hashed) { return insert_among(hashed, all_slices); }
@@ -146,7 +140,7 @@ class counting_chain : public growing_chain<Slice> {
   }
 
   [[gnu::always_inline]] matches find_matches(digest hashed, slice_set suspects) {
-    const std::span<member> all = this->list().items();
+    const std::span<member> all = this->list_.items();
     matches found;
     for (std::size_t end = all.size(); end != 0 && !found.several; --end) {
       if (end < word_bits)
@@ -185,7 +179,7 @@ class counting_chain : public growing_chain<Slice> {
     member* target = found.newest;
     if (const auto noted = ledger_.notes.find(hashed); noted != ledger_.notes.end()) {
       if (--noted->second.inserts != 0) return true;
-      target = &this->list().items()[noted->second.slice];
+      target = &this->list_.items()[noted->second.slice];
       ledger_.notes.erase(noted);
     } else if (found.several) {
       ++ledger_.pending[hashed];
@@ -218,7 +212,7 @@ class counting_chain : public growing_chain<Slice> {
   /// Newest first: under churn the older slices then drain, and make fewer erases ambiguous. Those
   /// that a merge kept have no share of our rate, and so only drain.
   member& slice_with_room() {
-    const std::span<member> all = this->list().items();
+    const std::span<member> all = this->list_.items();
     const auto found = std::find_if(all.rbegin(), all.rend(), [](member& each) {
       if (each.known_budget == 0) each.known_budget = base::cell_budget(each);
       return each.load == 0 || each.load + each.cells.shape().probes <= each.known_budget;
@@ -227,7 +221,7 @@ class counting_chain : public growing_chain<Slice> {
       return *found;
     }
     this->grow(all.size());
-    return this->list().items().back();
+    return this->list_.items().back();
   }
 
   /// Lowering counters more often than they count changes nothing further.
@@ -253,7 +247,7 @@ class counting_chain : public growing_chain<Slice> {
         if (&each != &slices()[index]) room += base::cell_budget(each);
       }
       if (2 * load > room || slices()[index].cells.occupied_cells() != 0) continue;
-      this->list().remove(index);
+      this->list_.remove(index);
       changed_ = all_slices;
       std::erase_if(ledger_.notes,
                     [index](const auto& noted) { return noted.second.slice == index; });

@@ -1,25 +1,37 @@
 // The chain of an expiring filter: a growing chain for each period of time, end to end.
 #pragma once
 
-#include <algorithm>
 #include <chrono>
-#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <span>
 #include <string_view>
 #include <utility>
-#include <vector>
 
 #include "bloomery/detail/chain/expiry.hpp"
 #include "bloomery/detail/chain/growing_chain.hpp"
+#include "bloomery/detail/chain/pinned_time.hpp"
 
 namespace bloomery::detail {
 
+template <class Clock>
+struct clocked_expiry : expiry {
+  [[nodiscard]] std::uint64_t present() const {
+    return period_at(pinned_time::or_else(
+        std::chrono::duration_cast<std::chrono::nanoseconds>(Clock::now().time_since_epoch())));
+  }
+
+  [[nodiscard]] std::size_t dead() const {
+    const std::uint64_t now = present();
+    return now >= note_setback(now) + generations ? periods.size() : dead_in(now);
+  }
+};
+
 /// A call reads the clock once. Lookups pass over the slices that are dead, and inserts free them.
 template <class Slice, class Clock>
-class expiring_chain : public growing_chain<Slice> {
-  using base = growing_chain<Slice>;
+class expiring_chain : public growing_chain<Slice, clocked_expiry<Clock>> {
+  using base = growing_chain<Slice, clocked_expiry<Clock>>;
+  using base::times_;
 
  public:
   using base::slices;
@@ -28,34 +40,25 @@ class expiring_chain : public growing_chain<Slice> {
   static constexpr std::string_view kind_name = "expiring";
 
   expiring_chain() = default;
-
-  expiring_chain(std::uint64_t capacity, double error_rate, std::chrono::milliseconds lifetime,
-                 const typename base::allocator_type& allocator)
-      : base(capacity, error_rate, allocator), times_{lifetime} {
-    check_lifetime(lifetime);
-    add_slice(0);
+  expiring_chain(const descriptor& made, const typename base::allocator_type& allocator)
+      : base(made, allocator) {
+    times_ = {expiry::of(made)};
   }
 
-  template <std::invocable<std::size_t> MakeSlice>
-  expiring_chain(const descriptor& stored, MakeSlice make_slice,
-                 const typename base::allocator_type& allocator)
-      : base(stored, make_slice, allocator), times_(expiry::of(stored)) {}
+  void start(std::chrono::milliseconds lifetime) {
+    check_lifetime(lifetime);
+    expiry fresh{lifetime, {0}};
+    this->restart(1, next_expiring_slice(this->settings(), 0, Slice::layout_type::plan));
+    times_ = {std::move(fresh)};
+  }
+
+  void clear() { start(lifetime()); }
 
   [[nodiscard]] std::chrono::milliseconds lifetime() const noexcept { return times_.lifetime; }
 
-  void describe(descriptor& result) const {
-    base::describe(result);
+  [[nodiscard]] descriptor describe(descriptor result = {}) const {
     times_.describe(result);
-  }
-
-  [[nodiscard]] bool contains(digest hashed) const {
-    return any_contains(slices().subspan(dead()), hashed);
-  }
-
-  void contains(std::span<const digest> digests, bool* answers) const {
-    unmatched absent(digests);
-    absent.drop_matches(slices().subspan(dead()));
-    absent.answer(false, answers);
+    return base::describe(std::move(result));
   }
 
   /// Always writes to the present generation, which renews a key that an older one holds.
@@ -68,62 +71,22 @@ class expiring_chain : public growing_chain<Slice> {
   void insert(std::span<const digest> digests, bool* answers) {
     const auto [gone, older] = enter_present();
     this->insert_from(older, digests, answers, grower());
-    if (answers == nullptr) return;
-    unmatched fresh(digests);
-    fresh.keep(answers);
-    fresh.drop_matches(slices().subspan(gone, older - gone));
-    fresh.answer(true, answers);
+    clear_where_found(slices().subspan(gone, older - gone), digests, answers);
   }
 
-  void clear() {
-    *this = expiring_chain(this->capacity(), this->error_rate(), lifetime(), this->get_allocator());
-  }
-
-  void shrink_to_fit() noexcept { free_oldest(dead()); }
-
-  [[nodiscard]] std::vector<slice_cells> all_cells() const {
-    std::vector<slice_cells> living = base::all_cells();
-    living.erase(living.begin(), living.begin() + std::ptrdiff_t(dead()));
-    return living;
-  }
-
-  [[nodiscard]] double estimated_size() const {
-    return distinct_keys<typename Slice::cell_type, typename Slice::access_type>(all_cells());
-  }
-
-  /// A dead slice shows as empty.
-  [[nodiscard]] std::vector<cell_survey> survey() const {
-    std::vector<cell_survey> result = base::survey();
-    std::fill_n(result.begin(), dead(), cell_survey{});
-    return result;
-  }
-
-  [[nodiscard]] double estimated_error_rate() const {
-    return combined(survey()).estimated_error_rate;
-  }
+  void shrink_to_fit() noexcept { free_oldest(times_.dead()); }
 
  private:
-  [[nodiscard]] std::uint64_t present() const {
-    return times_.period_at(
-        std::chrono::duration_cast<std::chrono::nanoseconds>(Clock::now().time_since_epoch()));
-  }
-
-  [[nodiscard]] std::size_t dead() const {
-    const std::uint64_t now = present();
-    const bool outlived = now >= sighting_.note(times_, now) + expiry::generations;
-    return outlived ? slices().size() : times_.dead_in(now);
-  }
-
   /// Begins the present generation, if it has not begun. Returns the slices that are dead, and all
   /// that are before it.
   std::pair<std::size_t, std::size_t> enter_present() {
-    std::uint64_t now = present();
+    std::uint64_t now = times_.present();
     if (!times_.periods.empty() && times_.periods.back() == 0) times_.periods.back() = now;
     if (now != times_.newest()) {
-      times_.follow_clock(sighting_.note(times_, now));
+      times_.follow_clock(times_.note_setback(now));
       now = times_.follow_clock(now);
     }
-    sighting_.note(times_, now);
+    times_.note_setback(now);
     if (const std::uint64_t last = times_.newest(); last != now) {
       // A gap may be a clock that is wrong, so what died in it is freed only a generation later.
       free_oldest(times_.dead_in(now == last + 1 ? now : last));
@@ -137,22 +100,17 @@ class expiring_chain : public growing_chain<Slice> {
   }
 
   void add_slice(std::uint64_t period) {
-    descriptor current;
-    describe(current);
-    const slice_descriptor next = next_expiring_slice(current, period, Slice::layout_type::plan);
     times_.periods.reserve(slices().size() + 1);
-    this->append(slices().size(), [&] { return next; });
+    this->adopt(
+        this->empty_slice(next_expiring_slice(describe(), period, Slice::layout_type::plan)));
     times_.periods.push_back(period);
   }
 
   void free_oldest(std::size_t count) noexcept {
     times_.periods.erase(times_.periods.begin(), times_.periods.begin() + std::ptrdiff_t(count));
-    if (times_.periods.empty()) times_ = expiry{times_.lifetime};
-    while (count-- != 0) this->list().remove(0);
+    if (times_.periods.empty()) times_ = {expiry{times_.lifetime}};
+    while (count-- != 0) this->list_.remove(0);
   }
-
-  expiry times_;
-  setback_sighting sighting_;
 };
 
 }  // namespace bloomery::detail

@@ -1,7 +1,6 @@
 // When the slices of an expiring filter were written, and which of them still count.
 #pragma once
 
-#include <atomic>
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
@@ -9,6 +8,7 @@
 #include <vector>
 
 #include "bloomery/descriptor.hpp"
+#include "bloomery/detail/fixed/optional_mutex.hpp"
 #include "bloomery/policy/layout.hpp"
 
 namespace bloomery {
@@ -35,6 +35,9 @@ struct expiry {
   /// again.
   std::uint64_t setback = 0;
   std::uint64_t reached = 0;
+  /// Not stored. The earliest period in which a lookup, on any thread, has found the clock set
+  /// back; or zero. With it, keys expire even if no insert comes to move their slices.
+  mutable shared_value<std::uint64_t> sighting{};
 
   /// From a descriptor, or `format_error`; and into one.
   [[nodiscard]] static expiry of(const descriptor& stored);
@@ -46,6 +49,8 @@ struct expiry {
   }
   /// A clock that is one period behind is only waited for: a step of a second can do that.
   [[nodiscard]] bool is_set_back(std::uint64_t now) const noexcept { return now + 1 < newest(); }
+  /// Updates `sighting` and returns it, or `now` if the clock is not set back.
+  std::uint64_t note_setback(std::uint64_t now) const noexcept;
   /// Moves the slices with a clock that was set back, or has leapt forward again, so that none gets
   /// older by it. Returns the period to write in.
   std::uint64_t follow_clock(std::uint64_t now) noexcept;
@@ -60,25 +65,6 @@ struct expiry {
   [[nodiscard]] bool has_leapt_forward(std::uint64_t now) const noexcept;
   /// How far the slices then move. One more than the setback, for where in a period it began.
   [[nodiscard]] std::uint64_t leap() const noexcept { return setback == 0 ? 0 : setback + 1; }
-};
-
-/// The earliest period in which a lookup has found the clock set back, or zero. With it, keys
-/// expire even if no insert comes to move their slices. Lookups may run on many threads.
-class setback_sighting {
- public:
-  setback_sighting() = default;
-  setback_sighting(const setback_sighting& other) noexcept : period_(other.period_.load()) {}
-  setback_sighting& operator=(const setback_sighting& other) noexcept {
-    period_ = other.period_.load();
-    return *this;
-  }
-  ~setback_sighting() = default;
-
-  /// Returns that period, or `now` if the clock is not set back.
-  std::uint64_t note(const expiry& times, std::uint64_t now) const noexcept;
-
- private:
-  mutable std::atomic<std::uint64_t> period_ = 0;
 };
 
 /// None unless the filter is an expiring one.

@@ -19,38 +19,25 @@
 
 namespace bloomery::detail {
 
-template <class Slice>
-class growing_chain : public chain<Slice> {
-  using base = chain<Slice>;
+template <class Slice, class Ageing = ageless>
+class growing_chain : public chain<Slice, Ageing> {
+  using base = chain<Slice, Ageing>;
   using access = typename Slice::access_type;
   using cell = typename Slice::cell_type;
 
  public:
-  using base::slices;
+  using base::base, base::slices;
   using options_type = growth_options;
   static constexpr options_type default_options{};
   static constexpr std::string_view kind_name = "scalable";
 
-  growing_chain() = default;
-
-  growing_chain(std::uint64_t capacity, double error_rate, const growth_options& growth,
-                const typename base::allocator_type& allocator)
-      : base(capacity, error_rate, allocator), growth_(growth) {
+  void start(const growth_options& growth) {
     check_options(growth);
-    grow(0);
+    growth_ = growth;
+    clear();
   }
 
-  template <std::invocable<std::size_t> MakeSlice>
-  growing_chain(const descriptor& stored, MakeSlice make_slice,
-                const typename base::allocator_type& allocator)
-      : base(stored, make_slice, allocator), growth_(stored.growth) {}
-
-  [[nodiscard]] const growth_options& growth() const noexcept { return growth_; }
-
-  void describe(descriptor& result) const {
-    base::describe(result);
-    result.growth = growth_;
-  }
+  void clear() { this->restart(1, next_slice(this->settings(), Slice::layout_type::plan)); }
 
   bool insert(digest hashed) {
     return insert_from(0, hashed, [this](std::size_t seen) { grow(seen); });
@@ -58,11 +45,6 @@ class growing_chain : public chain<Slice> {
 
   void insert(std::span<const digest> digests, bool* answers) {
     insert_from(0, digests, answers, [this](std::size_t seen) { grow(seen); });
-  }
-
-  /// Back to one empty slice.
-  void clear() {
-    *this = growing_chain(this->capacity(), this->error_rate(), growth_, this->get_allocator());
   }
 
   /// Each of the other's slices joins one of ours where the result fits that one's budget, and is
@@ -91,22 +73,21 @@ class growing_chain : public chain<Slice> {
       }
     }
     check_merge<Other>(joining, beside, std::max(this->error_rate(), other.error_rate()), accepted);
-    this->list().reserve(slices().size() + beside.size());  // The last step that can fail.
+    list_.reserve(slices().size() + beside.size());  // The last step that can fail.
     for (std::size_t at = 0; at < joining.size(); ++at) {
       if (joining[at] == nullptr) continue;
-      join(this->list().items()[at], *joining[at]);
+      join(list_.items()[at], *joining[at]);
       moved_to[static_cast<std::size_t>(joining[at] - others.data())] =
           static_cast<std::uint32_t>(beside.size() + at);
     }
-    this->list().prepend(beside);
+    list_.prepend(beside);
     return moved_to;
   }
 
   /// The rate that it stays under until the next merge, if the slices that merges kept have these
   /// surveys. Those take no new keys, so they never err more than now.
   [[nodiscard]] double highest_rate(std::span<const cell_survey> kept) const {
-    descriptor own;
-    describe(own);
+    descriptor own = this->describe();
     own.slices.erase(own.slices.begin(), own.slices.begin() + std::ptrdiff_t(kept_slices()));
     return std::min(1.0, error_rate_bound(own) + combined(kept).estimated_error_rate);
   }
@@ -120,6 +101,8 @@ class growing_chain : public chain<Slice> {
   }
 
  protected:
+  using base::growth_, base::list_;
+
   /// How many slices merges have put in front of our first. All that follow that have lower rates.
   [[nodiscard]] std::size_t kept_slices() const {
     constexpr double rounding = 1 - 1e-9;
@@ -129,17 +112,12 @@ class growing_chain : public chain<Slice> {
     return at;
   }
 
-  /// Without a slice yet.
-  growing_chain(std::uint64_t capacity, double error_rate,
-                const typename base::allocator_type& allocator)
-      : base(capacity, error_rate, allocator) {}
-
   /// Inserts as if the slices from `first` on were the whole chain, and `add` were `grow`. A key
   /// that any of them matches is left alone, so repeats take no room.
   template <std::invocable<std::size_t> Add>
   bool insert_from(std::size_t first, digest hashed, Add add) {
     for (;;) {
-      const std::span<sized_slice<Slice>> current = this->list().items().subspan(first);
+      const std::span<sized_slice<Slice>> current = list_.items().subspan(first);
       if (any_contains<Slice>(current, hashed)) return false;
       if (!current.empty() && claim(current.back(), 1)) {
         const bool was_new = current.back().cells.insert(hashed);
@@ -152,7 +130,7 @@ class growing_chain : public chain<Slice> {
 
   template <std::invocable<std::size_t> Add>
   void insert_from(std::size_t first, std::span<const digest> digests, bool* answers, Add add) {
-    const std::span<sized_slice<Slice>> current = this->list().items().subspan(first);
+    const std::span<sized_slice<Slice>> current = list_.items().subspan(first);
     unmatched fresh(digests);
     if (!current.empty()) {
       sized_slice<Slice>& newest = current.back();
@@ -160,7 +138,7 @@ class growing_chain : public chain<Slice> {
       if (const std::size_t claimed = fresh.digests().size(); claim(newest, claimed)) {
         std::array<bool, kernel::chunk_size> was_new;
         newest.cells.insert(fresh.digests(), was_new.data());
-        fresh.keep(was_new.data());
+        fresh.keep_where(was_new.data(), true);
         release(newest, claimed - fresh.digests().size());
         return fresh.answer(true, answers);
       }
@@ -176,7 +154,9 @@ class growing_chain : public chain<Slice> {
 
   /// Adds a slice, unless another thread has added one to the `seen` that the caller found full.
   void grow(std::size_t seen) {
-    this->append(seen, [this] { return plan_next(); });
+    list_.append(seen, [this] {
+      return this->empty_slice(next_slice(this->describe(), Slice::layout_type::plan));
+    });
   }
 
   /// The cells that a slice is expected to have occupied when it reaches its share of the rate.
@@ -186,12 +166,6 @@ class growing_chain : public chain<Slice> {
   }
 
  private:
-  [[nodiscard]] slice_descriptor plan_next() const {
-    descriptor current{.cell_bits = cell::bits};
-    describe(current);
-    return detail::next_slice(current, Slice::layout_type::plan);
-  }
-
   /// Room is claimed before it is used, so that racing threads cannot overfill a slice.
   static bool claim(sized_slice<Slice>& each, std::uint64_t keys) {
     const auto fits = [&](word load) { return load + keys <= each.capacity; };
@@ -270,8 +244,6 @@ class growing_chain : public chain<Slice> {
       ours.load = std::min({ours.capacity, ours.load + theirs.describe().load, keys});
     }
   }
-
-  growth_options growth_;
 };
 
 }  // namespace bloomery::detail

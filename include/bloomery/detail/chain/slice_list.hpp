@@ -1,7 +1,6 @@
-// A chain's slices, and their list: a vector, or one that grows while other threads read it.
+// A chain's slices, and their list, which can grow while other threads read it.
 #pragma once
 
-#include <algorithm>
 #include <atomic>
 #include <concepts>
 #include <cstddef>
@@ -30,17 +29,11 @@ struct sized_slice {
   /// A counting chain's `cell_budget`, once it has asked: it is slow to work out.
   std::uint64_t known_budget = 0;
 
-  [[nodiscard]] static sized_slice empty(const slice_descriptor& planned,
-                                         const allocator_type& allocator) {
-    return {Slice(planned.shape, allocator), planned.capacity, planned.error_rate, 0};
-  }
-
   /// The load is read after the cells, so that it covers every key in them.
   template <class Other>
   [[nodiscard]] static sized_slice copy_of(const sized_slice<Other>& other,
                                            const allocator_type& allocator) {
-    return {Slice(other.cells, allocator), other.capacity, other.error_rate,
-            Other::access_type::load(other.load)};
+    return {Slice(other.cells, allocator), other.capacity, other.error_rate, other.describe().load};
   }
 
   [[nodiscard]] slice_descriptor describe() const {
@@ -48,104 +41,68 @@ struct sized_slice {
   }
 };
 
-/// Newest first: that is where most of the keys are.
+/// Readers take no lock. A concurrent list sets room aside for the longest chain, so a slice never
+/// moves, and a new one is counted only once it is whole. Only `append` may run beside them.
 template <class Slice>
-[[nodiscard]] bool any_contains(std::span<const sized_slice<Slice>> all, digest hashed) {
-  return std::any_of(all.rbegin(), all.rend(), [hashed](const sized_slice<Slice>& each) {
-    return each.cells.contains(hashed);
-  });
-}
+class slice_list {
+  using item = sized_slice<Slice>;
 
-template <class Item>
-void splice_in_front(std::vector<Item>& all, std::span<Item> more) {
-  all.insert(all.begin(), std::make_move_iterator(more.begin()),
-             std::make_move_iterator(more.end()));
-}
-
-template <class Item>
-class plain_list {
  public:
-  plain_list() = default;
-  explicit plain_list(std::vector<Item> all) noexcept : items_(std::move(all)) {}
-
-  [[nodiscard]] std::span<Item> items() noexcept { return items_; }
-  [[nodiscard]] std::span<const Item> items() const noexcept { return items_; }
-
-  template <std::invocable Make>
-  void append(std::size_t /*seen*/, Make make) {
-    items_.push_back(make());
+  slice_list() = default;
+  slice_list(const slice_list& other) {
+    for (const item& each : other.items_) append(items_.size(), [&] { return each; });
   }
-
-  void remove(std::size_t index) noexcept { items_.erase(items_.begin() + std::ptrdiff_t(index)); }
-
-  void reserve(std::size_t count) { items_.reserve(count); }
-
-  /// Moves from `more`, for which room has been reserved.
-  void prepend(std::span<Item> more) noexcept { splice_in_front(items_, more); }
-
- private:
-  std::vector<Item> items_;
-};
-
-/// Readers take no lock: room for the longest chain is set aside, so a slice never moves, and a new
-/// one is counted only once it is whole.
-template <class Item>
-class shared_list {
- public:
-  shared_list() = default;
-  explicit shared_list(std::vector<Item> all) {
-    for (Item& each : all) append(items_.size(), [&] { return std::move(each); });
-  }
-  shared_list(const shared_list& other) : shared_list(other.items_) {}
-  shared_list(shared_list&& other) noexcept { swap(other); }
-  shared_list& operator=(shared_list&& other) noexcept {
-    shared_list(std::move(other)).swap(*this);
+  slice_list(slice_list&& other) noexcept { *this = std::move(other); }
+  slice_list& operator=(const slice_list& other) { return *this = slice_list(other); }
+  slice_list& operator=(slice_list&& other) noexcept {
+    items_ = std::move(other.items_);
+    other.publish();
+    publish();
     return *this;
   }
-  shared_list& operator=(const shared_list& other) {
-    *this = shared_list(other);
-    return *this;
-  }
-  ~shared_list() = default;
+  ~slice_list() = default;
 
-  [[nodiscard]] std::span<Item> items() noexcept { return published(); }
-  [[nodiscard]] std::span<const Item> items() const noexcept { return published(); }
+  [[nodiscard]] std::span<item> items() const noexcept {
+    if constexpr (!Slice::access_type::concurrent) return {first_, items_.size()};
+    const std::size_t count = count_.load(std::memory_order_acquire);
+    return {count == 0 ? nullptr : first_, count};
+  }
 
   /// Appends `make()`, unless another thread has added to the `seen` slices first.
   template <std::invocable Make>
   void append(std::size_t seen, Make make) {
     const std::scoped_lock lock(growth_);
     if (items_.size() != seen) return;
-    if (items_.empty()) {
-      items_.reserve(max_slices);
-      first_ = items_.data();
-    }
+    if (Slice::access_type::concurrent) items_.reserve(max_slices);
     items_.push_back(make());
-    count_.store(items_.size(), std::memory_order_release);
+    publish();
   }
 
-  // As on `plain_list`, and not while other threads read.
+  void remove(std::size_t index) noexcept {
+    items_.erase(items_.begin() + std::ptrdiff_t(index));
+    publish();
+  }
 
-  void reserve(std::size_t /*count*/) {}
-  void prepend(std::span<Item> more) noexcept {
-    splice_in_front(items_, more);
-    count_ = items_.size();
+  void reserve(std::size_t count) {
+    items_.reserve(count);
+    publish();
+  }
+
+  /// Moves from `more`, for which room has been reserved.
+  void prepend(std::span<item> more) noexcept {
+    items_.insert(items_.begin(), std::make_move_iterator(more.begin()),
+                  std::make_move_iterator(more.end()));
+    publish();
   }
 
  private:
-  [[nodiscard]] std::span<Item> published() const noexcept {
-    const std::size_t count = count_.load(std::memory_order_acquire);
-    return {count == 0 ? nullptr : first_, count};
+  void publish() noexcept {
+    if (first_ != items_.data()) first_ = items_.data();  // Never while there are readers.
+    count_.store(items_.size(), std::memory_order_release);
   }
 
-  void swap(shared_list& other) noexcept {
-    items_.swap(other.items_);
-    std::swap(first_, other.first_);
-    count_ = other.count_.exchange(count_);
-  }
-
-  std::vector<Item> items_;
-  Item* first_ = nullptr;
+  std::vector<item> items_;
+  item* first_ = nullptr;
   std::atomic<std::size_t> count_ = 0;
   std::mutex growth_;
 };

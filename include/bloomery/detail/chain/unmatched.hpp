@@ -1,6 +1,7 @@
-// Sifting a chunk of digests through one slice after another.
+// Asking one slice after another about a digest, or a chunk of them.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <span>
@@ -9,6 +10,14 @@
 #include "bloomery/detail/kernel/table.hpp"
 
 namespace bloomery::detail {
+
+/// Newest first: that is where most of the keys are.
+template <class Slice>
+[[nodiscard]] bool any_contains(std::span<const sized_slice<Slice>> all, digest hashed) {
+  return std::any_of(all.rbegin(), all.rend(), [hashed](const sized_slice<Slice>& each) {
+    return each.cells.contains(hashed);
+  });
+}
 
 /// Sets `bit` in each of `sets` whose flag is set.
 void add_where(std::span<word> sets, std::span<const bool> flags, word bit) noexcept;
@@ -23,13 +32,12 @@ class unmatched {
     std::array<bool, kernel::chunk_size> matches;
     for (auto each = all.rbegin(); each != all.rend() && count_ != 0; ++each) {
       each->cells.contains(digests(), matches.data());
-      drop(matches.data());
+      keep_where(matches.data(), false);
     }
   }
 
-  /// Drops, or keeps only, the digests whose element of `flags` is set.
-  void drop(const bool* flags) { keep_where(flags, false); }
-  void keep(const bool* flags) { keep_where(flags, true); }
+  /// Keeps only the digests whose element of `flags` is `wanted`.
+  void keep_where(const bool* flags, bool wanted);
 
   /// Answers `value` for the digests that are left and its opposite for the rest of the chunk,
   /// unless `answers` is null.
@@ -39,12 +47,21 @@ class unmatched {
   [[nodiscard]] std::size_t position(std::size_t index) const { return positions_[index]; }
 
  private:
-  void keep_where(const bool* flags, bool wanted);
-
   alignas(cache_line_bytes) std::array<digest, kernel::chunk_size> digests_;
   std::array<word, kernel::chunk_size> positions_;
   std::size_t chunk_size_;
   std::size_t count_;
 };
+
+/// Clears the answer of each digest that one of the slices matches, unless `answers` is null.
+template <class Slice>
+void clear_where_found(std::span<const sized_slice<Slice>> all, std::span<const digest> digests,
+                       bool* answers) {
+  if (answers == nullptr) return;
+  unmatched fresh(digests);
+  fresh.keep_where(answers, true);
+  fresh.drop_matches(all);
+  fresh.answer(true, answers);
+}
 
 }  // namespace bloomery::detail

@@ -28,18 +28,6 @@ struct held_words {
   std::shared_ptr<const void> owner;
 };
 
-/// Gives so many words of zeros.
-struct word_maker {
-  held_words (*function)(const void* allocator, std::uint64_t count) = nullptr;
-  const void* allocator = nullptr;
-
-  held_words operator()(std::uint64_t count) const { return function(allocator, count); }
-  bool operator==(std::nullptr_t) const noexcept { return function == nullptr; }
-};
-
-/// The function of a maker that needs no allocator.
-[[nodiscard]] held_words heap_words(const void* allocator, std::uint64_t count);
-
 struct compact_settings {
   std::uint64_t first_capacity = default_capacity;
   double error_rate = default_error_rate;
@@ -56,9 +44,25 @@ struct compact_settings {
 
 /// What the filter's type and allocator decide.
 struct compact_policy {
-  word_maker make;  ///< Null for a view.
-  bool concurrent;
-  std::shared_ptr<const void> allocator{};  ///< What `make` points to, if that has state.
+  /// Gives so many words of zeros. It is null for a view.
+  held_words (*make)(const void* allocator, std::uint64_t count) = nullptr;
+  std::shared_ptr<const void> allocator{};  ///< Null unless that has state.
+  bool concurrent = false;
+};
+
+/// While it lives, no memory cap refuses this thread's changes. Those in a file's log were accepted
+/// once, perhaps by a plain or concurrent twin that needed less memory.
+class cap_waiver {
+ public:
+  cap_waiver() noexcept { holds() = true; }
+  cap_waiver(const cap_waiver&) = delete;
+  cap_waiver& operator=(const cap_waiver&) = delete;
+  ~cap_waiver() { holds() = false; }
+
+  [[nodiscard]] static bool& holds() noexcept {
+    thread_local bool waived = false;
+    return waived;
+  }
 };
 
 /// Each member means what that of `basic_compact_filter` means. One that has no cells is empty, and
@@ -136,8 +140,6 @@ class compact_core {
     if (vacant()) allocate();
     return *state_;
   }
-  /// One that is sound, and that no other thread changes.
-  [[nodiscard]] compact_core steady_copy() const;
 
   compact_policy policy_;
   std::atomic<compact::state*> state_ = nullptr;  ///< Owned.

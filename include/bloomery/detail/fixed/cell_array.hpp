@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <concepts>
 #include <cstddef>
@@ -22,6 +23,26 @@
 
 namespace bloomery::detail {
 
+/// The policy that can read the words of both.
+template <access_policy A, access_policy B>
+using common_access = std::conditional_t<A::concurrent, A, B>;
+
+/// The cells that are occupied in any of some arrays of one length.
+template <cell_policy Cell, access_policy Access>
+[[nodiscard]] std::uint64_t occupied_in_any(std::span<const std::span<const word>> arrays) {
+  if constexpr (kernel::built_in_cell<Cell> && !Access::concurrent) {
+    if (arrays.size() <= 2)
+      return kernel::sweep<Cell>().count_occupied(arrays.front(), arrays.back());
+  }
+  std::uint64_t total = 0;
+  for (std::size_t at = 0; at < arrays.front().size(); ++at) {
+    word any = 0;
+    for (const std::span<const word> each : arrays) any |= Access::load(each[at]);
+    total += static_cast<unsigned>(std::popcount(Cell::occupied(any)));
+  }
+  return total;
+}
+
 template <layout_policy Layout, cell_policy Cell, storage_policy Storage, access_policy Access>
 class cell_array {
  public:
@@ -33,13 +54,13 @@ class cell_array {
   static constexpr bool starts_shared = Access::concurrent && writable;
 
   [[nodiscard]] bool vacant() const noexcept {
-    if constexpr (starts_shared) return !start_.there();
+    if constexpr (starts_shared) return !has_cells_.load(std::memory_order_acquire);
     return storage_.words().data() == nullptr;
   }
 
   /// While the result lives, a vacant slice gets no cells from another thread.
   [[nodiscard]] auto keep_vacant() const {
-    std::unique_lock held(start_.mutex, std::defer_lock);
+    std::unique_lock held(first_cells_, std::defer_lock);
     if (vacant()) held.lock();
     return held;
   }
@@ -86,25 +107,9 @@ class cell_array {
   void intersect(const cell_array<Layout, Cell, S, A>& other) requires writable {
     if (vacant()) return;
     if (other.vacant()) return clear();
-    check_same(shape(), other.shape());
-    const std::scoped_lock both(excess_.mutex, other.excess_.mutex);
-    const std::span<word> ours = words();
-    const std::span<const word> theirs = other.words();
-    const auto keep = [&](std::size_t at, word kept) {
-      return locks_.update(ours.data(), at,
-                           [kept](word own) { return Cell::intersect(own, kept); });
-    };
-    std::size_t at = 0;
-    if constexpr (has_excess) {
-      for (; at < ours.size() && excess_.size() != 0; ++at) {
-        const word kept = A::load(theirs[at]);
-        const word own = keep(at, kept);
-        recount(at, own, [&](std::uint64_t cell) {
-          return std::min(count_in(own, cell), other.count_in(kept, cell));
-        });
-      }
-    }
-    for (; at < ours.size(); ++at) keep(at, A::load(theirs[at]));
+    combine(
+        other, [](word a, word b) { return Cell::intersect(a, b); }, std::ranges::min,
+        [](std::span<word>, std::span<const word>) { return std::size_t{0}; });
   }
 
   /// Merges each occupied cell of `from`, which may have any cells, into the one that `destination`
@@ -138,7 +143,7 @@ class cell_array {
   [[nodiscard]] std::uint64_t occupied_cells_with(
       const cell_array<Layout, Cell, S, A>& other) const {
     check_same(shape(), other.shape());
-    return occupied_in<A>(words(), other.words());
+    return occupied_in_any<Cell, common_access<Access, A>>(std::array{words(), other.words()});
   }
 
   [[nodiscard]] std::uint64_t occupied_cells() const { return occupied_cells_with(*this); }
@@ -177,7 +182,7 @@ class cell_array {
 
   cell_array() noexcept(std::is_nothrow_default_constructible_v<Storage>) requires(
       std::default_initializable<Storage>)
-      : locks_(), storage_(), excess_(0, allocator_in(storage_)), start_(false) {}
+      : locks_(), storage_(), excess_(0, allocator_in(storage_)) {}
 
   cell_array(const geometry& shape, const Layout& probing, Storage cells)
       : locks_(cells),
@@ -185,27 +190,15 @@ class cell_array {
         shape_(shape),
         layout_(probing),
         excess_(shape.cells, allocator_in(storage_)),
-        start_(storage_.words().data() != nullptr) {}
+        has_cells_(storage_.words().data() != nullptr) {}
 
   cell_array(const cell_array&) = default;
   cell_array(cell_array&&) noexcept(std::is_nothrow_move_constructible_v<Storage>) = default;
   cell_array& operator=(cell_array&&) noexcept(std::is_nothrow_move_assignable_v<Storage>) =
       default;
+  /// Copies first, so that a failed allocation leaves the cells whole.
+  cell_array& operator=(const cell_array& other) { return *this = cell_array(other); }
   ~cell_array() = default;
-
-  /// What can fail comes first, and until the cells nothing that matters has changed: any number
-  /// of locks will do.
-  // NOLINTNEXTLINE(bugprone-unhandled-self-assignment,cert-oop54-cpp): each member handles it.
-  cell_array& operator=(const cell_array& other) {
-    excess_type counts = other.excess_;
-    locks_ = other.locks_;
-    storage_ = other.storage_;
-    shape_ = other.shape_;
-    layout_ = other.layout_;
-    excess_ = std::move(counts);
-    start_ = other.start_;
-    return *this;
-  }
 
   /// Into new cells of the same geometry. Threads may write to a concurrent `other`.
   template <storage_policy S, access_policy A>
@@ -218,37 +211,14 @@ class cell_array {
   /// Neither is vacant.
   template <storage_policy S, access_policy A>
   void add_cells(const cell_array<Layout, Cell, S, A>& other) requires writable {
-    check_same(shape(), other.shape());
-    const std::scoped_lock both(excess_.mutex, other.excess_.mutex);
-    const std::span<word> ours = words();
-    const std::span<const word> theirs = other.words();
-    for (std::size_t at = 0; at < ours.size(); ++at) {
-      if constexpr (sweepable<A>) {
-        at += kernel::sweep<Cell>().merge(ours.subspan(at), theirs.subspan(at));
-        if (at == ours.size()) break;
-      }
-      const word added = A::load(theirs[at]);
-      const word own =
-          locks_.update(ours.data(), at, [added](word cells) { return Cell::merge(cells, added); });
-      if constexpr (has_excess) {
-        if (((own | added) & (Cell::lowest_bits * Cell::high)) == 0) [[likely]]
-          continue;
-        recount(at, Cell::merge(own, added), [&](std::uint64_t cell) {
-          return kernel::excess::sum(count_in(own, cell), other.count_in(added, cell));
-        });
-      }
-    }
-  }
-
-  template <access_policy A>
-  static std::uint64_t occupied_in(std::span<const word> ours, std::span<const word> theirs) {
-    if constexpr (sweepable<A>) return kernel::sweep<Cell>().count_occupied(ours, theirs);
-    std::uint64_t total = 0;
-    for (std::size_t at = 0; at < ours.size(); ++at) {
-      const word either = Access::load(ours[at]) | A::load(theirs[at]);
-      total += static_cast<unsigned>(std::popcount(Cell::occupied(either)));
-    }
-    return total;
+    const auto sweep = []([[maybe_unused]] std::span<word> ours,
+                          [[maybe_unused]] std::span<const word> theirs) {
+      if constexpr (kernel::built_in_cell<Cell> && !common_access<Access, A>::concurrent)
+        return kernel::sweep<Cell>().merge(ours, theirs);
+      return std::size_t{0};
+    };
+    combine(
+        other, [](word a, word b) { return Cell::merge(a, b); }, kernel::excess::sum, sweep);
   }
 
   static unsigned shift_of(std::uint64_t cell) noexcept {
@@ -272,12 +242,9 @@ class cell_array {
     constexpr word needs_excess = Step > 0 ? Cell::max - 1 : Cell::max;
     const unsigned shift = shift_of(cell);
     const word before = locks_.update(cells, cell / word_cells, [shift](word current) {
-      if constexpr (has_excess) {
-        const word shown = (current >> shift) & Cell::max;
-        if (shown >= needs_excess || (Step < 0 && shown == 0)) [[unlikely]]
-          return current;
-        return current + (static_cast<word>(Step) << shift);
-      } else if constexpr (Step > 0) {
+      if (has_excess && ((current >> shift) & Cell::max) >= needs_excess) [[unlikely]]
+        return current;
+      if constexpr (Step > 0) {
         return Cell::raise(current, shift);
       } else {
         return Cell::lower(current, shift);
@@ -296,23 +263,38 @@ class cell_array {
   geometry shape_{};
   Layout layout_{};
   [[no_unique_address]] excess_type excess_;
-  [[no_unique_address]] first_cells<starts_shared> start_;  ///< Assigned last.
 
  private:
   template <layout_policy, cell_policy, storage_policy, access_policy>
   friend class cell_array;
 
-  template <access_policy A>
-  static constexpr bool sweepable =
-      kernel::built_in_cell<Cell> && !Access::concurrent && !A::concurrent;
-
-  /// Notes a new count for each cell of word `at` that is full in `cells`.
-  template <std::invocable<std::uint64_t> Count>
-  [[gnu::noinline]] void recount(std::size_t at, word cells, Count count_of) noexcept {
-    for (word full = Cell::saturated(cells); full != 0; full &= full - 1) {
-      const std::uint64_t cell =
-          at * word_cells + static_cast<unsigned>(std::countr_zero(full)) / Cell::bits;
-      excess_.note(cell, count_of(cell));
+  /// Replaces each word by `join` of it and the other's, and the count of each counter that was or
+  /// becomes full by `join_counts`. `sweep` may do some words at once, and returns how many.
+  template <storage_policy S, access_policy A, std::invocable<word, word> Join,
+            std::invocable<std::uint64_t, std::uint64_t> JoinCounts,
+            std::invocable<std::span<word>, std::span<const word>> Sweep>
+  void combine(const cell_array<Layout, Cell, S, A>& other, Join join,
+               [[maybe_unused]] JoinCounts join_counts, Sweep sweep) {
+    check_same(shape(), other.shape());
+    const std::scoped_lock both(excess_.mutex, other.excess_.mutex);
+    const std::span<word> ours = words();
+    const std::span<const word> theirs = other.words();
+    for (std::size_t at = 0; at < ours.size(); ++at) {
+      at += sweep(ours.subspan(at), theirs.subspan(at));
+      if (at == ours.size()) break;
+      const word given = A::load(theirs[at]);
+      [[maybe_unused]] const word own =
+          locks_.update(ours.data(), at, [&](word cells) { return join(cells, given); });
+      if constexpr (has_excess) {
+        if (((own | given) & (Cell::lowest_bits * Cell::high)) == 0) [[likely]]
+          continue;
+        word full = Cell::saturated(own) | Cell::saturated(join(own, given));
+        for (; full != 0; full &= full - 1) {
+          const std::uint64_t cell =
+              at * word_cells + static_cast<unsigned>(std::countr_zero(full)) / Cell::bits;
+          excess_.note(cell, join_counts(count_in(own, cell), other.count_in(given, cell)));
+        }
+      }
     }
   }
 
@@ -322,6 +304,11 @@ class cell_array {
     return Step > 0 ? excess_.template raise<Access>(cells, cell)
                     : excess_.template lower<Access>(cells, cell);
   }
+
+  // Whoever gives a shared slice its first cells holds the mutex and assigns the flag last, so a
+  // thread that sees it set also sees all that came before.
+  [[no_unique_address]] mutable optional_mutex<starts_shared> first_cells_;
+  shared_value<bool> has_cells_;
 };
 
 }  // namespace bloomery::detail

@@ -1,4 +1,4 @@
-// What keeps threads apart in the rare steps of a concurrent slice. A plain one has neither.
+// What keeps threads apart in the rare steps of a concurrent slice.
 #pragma once
 
 #include <atomic>
@@ -24,37 +24,23 @@ struct optional_mutex<true> : std::recursive_mutex {
   ~optional_mutex() = default;
 };
 
-template <bool Concurrent>
-struct first_cells {
-  explicit first_cells(bool /*there*/) noexcept {}
-
-  static inline optional_mutex<false> mutex;
-};
-
-/// Whether a slice has cells. Whoever gives it its first holds the mutex and assigns this last, so
-/// a thread that sees it set also sees all that came before.
-template <>
-struct first_cells<true> {
-  explicit first_cells(bool there) noexcept : there_(there) {}
-  first_cells(const first_cells& other) noexcept : there_(other.there()) {}
-  first_cells(first_cells&& other) noexcept : there_(other.there_.exchange(false)) {}
-  // NOLINTNEXTLINE(bugprone-unhandled-self-assignment,cert-oop54-cpp): it copies only a flag.
-  first_cells& operator=(const first_cells& other) noexcept {
-    there_ = other.there();
+/// An atomic that goes with its object when that is copied or moved. A move leaves zero behind.
+template <class T>
+struct shared_value : std::atomic<T> {
+  shared_value() noexcept : shared_value(T{}) {}
+  explicit shared_value(T value) noexcept : std::atomic<T>(value) {}
+  shared_value(const shared_value& other) noexcept : shared_value(other.load()) {}
+  shared_value(shared_value&& other) noexcept : shared_value(other.exchange(T{})) {}
+  // NOLINTNEXTLINE(bugprone-unhandled-self-assignment,cert-oop54-cpp): it copies only a value.
+  shared_value& operator=(const shared_value& other) noexcept {
+    this->store(other.load());
     return *this;
   }
-  first_cells& operator=(first_cells&& other) noexcept {
-    there_ = other.there_.exchange(false);
+  shared_value& operator=(shared_value&& other) noexcept {
+    this->store(other.exchange(T{}));
     return *this;
   }
-  ~first_cells() = default;
-
-  [[nodiscard]] bool there() const noexcept { return there_.load(std::memory_order_acquire); }
-
-  mutable optional_mutex<true> mutex;
-
- private:
-  std::atomic<bool> there_;
+  ~shared_value() = default;
 };
 
 }  // namespace bloomery::detail

@@ -1,26 +1,13 @@
-// New slices made from the cells of others: folded smaller, or with counters turned into bits.
+// A slice folded into a smaller one.
 #pragma once
 
 #include <cstdint>
 #include <utility>
-#include <vector>
 
 #include "bloomery/geometry.hpp"
 #include "bloomery/slice.hpp"
 
 namespace bloomery::detail {
-
-/// A bit for each of `counters`, set where the counter is not zero.
-template <class Bits, class Counters>
-Bits bits_from(const Counters& counters) {
-  if (counters.vacant()) return {};
-  Bits bits(counters.shape());
-  bits.gather(counters, [](std::uint64_t cell) { return cell; });
-  return bits;
-}
-
-/// The divisors of `number` other than 1, largest first.
-std::vector<std::uint64_t> fold_factors(std::uint64_t number);
 
 /// Shrinks `cells` by the largest factor that keeps its estimated rate within `error_rate`, and
 /// returns the factor.
@@ -30,7 +17,9 @@ std::uint64_t fold_slice(Slice& cells, double error_rate) {
   if (cells.vacant()) return 1;
   const fold_plan plan = layout_type::folding(cells.shape());
   const double keys = cells.estimated_size();
-  for (const std::uint64_t factor : fold_factors(plan.places)) {
+  for (std::uint64_t places = 1; places <= plan.places / 2; ++places) {
+    if (plan.places % places != 0) continue;
+    const std::uint64_t factor = plan.places / places;
     geometry smaller = cells.shape();
     smaller.cells /= factor;
     if (layout_type::error_rate(smaller, keys) > error_rate) continue;

@@ -77,11 +77,10 @@ using slice_excess = std::conditional_t<
 /// has no entry has no such part.
 struct stored_excess {
   std::vector<std::vector<word>> slices;
+  std::span<const std::byte> rest{};  ///< The parameters that follow it.
 
   /// Throws `format_error` if it is cut short.
   [[nodiscard]] static stored_excess of(const descriptor& stored);
-  /// The parameters that follow it.
-  [[nodiscard]] static std::span<const std::byte> rest_of(const descriptor& stored);
   /// Throws `format_error` if any follow, as for a filter of fixed size.
   static void check_nothing_follows(const descriptor& stored);
   /// For a place that has no table, where the full counters stick.

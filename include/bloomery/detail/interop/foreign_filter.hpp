@@ -1,4 +1,5 @@
-// A filter in another system's format: a hasher and a codec around the library's own slice.
+// A filter in another system's format: the library's own slice, with that system's hasher and
+// bytes.
 //
 // These formats have no checksum and do not record their key type: damage to the bits, or a filter
 // of the wrong key type, cannot be noticed, and gives false negatives.
@@ -8,6 +9,7 @@
 #include <cstdint>
 #include <stdexcept>
 #include <utility>
+#include <vector>
 
 #include "bloomery/detail/fixed/reshape.hpp"
 #include "bloomery/file.hpp"
@@ -15,21 +17,20 @@
 
 namespace bloomery::detail::interop {
 
-/// The bytes in which another system stores the cells of one layout. `read` takes no byte past the
+/// A slice as another system stores it: a header, and then the words. `read` takes no byte past the
 /// filter's last, and throws `format_error` before it allocates much more than the source has
-/// delivered or vouched for. `write` and `saved_size` take a slice that has cells.
-template <class C>
-concept codec = requires(const typename C::slice_type& cells, const byte_source& source,
-                         const byte_sink& sink) {
-  typename C::hasher;
-  { C::read(source, extent::whole) } -> std::same_as<typename C::slice_type>;
-  { C::saved_size(cells) } -> std::same_as<std::uint64_t>;
-  C::write(cells, sink);
+/// delivered or vouched for. Only a slice that has cells is written.
+template <class S>
+concept foreign_slice = requires(const S& cells, const byte_source& source, const byte_sink& sink) {
+  typename S::hasher;
+  S{S::read(source, extent::whole)};
+  { cells.header() } -> std::same_as<std::vector<std::byte>>;
+  cells.write_words(sink);
 };
 
 /// A `guava_filter` or a `parquet_filter`.
 template <class F>
-concept interop_filter = codec<typename F::codec_type>;
+concept interop_filter = foreign_slice<typename F::slice_type>;
 
 /// What the hashers of these formats have in common.
 struct unseeded_hasher {
@@ -48,14 +49,13 @@ struct unseeded_hasher {
 /// neither format can store one. Const members may be called from many threads at once.
 ///
 /// One made without arguments, or moved from, is empty and has no cells until its first insert.
-template <class Key, codec Codec,
-          std::derived_from<typename Codec::slice_type> Core = typename Codec::slice_type>
-class foreign_filter : public keyed_filter<Key, typename Codec::hasher, Core> {
-  using base = keyed_filter<Key, typename Codec::hasher, Core>;
+template <class Key, foreign_slice Slice>
+class foreign_filter : public keyed_filter<Key, typename Slice::hasher, Slice> {
+  using base = keyed_filter<Key, typename Slice::hasher, Slice>;
+  using plain_slice = slice<typename Slice::layout_type, cell::bit>;
 
  public:
-  using codec_type = Codec;
-  using slice_type = typename Codec::slice_type;
+  using slice_type = Slice;
 
   foreign_filter() = default;
 
@@ -65,10 +65,9 @@ class foreign_filter : public keyed_filter<Key, typename Codec::hasher, Core> {
       : foreign_filter(plan(capacity, error_rate)) {}
 
   /// With at least the given cells; `shape` tells what they were rounded up to. Throws as above.
-  explicit foreign_filter(const geometry& wanted) : foreign_filter(slice_type(wanted)) {}
+  explicit foreign_filter(const geometry& wanted) : foreign_filter(plain_slice(wanted)) {}
 
-  /// Takes over the cells that the codec has read.
-  explicit foreign_filter(slice_type cells) : base(Core{std::move(cells)}, seed{}) {}
+  explicit foreign_filter(plain_slice cells) : base(Slice{std::move(cells)}, seed{}) {}
 
   void swap(foreign_filter& other) noexcept { this->swap_core_and_seed(other); }
 
@@ -78,8 +77,6 @@ class foreign_filter : public keyed_filter<Key, typename Codec::hasher, Core> {
   }
 
   [[nodiscard]] geometry shape() const noexcept { return cells().shape(); }
-
-  /// What the codec writes.
   [[nodiscard]] const slice_type& cells() const noexcept { return this->core(); }
 
   /// Adds the keys of `other`. Throws `std::invalid_argument`, naming the field, unless both have
@@ -92,7 +89,7 @@ class foreign_filter : public keyed_filter<Key, typename Codec::hasher, Core> {
   /// As `basic_filter::fold`. Parquet's filters fold, and Guava's do not.
   std::uint64_t fold(double error_rate) requires foldable_layout<typename slice_type::layout_type> {
     check_error_rate(error_rate);
-    return fold_slice<slice_type>(this->core(), error_rate);
+    return fold_slice<plain_slice>(this->core(), error_rate);
   }
 
   /// Equal filters save as the same bytes.
@@ -102,7 +99,7 @@ class foreign_filter : public keyed_filter<Key, typename Codec::hasher, Core> {
   }
 
  private:
-  const slice_type& cells_of(const foreign_filter& other) const {
+  const plain_slice& cells_of(const foreign_filter& other) const {
     const auto& ours = cells().layout();
     if constexpr (requires { ours.check_same_strategy(ours); }) {
       const bool both_have_cells = !cells().vacant() && !other.cells().vacant();
@@ -119,19 +116,20 @@ namespace bloomery::detail {
 /// Gives these filters `save`, `saved_size` and `load`.
 template <interop::interop_filter Filter>
 struct file_form<Filter> {
-  using codec = typename Filter::codec_type;
-
-  static std::uint64_t size(const Filter& filter) { return codec::saved_size(cells_of(filter)); }
+  static std::uint64_t size(const Filter& filter) {
+    return cells_of(filter).header().size() + cells_of(filter).size_bytes();
+  }
   static void write(const Filter& filter, const byte_sink& sink) {
-    codec::write(cells_of(filter), sink);
+    sink(cells_of(filter).header());
+    cells_of(filter).write_words(sink);
   }
   static Filter read(const byte_source& source, extent part) {
-    return Filter(codec::read(source, part));
+    return Filter(Filter::slice_type::read(source, part));
   }
 
  private:
   /// The formats cannot say "no cells", so such a filter is saved as an empty one of default size.
-  static const typename codec::slice_type& cells_of(const Filter& filter) {
+  static const typename Filter::slice_type& cells_of(const Filter& filter) {
     if (!filter.cells().vacant()) return filter.cells();
     static const Filter empty(default_capacity, default_error_rate);
     return empty.cells();

@@ -3,10 +3,8 @@
 
 #include <concepts>
 #include <cstdint>
-#include <span>
 #include <string_view>
 
-#include "bloomery/detail/kernel/accelerator.hpp"
 #include "bloomery/digest.hpp"
 #include "bloomery/geometry.hpp"
 #include "bloomery/mix.hpp"
@@ -42,7 +40,6 @@ class guava_layout {
   /// The textbook formula, so that a filter's estimate is Guava's `expectedFpp`.
   [[nodiscard]] static double error_rate(const geometry& shape, double keys);
 
-  [[nodiscard]] std::uint32_t probes() const noexcept { return probes_; }
   [[nodiscard]] guava_strategy strategy() const noexcept { return strategy_; }
 
   /// Throws `std::invalid_argument`, naming both, if the strategies differ.
@@ -59,8 +56,8 @@ class guava_layout {
 
   template <std::predicate<std::uint64_t> Visit>
   bool probe(guava_digest hashed, Visit visit) const {
-    const guava_layout probing =
-        *this;  // A copy stays in registers while `visit` writes to memory.
+    // A copy stays in registers while `visit` writes to memory.
+    const guava_layout probing = *this;
     for (std::uint32_t round = 0; round < probing.probes_; ++round) {
       if (!visit(probing.cell_of(hashed, round))) return false;
     }
@@ -83,19 +80,5 @@ class guava_layout {
   guava_strategy strategy_ = guava_strategy::murmur128_mitz_64;
 };
 
-/// As `batches`, for the wider digest. Scalar code, the same under every kernel.
-struct guava_batches {
-  static void contains(const guava_layout& probing, std::span<const word> words,
-                       std::span<const guava_digest> digests, bool* answers);
-  static void insert(const guava_layout& probing, std::span<word> words,
-                     std::span<const guava_digest> digests, bool* answers);
-};
-
 }  // namespace detail::interop
-
-template <>
-struct kernel::accelerator<detail::interop::guava_layout, cell::bit> {
-  static detail::interop::guava_batches batch() noexcept { return {}; }
-};
-
 }  // namespace bloomery

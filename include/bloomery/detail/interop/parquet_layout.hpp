@@ -49,15 +49,12 @@ struct parquet_layout {
     return detail::scale_small(hashed.value, blocks);
   }
 
-  [[nodiscard]] static constexpr unsigned cell_in_lane(digest hashed, unsigned lane) noexcept {
-    return static_cast<std::uint32_t>(hashed.value) * salts[lane] >> product_shift;
-  }
-
   template <std::predicate<std::uint64_t> Visit>
   bool probe(digest hashed, Visit visit) const {
     const std::uint64_t first = block_of(hashed) * block_cells;
     for (unsigned lane = 0; lane < lanes; ++lane) {
-      if (!visit(first + lane * lane_cells + cell_in_lane(hashed, lane))) return false;
+      const unsigned cell = static_cast<std::uint32_t>(hashed.value) * salts[lane] >> product_shift;
+      if (!visit(first + lane * lane_cells + cell)) return false;
     }
     return true;
   }

@@ -81,15 +81,8 @@ struct accelerator<Layout, Cell> {
 #endif
     typename Layout::cursor at(probing, hashed);
     word all = 1;
-    if (probes % 2 != 0) all &= set_bit(words, at.next());
-    if (probes % 4 >= 2) {
-      all &= set_bit(words, at.next());
-      all &= set_bit(words, at.next());
-    }
-    for (std::uint32_t fours = probes / 4; fours != 0; --fours) {
 #pragma GCC unroll 4
-      for (int probe = 0; probe < 4; ++probe) all &= set_bit(words, at.next());
-    }
+    for (std::uint32_t left = probes; left != 0; --left) all &= set_bit(words, at.next());
     return all == 0;
   }
 

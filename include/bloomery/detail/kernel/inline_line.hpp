@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <utility>
 
+#include "bloomery/detail/kernel/assembly.hpp"
 #include "bloomery/detail/kernel/line_neon.hpp"
 #include "bloomery/detail/kernel/table.hpp"
 
@@ -40,7 +41,7 @@ class inline_blocks {
   std::uint32_t count_ = 0;
 };
 
-/// As `portable::line`, through the table of the CPU at hand.
+/// As `vector_line`, through the table of the CPU at hand.
 template <cell_policy Cell>
 struct called_line {
   static constexpr word pattern_bits = ~word{0};
@@ -56,17 +57,7 @@ struct called_line {
 
 #ifdef __x86_64__
 
-// Operands are in Intel's order, and come out right under either -masm.
-#define BLOOMERY_MOVE(op, to, from) op " {%" from ", %" to "|%" to ", %" from "}\n\t"
-#define BLOOMERY_APPLY(op, to, x, y) op " {%" y ", %" x ", %" to "|%" to ", %" x ", %" y "}\n\t"
-// `vzeroupper` spares the caller's SSE code a penalty, and changes all sixteen vectors of one that
-// is built for AVX. With twelve named here, the four scratch operands have to be the others.
-#define BLOOMERY_SCRATCH [a] "=x"(a), [b] "=x"(b), [c] "=x"(c), [d] "=x"(d)
-#define BLOOMERY_OTHER_VECTORS                                                                 \
-  "xmm4", "xmm5", "xmm6", "xmm7", "xmm8", "xmm9", "xmm10", "xmm11", "xmm12", "xmm13", "xmm14", \
-      "xmm15"
-
-/// As `avx2::line`. The shifts go through memory, which was quicker than a broadcast and shuffles.
+/// As `vector_line`. The shifts go through memory, which was quicker than a broadcast and shuffles.
 /// Each statement reads the block, which may not exist, so none can move ahead of the test.
 struct inline_line {
   static constexpr word pattern_bits = 0x3f3f3f3f3f3f3f3f;
@@ -130,11 +121,6 @@ struct inline_line {
     return signs == 0b1111;
   }
 };
-
-#undef BLOOMERY_MOVE
-#undef BLOOMERY_APPLY
-#undef BLOOMERY_SCRATCH
-#undef BLOOMERY_OTHER_VECTORS
 
 #elif defined(__aarch64__)
 using inline_line = neon::line<cell::bit>;

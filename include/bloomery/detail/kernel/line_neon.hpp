@@ -14,7 +14,7 @@
 
 namespace bloomery::kernel::neon {
 
-/// As `portable::line`. Each byte of a pattern is the shift that takes its cell to the lane's top.
+/// As `vector_line`. Each byte of a pattern is the shift that takes its cell to the lane's top.
 template <cell_policy Cell>
 struct line {
   static constexpr unsigned words = 8;

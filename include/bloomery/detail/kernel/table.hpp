@@ -73,7 +73,7 @@ struct alignas(cache_line_bytes) single_calls {
   /// Returns the half word that the places count from. Only kernels with vectors for it have it.
   std::size_t (*locate)(const Layout&, digest, scattered_spots&) noexcept = nullptr;
 
-  // Of one block that fills a cache line: `portable::line`'s members.
+  // Of one block that fills a cache line: `vector_line`'s members.
   bool (*test_line)(const word* block, word pattern) noexcept = nullptr;
   raising<Cell, spill, bool, word*, word>* raise_line = nullptr;
 };

@@ -9,6 +9,10 @@
 #include "bloomery/digest.hpp"
 #include "bloomery/redis/address.hpp"
 
+namespace bloomery::redis {
+class router;
+}
+
 namespace bloomery::detail {
 
 /// No filter can take an insert back. So a worker that must act on each new key takes a lease on
@@ -22,6 +26,8 @@ class lease {
  public:
   /// Leases of different purposes have nothing to do with each other.
   lease(const redis::address& where, std::string_view purpose);
+  /// Begins with what `known` has learnt of a cluster, whose first node may have died since.
+  lease(const redis::router& known, std::string_view purpose);
   lease(const lease&) = delete;
   lease& operator=(const lease&) = delete;
   ~lease();

@@ -13,7 +13,9 @@
 #include <span>
 #include <vector>
 
+#include "bloomery/compact_filter.hpp"
 #include "bloomery/descriptor.hpp"
+#include "bloomery/detail/log/record.hpp"
 #include "bloomery/redis/address.hpp"
 #include "bloomery/slice.hpp"
 
@@ -63,8 +65,7 @@ struct layout_functions {
   double (*error_rate)(const geometry& shape, double keys);
   planner plan;
 
-  /// Those of a descriptor's layout and cell. Throws `std::invalid_argument` if its kind cannot be
-  /// shared, and `format_error` if they are not built in.
+  /// Those of a descriptor's layout and cell. Throws `format_error` if they are not built in.
   [[nodiscard]] static layout_functions of(const descriptor& made);
 
   template <layout_policy Layout, cell_policy Cell>
@@ -79,56 +80,65 @@ struct layout_functions {
   }
 };
 
-/// Copies share one set of connections. Any member may be called from any thread; calls take turns.
+/// Those of a filter's type. A compact filter has none.
+template <class Filter>
+[[nodiscard]] layout_functions layout_of() noexcept {
+  if constexpr (requires { typename Filter::layout_type; }) {
+    return layout_functions::of<typename Filter::layout_type, typename Filter::cell_type>();
+  }
+  return {};
+}
+
+using compact_copy = compact_filter<digest, prehashed>;
+
+/// Any member may be called from any thread; calls take turns.
 class store {
  public:
+  using batch = std::span<const digest>;
+
   /// Opens the filter, which must have the type that `wanted` describes.
-  store(const redis::address& where, const layout_functions& layout, const descriptor& wanted);
+  [[nodiscard]] static std::shared_ptr<store> open(const redis::address& where,
+                                                   const layout_functions& layout,
+                                                   const descriptor& wanted);
 
-  /// Makes the filter `wanted`, with the given words in each slice or with none set. No other
-  /// client sees it before it is whole. `expires_in` is as for `expire`, if this call makes it.
-  store(const redis::address& where, const layout_functions& layout, const descriptor& wanted,
-        redis::if_taken taken, std::span<const std::span<const word>> words = {},
-        std::optional<std::chrono::milliseconds> expires_in = {});
+  /// Makes the filter `wanted`, with the given `slice_words` or with no keys. No other client sees
+  /// it before it is whole. `expires_in` is as for `expire`, if this call makes it.
+  static std::shared_ptr<store> create(const redis::address& where, const layout_functions& layout,
+                                       const descriptor& wanted, redis::if_taken taken,
+                                       std::optional<std::chrono::milliseconds> expires_in,
+                                       std::span<const std::span<const word>> words = {});
 
-  // A move copies, so that no store is ever without a filter.
-  store(const store&) = default;
-  store& operator=(const store&) = default;
-  ~store() = default;
+  virtual ~store() = default;
 
-  // One answer for each digest. Inserts and erases take a null `answers` when none are wanted.
-
-  void contains(std::span<const digest> digests, bool* answers) const;
-  void insert(std::span<const digest> digests, bool* answers);
-  void erase(std::span<const digest> digests, bool* answers);
-
-  /// The smallest of the digest's cells in a fixed-size filter.
-  [[nodiscard]] unsigned count(digest hashed) const;
+  /// One answer for each digest.
+  virtual void contains(batch digests, bool* answers) = 0;
+  [[nodiscard]] virtual bool contains_one(digest hashed) { return count(hashed) != 0; }
+  /// Inserts or erases any number of digests. `answers` may be null.
+  virtual void change(const record& wanted, bool* answers) = 0;
+  [[nodiscard]] virtual std::uint64_t count(digest hashed) = 0;
 
   /// Puts an empty filter in this one's place, for every client.
-  void clear();
+  virtual void clear() = 0;
 
-  [[nodiscard]] seed hash_seed() const noexcept;
-  [[nodiscard]] std::uint64_t size_bytes() const;
-  [[nodiscard]] double estimated_size() const;
-  [[nodiscard]] double estimated_error_rate() const;
+  /// For the thread that has just opened it.
+  [[nodiscard]] virtual seed hash_seed() const noexcept = 0;
+  [[nodiscard]] virtual std::uint64_t size_bytes() = 0;
 
   /// The filter as it is now, loads included. It checks that every shard is there.
-  [[nodiscard]] descriptor describe() const;
+  [[nodiscard]] virtual descriptor describe() = 0;
 
-  /// Oldest slice first.
-  [[nodiscard]] std::vector<slice_fill> fill() const;
+  /// Oldest slice first. A compact filter has one, with only the estimates.
+  [[nodiscard]] virtual std::vector<slice_fill> fill() = 0;
 
   /// Gives zeroed words for a slice of so many bits. It is asked for slices 0, 1, ... in turn, and
   /// for slice 0 again if the filter is replaced meanwhile.
   using word_source = std::function<std::span<word>(std::size_t index, std::uint64_t bit_count)>;
 
   /// Copies every slice into words from `room`, and returns the descriptor that goes with them.
-  [[nodiscard]] descriptor read_cells(const word_source& room) const;
+  [[nodiscard]] virtual descriptor read_cells(const word_source& room) = 0;
 
- private:
-  struct state;
-  std::shared_ptr<state> state_;
+  /// Passes this client's copy of a compact filter, as fresh as a lookup has it. Others have none.
+  virtual void read_copy(const std::function<void(const compact_copy&)>& /*use*/) {}
 };
 
 }  // namespace bloomery::detail

@@ -1,0 +1,78 @@
+#include "log_tail.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "bloomery/detail/chain/expiry.hpp"
+
+namespace bloomery::detail {
+
+log_tail::log_tail(std::shared_ptr<const os::file> file,
+                   std::optional<std::chrono::milliseconds> lifetime)
+    : file_(std::move(file)),
+      image_bytes_(file_->regular_size("attach")),
+      period_nanoseconds_(
+          lifetime ? static_cast<std::uint64_t>(std::chrono::nanoseconds(*lifetime).count() /
+                                                (expiry::generations - 1))
+                   : ~std::uint64_t{0}) {
+  set_state(frame::state::logged);
+}
+
+bool log_tail::try_seal() {
+  if (!begun_) set_state(frame::state::sealed);
+  return !begun_;
+}
+
+bool log_tail::extend(std::uint64_t filter_bytes) {
+  // Linux caches a write in folios of its size, and a sync writes all of each that a record
+  // touches.
+  constexpr std::uint64_t piece = 1 << 14;
+  // The first sync after a step has to write all of it.
+  const std::uint64_t step = piece * std::clamp<std::uint64_t>(filter_bytes / 8 / piece, 1, 64);
+  if (sweeps_ >= most_sweeps || (end_ != 0 && outgrows(filter_bytes, step))) return false;
+  if (room_.empty()) {  // The disk has to get the state, the marks and any record in this order.
+    file_->flush();
+    begun_ = true;
+    const std::array marks{frame::make_mark(frame::mark::synced, 0),
+                           frame::make_mark(frame::mark::written, 0)};
+    file_->write_at(image_bytes_, std::as_bytes(std::span(marks)));
+    file_->flush();
+  }
+  const std::uint64_t first = image_bytes_ + frame::marks_bytes;
+  const std::vector<std::byte> zeros(piece);
+  for (std::uint64_t at = 0; at < step; at += piece)
+    file_->write_at(first + room_.size() + at, zeros);
+  mapped_ = file_->map(os::use::update);
+  room_ = {static_cast<std::byte*>(mapped_->get_address()) + first, room_.size() + step};
+  return true;
+}
+
+void log_tail::append(const record& change) noexcept {
+  encode_record(change, ++place_, room_.subspan(end_));
+  end_ += change.size_bytes();
+  set_mark(frame::mark::written);
+  const std::uint64_t period = change.argument / period_nanoseconds_;
+  if (std::exchange(period_, period) != period || change.digests.empty()) ++sweeps_;
+}
+
+void log_tail::sync() {
+  if (synced_ == end_) return;
+  file_->flush(*mapped_);
+  set_mark(frame::mark::synced);
+  synced_ = end_;
+}
+
+void log_tail::set_state(frame::state state) {
+  frame::preamble header = file_->read_preamble();
+  header.kept = state;
+  file_->write_at(0, header.bytes());
+}
+
+// One store, which follows those of the record, so neither a reader nor a kill finds half of it.
+void log_tail::set_mark(frame::mark which) noexcept {
+  word* const marks = reinterpret_cast<word*>(room_.data() - frame::marks_bytes);
+  __atomic_store_n(marks + static_cast<unsigned>(which), frame::make_mark(which, end_),
+                   __ATOMIC_RELEASE);
+}
+
+}  // namespace bloomery::detail

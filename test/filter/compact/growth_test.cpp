@@ -1,0 +1,284 @@
+// The compact filter as it grows and shrinks, beside the multiset of keys that it should hold.
+#include <random>
+#include <unordered_map>
+
+#include "bloomery/detail/kernel/dispatch.hpp"
+#include "bloomery/kernel.hpp"
+#include "measures.hpp"
+
+namespace bloomery::test {
+namespace {
+
+struct modelled {
+  filter_type filter;
+  std::vector<key> live{};  // With an element for each insert that is not undone.
+  std::mt19937_64 random{2026};
+  std::uint64_t next = 0;
+
+  void insert(key k) {
+    const bool present = filter.may_contain(k);
+    BOOST_REQUIRE_NE(filter.insert(k), present);
+    live.push_back(k);
+  }
+
+  void erase_any() {
+    std::swap(live[random() % live.size()], live.back());
+    if (!filter.erase(live.back())) BOOST_FAIL("a key was lost");
+    live.pop_back();
+  }
+
+  /// A fifth of the inserts are repeats, and those favour keys that are repeated already.
+  void run(std::size_t steps, unsigned erase_share) {
+    for (std::size_t step = 0; step < steps; ++step) {
+      if (random() % 100 < erase_share && !live.empty()) {
+        erase_any();
+      } else {
+        insert(random() % 5 == 0 && !live.empty() ? live[random() % live.size()] : next++);
+      }
+    }
+  }
+
+  void merge_another(std::size_t count) {
+    filter_type other(1 + random() % count, filter.error_rate());
+    for (std::size_t at = 0; at < count; ++at) {
+      live.push_back(at % 2 == 0 && !live.empty() ? live[random() % live.size()] : next++);
+      other.insert(live.back());
+    }
+    const double both = filter.error_rate_bound() + other.error_rate_bound();
+    filter.merge(other, max_error_rate{});
+    BOOST_CHECK_LE(filter.error_rate_bound(), both);
+  }
+
+  /// Loading checks every word of every table.
+  void check_and_reload() {
+    BOOST_REQUIRE_EQUAL(filter.size(), live.size());
+    BOOST_REQUIRE(holds_all(filter, live));
+    std::unordered_map<key, std::uint64_t> counts;
+    for (const key k : live) ++counts[k];
+    const std::string stored = saved(filter);
+    const auto view = map<filter_type>(bytes_of(stored));
+    std::size_t too_high = 0;
+    for (const auto& [k, count] : counts) {
+      if (view.count(k) < count) BOOST_FAIL("a count is too low");
+      too_high += view.count(k) > count ? 1U : 0U;
+    }
+    BOOST_CHECK_LE(too_high, most_false_positives(counts.size(), 2 * filter.error_rate_bound()));
+    check_rate(filter, 50'000);
+    filter_type loaded = load<filter_type>(bytes_of(stored));
+    BOOST_REQUIRE(loaded == filter);
+    filter = std::move(loaded);
+  }
+};
+
+using either_access = std::tuple<filter_type, concurrent_compact_filter<key>>;
+
+}  // namespace
+
+BOOST_AUTO_TEST_SUITE(compact_growth)
+
+BOOST_AUTO_TEST_CASE(growth_churn_shrinking_merges_and_reloads_lose_no_key) {
+  for (const double rate : {0.5, 0.01, 1e-6, 1e-12}) {
+    BOOST_TEST_INFO_SCOPE("rate " << rate);
+    modelled model{filter_type(10, rate)};
+    for (int phase = 0; phase < 14; ++phase) {
+      // It grows, churns, shrinks to nothing, and grows again.
+      model.run(60'000, phase < 4 ? 15 : phase < 7 ? 50 : phase < 12 ? 85 : 30);
+      model.check_and_reload();
+      BOOST_CHECK_EQUAL(model.filter.error_rate_bound(), rate);
+    }
+    for (const std::size_t count : {10U, 3000U, 90'000U}) {
+      model.merge_another(count);
+      model.run(10'000, 50);
+      model.check_and_reload();
+    }
+    while (!model.live.empty()) model.erase_any();
+    BOOST_CHECK_EQUAL(model.filter.estimated_error_rate(), 0);
+    BOOST_CHECK_LT(model.filter.size_bytes(), 2000U);
+  }
+}
+
+BOOST_AUTO_TEST_CASE(tables_split_and_join_and_the_oldest_entries_can_still_be_erased) {
+  constexpr std::size_t count = 1'500'000;
+  filter_type filter(10, 0.03);
+  const std::uint64_t first_size = filter.size_bytes();
+  filter.insert_many(sequential_keys(count));
+  BOOST_CHECK_GE(filter.slice_words().size(), 4U);
+  check_rate(filter);
+  BOOST_CHECK(load<filter_type>(bytes_of(saved(filter))) == filter);
+
+  std::size_t gone = 0;
+  for (const std::size_t left : {1'400'000U, 500'000U, 50'000U, 5000U}) {
+    filter.erase_many(sequential_keys(count - left - gone, gone));
+    gone = count - left;
+    BOOST_CHECK(holds_all(filter, sequential_keys(left, gone)));
+    BOOST_CHECK(load<filter_type>(bytes_of(saved(filter))) == filter);
+    BOOST_CHECK_LE(bits_per_key(filter), 27);
+    check_rate(filter);
+  }
+  filter.erase_many(sequential_keys(count - gone, gone));
+  BOOST_CHECK_EQUAL(filter.slice_words().size(), 1U);
+  BOOST_CHECK_LE(filter.size_bytes(), first_size);
+}
+
+BOOST_AUTO_TEST_CASE(sized_in_advance_it_takes_at_most_14_bits_and_does_not_grow) {
+  for (std::size_t count = 20'000; count < 700'000; count += count / 5) {
+    filter_type filter(count, 0.01);
+    const std::uint64_t size = filter.size_bytes();
+    filter.insert_many(random_keys(count));
+    BOOST_CHECK_EQUAL(filter.size_bytes(), size);
+    BOOST_CHECK_GE(filter.capacity(), count);
+    BOOST_CHECK_LE(bits_per_key(filter), 14);
+  }
+}
+
+BOOST_AUTO_TEST_CASE(thousandfold_growth_takes_at_most_21_bits) {
+  for (const std::size_t first : {100U, 777U, 1300U}) {
+    filter_type filter(first, 0.01);
+    double most = 0;
+    for (std::size_t held = 0; held < 1000 * first; held += 1000) {
+      filter.insert_many(random_keys(1000, held));
+      if (held >= 99'000) most = std::max(most, bits_per_key(filter));
+    }
+    BOOST_CHECK_LE(most, 21);
+    check_rate(filter);
+  }
+}
+
+BOOST_AUTO_TEST_CASE(every_kernel_gives_the_same_bytes) {
+  const std::string_view usual = kernel_name();
+  std::vector<std::string> results;
+  std::vector<std::string_view> names = supported_kernels();
+#ifdef __x86_64__
+  if (names.size() > 1) names.emplace_back("avx2 without pdep");
+#endif
+  for (const std::string_view name : names) {
+#ifdef __x86_64__
+    if (name == "avx2 without pdep") kernel::cpu_at_hand = kernel::cpu::avx2_slow_deposit;
+#endif
+    if (name != "avx2 without pdep") use_kernel(name);
+    filter_type filter(50, 0.02);
+    filter.insert_many(random_keys(300'000));
+    filter.insert_many(random_keys(50'000));
+    filter.erase_many(random_keys(200'000));
+    for (const key k : random_keys(3000, 199'000)) {
+      filter.insert(k, copies{1 + k % 7});
+      filter.erase(k + 1);
+    }
+    to_string(filter.may_contain_many(random_keys(500'000)), results.emplace_back());
+    results.back() += saved(filter);
+    BOOST_CHECK_MESSAGE(results.back() == results.front(), name);
+  }
+  use_kernel(usual);
+}
+
+BOOST_AUTO_TEST_CASE(memory_does_not_thrash_at_a_boundary) {
+  filter_type filter(10, 0.01);
+  std::size_t held = 0;
+  for (const bool growing : {true, true, true, false, false, false}) {
+    while (held < 5000) filter.insert(held++);
+    for (const std::uint64_t size = filter.size_bytes(); filter.size_bytes() == size;) {
+      growing ? filter.insert(held++) : filter.erase(--held);
+    }
+    const std::uint64_t size = filter.size_bytes();
+    filter_type swinging = filter;
+    swinging.erase_many(sequential_keys(300));
+    BOOST_CHECK_EQUAL(swinging.size_bytes(), size);
+    swinging.insert_many(sequential_keys(600, absent));
+    BOOST_CHECK_EQUAL(swinging.size_bytes(), size);
+  }
+}
+
+BOOST_AUTO_TEST_CASE(reserved_room_is_kept_until_shrink_to_fit) {
+  auto filter = filled<filter_type>(1000);
+  filter.reserve(400'000);
+  const std::uint64_t size = filter.size_bytes();
+  filter.insert_many(random_keys(399'000, 1000));
+  filter.erase_many(random_keys(380'000));
+  BOOST_CHECK_EQUAL(filter.size_bytes(), size);
+  BOOST_CHECK_GE(filter.capacity(), 400'000U);
+  filter.shrink_to_fit();
+  BOOST_CHECK_LE(bits_per_key(filter), 18);
+  BOOST_CHECK(holds_all(filter, random_keys(20'000, 380'000)));
+  check_rate(filter);
+  filter.erase_many(random_keys(20'000, 380'000));
+  BOOST_CHECK_LE(filter.size_bytes(), 1000U);
+
+  filter_type empty(10, 0.01);
+  empty.reserve(50'000);
+  BOOST_CHECK_EQUAL(empty.size_bytes(), filter_type(50'000, 0.01).size_bytes());
+}
+
+BOOST_AUTO_TEST_CASE(a_refused_insert_changes_nothing) {
+  const auto fill = [](filter_type filter, std::string_view reason) {
+    std::size_t taken = 0;
+    check_throws<std::length_error>(
+        [&] {
+          for (;; ++taken) filter.insert(taken);
+        },
+        {reason});
+    const filter_type before = filter;
+    check_throws<std::length_error>([&] { return filter.insert(taken); }, {reason});
+    BOOST_CHECK(filter == before);
+    BOOST_CHECK_EQUAL(filter.size(), taken);
+    BOOST_CHECK(holds_all(filter, sequential_keys(taken)));
+    BOOST_CHECK_GE(taken, filter.max_capacity());
+    BOOST_CHECK_LE(taken, 3 * filter.max_capacity());
+    BOOST_CHECK_LE(filter.estimated_error_rate(), filter.error_rate());
+    filter.erase_many(sequential_keys(100));
+    BOOST_CHECK(filter.insert(taken));
+    return filter;
+  };
+  filter_type capped =
+      fill({100, 0.01, growth_options{.max_bytes = 50'000}}, "memory cap of 50000");
+  BOOST_CHECK_LE(capped.size_bytes(), 50'000U);
+  BOOST_CHECK_GT(capped.size_bytes(), 40'000U);
+  fill({1000, 0.001, growth_options{.max_bytes = 2'000'000}}, "memory cap");
+  fill({1000, 1e-12}, "error rate of 1e-12");
+  check_throws<std::length_error>([&] { capped.reserve(100'000); }, {"memory cap"});
+  check_throws<std::length_error>([&] { capped.merge(filled<filter_type>(20'000)); },
+                                  {"memory cap"});
+  BOOST_CHECK_GT(fill({100, 1e-14}, "error rate of 1e-14").size(), 25'000U);  // The floor: 92,233.
+  check_throws<std::length_error>([] { return filter_type(1'000'000, 0.01, {.max_bytes = 1000}); },
+                                  {"memory cap"});
+  check_throws<std::invalid_argument>([] { return filter_type(9, 0.1, {.growth_factor = 4}); },
+                                      {"only max_bytes"});
+}
+
+BOOST_AUTO_TEST_CASE(the_oldest_keys_test_absent_after_their_erase_as_often_as_any_other) {
+  filter_type filter(1000, 0.01);
+  filter.insert_many(random_keys(500'000));
+  filter.erase_many(random_keys(4000));
+  BOOST_CHECK_LE(filter.may_contain_many(random_keys(4000)).count(),
+                 most_false_positives(4000, 0.01));
+}
+
+// A log of changes that is replayed over a saved filter depends on this.
+BOOST_AUTO_TEST_CASE_TEMPLATE(a_loaded_filter_goes_on_key_by_key_as_the_saved_one_does_in_batches,
+                              Filter, either_access) {
+  Filter original(10, 0.03);
+  std::vector<key> live;
+  std::mt19937_64 random(7);
+  for (std::size_t round = 0; round < 24; ++round) {
+    auto twin = load<Filter>(bytes_of(saved(original)));
+    std::vector<key> added = random_keys(round < 14 ? 15'000 : 500, 12'000 * round);
+    added.insert(added.end(), round, added.front());
+    live.insert(live.end(), added.begin(), added.end());
+    std::shuffle(live.begin(), live.end(), random);
+    const std::span gone = std::span(live).last(live.size() / (round < 14 ? 20 : 2));
+
+    std::vector<bool> in_batches;
+    original.insert_many(added, std::back_inserter(in_batches));
+    original.erase_many(gone, std::back_inserter(in_batches));
+    std::vector<bool> singly;
+    singly.reserve(in_batches.size());
+    for (const key k : added) singly.push_back(twin.insert(k));
+    for (const key k : gone) singly.push_back(twin.erase(k));
+    BOOST_REQUIRE(singly == in_batches);
+    BOOST_REQUIRE(twin == original);
+    live.resize(live.size() - gone.size());
+  }
+}
+
+BOOST_AUTO_TEST_SUITE_END()
+
+}  // namespace bloomery::test

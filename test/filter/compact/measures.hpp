@@ -1,0 +1,46 @@
+// What the tests of the compact filter share.
+#pragma once
+
+#include <memory_resource>
+
+#include <boost/test/unit_test.hpp>
+
+#include "support/checks.hpp"
+#include "support/files.hpp"
+#include "support/variants.hpp"
+
+namespace bloomery::test {
+
+using filter_type = compact_filter<key>;
+using pooled_filter = compact_filter<key, default_hasher, std::pmr::polymorphic_allocator<word>>;
+
+inline double bits_per_key(const filter_type& filter) {
+  return 8 * static_cast<double>(filter.size_bytes()) / static_cast<double>(filter.size());
+}
+
+/// The bound is exact, so the measured rate is held to it from both sides.
+inline void check_rate(const filter_type& filter, std::size_t queries = 200'000) {
+  const double rate = filter.estimated_error_rate();
+  BOOST_CHECK_LE(rate, filter.error_rate_bound());
+  const std::size_t found = false_positives(filter, queries);
+  BOOST_CHECK_LE(found, most_false_positives(queries, rate));
+  BOOST_CHECK_GE(static_cast<double>(most_false_positives(found, 1) + 20),
+                 0.9 * rate * static_cast<double>(queries));
+}
+
+struct failing_resource : std::pmr::memory_resource {
+  bool fails = false;
+
+  void* do_allocate(std::size_t bytes, std::size_t alignment) override {
+    if (fails) throw std::runtime_error("the pool is closed");
+    return std::pmr::new_delete_resource()->allocate(bytes, alignment);
+  }
+  void do_deallocate(void* memory, std::size_t bytes, std::size_t alignment) override {
+    std::pmr::new_delete_resource()->deallocate(memory, bytes, alignment);
+  }
+  [[nodiscard]] bool do_is_equal(const memory_resource& other) const noexcept override {
+    return this == &other;
+  }
+};
+
+}  // namespace bloomery::test

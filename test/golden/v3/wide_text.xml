@@ -1,0 +1,19 @@
+<?xml version="1.0" encoding="UTF-8" standalone="yes" ?>
+<!DOCTYPE boost_serialization>
+<boost_serialization signature="serialization::archive" version="18">
+<value class_id="0" tracking_level="0" version="1">
+	<size>512</size>
+	<chunk>
+iUJMT09NDQoBAAAAnAAAAAEAAAAAAAAAa8q+IaVXd9U7YSRCtxdJXgEBBwAAAGJsb2NrZWQKAAAA
+Ymxvb21lcnktMgUAAAB1dGYxNgAAAAAAAAAAAAAAAAAAAADIAAAAAAAAAHsUrkfheoQ/AAAAAAAA
+AEDNzMzMzMzsP///////////BQAAAAEAAAAACAAAAAAAAAgAAAABAAAAQAAAAMgAAAAAAAAAexSu
+R+F6hD8AAAAAAAAAAAAAAAAAAAAAAAAAAOtTX6em3nb6AAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAA
+AAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAL5jOYrNJA7nhxJ9QsZc7mctna1/gobexB74l7kB
+nLG2lXZl/WyWd5SK42K+308b5m4w975rVEc5tuoe5NpY+n+Rk6aydJtgPI2Kvg2XmxW8iw34920R
+hkMVH/nQYSYJf7PHB8uPQuOxmNZT6p7iDPTmK19HkvWcG65u6vZCXcDAmfoW0azOuW5TN+1xqCLf
+fmP03Hhbk+cKkuTh5+fZFwgW88Rzrm//iAy2vXntk6T1d9bDZv7o7xTdes7GzqTWTD/Do1VjZna2
+QmtRdsVGd79HXoZwTmmNrHmaK3uWlqd6e/0Xq3nw94Y1qeDf9EyLSqG3/6y29TEGGRvFYX1N7b0=
+	</chunk>
+</value>
+</boost_serialization>
+

@@ -1,0 +1,148 @@
+// The bare forms of static and blocked filters.
+#include "bloomery/bare.hpp"
+
+#include <boost/test/unit_test.hpp>
+
+#include "bloomery/policy/ignore_case.hpp"
+#include "bloomery/policy/uuid.hpp"
+#include "support/checks.hpp"
+#include "support/heap.hpp"
+#include "support/variants.hpp"
+
+namespace bloomery::test {
+namespace {
+
+using bare_static = static_filter<key>;
+using bare_blocked = blocked_filter<key>;
+
+static_assert(has_bare_form<bare_static::view_type>);
+static_assert(has_bare_form<concurrent_filter<key>>);
+static_assert(!has_bare_form<standard_filter<key>>);
+static_assert(!has_bare_form<counting_filter<key, layout::blocked>>);
+
+/// At each alignment, with nothing allocated, it answers as the filter does.
+template <class Filter>
+void check_bare_twin(const Filter& filter) {
+  const std::vector<std::byte> bytes = bare_bytes(filter);
+  BOOST_CHECK_LE(bytes.size(), filter.size_bytes() + 8);
+  const std::vector<key> asked = random_keys(6000);
+  std::array<bool, 6000> expected{};
+  filter.may_contain_many(asked, expected);
+  for (std::size_t shift = 0; shift < 8; ++shift) {
+    std::vector<std::byte> moved(shift + bytes.size());
+    std::ranges::copy(bytes, &moved[shift]);
+    std::array<bool, 6000> batch{};
+    std::array<bool, 6000> singly{};
+    const heap_watch watch;
+    const auto view = map_bare<Filter>(std::span(moved).subspan(shift), filter.hash_seed());
+    view.may_contain_many(asked, batch);
+    std::ranges::transform(asked, singly.begin(), [&](key each) { return view.may_contain(each); });
+    const std::size_t allocated = watch.peak_bytes();
+    BOOST_CHECK_EQUAL(allocated, 0U);
+    BOOST_CHECK(batch == expected);
+    BOOST_CHECK(singly == expected);
+  }
+}
+
+/// Whether it opens. The copy has no spare byte, so that a sanitizer sees any read past it.
+template <class Filter>
+bool opens_and_answers(std::span<const std::byte> damaged) {
+  const std::vector<std::byte> exact(damaged.begin(), damaged.end());
+  try {
+    const auto view = map_bare<Filter>(exact);
+    const std::vector<key> keys = random_keys(100);
+    BOOST_REQUIRE_EQUAL(view.may_contain_many(keys)[0], view.may_contain(keys[0]));
+    return true;
+  } catch (const format_error&) {
+    return false;
+  }
+}
+
+}  // namespace
+
+BOOST_AUTO_TEST_SUITE(bare_forms)
+
+BOOST_AUTO_TEST_CASE(a_static_filter_answers_alike_at_any_alignment) {
+  for (const std::size_t count : {0U, 1U, 36U, 3000U, 50'000U}) {
+    check_bare_twin(bare_static(random_keys(count), 0.01));
+    check_bare_twin(bare_static(random_keys(count), 1e-7, seed{9}));
+  }
+}
+
+BOOST_AUTO_TEST_CASE(a_blocked_filter_of_any_geometry_does_too) {
+  check_bare_twin(bare_blocked());
+  check_bare_twin(filled<bare_blocked>(36));
+  check_bare_twin(filled<bare_blocked>(3000, 1e-7, seed{9}));
+  check_bare_twin(filled<concurrent_filter<key>>(3000));
+  check_bare_twin(filled<counting_filter<key, layout::blocked>>(3000).to_bits());
+  bare_blocked in_regions(geometry{.cells = 40'000, .probes = 16, .regions = 5});
+  in_regions.insert_many(random_keys(3000));
+  check_bare_twin(in_regions);
+}
+
+BOOST_AUTO_TEST_CASE(thirty_six_keys_take_64_bytes) {
+  for (std::uint64_t first = 0; first < 36'000; first += 36) {
+    const static_filter<std::string> filter(url_keys(36, first), 0.01, seed{first});
+    BOOST_REQUIRE_EQUAL(bare_bytes(filter).size(), 64U);
+  }
+}
+
+BOOST_AUTO_TEST_CASE(another_kind_seed_key_type_or_hasher_is_refused) {
+  const std::vector<std::byte> plain = bare_bytes(bare_static({1, 2}, 0.01));
+  const std::vector<std::byte> blocks = bare_bytes(filled<bare_blocked>(36));
+  check_throws<format_error>([&] { return map_bare<bare_blocked>(plain); }, {"blocked"});
+  check_throws<format_error>([&] { return map_bare<bare_static>(blocks); }, {"static"});
+  check_throws<format_error>([&] { return map_bare<static_filter<std::string>>(plain); },
+                             {"key type"});
+  const std::vector<std::byte> folded =
+      bare_bytes(static_filter<std::string, ignore_case_hasher>({"A"}, 0.01));
+  check_throws<format_error>([&] { return map_bare<static_filter<std::string>>(folded); },
+                             {"hasher"});
+  for (std::uint64_t value = 1; value < 100; ++value) {
+    const std::vector<std::byte> seeded = bare_bytes(bare_static({1, 2}, 0.01, seed{value}));
+    check_throws<format_error>([&] { return map_bare<bare_static>(seeded); }, {"seed 0"});
+    check_throws<format_error>([&] { return map_bare<bare_static>(seeded, seed{value + 1}); });
+    check_throws<format_error>([&] { return map_bare<bare_static>(plain, seed{value}); });
+  }
+}
+
+BOOST_AUTO_TEST_CASE(uuids_that_hash_as_in_an_earlier_release_are_still_found) {
+  using boost::uuids::uuid;
+  struct released_hasher : default_hasher {};
+  uuid id{};
+  std::iota(id.begin(), id.end(), std::uint8_t{1});
+  blocked_filter<uuid, released_hasher> earlier(100, 1e-6);
+  earlier.insert(id);
+  const auto loaded = load<blocked_filter<uuid>>(saved_bytes(earlier));
+  const std::vector<std::byte> bytes = bare_bytes(loaded);
+  BOOST_CHECK(loaded.digest_of(id) != blocked_filter<uuid>().digest_of(id));
+  BOOST_CHECK(map_bare<blocked_filter<uuid>>(bytes).may_contain(id));
+  const std::vector<std::byte> rebuilt =
+      bare_bytes(static_filter<uuid>({id}, 1e-6, loaded.hash_seed()));
+  BOOST_CHECK(map_bare<static_filter<uuid>>(rebuilt).may_contain(loaded.digest_of(id)));
+}
+
+BOOST_AUTO_TEST_CASE(damaged_bytes_are_refused_or_read_within_their_bounds) {
+  const auto damage = []<class Filter>(const Filter& filter, std::size_t lengths_that_fit) {
+    std::vector<std::byte> bytes = bare_bytes(filter);
+    std::size_t opened = 0;
+    for (std::size_t size = 0; size < bytes.size(); ++size) {
+      opened += opens_and_answers<Filter>(std::span(bytes).first(size)) ? 1U : 0U;
+    }
+    BOOST_CHECK_EQUAL(opened, lengths_that_fit);
+    for (std::size_t bit = 0; bit < 8 * bytes.size(); ++bit) {
+      bytes[bit / 8] ^= std::byte{1} << bit % 8;
+      const bool opens = opens_and_answers<Filter>(bytes);
+      if (bit >= 10 && bit < 32) BOOST_CHECK(!opens);
+      bytes[bit / 8] ^= std::byte{1} << bit % 8;
+    }
+  };
+  damage(bare_static(random_keys(36), 0.01), 0);
+  damage(bare_static(random_keys(1100), 0.3), 0);
+  damage(bare_static(random_keys(100), 1e-5), 0);
+  damage(filled<bare_blocked>(90), 1);  // It has two blocks, and one is a filter too.
+}
+
+BOOST_AUTO_TEST_SUITE_END()
+
+}  // namespace bloomery::test

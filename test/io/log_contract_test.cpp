@@ -1,0 +1,56 @@
+// Every variant, attached: its file is at every moment the filter that it would be in memory.
+#include <boost/test/unit_test.hpp>
+
+#include "bloomery/any_filter.hpp"
+#include "bloomery/attach.hpp"
+#include "support/checks.hpp"
+#include "support/files.hpp"
+#include "support/variants.hpp"
+
+namespace bloomery::test {
+
+BOOST_AUTO_TEST_SUITE(attaching)
+
+BOOST_AUTO_TEST_CASE_TEMPLATE(the_file_has_every_change, Filter, variants) {
+  const scratch_directory scratch;
+  const std::filesystem::path path = scratch / "filter";
+  Filter expected = filter_for<Filter>(600);
+  save(expected, path);
+  {
+    auto attached = attach<Filter>(path);
+    const auto change = [](auto& filter) {
+      filter.insert(absent);
+      filter.clear();
+      filter.insert_many(random_keys(500));
+      if constexpr (erases<Filter>) filter.erase_many(random_keys(100));
+      return filter.insert(random_key(500));
+    };
+    BOOST_CHECK_EQUAL(change(attached), change(expected));
+    BOOST_CHECK(holds_all(attached, random_keys(401, 100)));
+    BOOST_CHECK(load<Filter>(path) == expected);
+    BOOST_CHECK(map<Filter>(path) == expected);
+    BOOST_CHECK(holds_all(load<any_filter<key>>(path), random_keys(401, 100)));
+    BOOST_CHECK(saved(attached) == saved(expected));
+    check_throws<std::system_error>([&] { save(expected, path); }, {"attached"});
+  }
+  BOOST_CHECK(contents_of(path) == saved(expected));
+}
+
+BOOST_AUTO_TEST_CASE(a_filter_of_any_kind_replays_every_verb_and_is_attached_itself) {
+  const scratch_directory scratch;
+  auto window = attach<window_filter<key>>(scratch / "window", 100, 0.01);
+  window.insert(1);
+  window.advance();
+  BOOST_CHECK(saved(load<any_filter<key>>(scratch / "window")) == saved(window));
+
+  auto compact = attach<compact_filter<key>>(scratch / "compact", 100, 0.01);
+  compact.insert(1, copies{3});
+  set_contents(scratch / "crashed", contents_of(scratch / "compact"));
+  auto any = attach<any_filter<key>>(scratch / "crashed");
+  BOOST_CHECK(any.erase(1));
+  BOOST_CHECK_EQUAL(load<compact_filter<key>>(scratch / "crashed").count(1), 2U);
+}
+
+BOOST_AUTO_TEST_SUITE_END()
+
+}  // namespace bloomery::test
