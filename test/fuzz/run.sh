@@ -14,13 +14,17 @@ CXX=clang++ cmake -S "$root" -B "$build" -G Ninja --log-level=WARNING -DCMAKE_BU
 cmake --build "$build" -j "$jobs" --target fuzzers
 
 cd "$build"
-mkdir -p corpus/{native_file,archive,guava,parquet,command_input}
-cp "$root"/test/golden/v[12]/*.bloom "$root"/test/fuzz/seeds/*.bloom corpus/native_file
-for file in corpus/native_file/*.bloom; do
-  { cat "$file" && head -c 4 /dev/zero; } >"corpus/archive/${file##*/}"
+mkdir -p corpus/{native_file,log,archive,bare,guava,parquet,command_input}
+for file in "$root"/test/{golden/v?,fuzz/seeds}/*.bloom; do
+  name=$(basename "${file%/*}")-${file##*/}
+  cp "$file" "corpus/native_file/$name"
+  { cat "$file" && head -c 4 /dev/zero; } >"corpus/archive/$name"
 done
 { printf '\x01\x07\0\0\0\x02' && head -c 16 /dev/zero; } >corpus/guava/empty
 { printf '\x15\x40\x1c\x1c\0\0\x1c\x1c\0\0\x1c\x1c\0\0\0' && head -c 32 /dev/zero; } >corpus/parquet/empty
+printf '\x07\x01\x02%08d%016d\x02\x01%08d%08d' 0 0 0 0 >corpus/log/insert_and_erase
+{ printf '\x1d\0\0\0\x03\0\0\0' && head -c 84 /dev/zero && printf '\x40\0\x02\0\0\0' && head -c 56 /dev/zero; } >corpus/bare/layers
+{ printf '\x0a\0\0\0\x02\0\0\0' && head -c 256 /dev/zero; } >corpus/bare/blocks
 printf '2.5e3M' >corpus/command_input/count
 printf '0.1%%' >corpus/command_input/rate
 printf '\xef\xbb\xbfa\r\n\nb' >corpus/command_input/lines
@@ -32,7 +36,7 @@ echo a | zstd >corpus/command_input/zstd
 
 (($# > 0)) || set -- -max_total_time=300
 # shellcheck disable=SC2016
-printf '%s\n' native_file archive guava parquet command_input | xargs -P "$jobs" -I {} sh -c '
+printf '%s\n' native_file log archive bare guava parquet command_input | xargs -P "$jobs" -I {} sh -c '
   "test/fuzz/$0_fuzzer" -timeout=20 -malloc_limit_mb=256 "$@" "corpus/$0" >"$0.log" 2>&1 ||
     { tail -n 60 "$0.log" && exit 1; }
   echo "$0: $(tail -n 1 "$0.log")"' {} "$@"
