@@ -16,14 +16,14 @@ for argument in "$@"; do
     *) groups+=("$argument") ;;
   esac
 done
-all_groups=(integers low-rate urls patterns prefetch construction textbook threads any compact growth large cli guava redis arm plots)
+all_groups=(integers low-rate urls patterns prefetch construction textbook threads any compact static leveldb growth attached large cli guava redis arm plots)
 ((${#groups[@]} > 0)) || groups=("${all_groups[@]}")
 for group in "${groups[@]}"; do
   [[ " ${all_groups[*]} " == *" $group "* ]] || { echo "The groups are: ${all_groups[*]}" >&2 && exit 2; }
 done
 
 need_packages "${library_packages[@]}" "${optional_packages[@]}" "${guava_packages[@]}" \
-  libbenchmark-dev golang-github-dcso-bloom-cli miller jq openssl gawk gnuplot-nox
+  libbenchmark-dev libleveldb-dev golang-github-dcso-bloom-cli miller jq openssl gawk gnuplot-nox
 need_newest_boost || echo "Boost.Bloom's rows will be skipped." >&2
 
 build=$root/.build/bench
@@ -44,7 +44,8 @@ cd "$build/results"
 
 for group in "${groups[@]}"; do
   case $group in
-    growth | cli | guava | redis) "$programs/${group}_bench" "${options[@]}" ;;
+    static | growth | attached | cli | guava | redis) "$programs/${group}_bench" "${options[@]}" ;;
+    leveldb) rm -rf leveldb_trial && "$programs/leveldb_bench" leveldb_trial ;;
     large) "$programs/large" 1e8 large.bloom ;;
     arm) "$root/test/bench/arm.sh" ;;
     plots) "$programs/accuracy" >accuracy.tsv && "$programs/memory" >memory.tsv ;;
