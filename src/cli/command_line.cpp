@@ -11,7 +11,7 @@
 
 #include <CLI/CLI.hpp>
 
-#include "bloomery/detail/kinds.hpp"
+#include "bloomery/any_filter.hpp"
 #include "bloomery/error.hpp"
 #include "commands/commands.hpp"
 #include "input/numbers.hpp"
@@ -212,7 +212,7 @@ class command_line {
         "'bloomery build'.",
         "bloomery create seen.bloom --kind blocked --capacity 10M --error-rate 0.1%");
     file_or_url();
-    const std::vector<std::string_view> kinds = detail::kinds_that(&detail::abilities::insert);
+    const std::vector<std::string_view> kinds = kind_names();
     option("--kind", "WORD", given_.kind, "The kind of filter (default: scalable)")
         ->check(CLI::IsMember(std::vector<std::string>(kinds.begin(), kinds.end())));
     capacity("Keys to make room for; if it grows, at first (default: 100k)");

@@ -9,12 +9,7 @@ namespace bloomery::detail {
 
 log_tail::log_tail(std::shared_ptr<const os::file> file,
                    std::optional<std::chrono::milliseconds> lifetime)
-    : file_(std::move(file)),
-      image_bytes_(file_->regular_size("attach")),
-      period_nanoseconds_(
-          lifetime ? static_cast<std::uint64_t>(std::chrono::nanoseconds(*lifetime).count() /
-                                                (expiry::generations - 1))
-                   : ~std::uint64_t{0}) {
+    : file_(std::move(file)), image_bytes_(file_->regular_size("attach")), lifetime_(lifetime) {
   set_state(frame::state::logged);
 }
 
@@ -51,7 +46,8 @@ void log_tail::append(const record& change) noexcept {
   encode_record(change, ++place_, room_.subspan(end_));
   end_ += change.size_bytes();
   set_mark(frame::mark::written);
-  const std::uint64_t period = change.argument / period_nanoseconds_;
+  const std::chrono::nanoseconds time(static_cast<std::int64_t>(change.argument));
+  const std::uint64_t period = lifetime_ ? expiry{*lifetime_}.period_at(time) : 0;
   if (std::exchange(period_, period) != period || change.digests.empty()) ++sweeps_;
 }
 

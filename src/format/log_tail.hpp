@@ -58,7 +58,7 @@ class log_tail {
   std::uint64_t place_ = 0;
   bool begun_ = false;
 
-  std::uint64_t period_nanoseconds_;
+  std::optional<std::chrono::milliseconds> lifetime_;
   std::uint64_t period_ = 0;
   unsigned sweeps_ = 0;
 };

@@ -5,7 +5,7 @@
 
 #include "../../src/format/frame.hpp"
 #include "bloomery/any_filter.hpp"
-#include "bloomery/detail/kinds.hpp"
+#include "bloomery/detail/log/record.hpp"
 #include "bloomery/file.hpp"
 #include "fuzz.hpp"
 
@@ -15,7 +15,7 @@ namespace {
 using bytes_type = std::vector<std::byte>;
 
 bytes_type logged_image(std::byte choice) {
-  const std::vector<std::string_view> kinds = detail::kinds_that(&detail::abilities::insert);
+  const std::vector<std::string_view> kinds = kind_names();
   bytes_type image = saved_bytes(any_filter<std::uint64_t>(
       kinds[std::to_integer<std::size_t>(choice) % kinds.size()], 20, 0.01));
   frame::preamble header = frame::parse_preamble(std::span(image).first(frame::preamble_bytes));

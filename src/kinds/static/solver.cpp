@@ -5,6 +5,7 @@
 #include <bit>
 #include <iterator>
 
+#include "../../kernel/cpu/primitives.hpp"
 #include "bloomery/detail/kernel/dispatch.hpp"
 #include "bloomery/detail/static/layer.hpp"
 
@@ -158,8 +159,8 @@ std::vector<word> solve_plainly(layer_solver& solver, std::span<const word> plac
 }
 
 #ifdef __x86_64__
-[[gnu::target("avx2,bmi,bmi2,popcnt"), gnu::flatten]] std::vector<word> solve_with_avx2(
-    layer_solver& solver, std::span<const word> places) {
+[[gnu::flatten]] BLOOMERY_AVX2 std::vector<word> solve_with_avx2(layer_solver& solver,
+                                                                 std::span<const word> places) {
   return solver.solve(places);
 }
 
