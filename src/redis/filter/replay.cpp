@@ -247,29 +247,29 @@ class replaying_session final : public session {
     if (!is_due(1) || (position_.weight < next_try_ && !is_due(2))) return;
     next_try_ = position_.weight + least_log_bytes / 4;
     try {
-      change_alone([this] { return is_due(2); },
-                   [this] {
-                     replay_pages([this] {
-                       return send(0, {});
-                     });  // No failover may take what the snapshot has.
-                     if (!is_due(1)) return;
-                     log().trim_to(stored().snapshot);
-                     const std::vector<word> image =
-                         encode_snapshot(own_description(), copy().slice_words(), latest_);
-                     manifest next = stored();
-                     next.slice_ids.pop_back();
-                     next.snapshot = position_;
-                     next.snapshot_words = image.size();
-                     put_in_place(next, std::array{std::span(image)});
-                   });
+      change_alone([this] { return is_due(2); }, [this] { save_snapshot(); });
     } catch (const std::system_error& failure) {
       // The filter is the same with either snapshot, and a real loss shows again at once.
       if (failure.code() != errc::unknown_outcome && failure.code() != errc::lost) throw;
     }
   }
 
-  std::optional<compact_copy>
-      copy_;  ///< None before the first call, or while it is to be loaded again.
+  void save_snapshot() {
+    // This waits for the replicas, so that no failover can take what the snapshot has.
+    replay_pages([this] { return send(0, {}); });
+    if (!is_due(1)) return;
+    log().trim_to(stored().snapshot);
+    const std::vector<word> image =
+        encode_snapshot(own_description(), copy().slice_words(), latest_);
+    manifest next = stored();
+    next.slice_ids.pop_back();
+    next.snapshot = position_;
+    next.snapshot_words = image.size();
+    put_in_place(next, std::array{std::span(image)});
+  }
+
+  /// None before the first call, or while it is to be loaded again.
+  std::optional<compact_copy> copy_;
   receipts latest_;
   std::uint64_t log_id_ = 0;
   log_position position_;
