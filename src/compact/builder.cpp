@@ -199,6 +199,18 @@ table_shape builder::plan(digest_range range, std::uint64_t keys, rate_account r
   return grows ? growing_shape_for(range.depth, keys, bits) : shape_for(range.depth, keys, bits);
 }
 
+// Whole lines give a small table several times the room that its entries' length was chosen for.
+std::uint32_t builder::affordable_room(digest_range range, table_shape shape, key_share wanted,
+                                       rate_account rate) const noexcept {
+  const unsigned entry_bits = range.depth + shape.quotient_bits + shape.fingerprint_bits - 1;
+  const word allowed = allowance(range, wanted.planned, rate);
+  const word spendable =
+      std::min(is_past_reserved(wanted.planned, range) ? stretched(allowed) : allowed,
+               most_to_spend(rate.slack()));
+  const word affordable = spendable >> (word_bits - entry_bits);
+  return static_cast<std::uint32_t>(std::max(wanted.most, std::min<word>(shape.room, affordable)));
+}
+
 void builder::build(digest_range range, std::span<entry> entries, rate_account rate,
                     table_list& out) const {
   const bool can_split = range.depth < max_depth;
@@ -208,9 +220,11 @@ void builder::build(digest_range range, std::span<entry> entries, rate_account r
     return;
   }
   const std::uint64_t density = crowding(range, entries);
-  table_shape shape =
-      plan(range, keys, rate,
-           density > 1 ? length_for(keys * density, later_allowance(rate.slack(), 1, 1)) : 0);
+  const unsigned for_crowds =
+      density > 1 ? length_for(keys * density, later_allowance(rate.slack(), 1, 1)) : 0;
+  const std::uint64_t keys_to_come = keys - std::min<std::uint64_t>(keys, entries.size());
+  const unsigned for_later_tables = length_for(keys_to_come, most_to_spend(rate.slack()));
+  table_shape shape = plan(range, keys, rate, std::max(for_crowds, for_later_tables));
   const unsigned address_bits = range.depth + shape.quotient_bits;
   if (length == least_length) entries = tidy(entries, address_bits + shape.fingerprint_bits - 1);
 
@@ -220,7 +234,7 @@ void builder::build(digest_range range, std::span<entry> entries, rate_account r
   const packed slots = pack_for(entries, counted, range.depth, shape);
   const key_share room = room_for(slots.all.count, range);
   shape = resized(shape, room.planned);
-  shape.room = static_cast<std::uint32_t>(std::max<word>(shape.room, room.most));
+  shape.room = affordable_room(range, shape, room, rate);
   // Large counts and a long tail tend to go on growing, but elders do not.
   shape.list_words +=
       static_cast<std::uint32_t>(4 * slots.ledger.size() - 2 * counted.elders.size());
@@ -270,7 +284,7 @@ std::optional<table> builder::recut(const table& old) const {
         std::min<unsigned>(shape.count_bits, max_slot_bits - best.fingerprint_bits));
     if (7 * shape.word_count() > 8 * resized(best, room.planned).word_count()) return std::nullopt;
   }
-  shape.room = static_cast<std::uint32_t>(std::max<word>(shape.room, room.most));
+  shape.room = affordable_room(old.range, shape, room, header.rate);
   shape.list_words += 2 * header.ledger_size + header.ledger_size / 2;
   const packed slots{calls().flatten(&old, 0, old.shape.lines),
                      {old.ledger().begin(), old.ledger().end()},
@@ -283,13 +297,11 @@ std::optional<table> builder::recut(const table& old) const {
 }
 
 void builder::finish(const table& made, rate_account rate) const noexcept {
-  // What erases have given back pays off a merge's loan.
-  const word needed = rate.mass + (slack_on_loan(settings.error_rate) >> made.range.depth);
-  const word repaid = std::min(rate.loan, rate.limit - std::min(rate.limit, needed));
   table_header& header = made.header();
-  header.rate = {rate.mass, rate.limit - repaid, rate.loan - repaid};
+  header.rate = repaid(rate, made.range.depth, settings.error_rate);
+  // A table that cannot shrink still needs the mark while it has a loan to pay off.
   const bool is_reserved = header.used < share_of(settings.reserved, made.range.depth).most;
-  header.shrink_at = is_reserved ? 0 : shrink_mark(header.used);
+  header.shrink_at = is_reserved && header.rate.loan == 0 ? 0 : shrink_mark(header.used);
 }
 
 }  // namespace bloomery::detail::compact

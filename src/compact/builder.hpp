@@ -60,6 +60,10 @@ struct builder {
   /// With entries of at least `least` bits, and no bits for counts.
   [[nodiscard]] table_shape plan(digest_range range, std::uint64_t keys, rate_account rate,
                                  unsigned least = 0) const noexcept;
+  /// The slots that a table of `shape` may fill: those that are `wanted`, and as many more as its
+  /// lines hold and its allowance pays for.
+  [[nodiscard]] std::uint32_t affordable_room(digest_range range, table_shape shape,
+                                              key_share wanted, rate_account rate) const noexcept;
   void split(digest_range range, std::span<entry> entries, rate_account rate,
              table_list& out) const;
   void finish(const table& made, rate_account rate) const noexcept;

@@ -9,8 +9,6 @@ namespace bloomery::detail::compact {
 
 enum class outcome { was_new, was_there, no_room };
 
-/// Repeats may pass a table's room by this much, so that no single key makes a full one grow.
-inline constexpr std::uint32_t slots_for_repeats = 8;
 /// The most that one change adds to the lists: two slots in the tail, and an entry in the ledger.
 inline constexpr word list_words_for_change = 4;
 

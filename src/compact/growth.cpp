@@ -87,7 +87,9 @@ bool stripe::grow_for(word hashed, std::uint64_t copies) {
 
 void stripe::shrink_at(word hashed) noexcept {
   const table& old = tables.find(hashed);
-  old.header().shrink_at = old.header().used / 2;  // If this fails, not again too soon.
+  old.header().shrink_at = (old.header().used + 1) / 2;  // If this fails, not again too soon.
+  old.header().rate = repaid(old.header().rate, old.range.depth, filter->settings.error_rate);
+  old.credit = 0;
   try {
     shrink(*this, old);
   } catch (...) {  // An allocator may throw anything. The table stays, which does no harm.

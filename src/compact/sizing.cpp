@@ -14,6 +14,9 @@ namespace {
 /// Nearly two terabytes.
 constexpr std::uint64_t max_keys = std::uint64_t{1} << 40;
 
+/// That of an entry of `max_length`.
+constexpr word least_mass = 2;
+
 /// When a table is at its room, its spare lines are this full on average. Fuller ones pass so much
 /// to the tail, at a word a slot, that it costs more than they save.
 constexpr double spare_fill = 0.6;
@@ -152,26 +155,44 @@ std::uint64_t first_size_bytes(std::uint64_t capacity, double error_rate) {
 }
 
 // As if each table had all the mass that it is allowed, which leaves the least for later ones.
-std::uint64_t reach_of_growth(std::uint64_t capacity, double error_rate, std::uint64_t max_bytes,
-                              unsigned least_depth) {
-  constexpr word least_mass = 2;
-  word slack = budget_for(error_rate);
-  slack -= std::min(slack, std::max(first_allowance(slack), least_mass * capacity));
-  std::uint64_t keys = capacity;
+std::uint64_t reach_from(growth_point start, std::uint64_t first_keys, std::uint64_t max_bytes,
+                         unsigned least_depth) {
+  auto [keys, slack] = start;
   while (keys < max_keys) {
     const std::uint64_t next = times(keys, small_step) + 1;
-    const word allowance = later_allowance(slack, keys, capacity);
-    const unsigned length = length_for(2 * next, allowance);
-    if (bytes_for(times(next, large_step), length, least_depth) > max_bytes) return keys;
+    const word allowance = later_allowance(slack, keys, first_keys);
+    // A table that grows is built for the end of its doubling, and has a few slots for repeats.
+    const unsigned length =
+        length_for(std::max(2 * next, end_of_doubling(0) << least_depth), allowance);
+    const std::uint64_t slots = times(next, large_step) + (slots_for_repeats << least_depth);
+    if (bytes_for(slots, length, least_depth) > max_bytes) return keys;
     const word spent = std::max(stretched(allowance) / next, least_mass) * (next - keys);
     if (spent > slack) {  // The first table to run out is the one that chance gave the most keys.
       const unsigned depth = std::max(least_depth, depth_for(keys));
-      return keys - std::min(keys - 1, (share_of(keys, depth).most << depth) - keys);
+      return keys - std::min(keys, (share_of(keys, depth).most << depth) - keys);
     }
     slack -= spent;
     keys = next;
   }
   return max_keys;
+}
+
+std::uint64_t reach_of_growth(std::uint64_t capacity, double error_rate, std::uint64_t max_bytes,
+                              unsigned least_depth) {
+  const word budget = budget_for(error_rate);
+  const word spent = std::min(budget, std::max(first_allowance(budget), least_mass * capacity));
+  // Elders and their markers take a share of the memory that is up to four times the rate.
+  const std::uint64_t for_elders = 4 * scale(budget, max_bytes);
+  return reach_from({capacity, budget - spent}, capacity, max_bytes - for_elders, least_depth);
+}
+
+growth_point when_full(const table& of) noexcept {
+  const table_header& header = of.header();
+  const word mass = word{2} << of.fingerprint_shift;
+  const word more = std::min<word>(of.shape.room - std::min(header.used, of.shape.room),
+                                   header.rate.slack() / mass);
+  const word slack = std::min(header.rate.slack() - more * mass, ~word{0} >> of.range.depth);
+  return {(header.used + more) << of.range.depth, slack << of.range.depth};
 }
 
 }  // namespace bloomery::detail::compact

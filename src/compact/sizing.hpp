@@ -1,6 +1,7 @@
 // How large a table is, and how long its new entries are.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 
 #include "table.hpp"
@@ -40,6 +41,14 @@ inline constexpr double large_step = 1.19;
   return budget_for(error_rate) / 4;
 }
 
+/// The account of a table at `depth`, after what erases have given back has paid off its loan.
+[[nodiscard]] inline rate_account repaid(rate_account rate, unsigned depth,
+                                         double error_rate) noexcept {
+  const word needed = rate.mass + (slack_on_loan(error_rate) >> depth);
+  const word payment = std::min(rate.loan, rate.limit - std::min(rate.limit, needed));
+  return {rate.mass, rate.limit - payment, rate.loan - payment};
+}
+
 /// The part of `whole`'s loan that goes with so much of its limit.
 [[nodiscard]] inline word part_of_loan(rate_account whole, word limit) noexcept {
   return whole.loan == 0
@@ -57,6 +66,9 @@ inline constexpr double large_step = 1.19;
 [[nodiscard]] constexpr word stretched(word allowance) noexcept {
   return allowance + allowance / 4;
 }
+
+/// No table's new entries may take more of the slack than this, or its successors would have none.
+[[nodiscard]] constexpr word most_to_spend(word slack) noexcept { return slack - slack / 4; }
 
 /// The least length at which so many entries stay within `allowance`, if digests are that long.
 [[nodiscard]] unsigned length_for(std::uint64_t keys, word allowance) noexcept;
@@ -90,6 +102,19 @@ void check_first_size(std::uint64_t capacity, double error_rate);
 
 /// The bytes of a new filter.
 [[nodiscard]] std::uint64_t first_size_bytes(std::uint64_t capacity, double error_rate);
+
+/// A filter whose tables are all full, with so many keys and so much of its error budget left.
+struct growth_point {
+  std::uint64_t keys;
+  word slack;
+};
+
+/// Where a filter of tables like this one would be once they have filled their room.
+[[nodiscard]] growth_point when_full(const table& of) noexcept;
+
+/// From `start`, a filter that was made for `first_keys` grows to hold at least so many.
+[[nodiscard]] std::uint64_t reach_from(growth_point start, std::uint64_t first_keys,
+                                       std::uint64_t max_bytes, unsigned least_depth);
 
 /// A new filter takes at least so many keys, each once, before it refuses one.
 [[nodiscard]] std::uint64_t reach_of_growth(std::uint64_t capacity, double error_rate,

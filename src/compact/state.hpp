@@ -29,7 +29,8 @@ struct alignas(cache_line_bytes) stripe {
   /// has changed.
   bool grow_for(word hashed, std::uint64_t copies = 1);
 
-  /// Makes the digest's table smaller, if the memory can be had for that.
+  /// Pays off what it can of the loan of the digest's table, and makes that smaller if the memory
+  /// can be had.
   void shrink_at(word hashed) noexcept;
 };
 

@@ -36,6 +36,9 @@ inline constexpr std::uint32_t max_lines = 1U << 24;
 /// So that the marks of a spare line fit a word.
 inline constexpr unsigned max_group_bits = 4;
 
+/// Repeats may pass a table's room by this much, so that no single key makes a full one grow.
+inline constexpr std::uint32_t slots_for_repeats = 8;
+
 struct table_shape {
   std::uint8_t quotient_bits = 0;
   std::uint8_t fingerprint_bits = 0;
