@@ -51,7 +51,8 @@ layer layer_of(const fs::path& file) {
            R"(/(format|log|os)/|/(archive|attach|bare|bare_form|bytes|file|file_form|image)\.)"),
        layer::files},
       {std::regex(R"(/kernel[/.])"), layer::kernels},
-      {std::regex(R"(/policy/|/(key_identity|propagation|spelling)\.)"), layer::policies}};
+      {std::regex(R"(/policy/|/(key_(checks|identity|numbers)|propagation|spelling)\.)"),
+       layer::policies}};
   const std::string path = '/' + file.lexically_relative(root).string();
   for (const auto& [pattern, its_layer] : patterns) {
     if (std::regex_search(path, pattern)) return its_layer;

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <limits>
 #include <span>
 #include <string>
@@ -72,6 +73,11 @@ namespace detail {
 inline constexpr std::string_view first_hasher = "bloomery-1";
 inline constexpr std::string_view portable_hasher = "bloomery-2";
 
+/// Where the standard library hashes a part of the key, its encoding ends with this and a
+/// fingerprint of that hash. Releases up to 1.2 recorded none.
+inline constexpr std::string_view standard_hash_mark = "@std-";
+[[nodiscard]] hash_identity without_standard_hash(hash_identity hashing);
+
 /// A fingerprint that is the top half of `earlier`, 24 bits of `sample`, and a byte that marks this
 /// form. It still agrees with `earlier | 1`, which is what release 1.0 stored.
 inline constexpr std::uint8_t refined_mark = 0xfe;
@@ -87,7 +93,8 @@ struct slice_descriptor {
   std::uint64_t capacity = 0;
   double error_rate = 0;
   /// What decides when a chain's slice is full: new keys in a scalable filter, occupied cells in a
-  /// scalable counting filter, inserts in a window. Zero in a fixed-size filter.
+  /// scalable counting filter, inserts in a window. In a fixed-size filter it is 1 if that was
+  /// made without a capacity, and otherwise zero.
   std::uint64_t load = 0;
 
   friend constexpr bool operator==(const slice_descriptor&, const slice_descriptor&) = default;
@@ -163,14 +170,8 @@ void check_combines(const descriptor& theirs, descriptor ours);
 [[nodiscard]] std::uint32_t format_of(const descriptor& description) noexcept;
 
 /// Runs a check of arguments on stored fields, in which a bad value is a `format_error`.
-template <class Check>
-void check_stored_fields(Check check) {
-  try {
-    check();
-  } catch (const std::logic_error& bad_field) {
-    throw format_error(std::string("the descriptor is not valid: ") + bad_field.what());
-  }
-}
+void check_stored_fields(const std::function<void()>& check,
+                         std::string_view complaint = "the descriptor is not valid");
 
 /// Whether the slices' cells count, and are not bits.
 [[nodiscard]] inline bool has_counters(const descriptor& description) noexcept {

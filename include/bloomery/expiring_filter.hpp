@@ -14,6 +14,22 @@ concept expiry_clock = requires {
   std::chrono::duration_cast<std::chrono::nanoseconds>(C::now().time_since_epoch());
 };
 
+namespace detail {
+
+template <class Given>
+constexpr bool check_clock() {
+  static_assert(expiry_clock<Given>,
+                "the Clock argument is no clock. A layout or a hasher comes after it: give "
+                "std::chrono::system_clock first");
+  return expiry_clock<Given>;
+}
+
+/// Means `expiry_clock`, with an error that says what is misplaced.
+template <class Given>
+concept clock_parameter = check_clock<Given>();
+
+}  // namespace detail
+
 /// Finds a key for at least `lifetime` after its last insert, has forgotten it within a quarter
 /// more, and holds the rate asked for at every moment. Time passes while it is saved, too. When the
 /// clock is set back, no key goes early, and all go within that time of the first call after.

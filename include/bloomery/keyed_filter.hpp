@@ -21,6 +21,7 @@
 #include "bloomery/detail/key_chunks.hpp"
 #include "bloomery/detail/kind.hpp"
 #include "bloomery/detail/propagation.hpp"
+#include "bloomery/detail/template_arguments.hpp"
 #include "bloomery/error.hpp"
 #include "bloomery/policy/cell.hpp"
 #include "bloomery/policy/hasher.hpp"
@@ -97,9 +98,7 @@ class keyed_filter : public detail::policies_of<Core> {
   using hasher = Hasher;
   using digest_type = typename Core::digest_type;
 
-  static_assert(hasher_for<Hasher, Key, digest_type>,
-                "this key type has no hash: declare hash_value(const Key&) or key_fields(const "
-                "Key&) beside it, or give the filter a hasher that takes it");
+  static_assert(detail::check_hasher<Key, Hasher, digest_type>());
 
   /// The digest that stands for `key` in every filter with this hasher and seed.
   template <detail::key_argument<Key, Hasher, digest_type> K = Key>

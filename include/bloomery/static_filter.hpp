@@ -143,7 +143,7 @@ template <class K, class H, class S>
 inline constexpr bool enable_stored_filter<basic_static_filter<K, H, S>> = true;
 
 template <class Key, class Hasher = default_hasher,
-          word_allocator Allocator = aligned_allocator<word>>
+          detail::allocator_parameter Allocator = aligned_allocator<word>>
 using static_filter = basic_static_filter<Key, Hasher, storage::owned<Allocator>>;
 
 }  // namespace bloomery

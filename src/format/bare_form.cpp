@@ -27,15 +27,16 @@ word checksum_of(const hash_identity& hashing) {
 }
 
 /// A header less its kind and number.
-std::uint32_t hashing_bits(bare_keys keys, seed salt) noexcept {
+std::uint32_t hashing_bits(bare_keys::checksums keys, seed salt) noexcept {
   const bool earlier = salt.form == key_form::earlier;
   const word check = mix(earlier ? keys.earlier : keys.present, salt).value;
   return static_cast<std::uint32_t>(check) >> check_shift << check_shift |
          (earlier ? earlier_flag : 0) | (salt.value != 0 ? seeded_flag : 0);
 }
 
-std::uint32_t header_of(bare_kind kind, std::uint32_t number, bare_keys keys, seed salt) noexcept {
-  return hashing_bits(keys, salt) | number * kinds | static_cast<std::uint32_t>(kind);
+std::uint32_t header_of(bare_kind kind, std::uint32_t number, const bare_keys& keys,
+                        seed salt) noexcept {
+  return hashing_bits(keys.written, salt) | number * kinds | static_cast<std::uint32_t>(kind);
 }
 
 std::vector<std::byte> joined(std::span<const std::uint32_t> header,
@@ -47,16 +48,19 @@ std::vector<std::byte> joined(std::span<const std::uint32_t> header,
 
 }  // namespace
 
-bare_keys::bare_keys(const hash_identity& hashing)
-    : present(checksum_of(hashing)),
-      earlier(hashing.earlier != nullptr ? checksum_of(hashing.earlier()) : present) {}
+bare_keys::bare_keys(const hash_identity& hashing) {
+  const hash_identity earlier = hashing.earlier != nullptr ? hashing.earlier() : hashing;
+  written = {checksum_of(hashing), checksum_of(earlier)};
+  of_release_1_2 = {checksum_of(without_standard_hash(hashing)),
+                    checksum_of(without_standard_hash(earlier))};
+}
 
-std::vector<std::byte> bare_form::write(bare_keys keys, seed own, const ribbon& core) {
+std::vector<std::byte> bare_form::write(const bare_keys& keys, seed own, const ribbon& core) {
   const std::uint32_t slot_bits = core.bytes().empty() ? 0 : core.slot_bits();
   return joined(std::array{header_of(bare_kind::ribbon, slot_bits, keys, own)}, core.bytes());
 }
 
-std::vector<std::byte> bare_form::write(bare_keys keys, seed own, const geometry& shape,
+std::vector<std::byte> bare_form::write(const bare_keys& keys, seed own, const geometry& shape,
                                         std::span<const word> words) {
   const bare_kind kind =
       shape.lane_cells == narrow_lane_cells ? bare_kind::narrow_blocks : bare_kind::blocks;
@@ -65,10 +69,13 @@ std::vector<std::byte> bare_form::write(bare_keys keys, seed own, const geometry
                 std::as_bytes(words));
 }
 
-bare_form::bare_form(std::span<const std::byte> bytes, bare_keys keys, seed given)
+bare_form::bare_form(std::span<const std::byte> bytes, const bare_keys& keys, seed given)
     : header_(field_reader(bytes).take<std::uint32_t>()), rest_(bytes.subspan(sizeof header_)) {
   salt = {given.value, (header_ & earlier_flag) != 0 ? key_form::earlier : key_form::unset};
-  if ((header_ ^ hashing_bits(keys, salt)) < kinds * numbers) return;
+  const auto agrees = [this](bare_keys::checksums with) {
+    return (header_ ^ hashing_bits(with, salt)) < kinds * numbers;
+  };
+  if (agrees(keys.written) || agrees(keys.of_release_1_2)) return;
   fail<format_error>("the bytes are not the bare form of a filter with this key type and hasher, ",
                      "and the seed ", salt.value);
 }

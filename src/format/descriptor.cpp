@@ -126,6 +126,14 @@ std::string kind_name(const descriptor& description) {
   return name == "classic" ? "standard" : name;
 }
 
+void detail::check_stored_fields(const std::function<void()>& check, std::string_view complaint) {
+  try {
+    check();
+  } catch (const std::logic_error& bad_field) {
+    fail<format_error>(complaint, ": ", bad_field.what());
+  }
+}
+
 void validate(const descriptor& description) {
   const descriptor& d = description;
   detail::check_stored_fields([&] {

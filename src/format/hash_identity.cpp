@@ -1,4 +1,5 @@
 // When two descriptors agree on how keys become digests.
+#include <algorithm>
 #include <string>
 #include <string_view>
 
@@ -19,6 +20,10 @@ bool fingerprints_agree(const hash_identity& a, const hash_identity& b) {
          (ours && (refines(a.fingerprint, b.fingerprint) || refines(b.fingerprint, a.fingerprint)));
 }
 
+bool has_standard_hash_mark(const hash_identity& hashing) {
+  return hashing.key_encoding.find(standard_hash_mark) != std::string::npos;
+}
+
 /// Less the widths of reals and the extents of arrays, as releases 1.0 and 1.1 recorded it.
 std::string without_sizes(std::string encoding) {
   for (const std::string_view sized : {"float[", "string["}) {
@@ -31,6 +36,12 @@ std::string without_sizes(std::string encoding) {
 }
 
 }  // namespace
+
+hash_identity without_standard_hash(hash_identity hashing) {
+  std::string& keys = hashing.key_encoding;
+  keys.resize(std::min(keys.size(), keys.rfind(standard_hash_mark)));
+  return hashing;
+}
 
 hash_identity stored_identity(const descriptor& description) {
   const hash_identity& now = description.hashing;
@@ -46,13 +57,17 @@ key_form key_form_of(const hash_identity& stored) {
 }
 
 void check_hashes_as(const descriptor& stored, const descriptor& wanted) {
-  const hash_identity theirs = stored_identity(stored);
+  hash_identity theirs = stored_identity(stored);
   hash_identity ours = wanted.hashing;
   // The seed has to tell the filter which way to hash, where the two ways differ.
   if (ours.earlier != nullptr && key_form_of(theirs) == key_form::earlier &&
       (stored.hash_seed.form == key_form::earlier || ours.hasher == first_hasher)) {
     ours = ours.earlier();
   }
+  const bool other_standard_hash = has_standard_hash_mark(theirs) && has_standard_hash_mark(ours) &&
+                                   theirs.key_encoding != ours.key_encoding;
+  theirs = without_standard_hash(theirs);
+  ours = without_standard_hash(ours);
   const bool default_hashers =
       (theirs.hasher == first_hasher || theirs.hasher == portable_hasher) &&
       (ours.hasher == first_hasher || ours.hasher == portable_hasher);
@@ -62,6 +77,11 @@ void check_hashes_as(const descriptor& stored, const descriptor& wanted) {
   if (theirs.key_encoding != ours.key_encoding || theirs.hasher != ours.hasher) {
     fail<format_error>("the stored filter has ", theirs.key_encoding, " keys, not ",
                        ours.key_encoding, " keys");
+  }
+  if (other_standard_hash) {
+    fail<format_error>(
+        "the stored filter's keys hold paths or type indexes, which another standard library has "
+        "hashed: rebuild it, with their strings as keys");
   }
   if (ours.fingerprint != 0 && !fingerprints_agree(ours, theirs)) {
     fail<format_error>(

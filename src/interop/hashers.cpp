@@ -56,7 +56,7 @@ digest parquet_hasher::xxh64(std::span<const std::byte> bytes) noexcept {
   return {XXH64(&value, sizeof value, 0)};
 }
 
-template <std::floating_point Number>
+template <class Number>
 std::optional<Number> parquet_hasher::number_of(digest hashed) noexcept {
   const std::uint64_t state = before_final_mix(hashed);
   constexpr std::uint64_t start = prime_5 + sizeof(Number);

@@ -33,13 +33,71 @@ BOOST_AUTO_TEST_CASE(a_number_is_found_at_any_width) {
   small.insert_many(std::vector<std::int8_t>{-5, 44});
   BOOST_CHECK(holds_all(small, std::vector<std::int64_t>{-5, 44}));
   BOOST_CHECK(small.may_contain(std::int64_t{-5}));
-  BOOST_CHECK(!small.may_contain(300));  // It is not narrowed to 44.
 
   standard_filter<float> reals(100, 1e-6);
   reals.insert_many(std::vector<float>{-0.0F, 3});
   reals.insert(0.1);
   BOOST_CHECK(holds_all(reals, std::vector<float>{0, 0.1F}));
   BOOST_CHECK(reals.may_contain(3));
+}
+
+BOOST_AUTO_TEST_CASE(a_number_that_the_key_cannot_hold_is_refused_by_every_call) {
+  const auto refused = []<class Key, class Given>(Key fitting, Given given, const char* shown) {
+    compact_filter<Key> filter(100, 1e-6);
+    filter.insert(fitting);
+    const std::vector<Given> batch(20, given);
+    const std::array<std::function<void()>, 9> calls{
+        [&] { filter.insert(given); },
+        [&] { filter.erase(given); },
+        [&] { static_cast<void>(filter.may_contain(given)); },
+        [&] { static_cast<void>(filter.count(given)); },
+        [&] { static_cast<void>(filter.digest_of(given)); },
+        [&] { filter.insert_many(batch); },
+        [&] { filter.erase_many(batch); },
+        [&] { static_cast<void>(filter.may_contain_many(batch)); },
+        [&] { static_cast<void>(filter.count_many(batch)); }};
+    for (const std::function<void()>& call : calls) {
+      check_throws<std::invalid_argument>(call, {shown, "out of range", "wider Key"});
+    }
+    BOOST_CHECK_EQUAL(filter.size(), 1U);
+    BOOST_CHECK(filter.may_contain(static_cast<Given>(fitting)));
+  };
+  refused(std::uint32_t{0x7fffffff}, std::int32_t{-1}, "key -1 ");
+  refused(std::int8_t{-128}, -129, "key -129 ");
+  refused(std::int8_t{127}, 300L, "a signed integer of 8 bits");
+  refused(std::int64_t{0}, std::uint64_t{1} << 63, "9223372036854775808");
+  refused(~std::uint64_t{0}, __int128_t{1} << 64, "an unsigned integer of 64 bits");
+  refused(std::uint32_t{0xffffffff}, 0x1p32, "32 bits");
+
+  // Arrays of 64-bit integers have a path of their own into a blocked or static filter.
+  const std::vector<std::int64_t> negative(100, -1);
+  blocked_filter<std::uint64_t> blocked(100, 0.01);
+  check_throws<std::invalid_argument>([&] { blocked.insert_many(negative); });
+  check_throws<std::invalid_argument>([&] { return static_filter<std::uint64_t>(negative, 0.01); });
+}
+
+BOOST_AUTO_TEST_CASE(so_is_one_in_a_field_and_a_character_whose_sign_would_count) {
+  counting_filter<std::pair<std::uint32_t, int>> pairs(100, 1e-6);
+  pairs.insert(std::pair(1L, 1L));
+  check_throws<std::invalid_argument>([&] { return pairs.erase(std::pair((1L << 32) + 1, 1)); });
+  BOOST_CHECK(pairs.may_contain({1, 1}));
+
+  standard_filter<int> numbers(100, 1e-6);
+  for (const char letter : {'e', '\xe9'}) {
+    const int number = letter;  // NOLINT(bugprone-signed-char-misuse): as a user would.
+    if (number < 0) {
+      check_throws<std::invalid_argument>([&] { return numbers.insert(letter); }, {"negative"});
+    } else {
+      numbers.insert(letter);
+      BOOST_CHECK(numbers.may_contain(number));
+    }
+  }
+}
+
+BOOST_AUTO_TEST_CASE(a_file_opens_with_a_wider_key) {
+  standard_filter<std::int32_t> narrow(100, 1e-6);
+  narrow.insert(-7);
+  BOOST_CHECK(load<standard_filter<std::int64_t>>(saved_bytes(narrow)).may_contain(-7));
 }
 
 BOOST_AUTO_TEST_CASE(a_batch_takes_any_input_range) {

@@ -13,16 +13,22 @@
 
 namespace bloomery::detail {
 
-/// Checksums of how a type's keys become digests: in a filter made now, and in one of release 1.1.
+/// Checksums of how a type's keys become digests.
 struct bare_keys {
+  /// For a filter made now, and for one of release 1.1.
+  struct checksums {
+    word present;
+    word earlier;
+  };
+
   explicit bare_keys(const hash_identity& hashing);
 
-  word present;
-  word earlier;
+  checksums written;
+  checksums of_release_1_2;  ///< That recorded nothing about the standard library's hash.
 };
 
 template <class Key, class Hasher>
-[[nodiscard]] bare_keys bare_keys_of() {
+[[nodiscard]] const bare_keys& bare_keys_of() {
   static const bare_keys known(identity_of<Hasher, Key>());
   return known;
 }
@@ -45,13 +51,15 @@ struct bare_blocks {
 /// Bytes whose header fits the keys and the seed. Each member throws `format_error` if they do not.
 class bare_form {
  public:
-  bare_form(std::span<const std::byte> bytes, bare_keys keys, seed given);
+  bare_form(std::span<const std::byte> bytes, const bare_keys& keys, seed given);
 
   [[nodiscard]] ribbon as(std::type_identity<ribbon>) const;
   [[nodiscard]] bare_blocks as(std::type_identity<bare_blocks>) const;
 
-  [[nodiscard]] static std::vector<std::byte> write(bare_keys keys, seed own, const ribbon& core);
-  [[nodiscard]] static std::vector<std::byte> write(bare_keys keys, seed own, const geometry& shape,
+  [[nodiscard]] static std::vector<std::byte> write(const bare_keys& keys, seed own,
+                                                    const ribbon& core);
+  [[nodiscard]] static std::vector<std::byte> write(const bare_keys& keys, seed own,
+                                                    const geometry& shape,
                                                     std::span<const word> words);
 
   seed salt;

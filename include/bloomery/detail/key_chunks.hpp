@@ -49,9 +49,18 @@ template <class Given, class Key, class Hasher, class Digest>
 concept stands_for_key = std::same_as<Given, Digest> || hashed_as_is<Given, Key, Hasher> ||
     hashed_as_bytes<Given, Key, Hasher> || spelling_of<Given, Key>;
 
-/// The same as one plain condition, so that Clang's error does not explain each alternative.
+/// `Given` does not, but the standard view of its characters does.
 template <class Given, class Key, class Hasher, class Digest>
-concept key_argument = std::bool_constant<stands_for_key<Given, Key, Hasher, Digest>>::value;
+concept viewed_as_key = !stands_for_key<Given, Key, Hasher, Digest> && foreign_text<Given> &&
+                        stands_for_key<standard_view<Given>, Key, Hasher, Digest>;
+
+template <class Given, class Key, class Hasher, class Digest>
+inline constexpr bool is_key_argument =
+    stands_for_key<Given, Key, Hasher, Digest> || viewed_as_key<Given, Key, Hasher, Digest>;
+
+/// Either, as one plain condition, so that Clang's error does not explain each alternative.
+template <class Given, class Key, class Hasher, class Digest>
+concept key_argument = is_key_argument<Given, Key, Hasher, Digest>;
 
 /// Hashes the keys of a filter of `Key`.
 template <class Key, class Hasher, class Digest>
@@ -78,7 +87,12 @@ struct key_hashing {
   Digest operator()(const Given& key) const {
     if constexpr (std::same_as<Given, Digest>) {
       return key;
+    } else if constexpr (!hasher_for<Hasher, Key, Digest>) {
+      return {};  // Only in a program that has failed to compile.
+    } else if constexpr (viewed_as_key<Given, Key, Hasher, Digest>) {
+      return (*this)(standard_view<Given>(std::ranges::data(key), std::ranges::size(key)));
     } else if constexpr (hashed_as_is<Given, Key, Hasher>) {
+      check_in_range<Key>(key);
       return Hasher{}(key, salt);
     } else if constexpr (hashed_as_bytes<Given, Key, Hasher>) {
       return Hasher{}(key_bytes(key), salt);
@@ -96,7 +110,7 @@ struct key_hashing {
   template <class Keys, class Given = std::ranges::range_value_t<Keys>>
   static constexpr bool is_integer_array =
       std::ranges::contiguous_range<Keys>&& std::ranges::sized_range<Keys>&& std::integral<Given> &&
-      sizeof(Given) == sizeof(word) && kernel_mixes<Given>;
+      sizeof(Given) == sizeof(word) && kernel_mixes<Given> && !may_overflow<Given, Key>;
 
   template <std::ranges::input_range Keys>
   [[nodiscard]] kernel::integers integers(Keys& keys) const requires is_integer_array<Keys> {
@@ -132,8 +146,11 @@ struct key_hashing {
       kernel::active<kernel::chunk_calls>().mix({std::to_address(next), count, salt}, chunk.data());
       next += static_cast<std::iter_difference_t<Next>>(count);
     } else if constexpr (kernel_mixes<given>) {
-      for (; count < chunk.size() && next != end; ++next)
-        chunk[count++].value = key_word<given>(*next);
+      for (; count < chunk.size() && next != end; ++next) {
+        const given key = *next;
+        check_in_range<Key>(key);
+        chunk[count++].value = key_word(key);
+      }
       kernel::active<kernel::chunk_calls>().mix({chunk.data(), count, salt}, chunk.data());
     } else {
       for (; count < chunk.size() && next != end; ++next) {

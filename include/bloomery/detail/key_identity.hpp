@@ -4,12 +4,14 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <filesystem>
 #include <limits>
 #include <numeric>
 #include <string>
 #include <string_view>
 #include <tuple>
 #include <type_traits>
+#include <typeindex>
 #include <utility>
 #include <vector>
 
@@ -18,6 +20,7 @@
 #include <boost/version.hpp>
 
 #include "bloomery/descriptor.hpp"
+#include "bloomery/detail/key_checks.hpp"
 #include "bloomery/mix.hpp"
 #include "bloomery/policy/key.hpp"
 
@@ -41,6 +44,36 @@ std::uint64_t boost_hash_fingerprint() {
   return combined | 1;  // Zero means "no fingerprint".
 }
 
+template <class Key>
+concept stable_key = requires {
+  requires key_traits<Key>::stable;
+};
+
+/// Whether `Test` holds for a part of `Key` that goes through `boost::hash` and is not stable.
+template <template <class> class Test, class Key>
+constexpr bool boost_hashes_any() {
+  if constexpr (hashed_by_fields<Key>) {
+    return []<class... Fields>(type_list<Fields...>) {
+      return (boost_hashes_any<Test, std::remove_cvref_t<Fields>>() || ...);
+    }(wrapped_types<typename fields_of<Key>::type>{});
+  } else if constexpr (left_to_boost<Key> && !stable_key<Key>) {
+    return has_element<Test, Key>();
+  } else {
+    return false;
+  }
+}
+
+template <class T>
+using is_type_index = std::is_same<T, std::type_index>;
+
+/// Changes when the standard library's hash of paths does, or of types if `Key` holds one.
+template <class Key>
+std::uint32_t standard_hash_fingerprint() {
+  std::uint64_t sample = hash_value(std::filesystem::path("/a/sample/of the hash.txt"));
+  if constexpr (boost_hashes_any<is_type_index, Key>()) sample ^= typeid(int).hash_code();
+  return static_cast<std::uint32_t>(mix(sample, {}).value);
+}
+
 /// A field whose extent counts in its digest.
 template <class Field>
 concept padded_field = character_array<Field> && !std::convertible_to<Field, std::string_view>;
@@ -56,8 +89,12 @@ void add_encoding(hash_identity& into) {
     encoding += "float";
     // A wider one is hashed as a double.
     if (portable) encoding += std::same_as<Key, float> ? "[32]" : "[64]";
+  } else if constexpr (time_key<Key>) {
+    encoding += text(is_duration<Key> ? "duration<" : "time<", Key::period::num, '/',
+                     Key::period::den, '>');
+    add_encoding<typename Key::rep, Form>(into);
   } else if constexpr (fielded_key<Key>) {
-    add_encoding<decltype(key_fields(std::declval<const Key&>())), Form>(into);
+    add_encoding<typename fields_of<Key>::type, Form>(into);
   } else if constexpr (string_key<Key>) {
     encoding += "string";
   } else if constexpr (is_tuple<Key>) {
@@ -83,8 +120,7 @@ void add_encoding(hash_identity& into) {
       encoding += "uuid";
     } else {
       encoding += "hash_value";
-      if constexpr (!requires { requires key_traits<Key>::stable; })
-        into.fingerprint = boost_hash_fingerprint();
+      if constexpr (!stable_key<Key>) into.fingerprint = boost_hash_fingerprint();
     }
     if constexpr (requires { key_traits<Key>::tag; }) (encoding += ':') += key_traits<Key>::tag;
   }
@@ -97,6 +133,9 @@ template <class Key, key_form Form>
   // Only that hasher and sizes in brackets are new in the portable form.
   if (result.hasher == portable_hasher || result.key_encoding.find('[') != std::string::npos)
     result.earlier = default_identity<Key, key_form::earlier>;
+  if constexpr (boost_hashes_any<has_standard_hash, Key>()) {
+    result.key_encoding += text(standard_hash_mark, standard_hash_fingerprint<Key>());
+  }
   return result;
 }
 

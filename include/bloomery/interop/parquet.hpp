@@ -6,10 +6,10 @@
 #if __cplusplus >= 202002L  // Or the one error above would drown in others.
 
 #include <bit>
-#include <cmath>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <limits>
 #include <optional>
 #include <span>
 #include <string_view>
@@ -47,7 +47,9 @@ class parquet_hasher : public unseeded_hasher {
   }
 
   /// The key of a digest: XXH64 of one number can be undone. None if no such key has the digest.
-  template <std::floating_point Number>
+  /// `Number` is `float` or `double`. It has no concept, which some compilers would put in the
+  /// name of the library's symbol.
+  template <class Number>
   [[nodiscard]] static std::optional<Number> number_of(digest hashed) noexcept;
 
  private:
@@ -106,8 +108,14 @@ struct either_zero_slice : parquet_slice {
   [[nodiscard]] bool has_equal(digest hashed) const {
     const std::optional<Number> number = parquet_hasher::number_of<Number>(hashed);
     if (!number || vacant()) return false;
-    return std::isnan(*number) ||
-           (*number == 0 && slice::contains(parquet_hasher{}(-*number, seed{})));
+    // By the bits, since -ffast-math assumes that there is no NaN and only one zero.
+    using bits_type = std::conditional_t<sizeof(Number) == 8, std::uint64_t, std::uint32_t>;
+    constexpr bits_type sign = ~(~bits_type{0} >> 1);
+    constexpr bits_type fraction = (bits_type{1} << (std::numeric_limits<Number>::digits - 1)) - 1;
+    constexpr bits_type infinity = ~sign & ~fraction;
+    const auto bits = std::bit_cast<bits_type>(*number);
+    return (bits & ~sign) > infinity ||
+           ((bits & ~sign) == 0 && slice::contains(parquet_hasher{}(bits ^ sign, seed{})));
   }
 };
 

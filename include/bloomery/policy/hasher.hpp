@@ -1,7 +1,6 @@
 // What a hasher is, and the default one, whose encodings are frozen.
 #pragma once
 
-#include <bit>
 #include <concepts>
 #include <cstdint>
 #include <span>
@@ -15,7 +14,9 @@
 
 #include "bloomery/descriptor.hpp"
 #include "bloomery/detail/fields.hpp"
+#include "bloomery/detail/key_checks.hpp"
 #include "bloomery/detail/key_identity.hpp"
+#include "bloomery/detail/key_numbers.hpp"
 #include "bloomery/digest.hpp"
 #include "bloomery/mix.hpp"
 #include "bloomery/policy/key.hpp"
@@ -33,30 +34,9 @@ concept hasher_for = std::default_initializable<H> && requires(const H& hasher, 
   { hasher(key, seed{}) } -> std::same_as<Digest>;
 };
 
-namespace detail {
-
-/// The word that stands for a key. Equal numbers give the same word on every platform.
-template <word_key Key>
-constexpr std::uint64_t key_word(Key key) noexcept {
-  if constexpr (std::is_enum_v<Key>) {
-    return key_word(static_cast<std::underlying_type_t<Key>>(key));
-  } else if constexpr (std::floating_point<Key>) {
-    constexpr std::uint64_t any_nan = 0x7ff8000000000000;
-    const auto value = static_cast<double>(key);
-    if (value != value) return any_nan;  // NOLINT(misc-redundant-expression)
-    return value == 0 ? 0 : std::bit_cast<std::uint64_t>(value);
-  } else if constexpr (one_of<Key, char, wchar_t>) {  // Signed on some platforms only.
-    return static_cast<std::make_unsigned_t<Key>>(key);
-  } else {
-    return static_cast<std::uint64_t>(key);
-  }
-}
-
-}  // namespace detail
-
-/// XXH3 for strings and bytes, `mix` for numbers, a chain of both for pairs and tuples, and
-/// Boost.ContainerHash followed by `mix` for everything else. With the seed of a filter that has
-/// this hasher, UUIDs and wide text count as bytes too: see `detail::key_form`.
+/// XXH3 for strings and bytes, `mix` for numbers and times, a chain of both for pairs and tuples,
+/// and Boost.ContainerHash followed by `mix` for everything else. With the seed of a filter that
+/// has this hasher, UUIDs and wide text count as bytes too: see `detail::key_form`.
 struct default_hasher {
   static constexpr std::string_view name = detail::first_hasher;
 
@@ -73,6 +53,10 @@ struct default_hasher {
       return mix(detail::key_word(key), salt);
     } else if constexpr (detail::integer_key<Key>) {
       return of_wide_integer(static_cast<__uint128_t>(key), salt);
+    } else if constexpr (!can_hash<Key>()) {
+      return {};  // Only in a program that has failed to compile.
+    } else if constexpr (detail::time_key<Key>) {
+      return (*this)(detail::ticks_of(key), salt);
     } else if constexpr (detail::fielded_key<Key>) {
       return (*this)(key_fields(key), salt);
     } else if constexpr (detail::string_key<Key>) {
@@ -105,6 +89,13 @@ struct default_hasher {
   }
 
  private:
+  /// A string is its bytes, even if it would not do as a filter's `Key`.
+  template <class Key>
+  static constexpr bool can_hash() {
+    if constexpr (!detail::plain_string_key<Key>) return detail::key_check<Key>::can_hash;
+    return true;
+  }
+
   template <class Item, std::size_t Extent>
   static digest of_bytes(std::span<const Item, Extent> items, seed salt) noexcept {
     return {detail::xxh3(std::as_bytes(items), salt.value)};

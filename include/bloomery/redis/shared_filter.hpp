@@ -251,13 +251,16 @@ using partitioned_filter = detail::shared_filter<bloomery::partitioned_filter<Ke
 template <class Key, class Hasher = default_hasher>
 using blocked_filter = detail::shared_filter<bloomery::blocked_filter<Key, Hasher>>;
 
-template <class Key, layout_policy Layout = layout::classic, class Hasher = default_hasher>
+template <class Key, detail::layout_parameter Layout = layout::classic,
+          class Hasher = default_hasher>
 using counting_filter = detail::shared_filter<bloomery::counting_filter<Key, Layout, Hasher>>;
 
-template <class Key, layout_policy Layout = layout::blocked, class Hasher = default_hasher>
+template <class Key, detail::layout_parameter Layout = layout::blocked,
+          class Hasher = default_hasher>
 using scalable_filter = detail::shared_filter<bloomery::scalable_filter<Key, Layout, Hasher>>;
 
-template <class Key, layout_policy Layout = layout::blocked, class Hasher = default_hasher>
+template <class Key, detail::layout_parameter Layout = layout::blocked,
+          class Hasher = default_hasher>
 using expiring_filter = detail::shared_filter<
     bloomery::expiring_filter<Key, std::chrono::system_clock, Layout, Hasher>>;
 

@@ -1,0 +1,56 @@
+// Errors that say which of a filter's template arguments is wrong, or in the wrong place.
+#pragma once
+
+#include <concepts>
+
+#include "bloomery/detail/key_checks.hpp"
+#include "bloomery/policy/hasher.hpp"
+#include "bloomery/policy/layout.hpp"
+#include "bloomery/policy/storage.hpp"
+
+namespace bloomery::detail {
+
+/// Fails to compile, with the reason, unless `Hasher` is a hasher that suits `Key`.
+template <class Key, class Hasher, class Digest>
+constexpr bool check_hasher() {
+  if constexpr (layout_policy<Hasher>) {
+    static_assert(!layout_policy<Hasher>,
+                  "a layout is in the place of the Hasher argument: this filter takes no layout "
+                  "there. For another layout, choose standard_filter, partitioned_filter or "
+                  "blocked_filter");
+  } else if constexpr (word_allocator<Hasher>) {
+    static_assert(!word_allocator<Hasher>,
+                  "an allocator is in the place of the Hasher argument: give default_hasher first");
+  } else if constexpr (std::same_as<Hasher, default_hasher>) {
+    static_cast<void>(key_check<Key>::can_hash);
+  } else {
+    static_assert(hasher_for<Hasher, Key, Digest>,
+                  "the Hasher argument is no hasher for this key type: it needs a name, and has to "
+                  "turn a key and a seed into a digest");
+  }
+  return true;
+}
+
+template <class Given>
+constexpr bool check_layout() {
+  static_assert(layout_policy<Given>,
+                "the Layout argument is no layout. A hasher or an allocator comes after it: give "
+                "layout::classic, layout::partitioned or layout::blocked first");
+  return layout_policy<Given>;
+}
+
+template <class Given>
+constexpr bool check_allocator() {
+  static_assert(word_allocator<Given>,
+                "the Allocator argument is no allocator of bloomery::word. It comes last, after "
+                "any layout and the hasher");
+  return word_allocator<Given>;
+}
+
+/// These mean `layout_policy` and `word_allocator`.
+template <class Given>
+concept layout_parameter = check_layout<Given>();
+template <class Given>
+concept allocator_parameter = check_allocator<Given>();
+
+}  // namespace bloomery::detail
