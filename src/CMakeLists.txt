@@ -30,8 +30,6 @@ if(Boost_VERSION VERSION_LESS 1.81 AND CMAKE_CXX_COMPILER_ID MATCHES Clang)
   target_compile_definitions(bloomery PUBLIC BOOST_NO_CXX98_FUNCTION_BASE=)
   set(pc_definitions -DBOOST_NO_CXX98_FUNCTION_BASE= PARENT_SCOPE)
 endif()
-# Fused multiply-adds round differently, and sizing must choose one geometry on every CPU.
-target_compile_options(bloomery PRIVATE -ffp-contract=off)
 if(MINGW AND CMAKE_CXX_COMPILER_ID STREQUAL GNU)
   # GCC cannot align Windows's stack for the vectors that it spills there (its bug 54412).
   target_compile_options(bloomery PRIVATE -Wa,-muse-unaligned-vector-move)

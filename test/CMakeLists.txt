@@ -44,7 +44,7 @@ bloomery_test(contract UNOPTIMIZED filter/any_test.cpp filter/contract_test.cpp 
               io/format_test.cpp io/log_contract_test.cpp)
 bloomery_test(filter filter/expiring_test.cpp filter/fixed_test.cpp filter/keys_test.cpp filter/own_policies_test.cpp
               filter/rate_test.cpp filter/scalable_test.cpp filter/scalable_counting_test.cpp
-              filter/window_test.cpp)
+              filter/unsized_test.cpp filter/window_test.cpp)
 bloomery_test(counters filter/crowding_test.cpp filter/excess_test.cpp)
 bloomery_test(compact filter/compact/counts_test.cpp filter/compact/damage_test.cpp
               filter/compact/growth_test.cpp filter/compact/merges_test.cpp)
@@ -52,7 +52,7 @@ bloomery_test(static filter/static_test.cpp io/bare_test.cpp support/heap.cpp)
 bloomery_test(own_kind UNOPTIMIZED filter/own_kind_test.cpp)
 bloomery_test(allocator UNOPTIMIZED filter/allocator_test.cpp)
 bloomery_test(spellings UNOPTIMIZED filter/spellings_test.cpp)
-bloomery_test(key_identity UNOPTIMIZED filter/key_identity_test.cpp)
+bloomery_test(key_identity UNOPTIMIZED filter/key_identity_test.cpp filter/key_types_test.cpp)
 if(BLOOMERY_INTEROP)
   target_link_libraries(spellings_test PRIVATE bloomery::interop)
   target_compile_definitions(spellings_test PRIVATE BLOOMERY_TEST_INTEROP)
@@ -65,7 +65,8 @@ endif()
 bloomery_test(concurrent filter/concurrent_test.cpp)
 bloomery_test(io UNOPTIMIZED io/attach_test.cpp io/file_test.cpp io/log_test.cpp
               io/posix_test.cpp)
-bloomery_test(crash io/crash_test.cpp)
+bloomery_test(crash io/crash_test.cpp io/file_systems_test.cpp io/power_cut_test.cpp
+              support/disk_recorder.cpp)
 bloomery_test(memory UNOPTIMIZED io/memory_test.cpp filter/large_batch_test.cpp support/heap.cpp)
 
 bloomery_test(tree UNOPTIMIZED tree_test.cpp)

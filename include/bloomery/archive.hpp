@@ -4,6 +4,7 @@
 // the size is not known in advance it is zero, and each chunk comes after a size of its own.
 #pragma once
 
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -12,6 +13,7 @@
 #include <optional>
 #include <span>
 #include <type_traits>
+#include <typeindex>
 #include <utility>
 #include <vector>
 
@@ -83,13 +85,24 @@ void serialize(Archive& archive, Filter& filter, const unsigned version) {
 namespace detail {
 
 /// The filters of one type that an archive has met behind shared pointers, numbered from 1.
-template <class Filter>
 struct shared_filters {
-  std::vector<std::shared_ptr<Filter>> in_order;  ///< Kept alive, so that no address is used twice.
-  std::map<const Filter*, std::uint64_t> numbers;
-
-  static inline char helper_key = 0;
+  std::vector<std::shared_ptr<void>> in_order;  ///< Kept alive, so that no address is used twice.
+  std::map<const void*, std::uint64_t> numbers;
 };
+
+/// Set in a pointer's number if that counts the filters of the whole archive. Releases up to 1.2
+/// counted those of each shared library with hidden symbols apart.
+inline constexpr std::uint64_t archive_wide_number = std::uint64_t{1} << 63;
+
+template <class Filter, class Archive>
+shared_filters& filters_met(Archive& archive, bool archive_wide) {
+  static char per_library = 0;
+  if (!archive_wide) return archive.template get_helper<shared_filters>(&per_library);
+  // Boost only compares a helper's key. This one is the same in every library, and no address.
+  const auto key = std::bit_cast<void*>(std::uintptr_t{0xb100'3e87'b100'3e87});
+  return archive.template get_helper<std::map<std::type_index, shared_filters>>(
+      key)[typeid(Filter)];
+}
 
 }  // namespace detail
 
@@ -99,21 +112,31 @@ template <class Archive, class Pointee>
 requires stored_filter<std::remove_const_t<Pointee>>
 void serialize(Archive& archive, std::shared_ptr<Pointee>& pointer, const unsigned /*version*/) {
   using boost::serialization::make_nvp;
+  using detail::archive_wide_number;
   using filter_type = std::remove_const_t<Pointee>;
-  using registry = detail::shared_filters<filter_type>;
-  registry& met = archive.template get_helper<registry>(&registry::helper_key);
-  const std::uint64_t next = met.in_order.size() + 1;
-  std::uint64_t number = 0;
-  if (Archive::is_saving::value && pointer)
-    number = met.numbers.try_emplace(pointer.get(), next).first->second;
-  archive& make_nvp("number", number);
-  if (number > next) detail::fail<format_error>("the archive is damaged: it points to no filter");
-  if (number == next) {
-    met.in_order.push_back(Archive::is_saving::value ? std::const_pointer_cast<filter_type>(pointer)
-                                                     : std::make_shared<filter_type>());
-    archive& make_nvp("filter", *met.in_order.back());
+  std::uint64_t stored = 0;
+  if (Archive::is_saving::value && pointer) {
+    detail::shared_filters& met = detail::filters_met<filter_type>(archive, true);
+    stored = archive_wide_number |
+             met.numbers.try_emplace(pointer.get(), met.in_order.size() + 1).first->second;
   }
-  if (!Archive::is_saving::value) pointer = number == 0 ? nullptr : met.in_order[number - 1];
+  archive& make_nvp("number", stored);
+  if (stored == 0) {
+    if (!Archive::is_saving::value) pointer = nullptr;
+    return;
+  }
+  const std::uint64_t index = (stored & ~archive_wide_number) - 1;
+  auto& met = detail::filters_met<filter_type>(archive, stored >= archive_wide_number).in_order;
+  if (index > met.size()) {
+    detail::fail<format_error>("the archive is damaged: it points to no filter");
+  }
+  if (index == met.size()) {
+    const auto first = Archive::is_saving::value ? std::const_pointer_cast<filter_type>(pointer)
+                                                 : std::make_shared<filter_type>();
+    met.push_back(first);
+    archive& make_nvp("filter", *first);
+  }
+  if (!Archive::is_saving::value) pointer = std::static_pointer_cast<filter_type>(met[index]);
 }
 
 }  // namespace bloomery

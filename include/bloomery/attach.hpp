@@ -105,8 +105,9 @@ requires(!detail::maps_its_cells<Filter>) struct detail::file_form<attached_filt
 };
 
 /// Opens a file that `save` wrote, or that was attached at a crash. It waits for a command that is
-/// changing the file. Throws `std::system_error` if that has no room on the disk, or is attached in
-/// a way that cannot be shared. `verify::no` spares a mapped filter the check of its cells.
+/// changing the file. Throws `std::system_error` if that has no room on the disk, is attached in a
+/// way that cannot be shared, or lies where it could not be kept up to date. `verify::no` spares a
+/// mapped filter the check of its cells.
 template <stored_filter Filter>
 [[nodiscard]] auto attach(const std::filesystem::path& path,
                           [[maybe_unused]] verify check = verify::yes) {
@@ -115,7 +116,7 @@ template <stored_filter Filter>
   if constexpr (detail::maps_its_cells<Filter>) {
     return attached_filter<Filter>(detail::attachment::open(
         path, detail::over_shared_words<Filter>().describe(), check,
-        [&] { const detail::logged_core<typename Filter::plain_type> replayed(path); }));
+        [&] { detail::logged_core<typename Filter::plain_type>(path).file().sync(); }));
   } else if constexpr (detail::loggable<Filter>) {
     return attached_filter<Filter>(detail::logged_core<Filter>(path));
   }
@@ -128,13 +129,8 @@ requires std::constructible_from<Filter, std::uint64_t, double, const More&...>
 [[nodiscard]] auto attach(const std::filesystem::path& path, std::uint64_t capacity,
                           double error_rate, const More&... more) {
   check_target(capacity, error_rate);
-  try {
-    if (!std::filesystem::exists(path)) {
-      save(Filter(capacity, error_rate, more...), path, if_exists::refuse);
-    }
-  } catch (const std::system_error& error) {
-    if (error.code() != std::errc::file_exists) throw;  // Or else another process was first.
-  }
+  detail::create_if_missing(
+      path, [&] { save(Filter(capacity, error_rate, more...), path, if_exists::refuse); });
   return attach<Filter>(path);
 }
 

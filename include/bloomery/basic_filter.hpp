@@ -19,7 +19,8 @@
 namespace bloomery {
 
 /// One made without arguments, or moved from, is empty and has no cells until its first insert. It
-/// then has its former size, or room for `default_capacity` keys at `default_error_rate`.
+/// then has its former size, or room for `default_capacity` keys at `default_error_rate`. In the
+/// second case, an insert of a new key throws `std::length_error` once it is full.
 template <class Key, layout_policy Layout, cell_policy Cell, class Hasher = default_hasher,
           storage_policy Storage = storage::owned<>, access_policy Access = word_access::plain>
 class basic_filter : public keyed_filter<Key, Hasher, slice<Layout, Cell, Storage, Access>> {
@@ -111,10 +112,10 @@ class basic_filter : public keyed_filter<Key, Hasher, slice<Layout, Cell, Storag
   { return core().storage().bits(); }
 
   /// Adds the keys of `other`; counters add up. Throws `std::invalid_argument`, naming the field,
-  /// unless both have one layout, cell, geometry and seed. A filter that has no cells yet takes the
+  /// unless both have one geometry and seed. A filter that has no cells yet takes the
   /// other's geometry and seed.
-  template <class L, class C, class S, class A>
-  void merge(const basic_filter<Key, L, C, Hasher, S, A>& other) requires
+  template <storage_policy S, access_policy A>
+  void merge(const basic_filter<Key, Layout, Cell, Hasher, S, A>& other) requires
       not_read_only<slice_type> {
     const slice<Layout, Cell, S, A>& cells = cells_of(other);
     if (cells.vacant()) return;
@@ -132,26 +133,34 @@ class basic_filter : public keyed_filter<Key, Hasher, slice<Layout, Cell, Storag
 
   /// Keeps the keys that are in both, and more false positives than a filter built from only
   /// those. Throws as `merge` does.
-  template <class L, class C, class S, class A>
-  void intersect(const basic_filter<Key, L, C, Hasher, S, A>& other) requires
+  template <storage_policy S, access_policy A>
+  void intersect(const basic_filter<Key, Layout, Cell, Hasher, S, A>& other) requires
       not_read_only<slice_type> {
     const auto held = core().keep_vacant();
     core().intersect(cells_of(other));
   }
 
+  // A compiler quotes the line of a deleted function, and with it the advice.
+  // clang-format off
+  template <class L, class C, class S, class A> requires(!std::same_as<L, Layout> || !std::same_as<C, Cell>)
+  void merge(const basic_filter<Key, L, C, Hasher, S, A>&) = delete;  // The filters differ in layout or cell: insert the keys again.
+  template <class L, class C, class S, class A> requires(!std::same_as<L, Layout> || !std::same_as<C, Cell>)
+  void intersect(const basic_filter<Key, L, C, Hasher, S, A>&) = delete;  // The filters differ in layout or cell: insert the keys again.
+  // clang-format on
+
   /// The distinct keys that are in either filter. Throws as `merge` does.
-  template <class L, class C, class S, class A>
+  template <storage_policy S, access_policy A>
   [[nodiscard]] double estimated_union_size(
-      const basic_filter<Key, L, C, Hasher, S, A>& other) const {
+      const basic_filter<Key, Layout, Cell, Hasher, S, A>& other) const {
     const slice<Layout, Cell, S, A>& cells = cells_of(other);
     if (core().vacant() || cells.vacant()) return this->estimated_size() + cells.estimated_size();
     return keys_for_occupancy(shape(), core().occupied_cells_with(cells));
   }
 
   /// The distinct keys that are in both filters. Throws as `merge` does.
-  template <class L, class C, class S, class A>
+  template <storage_policy S, access_policy A>
   [[nodiscard]] double estimated_intersection_size(
-      const basic_filter<Key, L, C, Hasher, S, A>& other) const {
+      const basic_filter<Key, Layout, Cell, Hasher, S, A>& other) const {
     return detail::shared_keys(*this, other);
   }
 
@@ -187,6 +196,7 @@ class basic_filter : public keyed_filter<Key, Hasher, slice<Layout, Cell, Storag
     if (!core().vacant()) {
       bits = slice<Layout, cell::bit>(shape());
       bits.gather(core(), std::identity{});
+      if (core().unsized()) bits.mark_unsized();
     }
     return {std::move(bits), this->hash_seed(), capacity_, error_rate_};
   }
@@ -205,7 +215,9 @@ class basic_filter : public keyed_filter<Key, Hasher, slice<Layout, Cell, Storag
     result.hash_seed = this->hash_seed();
     result.capacity = capacity_;
     result.error_rate = error_rate_;
-    if (!core().vacant()) result.slices.push_back({shape(), capacity_, error_rate_});
+    if (!core().vacant()) {
+      result.slices.push_back({shape(), capacity_, error_rate_, core().unsized() ? 1U : 0U});
+    }
     if (std::vector<word> entries = core().excess_entries(); !entries.empty())
       detail::stored_excess{{std::move(entries)}}.describe(result);
     return result;
@@ -228,6 +240,8 @@ class basic_filter : public keyed_filter<Key, Hasher, slice<Layout, Cell, Storag
     const geometry& shape = stored.slices.front().shape;
     slice_type::check_stored(shape);
     slice_type restored(shape, cells(0));
+    if (stored.capacity == default_capacity && stored.slices.front().load != 0)
+      restored.mark_unsized();
     if (!stored.parameters.empty())
       restored.restore_excess(detail::stored_excess::of(stored).slices.front());
     return {std::move(restored), stored.hash_seed, stored.capacity, stored.error_rate};
@@ -240,19 +254,11 @@ class basic_filter : public keyed_filter<Key, Hasher, slice<Layout, Cell, Storag
   basic_filter(slice_type cells, seed salt, std::uint64_t capacity, double error_rate)
       : base(std::move(cells), salt), capacity_(capacity), error_rate_(error_rate) {}
 
-  template <class L, class C, class S, class A>
+  template <storage_policy S, access_policy A>
   const slice<Layout, Cell, S, A>& cells_of(
-      const basic_filter<Key, L, C, Hasher, S, A>& other) const {
-    if constexpr (!std::same_as<L, Layout>) {
-      detail::fail<std::invalid_argument>("the filters differ in layout: ", Layout::name, " and ",
-                                          L::name);
-    } else if constexpr (!std::same_as<C, Cell>) {
-      detail::fail<std::invalid_argument>("the filters differ in bits per cell: ", Cell::bits,
-                                          " and ", C::bits);
-    } else {
-      if (!core().vacant() && !other.core().vacant()) this->check_same_seed(other.hash_seed());
-      return other.core();
-    }
+      const basic_filter<Key, Layout, Cell, Hasher, S, A>& other) const {
+    if (!core().vacant() && !other.core().vacant()) this->check_same_seed(other.hash_seed());
+    return other.core();
   }
 
   std::uint64_t capacity_ = default_capacity;

@@ -8,8 +8,11 @@
 #include <functional>
 #include <iosfwd>
 #include <memory>
+#include <optional>
 #include <span>
 #include <system_error>
+#include <type_traits>
+#include <utility>
 
 #include "bloomery/image.hpp"
 
@@ -31,7 +34,7 @@ enum class if_exists { replace, refuse };
 
 /// The one error of a save that comes too late to undo: the new file is in place, but the disk did
 /// not confirm its name, so a crash may still bring the old one back.
-class durability_error : public std::system_error {
+class BOOST_SYMBOL_VISIBLE durability_error : public std::system_error {
  public:
   using std::system_error::system_error;
 };
@@ -39,40 +42,29 @@ class durability_error : public std::system_error {
 /// Gives `write` a sink to a new file beside `path`, flushes that to the disk, and only then puts
 /// it in place. Whatever happens, `path` is the old file or the new one, whole, and after any error
 /// but `durability_error` it is the old one. The new file keeps the old one's permissions and
-/// access list, and a symbolic link is followed and stays a link. A file that is attached is not
-/// replaced. If the process is killed, the next write to `path` removes the unfinished file.
+/// access list, and a symbolic link is followed and stays a link. A file that is attached, or that
+/// a command is changing, is not replaced. If the process is killed, the next write to `path`
+/// removes the unfinished file.
 void write_file(const std::filesystem::path& path,
                 const std::function<void(const byte_sink&)>& write,
                 if_exists existing = if_exists::replace);
 
 namespace detail {
 
-namespace os {
-class file;
-}  // namespace os
+/// Calls `read`. Readers take no lock, so a file that is attached or sealed just then can look
+/// damaged to them: after a `format_error`, a file that has changed meanwhile is read again.
+void retry_while_changing(const std::filesystem::path& path, const std::function<void()>& read);
 
-/// As `write_file`. A caller who has locked the old file can pass `locked`. On POSIX systems that
-/// gets the new file, locked too, before `write` is called.
-void replace_file(const std::filesystem::path& path,
-                  const std::function<void(const byte_sink&)>& write, if_exists existing,
-                  std::shared_ptr<os::file>* locked);
-
-/// Changes when a regular file's header or time does. Zero for anything else.
-[[nodiscard]] std::uint64_t stamp_of(const std::filesystem::path& path) noexcept;
-
-/// What `read` returns. Readers take no lock, so a file that is attached or sealed just then can
-/// look damaged to them: if it has changed, they read it again.
+/// The same, for a `read` that returns something.
 template <std::invocable Read>
-auto read_steadily(const std::filesystem::path& path, Read read) {
-  for (int tries_left = 50;; --tries_left) {
-    const std::uint64_t before = stamp_of(path);
-    try {
-      return read();
-    } catch (const format_error&) {
-      if (tries_left == 0 || stamp_of(path) == before) throw;
-    }
-  }
+[[nodiscard]] auto read_steadily(const std::filesystem::path& path, Read read) {
+  std::optional<std::invoke_result_t<Read>> result;
+  retry_while_changing(path, [&] { result.emplace(read()); });
+  return std::move(*result);
 }
+
+/// Calls `create` unless there is a file at `path`. It is no error if another process comes first.
+void create_if_missing(const std::filesystem::path& path, const std::function<void()>& create);
 
 }  // namespace detail
 

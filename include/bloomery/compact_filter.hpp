@@ -69,7 +69,7 @@ class compact_core_in : public compact_core {
   }
 
   static compact_policy policy([[maybe_unused]] const allocator_type& allocator) {
-    compact_policy chosen{.concurrent = starts_shared};
+    compact_policy chosen{.concurrent = starts_shared, .uses_heap = heap_storage<Storage>};
     if constexpr (!stateless<allocator_type>)
       chosen.allocator = std::make_shared<allocator_type>(allocator);
     if constexpr (writable) {
@@ -298,11 +298,11 @@ inline constexpr bool enable_stored_filter<basic_compact_filter<K, H, S, A>> = t
 
 /// Grows with its keys, erases them, and shrinks again.
 template <class Key, class Hasher = default_hasher,
-          word_allocator Allocator = aligned_allocator<word>>
+          detail::allocator_parameter Allocator = aligned_allocator<word>>
 using compact_filter = basic_compact_filter<Key, Hasher, storage::owned<Allocator>>;
 
 template <class Key, class Hasher = default_hasher,
-          word_allocator Allocator = aligned_allocator<word>>
+          detail::allocator_parameter Allocator = aligned_allocator<word>>
 using concurrent_compact_filter =
     basic_compact_filter<Key, Hasher, storage::owned<Allocator>, word_access::atomic>;
 

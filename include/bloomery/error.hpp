@@ -7,10 +7,12 @@
 #include <string>
 #include <string_view>
 
+#include <boost/config.hpp>
+
 namespace bloomery {
 
 /// Stored data is damaged, or was written for another kind of filter, key or hash.
-class format_error : public std::runtime_error {
+class BOOST_SYMBOL_VISIBLE format_error : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
 };
@@ -39,10 +41,21 @@ inline std::string with_article(std::string_view name) {
   return text(name.find_first_of("aeiou") == 0 ? "an " : "a ", name);
 }
 
+// A caller that is built with -fno-exceptions lets the library throw, as with the standard
+// library. For the same reason, headers leave every `catch` to a function in the library.
+[[noreturn]] void throw_in_library(const std::invalid_argument& error);
+[[noreturn]] void throw_in_library(const std::length_error& error);
+[[noreturn]] void throw_in_library(const format_error& error);
+[[noreturn]] void throw_bad_alloc();
+
 /// Throws an `Error` whose message is the parts, printed one after another.
 template <class Error, class... Parts>
 [[noreturn, gnu::cold, gnu::noinline]] void fail(const Parts&... parts) {
+#ifdef __cpp_exceptions
   throw Error(text(parts...));
+#else
+  throw_in_library(Error(text(parts...)));
+#endif
 }
 
 }  // namespace detail

@@ -114,11 +114,14 @@ template <stored_filter Filter, class View = typename Filter::view_type>
   const bool aligned = std::bit_cast<std::uintptr_t>(image.data()) % alignof(word) == 0;
   const bool copies = !aligned && options.part == extent::front;
   image_reader reader(memory_source(image), options.part);
-  if (reader.logged()) {
+  const auto replayed = [&] {
     // The log may have grown past the mapping.
-    if (file != nullptr && options.start.bytes == 0) reader = image_reader(file_source(*file));
-    return view_of_loaded<Filter>(reader);
-  }
+    image_reader whole = file != nullptr && options.start.bytes == 0
+                             ? image_reader(file_source(*file))
+                             : image_reader(memory_source(image), options.part);
+    return view_of_loaded<Filter>(whole);
+  };
+  if (reader.logged()) return replayed();
   std::size_t used = 0;
   View view = View::restore(reader.description(), [&](std::size_t index) {
     used = index + 1;
@@ -130,6 +133,7 @@ template <stored_filter Filter, class View = typename Filter::view_type>
     return storage::view(copy->words(), copy);
   });
   reader.check_count(used);
+  if (reader.logged()) return replayed();
   return view;
 }
 
@@ -175,7 +179,8 @@ template <detail::has_file_form Filter, detail::allocator_argument<Filter>... Al
   });
 }
 
-/// What a file holds, from its header alone, and so before any log of changes.
+/// What `load` would give a description of. That takes only the header, unless the file has a log:
+/// the filter is then loaded. For a kind or layout of the user's own, it is from before the log.
 [[nodiscard]] descriptor read_descriptor(const std::filesystem::path& path);
 
 /// A read-only filter over bytes in place, which must be aligned to 8 (64 is faster), or

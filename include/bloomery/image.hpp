@@ -65,7 +65,8 @@ class image_reader {
   /// False if processes share the file's cells, or did when one died: they then have no checksum.
   [[nodiscard]] bool sealed() const noexcept { return sealed_; }
   /// Whether a log of changes may follow the sections. The description is from before those.
-  [[nodiscard]] bool logged() const noexcept { return logged_; }
+  /// It can turn true once the last section has been read or found.
+  [[nodiscard]] bool logged() const noexcept { return announced_log_ || unannounced_log_; }
 
   /// Reads and checks a slice or further section. They come in order, from 0.
   template <writable_storage Storage>
@@ -76,7 +77,7 @@ class image_reader {
   /// Checks the sections that have not been read, in little memory.
   void skip_rest();
 
-  /// After the last section, passes `apply` each record of the log but a torn last one.
+  /// After the last section, passes `apply` each record of the log, up to any that a crash tore.
   void replay(const std::function<void(detail::record&)>& apply);
 
   /// Throws unless every section has been read.
@@ -116,7 +117,11 @@ class image_reader {
   byte_source source_;
   detail::extent part_;
   bool sealed_ = true;
-  bool logged_ = false;
+  bool salted_ = true;
+  /// The header tells of no log, but the length is that of a file with one. A copier that read the
+  /// header just before an attachment began leaves that.
+  mutable bool unannounced_log_ = false;
+  bool announced_log_ = false;
   std::uint64_t position_ = 0;
   descriptor description_;
   std::uint64_t header_bytes_ = 0;
@@ -137,8 +142,5 @@ Storage image_reader::read_slice(std::size_t index,
   finish_section(index, detail::xxh3(std::as_bytes(cells.words())));
   return cells;
 }
-
-extern template storage::owned<> image_reader::read_slice(std::size_t,
-                                                          const aligned_allocator<word>&);
 
 }  // namespace bloomery

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <optional>
 #include <type_traits>
+#include <utility>
 
 #include "bloomery/detail/chain/chained_filter.hpp"
 #include "bloomery/detail/chain/counting_chain.hpp"
@@ -24,8 +25,8 @@ using scalable_chain = std::conditional_t<counting_cell<typename Slice::cell_typ
 /// slice past `growth_options::max_bytes`, or past what 64-bit digests can tell apart, throws
 /// `std::length_error`; every earlier key is kept.
 ///
-/// It is made with the capacity of its first slice. On the concurrent kind, `clear` and `merge`
-/// need the filter to themselves.
+/// It is made with the capacity of its first slice. The concurrent kind keeps the slices that
+/// `clear` drops for later growth, since other threads may still be reading them.
 template <class Key, layout_policy Layout, cell_policy Cell, class Hasher = default_hasher,
           storage_policy Storage = storage::owned<>, access_policy Access = word_access::plain>
 class basic_scalable_filter
@@ -49,7 +50,7 @@ class basic_scalable_filter
   static constexpr detail::abilities can{
       .erase = counting_cell<Cell>, .grow = true, .merge = true, .share = !counting_cell<Cell>};
 
-  [[nodiscard]] const growth_options& growth() const noexcept { return this->core().growth(); }
+  [[nodiscard]] growth_options growth() const noexcept { return this->core().growth(); }
 
   /// The keys that the present slices were sized for.
   [[nodiscard]] std::uint64_t capacity() const noexcept {
@@ -77,16 +78,18 @@ class basic_scalable_filter
   void merge(const basic_scalable_filter<Key, Layout, Cell, Hasher, S, A>& other,
              std::optional<max_error_rate> accepted = {}) requires not_read_only<chain_type> {
     if (other.slice_count() == 0) return;
-    if (this->slice_count() != 0) {
-      this->check_same_seed(other.hash_seed());
-      this->core().merge(other.core(), accepted);
+    if (const auto held = this->core().keep_vacant(); this->core().vacant()) {
+      auto copy = detail::copy_chain<chain_type>(other.core(), this->get_allocator());
+      if (accepted) {
+        detail::check_merged_rate(copy.highest_rate(copy.survey_kept()), copy.error_rate(),
+                                  accepted);
+      }
+      this->take_seed(other.hash_seed());
+      this->core() = std::move(copy);  // Last, since other threads go by the slices.
       return;
     }
-    if (accepted) {
-      const double highest = other.core().highest_rate(other.core().survey_kept());
-      detail::check_merged_rate(highest, other.error_rate(), accepted);
-    }
-    *this = basic_scalable_filter(other, this->get_allocator());
+    this->check_same_seed(other.hash_seed());
+    this->core().merge(other.core(), accepted);
   }
 
   /// Erases that wait because several slices match their key, which meanwhile tests present.

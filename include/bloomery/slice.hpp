@@ -9,6 +9,7 @@
 #include <limits>
 #include <mutex>
 #include <span>
+#include <string>
 #include <type_traits>
 #include <utility>
 #include <vector>
@@ -32,7 +33,8 @@ namespace bloomery {
 /// Holds the reference loop of each operation, which every accelerator is tested against.
 ///
 /// A slice that was made without arguments or moved from is *vacant*: it has no cells and holds no
-/// key, and its first insert allocates. Threads may race for that in a concurrent one.
+/// key, and its first insert allocates. Threads may race for that in a concurrent one. If it never
+/// had a geometry it is then *unsized*: it has room for `default_capacity` keys, and refuses more.
 template <layout_policy Layout, cell_policy Cell, storage_policy Storage = storage::owned<>,
           access_policy Access = word_access::plain>
 class slice : public detail::cell_array<Layout, Cell, Storage, Access> {
@@ -73,7 +75,7 @@ class slice : public detail::cell_array<Layout, Cell, Storage, Access> {
 
   /// As above, for a layout of `shape` that holds a choice which the geometry does not.
   slice(const geometry& shape, const Layout& probing, Storage cells)
-      : base(shape, probing, std::move(cells)) {
+      : base(shape, probing, std::move(cells)), takes_any_key_(!vacant()) {
     if constexpr (inlines) inline_ = kernel::inline_blocks(probing);
   }
 
@@ -88,6 +90,7 @@ class slice : public detail::cell_array<Layout, Cell, Storage, Access> {
     if (other.vacant()) return;
     *this = slice(other.shape(), other.layout(), zeroed(other.shape()));
     this->copy_cells(other);
+    if (other.unsized()) mark_unsized();
   }
 
   friend slice copy_with(const slice& cells, const allocator_type& allocator) {
@@ -96,22 +99,30 @@ class slice : public detail::cell_array<Layout, Cell, Storage, Access> {
 
   /// Throws `format_error` unless the layout addresses exactly this geometry.
   static void check_stored(const geometry& shape) {
-    try {
-      check_same(shape, Layout::fit(shape, Cell::bits));
-    } catch (const std::logic_error& unfit) {
-      detail::fail<format_error>("the stored geometry is not a ", Layout::name,
-                                 " one: ", unfit.what());
-    }
+    detail::check_stored_fields(
+        [&] { check_same(shape, Layout::fit(shape, Cell::bits)); },
+        std::string("the stored geometry is not a ").append(Layout::name).append(" one"));
   }
 
   /// Gives it cells, unless it has some. A moved-from slice remembers its geometry and its layout.
   [[gnu::cold, gnu::noinline]] void allocate() requires writable {
     const auto held = keep_vacant();
     if (!vacant()) return;
-    *this = shape_.cells != 0
-                ? slice(shape_, layout_, zeroed(shape_))
-                : slice(Layout::plan(default_capacity, default_error_rate, Cell::bits),
-                        get_allocator());
+    const bool has_geometry = shape_.cells != 0;
+    slice made = has_geometry
+                     ? slice(shape_, layout_, zeroed(shape_))
+                     : slice(Layout::plan(default_capacity, default_error_rate, Cell::bits),
+                             get_allocator());
+    if (!has_geometry || unsized()) made.mark_unsized();
+    *this = std::move(made);
+  }
+
+  [[nodiscard]] bool unsized() const noexcept { return limit_.applies; }
+  /// For a slice that no other thread has yet.
+  void mark_unsized() noexcept {
+    limit_.applies = true;
+    takes_any_key_ = {};
+    inline_ = {};
   }
 
   // One digest.
@@ -139,8 +150,8 @@ class slice : public detail::cell_array<Layout, Cell, Storage, Access> {
       if (inline_) [[likely]]
         return !line::raise(words().data() + inline_.first_word(hashed), pattern_of(hashed));
     }
-    if (vacant()) [[unlikely]]
-      allocate();
+    if (!takes_any_key_) [[unlikely]]
+      make_room_for(hashed);
     if constexpr (has_inline_probe && has_excess) {
       return fast::insert(layout_, words().data(), hashed, excess_);
     } else if constexpr (has_inline_probe) {
@@ -220,12 +231,12 @@ class slice : public detail::cell_array<Layout, Cell, Storage, Access> {
 
   void insert(std::span<const digest_type> digests, bool* answers) requires writable {
     if constexpr (has_inline_probe && has_excess) {
-      if (!vacant())
+      if (takes_any_key_)
         return fast::batch().insert(layout_, words(), digests, answers, {words().data(), &excess_});
     } else if constexpr (has_kernel && !has_excess) {
-      if (!vacant()) return fast::batch().insert(layout_, words(), digests, answers);
+      if (takes_any_key_) return fast::batch().insert(layout_, words(), digests, answers);
     } else if constexpr (locks_type::in_use) {
-      if (!vacant())
+      if (takes_any_key_)
         return kernel::locked_insert(layout_, words().data(), locks_.locks.words(), digests,
                                      answers);
     }
@@ -252,7 +263,7 @@ class slice : public detail::cell_array<Layout, Cell, Storage, Access> {
   }
 
   [[nodiscard]] bool try_insert(kernel::integers keys, bool* answers) requires fuses && writable {
-    const kernel::fused_batches* const batch = vacant() ? nullptr : fast::fused(layout_);
+    const kernel::fused_batches* const batch = takes_any_key_ ? fast::fused(layout_) : nullptr;
     if (batch != nullptr) batch->insert(layout_, words(), keys, answers);
     return batch != nullptr;
   }
@@ -274,6 +285,7 @@ class slice : public detail::cell_array<Layout, Cell, Storage, Access> {
       *this = slice(other, get_allocator());
       return;
     }
+    if (unsized()) limit_.check_merge(*this, other);
     this->add_cells(other);
   }
 
@@ -297,7 +309,8 @@ class slice : public detail::cell_array<Layout, Cell, Storage, Access> {
   }
 
  private:
-  using base::excess_, base::has_excess, base::layout_, base::locks_, base::shape_, base::storage_;
+  using base::excess_, base::has_excess, base::layout_, base::limit_, base::locks_, base::shape_,
+      base::storage_;
   using base::value, base::word_cells;
   using typename base::locks_type;
   using fast = kernel::accelerator<Layout, Cell>;
@@ -317,6 +330,11 @@ class slice : public detail::cell_array<Layout, Cell, Storage, Access> {
 
   [[nodiscard]] static word pattern_of(digest hashed) noexcept {
     return layout::blocked::pattern_of(hashed.value) & line::pattern_bits;
+  }
+
+  [[gnu::cold, gnu::noinline]] void make_room_for(digest_type hashed) requires writable {
+    if (vacant()) allocate();
+    if (unsized()) limit_.check(*this, hashed);
   }
 
   [[nodiscard]] Storage zeroed(const geometry& shape) const {
@@ -356,6 +374,9 @@ class slice : public detail::cell_array<Layout, Cell, Storage, Access> {
   }
 
   [[no_unique_address]] std::conditional_t<inlines, kernel::inline_blocks, std::false_type> inline_;
+  /// It is neither vacant nor unsized, so that an insert needs one test for both.
+  std::conditional_t<base::starts_shared, detail::shared_value<bool>, detail::cleared_by_move>
+      takes_any_key_;
 };
 
 }  // namespace bloomery

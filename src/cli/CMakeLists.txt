@@ -12,6 +12,7 @@ target_include_directories(bloomery_cli_input INTERFACE ${PROJECT_SOURCE_DIR}/sr
 target_link_libraries(bloomery_cli_input PUBLIC bloomery::bloomery
   PRIVATE simdjson::simdjson ZLIB::ZLIB ${BLOOMERY_ZSTD_LIBRARY})
 bloomery_warnings(bloomery_cli_input)
+bloomery_exact_arithmetic(bloomery_cli_input)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp commands/*.cpp filters/*.cpp terminal/*.cpp)
 list(FILTER sources EXCLUDE REGEX "/(foreign_filter|redis_filter|without_[a-z]+)\\.cpp$")
@@ -21,6 +22,7 @@ target_link_libraries(bloomery_cli_common
   PUBLIC bloomery_cli_input PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
 target_compile_definitions(bloomery_cli_common PRIVATE BLOOMERY_CLI_VERSION="${PROJECT_VERSION}")
 bloomery_warnings(bloomery_cli_common)
+bloomery_exact_arithmetic(bloomery_cli_common)
 # Arguments and reports are not worth the time that optimising CLI11 and JSON takes.
 set_source_files_properties(command_line.cpp commands/report_commands.cpp
   PROPERTIES COMPILE_OPTIONS -O0)

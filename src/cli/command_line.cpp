@@ -386,8 +386,8 @@ class command_line {
 
 int main(int argc, char** argv) {
   using namespace bloomery::cli;
-  prepare_process();
   try {
+    prepare_process();
     std::for_each(argv, argv + argc, hide_credentials);
     return static_cast<int>(command_line().run(argc, argv));
   } catch (const std::bad_alloc&) {

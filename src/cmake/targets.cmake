@@ -23,6 +23,12 @@ function(bloomery_warnings target)
   endif()
 endfunction()
 
+# Whatever flags the user's project has, sizing must choose one geometry on every CPU and notice NaN.
+# Fused multiply-adds round differently too. In the other order, Clang warns about the two flags.
+function(bloomery_exact_arithmetic target)
+  target_compile_options(${target} PRIVATE -ffp-contract=off -fno-fast-math)
+endfunction()
+
 # Adds the library bloomery::<name>. A static one can still be linked into a user's shared library.
 function(bloomery_library target name)
   add_library(${target} ${ARGN})
@@ -31,9 +37,12 @@ function(bloomery_library target name)
     EXPORT_NAME ${name} POSITION_INDEPENDENT_CODE ON
     VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}
     INSTALL_RPATH "${bloomery_origin}")
-  if(NOT BUILD_SHARED_LIBS)  # That library then does not export ours.
+  if(BUILD_SHARED_LIBS)  # Whatever the user's project hides, our templates call into this library.
+    set_target_properties(${target} PROPERTIES CXX_VISIBILITY_PRESET default VISIBILITY_INLINES_HIDDEN ON)
+  else()  # A user's shared library then does not export ours.
     set_target_properties(${target} PROPERTIES CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
   endif()
+  bloomery_exact_arithmetic(${target})
   bloomery_warnings(${target})
   if(BLOOMERY_INSTALL)
     # Each has its own export, so that a user of the core needs none of the others' dependencies.

@@ -123,7 +123,7 @@ struct avx2_cpu {
   BLOOMERY_INLINE static word skip(word value, word count) {
     if constexpr (!Deposits) return portable_cpu::skip(value, count);
     word kept = 0;
-    asm("pdep %2, %1, %0" : "=r"(kept) : "r"(~word{0} << count), "r"(value));
+    asm("pdep {%2, %1, %0|%0, %1, %2}" : "=r"(kept) : "r"(~word{0} << count), "r"(value));
     return kept;
   }
 

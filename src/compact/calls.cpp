@@ -3,6 +3,7 @@
 #include <array>
 #include <utility>
 
+#include "bloomery/detail/refused_batch.hpp"
 #include "operations.hpp"
 
 namespace bloomery::detail::compact {
@@ -84,41 +85,42 @@ class pipeline {
   std::array<staged, std::bit_ceil(ahead + burst)> ring_;
 };
 
+bool grow_and_insert(stripe& part, word hashed) { return part.grow_for(hashed); }
+
+bool shrink_after_erase(stripe& part, word hashed) noexcept {
+  part.shrink_at(hashed);
+  return true;
+}
+
 template <cpu_policy Cpu>
 struct steps {
   BLOOMERY_INLINE static bool contains(const stripe* part, word hashed) {
     return compact::contains<Cpu>(part->tables.find(hashed), hashed);
   }
 
-  // Each of these two is false if it has replaced tables.
+  // These two are false if the digest's table has to be replaced. `grow_and_insert` or
+  // `shrink_after_erase` then does that, and gives the answer.
 
-  BLOOMERY_INLINE static bool insert(stripe& part, const table& in, home at, word hashed,
-                                     bool& answer) {
+  BLOOMERY_INLINE static bool try_insert(const table& in, home at, word hashed, bool& answer) {
     const outcome result = compact::insert<Cpu>(in, at, hashed);
     answer = result == outcome::was_new;
-    if (result != outcome::no_room) [[likely]]
-      return true;
-    answer = part.grow_for(hashed);
-    return false;
+    return result != outcome::no_room;
   }
 
-  BLOOMERY_INLINE static bool erase(stripe& part, const table& in, home at, word hashed,
-                                    bool& answer) {
+  BLOOMERY_INLINE static bool erase(const table& in, home at, word hashed, bool& answer) {
     answer = compact::erase<Cpu>(in, at, hashed);
-    if (in.header().used >= in.header().shrink_at || !answer) [[likely]]
-      return true;
-    part.shrink_at(hashed);
-    return false;
+    return in.header().used >= in.header().shrink_at || !answer;
   }
 
-  template <auto Change>
+  template <auto Change, auto Replace>
   BLOOMERY_INLINE static bool change_one(stripe* part, word hashed) {
     const table& in = part->tables.find(hashed);
     const home at = in.home_of(hashed);
     __builtin_prefetch(in.spare_of(at.line));  // A key alone cannot wait to see if it is needed.
     bool answer = false;
-    Change(*part, in, at, hashed, answer);
-    return answer;
+    if (Change(in, at, hashed, answer)) [[likely]]
+      return answer;
+    return Replace(*part, hashed);
   }
 
   /// No branch hangs on a line: the few keys that need more than theirs are noted, and done last.
@@ -160,46 +162,62 @@ struct steps {
     }
   }
 
+  /// Returns the position of the first digest whose table has to be replaced, or else their number.
   template <auto Change>
-  BLOOMERY_INLINE static void change_many(stripe* part, std::span<const digest> digests,
-                                          bool* answers) {
-    while (!digests.empty()) {  // Again after tables have been replaced.
-      pipeline<held_stripe> batch({part}, digests);
-      std::size_t done = 0;
-      for (bool tables_stay = true; tables_stay && done < digests.size();) {
-        batch.fetch(done + ahead);
-        for (const staged& key : batch.keys(done + spare_ahead)) {
-          const word* spare = key.in->spare_of(key.at.line);
-          asm("" : "+r"(spare));  // Or it is worked out in a branch, which cannot be predicted.
-          __builtin_prefetch(is_full(key.at.line, key.in->own) ? spare : key.at.line);
-        }
-        for (const staged& key : batch.keys(done)) {
-          bool answer = false;
-          tables_stay = Change(*part, *key.in, key.at, digests[done++].value, answer);
-          if (answers != nullptr) *answers++ = answer;
-          if (!tables_stay) break;
-        }
+  BLOOMERY_INLINE static std::size_t change_until_replacement(const stripe* part,
+                                                              std::span<const digest> digests,
+                                                              bool* answers) {
+    pipeline<held_stripe> batch({part}, digests);
+    std::size_t done = 0;
+    while (done < digests.size()) {
+      batch.fetch(done + ahead);
+      for (const staged& key : batch.keys(done + spare_ahead)) {
+        const word* spare = key.in->spare_of(key.at.line);
+        asm("" : "+r"(spare));  // Or it is worked out in a branch, which cannot be predicted.
+        __builtin_prefetch(is_full(key.at.line, key.in->own) ? spare : key.at.line);
       }
-      digests = digests.subspan(done);
+      for (const staged& key : batch.keys(done)) {
+        bool answer = false;
+        const bool table_stays = Change(*key.in, key.at, digests[done++].value, answer);
+        if (answers != nullptr) *answers++ = answer;
+        if (!table_stays) return done - 1;
+      }
+    }
+    return done;
+  }
+
+  template <auto Change, auto Replace>
+  static void change_many(stripe* part, std::span<const digest> digests, bool* answers) {
+    for (std::size_t done = 0; done < digests.size(); ++done) {
+      done += Cpu::template call<&change_until_replacement<Change>>(
+          part, digests.subspan(done), answers != nullptr ? answers + done : nullptr);
+      if (done == digests.size()) return;
+      try {
+        const bool answer = Replace(*part, digests[done].value);
+        if (answers != nullptr) answers[done] = answer;
+      } catch (const std::length_error& limit) {
+        throw refused_batch(limit, digests, done);
+      }
     }
   }
 };
 
 /// `Packer` compiles the two that ask nothing of `skip`, so that CPUs can share them.
 template <cpu_policy Cpu, cpu_policy Packer = Cpu, class Steps = steps<Cpu>>
-constexpr cpu_calls calls_for{Cpu::template call<&Steps::contains>,
-                              Cpu::template call<&Steps::template change_one<&Steps::insert>>,
-                              Cpu::template call<&Steps::template change_one<&Steps::erase>>,
-                              Cpu::template call<&Steps::template contains_many<held_stripe>>,
-                              Cpu::template call<&Steps::template change_many<&Steps::insert>>,
-                              Cpu::template call<&Steps::template change_many<&Steps::erase>>,
-                              Cpu::template call<&Steps::template contains_many<shared_stripes>>,
-                              Cpu::template call<&insert_anywhere<Cpu>>,
-                              Cpu::template call<&count_matches<Cpu>>,
-                              Cpu::template call<&flatten<Cpu>>,
-                              Cpu::template call<&cut<Cpu>>,
-                              Packer::template call<&unpack>,
-                              Packer::template call<&pack>};
+constexpr cpu_calls calls_for{
+    Cpu::template call<&Steps::contains>,
+    Cpu::template call<&Steps::template change_one<&Steps::try_insert, &grow_and_insert>>,
+    Cpu::template call<&Steps::template change_one<&Steps::erase, &shrink_after_erase>>,
+    Cpu::template call<&Steps::template contains_many<held_stripe>>,
+    &Steps::template change_many<&Steps::try_insert, &grow_and_insert>,
+    &Steps::template change_many<&Steps::erase, &shrink_after_erase>,
+    Cpu::template call<&Steps::template contains_many<shared_stripes>>,
+    Cpu::template call<&insert_anywhere<Cpu>>,
+    Cpu::template call<&count_matches<Cpu>>,
+    Cpu::template call<&flatten<Cpu>>,
+    Cpu::template call<&cut<Cpu>>,
+    Packer::template call<&unpack>,
+    Packer::template call<&pack>};
 
 }  // namespace
 

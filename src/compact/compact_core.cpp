@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "bloomery/error.hpp"
+#include "bloomery/policy/allocator.hpp"
 #include "state.hpp"
 
 namespace bloomery::detail {
@@ -24,8 +25,15 @@ builder exact_builder(const state& filter, std::span<const table_list> sources) 
   return wanted;
 }
 
+/// Throws, before any memory is touched, unless the reserved keys can be given their room.
+void check_reserved_room(const compact_settings& settings, const compact_policy& policy) {
+  const std::uint64_t bytes = first_size_bytes(settings.reserved, settings.error_rate);
+  check_cap(settings, bytes);
+  if (policy.uses_heap) check_heap_has(bytes);
+}
+
 table_list empty_tables(const compact_settings& settings, const compact_policy& policy) {
-  check_cap(settings, first_size_bytes(settings.reserved, settings.error_rate));
+  check_reserved_room(settings, policy);
   return repack({}, {policy, settings});
 }
 
@@ -69,6 +77,10 @@ std::uint64_t sum_of(const state* filter, Measure measure) {
 double rate_of(word mass) { return std::ldexp(static_cast<double>(mass), -int{word_bits}); }
 
 }  // namespace
+
+void compact_settings::check_heap() const {
+  check_heap_has(first_size_bytes(reserved, error_rate));
+}
 
 compact_core::compact_core(const compact_policy& policy) noexcept : policy_(policy) {}
 
@@ -121,10 +133,10 @@ void compact_core::reserve(std::uint64_t keys) {
   const auto held = filter.hold_all();
   if (keys <= filter.settings.reserved) return;
   check_first_size(keys, filter.settings.error_rate);
-  check_cap(filter.settings, first_size_bytes(keys, filter.settings.error_rate));
   const std::array sources{filter.all_tables()};
   builder wanted = exact_builder(filter, sources);
   wanted.settings.reserved = keys;
+  check_reserved_room(wanted.settings, policy_);
   filter.replace_all(repack(sources, wanted));
   filter.settings.reserved = keys;
 }
@@ -191,8 +203,18 @@ std::uint64_t compact_core::capacity() const {
 
 std::uint64_t compact_core::max_capacity() const {
   const compact_settings made = settings();
-  return reach_of_growth(made.first_capacity, made.error_rate, made.growth.max_bytes,
-                         stripe_depth(policy_));
+  const unsigned depth = stripe_depth(policy_);
+  const std::uint64_t as_new =
+      reach_of_growth(made.first_capacity, made.error_rate, made.growth.max_bytes, depth);
+  // A merge, a `reserve` or a split into stripes can leave less of the budget than growth would.
+  std::optional<growth_point> poorest;
+  for_each_table(state_, [&](const table& each) {
+    const growth_point full = when_full(each);
+    if (!poorest || full.slack < poorest->slack) poorest = full;
+  });
+  if (!poorest) return as_new;
+  const std::uint64_t first_keys = std::max(made.reserved, made.first_capacity);
+  return std::min(as_new, reach_from(*poorest, first_keys, ~std::uint64_t{0}, depth));
 }
 
 std::uint64_t compact_core::size_bytes() const noexcept {

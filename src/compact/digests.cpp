@@ -3,6 +3,7 @@
 #include <numeric>
 #include <stdexcept>
 
+#include "bloomery/detail/refused_batch.hpp"
 #include "bloomery/error.hpp"
 #include "calls.hpp"
 
@@ -60,7 +61,17 @@ void change_many(state& filter, std::span<const digest> digests, bool* answers,
         std::unique_lock held(filter.stripes[at].lock, std::defer_lock);
         if (waits) held.lock();
         if (!waits && !held.try_lock()) continue;
-        change(&filter.stripes[at], {&sorted[starts[at]], count}, &sorted_answers[starts[at]]);
+        try {
+          change(&filter.stripes[at], {&sorted[starts[at]], count}, &sorted_answers[starts[at]]);
+        } catch (const refused_batch& refusal) {
+          refused_batch::positions finished;
+          for (std::size_t key = 0; key < digests.size(); ++key) {
+            const std::size_t own = stripe_number(digests[key].value);
+            finished[key] = own == at ? refusal.finished()[positions[key] - starts[at]]
+                                      : (left >> own & 1) == 0;
+          }
+          throw refused_batch(refusal, digests, finished);
+        }
       }
       left ^= word{1} << at;
     }

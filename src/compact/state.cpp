@@ -4,6 +4,7 @@
 #include <stdexcept>
 #include <utility>
 
+#include "bloomery/detail/cap_waiver.hpp"
 #include "bloomery/error.hpp"
 
 namespace bloomery::detail::compact {
@@ -154,8 +155,11 @@ void share_loan(std::span<const table> tables, double error_rate) noexcept {
   rate_account whole;
   for (const table& each : tables) whole.limit += each.header().rate.limit;
   whole.loan = whole.limit - std::min(whole.limit, budget_for(error_rate));
-  for (const table& each : tables)
-    each.header().rate.loan = part_of_loan(whole, each.header().rate.limit);
+  for (const table& each : tables) {
+    table_header& header = each.header();
+    header.rate.loan = part_of_loan(whole, header.rate.limit);
+    if (header.rate.loan != 0) header.shrink_at = shrink_mark(header.used);
+  }
 }
 
 }  // namespace bloomery::detail::compact

@@ -30,8 +30,8 @@ inline std::uint64_t header_size(std::uint32_t version, std::uint64_t descriptor
 }
 
 /// The cells of a `mapped` image change in place, and so have no checksum. A log may follow one
-/// that is `logged`.
-enum class state : std::uint32_t { sealed, mapped, logged };
+/// that is `logged`. Release 1.2 wrote logs that have no salt.
+enum class state : std::uint32_t { sealed, mapped, logged_without_salt, logged };
 
 struct preamble {
   std::uint32_t version;
@@ -103,11 +103,22 @@ inline prefix make_prefix(std::uint64_t words, std::uint64_t checksum, std::uint
   return fields;
 }
 
-/// A log begins with two words: the bytes of its records that are known to be on the disk, and the
-/// bytes of them all.
+/// A log's header begins with two marks: the bytes of its records that are known to be on the disk,
+/// and the bytes of them all.
 enum class mark : std::uint8_t { synced, written };
 inline constexpr std::size_t marks_bytes = 2 * sizeof(word);
+/// The marks are followed by a random salt for the records' checksums. A power cut can expose what
+/// a sector held before, and the records of an earlier log must not pass for this one's.
+inline constexpr std::size_t log_header_bytes = marks_bytes + sizeof(word);
+/// The room for records is always a multiple of this. So the length of a copy that was begun
+/// earlier, as by `tar`, differs from that of a file that was cut short at the end of a block.
+inline constexpr std::uint64_t log_room_unit = 1 << 14;
 inline constexpr word most_log_bytes = (word{1} << 44) - 1;
+
+/// What the checksum of a file's record is tied to. A log that has no salt counts as having 0.
+constexpr std::uint64_t salted_place(word salt, std::uint64_t place) noexcept {
+  return detail::fold_halves(salt) + place;
+}
 
 inline word make_mark(mark which, std::uint64_t bytes) noexcept {
   const word checksum = detail::xxh3(std::as_bytes(std::span(&bytes, 1)), static_cast<word>(which));

@@ -27,12 +27,6 @@ std::span<const std::byte> detail::bytes_from(at_offset start, std::span<const s
   fail<format_error>("there is no filter at offset ", start.bytes, " of ", bytes.size(), " bytes");
 }
 
-descriptor read_descriptor(const std::filesystem::path& path) {
-  return detail::read_steadily(path, [&] { return image_reader(file_source(path)).description(); });
-}
-
-template storage::owned<> image_reader::read_slice(std::size_t, const aligned_allocator<word>&);
-
 std::uint64_t image_reader::section::word_count() const noexcept {
   return detail::divide_up(bit_count, word_bits);
 }
@@ -48,7 +42,8 @@ image_reader::image_reader(byte_source source, detail::extent part)
   const preamble sizes = parse_preamble(std::span(first).first(position_));
   header_bytes_ = sizes.header_bytes();
   sealed_ = sizes.kept != state::mapped;
-  logged_ = sizes.kept == state::logged;
+  salted_ = sizes.kept != state::logged_without_salt;
+  announced_log_ = sizes.kept == state::logged || !salted_;
   index_checksum_ = sizes.index_checksum;
 
   const std::vector<std::byte> index = read_index(header_bytes_ - preamble_bytes);
@@ -126,8 +121,10 @@ void image_reader::check_size() const {
   const std::size_t unknown = section_count_ - sections_.size();
   const std::uint64_t least = end_of_known() + unknown * prefix_bytes;
   const std::uint64_t size = source_.size_bytes.value_or(least);
-  const bool may_go_on = unknown != 0 || logged_ || part_ == detail::extent::front;
+  const bool may_go_on = unknown != 0 || announced_log_ || part_ == detail::extent::front;
   if (size == least || (size > least && may_go_on)) return;
+  unannounced_log_ = size > least && (size - least) % log_room_unit == log_header_bytes;
+  if (unannounced_log_) return;  // `replay` checks its marks.
   fail<format_error>("the filter is ", size < least ? "cut short" : "too long", ": it has ", size,
                      " bytes and should have ", least, unknown != 0 ? " or more" : "");
 }

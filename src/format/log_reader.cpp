@@ -1,8 +1,10 @@
 // Reading the log that follows an image.
 #include <algorithm>
+#include <array>
+#include <optional>
 #include <stdexcept>
 
-#include "bloomery/detail/compact/compact_core.hpp"
+#include "bloomery/detail/cap_waiver.hpp"
 #include "bloomery/detail/log/record.hpp"
 #include "bloomery/image.hpp"
 #include "frame.hpp"
@@ -12,12 +14,30 @@ namespace {
 
 using detail::fail;
 
-std::uint64_t marked_bytes(frame::mark which, word mark) {
-  const std::uint64_t bytes = mark & frame::most_log_bytes;
-  if (mark != frame::make_mark(which, bytes)) {
-    fail<format_error>("the filter is damaged: the length of its log has a wrong checksum");
+struct log_header {
+  std::uint64_t synced_bytes;
+  std::uint64_t written_bytes;
+  word salt;
+};
+
+/// None if the log has no records yet. Throws `format_error`.
+std::optional<log_header> read_log_header(const byte_source& source, bool salted, bool announced) {
+  std::array<word, frame::log_header_bytes / sizeof(word)> fields{};
+  const std::span<std::byte> bytes =
+      std::as_writable_bytes(std::span(fields))
+          .first(salted ? frame::log_header_bytes : frame::marks_bytes);
+  if (source.read(bytes) != bytes.size()) return std::nullopt;
+  const log_header header{fields[0] & frame::most_log_bytes, fields[1] & frame::most_log_bytes,
+                          fields[2]};
+  if (fields[0] == frame::make_mark(frame::mark::synced, header.synced_bytes) &&
+      fields[1] == frame::make_mark(frame::mark::written, header.written_bytes)) {
+    return header;
   }
-  return bytes;
+  if (!announced) fail<format_error>("the filter is too long: what follows it is no log");
+  // The file grows past this header only once that is on the disk. Until then a power cut can leave
+  // anything in it.
+  if (source.read(bytes.first(1)) == 0) return std::nullopt;
+  fail<format_error>("the filter is damaged: the length of its log has a wrong checksum");
 }
 
 /// The bytes of a log, a window at a time.
@@ -49,33 +69,33 @@ class log_window {
   std::size_t next_ = 0;
 };
 
-/// What a power cut kept from the disk is still zero there.
-bool has_hole(std::span<const std::byte> bytes) {
-  for (detail::field_reader fields(bytes); fields.rest().size() >= sizeof(word);) {
-    if (fields.take<word>() == 0) return true;
-  }
-  return false;
+/// Whether a file whose log ends after so many bytes is a copy from before the log had grown to
+/// `header`. `tar` takes a file's length first, and its bytes later.
+bool is_earlier_length(std::uint64_t log_bytes, const log_header& header) {
+  return log_bytes < header.synced_bytes && log_bytes % frame::log_room_unit == 0;
 }
 
 }  // namespace
 
 void image_reader::replay(const std::function<void(detail::record&)>& apply) {
-  std::array<word, 2> marks{};
-  if (!logged_ || source_.read(std::as_writable_bytes(std::span(marks))) != sizeof marks) return;
-  const std::uint64_t synced = marked_bytes(frame::mark::synced, marks[0]);
-  const std::uint64_t written = marked_bytes(frame::mark::written, marks[1]);
+  if (!logged()) return;
+  const std::optional<log_header> header = read_log_header(source_, salted_, announced_log_);
+  if (!header) return;
   const detail::cap_waiver waiver;
-  log_window log(source_, written);
+  log_window log(source_, header->written_bytes);
   std::vector<digest> room;
-  for (std::uint64_t done = 0, place = 1; done < written; ++place) {
+  for (std::uint64_t done = 0, place = 1; done < header->written_bytes; ++place) {
     std::span<const std::byte> bytes = log.peek(sizeof(word));
     std::size_t size = sizeof(word);
     if (bytes.size() == size) size = detail::record_bytes(detail::field_reader(bytes).take<word>());
     bytes = log.peek(size);
-    std::optional<detail::record> change = detail::decode_record(bytes, place, room);
-    const bool may_be_torn = done >= synced && size <= written - done;
-    if (!change && may_be_torn && (bytes.size() < size || has_hole(bytes))) return;
-    if (!change) fail<format_error>("the filter is damaged in record ", place, " of its log");
+    std::optional<detail::record> change =
+        detail::decode_record(bytes, frame::salted_place(header->salt, place), room);
+    if (!change) {
+      if (done >= header->synced_bytes) return;  // Only what was synced can be damaged.
+      if (bytes.size() < size && is_earlier_length(done + bytes.size(), *header)) return;
+      fail<format_error>("the filter is damaged in record ", place, " of its log");
+    }
     try {
       apply(*change);
     } catch (const std::logic_error& refusal) {

@@ -21,29 +21,24 @@ bool log_tail::try_seal() {
 bool log_tail::extend(std::uint64_t filter_bytes) {
   // Linux caches a write in folios of its size, and a sync writes all of each that a record
   // touches.
-  constexpr std::uint64_t piece = 1 << 14;
+  constexpr std::uint64_t piece = frame::log_room_unit;
   // The first sync after a step has to write all of it.
   const std::uint64_t step = piece * std::clamp<std::uint64_t>(filter_bytes / 8 / piece, 1, 64);
   if (sweeps_ >= most_sweeps || (end_ != 0 && outgrows(filter_bytes, step))) return false;
-  if (room_.empty()) {  // The disk has to get the state, the marks and any record in this order.
-    file_->flush();
-    begun_ = true;
-    const std::array marks{frame::make_mark(frame::mark::synced, 0),
-                           frame::make_mark(frame::mark::written, 0)};
-    file_->write_at(image_bytes_, std::as_bytes(std::span(marks)));
-    file_->flush();
-  }
-  const std::uint64_t first = image_bytes_ + frame::marks_bytes;
+  if (room_.empty()) begin();
+  const std::uint64_t first = image_bytes_ + frame::log_header_bytes;
+  const std::uint64_t added = first + room_.size();
   const std::vector<std::byte> zeros(piece);
-  for (std::uint64_t at = 0; at < step; at += piece)
-    file_->write_at(first + room_.size() + at, zeros);
+  // The last word comes first, so that the file never has a length between the two.
+  file_->write_at(added + step - sizeof(word), std::span(zeros).first(sizeof(word)));
+  for (std::uint64_t at = 0; at < step; at += piece) file_->write_at(added + at, zeros);
   mapped_ = file_->map(os::use::update);
   room_ = {static_cast<std::byte*>(mapped_->get_address()) + first, room_.size() + step};
   return true;
 }
 
 void log_tail::append(const record& change) noexcept {
-  encode_record(change, ++place_, room_.subspan(end_));
+  encode_record(change, ++salted_place_, room_.subspan(end_));
   end_ += change.size_bytes();
   set_mark(frame::mark::written);
   const std::chrono::nanoseconds time(static_cast<std::int64_t>(change.argument));
@@ -58,6 +53,17 @@ void log_tail::sync() {
   synced_ = end_;
 }
 
+// The disk has to get the state, the log's header and any room for records in this order.
+void log_tail::begin() {
+  set_state(frame::state::logged);  // Again: a flush that failed may have forgotten it.
+  file_->flush();
+  begun_ = true;
+  const std::array header{frame::make_mark(frame::mark::synced, 0),
+                          frame::make_mark(frame::mark::written, 0), salt_};
+  file_->write_at(image_bytes_, std::as_bytes(std::span(header)));
+  file_->flush();
+}
+
 void log_tail::set_state(frame::state state) {
   frame::preamble header = file_->read_preamble();
   header.kept = state;
@@ -66,7 +72,7 @@ void log_tail::set_state(frame::state state) {
 
 // One store, which follows those of the record, so neither a reader nor a kill finds half of it.
 void log_tail::set_mark(frame::mark which) noexcept {
-  word* const marks = reinterpret_cast<word*>(room_.data() - frame::marks_bytes);
+  word* const marks = reinterpret_cast<word*>(room_.data() - frame::log_header_bytes);
   __atomic_store_n(marks + static_cast<unsigned>(which), frame::make_mark(which, end_),
                    __ATOMIC_RELEASE);
 }

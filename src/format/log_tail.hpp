@@ -46,16 +46,18 @@ class log_tail {
   /// A record that begins a generation takes as long to replay as a part of the filter to load.
   static constexpr unsigned most_sweeps = 64;
 
+  void begin();
   void set_state(frame::state state);
   void set_mark(frame::mark which) noexcept;
 
   std::shared_ptr<const os::file> file_;
   std::uint64_t image_bytes_;
   std::shared_ptr<os::region> mapped_;
-  std::span<std::byte> room_;  ///< All that follows the marks.
+  std::span<std::byte> room_;  ///< All that follows the log's header.
   std::uint64_t end_ = 0;
   std::uint64_t synced_ = 0;
-  std::uint64_t place_ = 0;
+  word salt_ = random_seed().value;
+  std::uint64_t salted_place_ = frame::salted_place(salt_, 0);  ///< Of the last record.
   bool begun_ = false;
 
   std::optional<std::chrono::milliseconds> lifetime_;

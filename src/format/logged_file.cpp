@@ -10,6 +10,7 @@
 #include <thread>
 
 #include "bloomery/detail/chain/expiry.hpp"
+#include "bloomery/detail/refused_batch.hpp"
 #include "log_tail.hpp"
 
 namespace bloomery::detail {
@@ -36,21 +37,25 @@ class file_with_log final : public logged_file {
       : path_(path.empty() ? path : std::filesystem::absolute(path)),
         filter_(std::move(filter)),
         file_(lock_alone(path_)) {
+    os::check_replaceable(path_);
     std::shared_ptr<os::region> mapped = file_->map(os::use::read);
     image_reader reader(memory_source(os::bytes_of(*mapped)));
     filter_.load(reader);
     lifetime_ = lifetime_of(reader.description());
     mapped.reset();
-    if (!reader.sealed()) {  // Whoever could share the lock would map the cells.
-      rewrite(filter_.write);
-      return;
+    if (!reader.sealed() || file_->has_hard_links()) {
+      rewrite(filter_.write);  // The old file would change under its views, or its other names.
+    } else if (reader.logged()) {
+      // What a crash left is never appended to, since its end may be torn. The lock is not shared
+      // until the file has been replaced.
+      fall_behind();
+    } else {
+      // Whoever takes the lock while it is being converted finds a log, and so holds it until the
+      // file has been replaced.
+      tail_.emplace(file_, lifetime_);
+      file_->share_lock();
+      check_named("attach");
     }
-    // What a crash left is never appended to, since its end may be torn.
-    lags_ = reader.logged();
-    if (!lags_) tail_.emplace(file_, lifetime_);
-    file_->share_lock();
-    check_named("attach");
-    if (lags_) try_rewrite();
   }
   file_with_log(const file_with_log&) = delete;
   file_with_log& operator=(const file_with_log&) = delete;
@@ -83,7 +88,12 @@ class file_with_log final : public logged_file {
     check_own();
     const std::scoped_lock held(turn_);
     rewrite(write_changed);
-    keep_up_with(make);
+    try {
+      make();
+    } catch (...) {
+      fall_behind();
+      throw;
+    }
   }
 
   void sync() override {
@@ -107,9 +117,8 @@ class file_with_log final : public logged_file {
   }
 
   void check_named(std::string_view action) const {
-    if (file_ && !file_->is_at(path_)) {
-      fail_io(ENOENT, text(action, " the moved, deleted or replaced file"), path_);
-    }
+    if (!file_) fail_io(ENOLCK, text(action, " the file whose lock was lost,"), path_);
+    file_->check_at(path_, action);
   }
 
   /// All that can fail for want of room comes before the filter changes.
@@ -125,29 +134,41 @@ class file_with_log final : public logged_file {
     std::array<bool, kernel::chunk_size> own_answers;
     if (answers == nullptr) answers = own_answers.data();
     apply(made, answers);
-    std::array<digest, kernel::chunk_size> erased;
+    append_some(made, [answers](std::size_t at) { return answers[at]; });
+  }
+
+  /// Logs the change for those of its digests whose positions are `chosen`.
+  template <std::predicate<std::size_t> Chosen>
+  void append_some(const record& made, Chosen chosen) {
+    std::array<digest, kernel::chunk_size> some;
     std::size_t count = 0;
-    for (const digest hashed : made.digests) {
-      if (*answers++) erased[count++] = hashed;
+    for (std::size_t at = 0; at < made.digests.size(); ++at) {
+      if (chosen(at)) some[count++] = made.digests[at];
     }
-    if (count != 0) tail_->append({verb::erase, std::span(erased).first(count)});
+    if (count != 0) tail_->append({made.action, std::span(some).first(count), made.argument});
   }
 
   void apply(record& made, bool* answers) {
     if (made.digests.size() == 1) return filter_.apply(made, answers);  // It fails whole.
-    keep_up_with([&] { filter_.apply(made, answers); });
-  }
-
-  /// If a change fails halfway, only a new image can tell the file how far it came.
-  template <std::invocable Change>
-  void keep_up_with(const Change& make) {
     try {
-      make();
+      filter_.apply(made, answers);
+    } catch (const refused_batch& refusal) {
+      if (refusal.is_of(made.digests)) {
+        append_some(made, [&](std::size_t at) { return refusal.finished()[at]; });
+      } else {
+        fall_behind();
+      }
+      throw;
     } catch (...) {
-      lags_ = true;
-      try_rewrite();
+      fall_behind();
       throw;
     }
+  }
+
+  /// For a filter that has changes which no record tells of. Only a new image can.
+  void fall_behind() noexcept {
+    lags_ = true;
+    try_rewrite();
   }
 
   void try_rewrite() noexcept {
@@ -161,32 +182,37 @@ class file_with_log final : public logged_file {
   /// Puts a new file in place, with the image that `write` gives. If it throws, the old one stays.
   void rewrite(const image_writer& write, frame::state state = frame::state::logged) {
     check_named("change");
-    std::shared_ptr<os::file> next;
+    os::lock_handover locks{file_.get(), os::lock_kind::shared};
     std::optional<log_tail> next_tail;
-    const auto write_and_lock = [&](const byte_sink& sink) {
+    const auto write_and_prepare = [&](const byte_sink& sink) {
       write(sink);
-      if (!next) {  // Windows replaces no file that is open, and so needs no lock for that.
+      if (!locks.next) {  // Windows replaces no file that is open.
         lags_ = true;
         tail_.reset();
         file_.reset();
       } else if (state == frame::state::logged) {
-        next_tail.emplace(next, lifetime_);
-        next->share_lock();
+        next_tail.emplace(locks.next, lifetime_);
       }
     };
     try {
-      replace_file(path_, write_and_lock, if_exists::replace, &next);
+      os::replace_file(path_, write_and_prepare, if_exists::replace, &locks);
       unconfirmed_ = nullptr;
     } catch (const durability_error&) {
       unconfirmed_ = std::current_exception();
+    } catch (...) {
+      if (!file_) {
+        file_ = lock_alone(path_);
+        file_->share_lock();
+      }
+      throw;
     }
-    if (!next && state == frame::state::logged) {
-      next = lock_alone(path_);
-      next_tail.emplace(next, lifetime_);
-      next->share_lock();
+    if (!locks.next && state == frame::state::logged) {
+      locks.next = lock_alone(path_);
+      next_tail.emplace(locks.next, lifetime_);
+      locks.next->share_lock();
     }
     tail_ = std::move(next_tail);
-    file_ = std::move(next);
+    file_ = std::move(locks.next);
     lags_ = false;
   }
 

@@ -6,6 +6,5 @@ bloomery_library(bloomery_interop interop guava.cpp parquet.cpp ${hot_sources})
 target_link_libraries(bloomery_interop
   PUBLIC bloomery::bloomery PRIVATE PkgConfig::bloomery_murmurhash)
 bloomery_use_xxhash(bloomery_interop)
-# As in the core: sizing rounds alike on every CPU, and batches are fast in any optimised build.
-target_compile_options(bloomery_interop PRIVATE -ffp-contract=off)
+# As in the core, batches are fast in any optimised build.
 set_source_files_properties(${hot_sources} PROPERTIES COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debug>>:-O3>)

@@ -10,6 +10,24 @@
 #include "system.hpp"
 
 namespace bloomery {
+namespace {
+
+/// Changes when a regular file's header or time does. Zero for anything else.
+std::uint64_t stamp_of(const std::filesystem::path& path) noexcept {
+  std::error_code error;
+  // Opening a pipe disturbs its writer.
+  if (!std::filesystem::is_regular_file(path, error)) return 0;
+  try {
+    std::array<std::byte, frame::preamble_bytes> first{};
+    const std::size_t count = detail::os::file(path, detail::os::use::read).read_start(first);
+    const auto changed = std::filesystem::last_write_time(path, error).time_since_epoch().count();
+    return detail::xxh3(std::span(first).first(count), static_cast<std::uint64_t>(changed));
+  } catch (const std::exception&) {
+    return 0;  // Reading it will say why.
+  }
+}
+
+}  // namespace
 
 byte_source stream_source(std::istream& in) {
   if (in.fail()) throw std::ios_base::failure("cannot read a filter: the stream has failed");
@@ -55,7 +73,7 @@ void write_stream(std::ostream& out, const std::function<void(const byte_sink&)>
 
 void write_file(const std::filesystem::path& path,
                 const std::function<void(const byte_sink&)>& write, if_exists existing) {
-  detail::replace_file(path, write, existing, nullptr);
+  detail::os::replace_file(path, write, existing, nullptr);
 }
 
 std::filesystem::path detail::os::draft_of(const std::filesystem::path& target, unsigned number) {
@@ -80,9 +98,8 @@ frame::preamble detail::os::file::read_preamble() const {
   return frame::parse_preamble(std::span(first).first(read_start(first)));
 }
 
-void detail::os::file::flush(region& mapped) const {
-  if (!mapped.flush()) fail_last("write", name_);  // This only hands the pages to the file.
-  flush();
+void detail::os::file::check_at(const std::filesystem::path& path, std::string_view action) const {
+  if (!is_at(path)) fail_io(ENOENT, text(action, " the moved, deleted or replaced file"), path);
 }
 
 mapped_bytes map_file(const std::filesystem::path& path) {
@@ -92,17 +109,24 @@ mapped_bytes map_file(const std::filesystem::path& path) {
   return {detail::os::bytes_of(*region), region};
 }
 
-std::uint64_t detail::stamp_of(const std::filesystem::path& path) noexcept {
-  std::error_code error;
-  // Opening a pipe disturbs its writer.
-  if (!std::filesystem::is_regular_file(path, error)) return 0;
+void detail::retry_while_changing(const std::filesystem::path& path,
+                                  const std::function<void()>& read) {
+  for (int tries_left = 50;; --tries_left) {
+    const std::uint64_t before = stamp_of(path);
+    try {
+      return read();
+    } catch (const format_error&) {
+      if (tries_left == 0 || stamp_of(path) == before) throw;
+    }
+  }
+}
+
+void detail::create_if_missing(const std::filesystem::path& path,
+                               const std::function<void()>& create) {
   try {
-    std::array<std::byte, frame::preamble_bytes> first{};
-    const std::size_t count = os::file(path, os::use::read).read_start(first);
-    const auto changed = std::filesystem::last_write_time(path, error).time_since_epoch().count();
-    return xxh3(std::span(first).first(count), static_cast<std::uint64_t>(changed));
-  } catch (const std::exception&) {
-    return 0;  // Reading it will say why.
+    if (!std::filesystem::exists(path)) create();
+  } catch (const std::system_error& error) {
+    if (error.code() != std::errc::file_exists) throw;
   }
 }
 

@@ -25,11 +25,28 @@ std::size_t transfer(std::string_view action, const std::filesystem::path& name,
   return static_cast<std::size_t>(count);
 }
 
+inline struct stat status_of(int handle, const std::filesystem::path& name) {
+  struct stat status {};
+  if (::fstat(handle, &status) != 0) fail_io(errno, "examine", name);
+  return status;
+}
+
 inline void check_regular(const struct stat& file, std::string_view action,
                           const std::filesystem::path& name) {
   if (S_ISDIR(file.st_mode)) fail_io(EISDIR, action, name);
   if (!S_ISREG(file.st_mode)) fail_io(ENOTSUP, std::string(action) + " the special file", name);
 }
+
+/// Whether a call failed only because this system or file system does not have it.
+inline bool is_unsupported(int error) {
+  return error == EPERM || error == EINVAL || error == ENOTSUP || error == ENOSYS;
+}
+
+/// As `fsync`, which on macOS leaves the data in the drive's cache.
+int flush_to_disk(int handle);
+
+/// As `open`, with a descriptor that is closed on `exec` and is no standard stream's.
+int open_descriptor(const std::filesystem::path& path, int flags, mode_t mode = 0);
 
 /// A base, so that it is there before the file that refers to it.
 struct kept_name {
@@ -40,31 +57,31 @@ class posix_file : kept_name, public os::file {
  public:
   /// Errors speak of `name`, which is the file that the user knows.
   posix_file(const std::filesystem::path& path, int flags, mode_t mode, std::filesystem::path name)
-      : kept_name{std::move(name)}, file(kept, ::open(path.c_str(), flags | O_CLOEXEC, mode)) {
+      : kept_name{std::move(name)}, file(kept, open_descriptor(path, flags, mode)) {
     check(handle_, (flags & O_CREAT) != 0 ? "write" : "open");
   }
 
   [[nodiscard]] int handle() const noexcept { return handle_; }
 
-  [[nodiscard]] struct stat status() const {
-    struct stat result {};
-    check(::fstat(handle_, &result), "examine");
-    return result;
-  }
+  [[nodiscard]] struct stat status() const { return status_of(handle_, name_); }
 
-  /// False if a command holds the lock, or there are no locks. Throws if the file is attached,
-  /// since what is inserted from then on would go to a file without a name.
-  [[nodiscard]] bool try_lock_to_replace() const {
-    if (try_lock_alone()) return true;
+  enum class lock_attempt { taken, held_by_another, not_supported };
+
+  /// Tries for the lock alone. Throws if the file is attached, since what is inserted from then on
+  /// would go to a file without a name.
+  [[nodiscard]] lock_attempt try_lock_to_replace() const {
+    if (try_lock_alone()) return lock_attempt::taken;
     // On NFS, one who may not write the file gets EBADF, and has only the seal to go by.
-    if (errno != EWOULDBLOCK && errno != EBADF) return false;
-    if (::flock(handle_, LOCK_SH | LOCK_NB) != 0) return false;
+    const bool may_lock = errno == EWOULDBLOCK;
+    if (!may_lock && errno != EBADF) return lock_attempt::not_supported;
+    if (::flock(handle_, LOCK_SH | LOCK_NB) != 0) return lock_attempt::held_by_another;
     char state = 0;
     const bool unsealed = ::pread(handle_, &state, 1, frame::state_at) == 1 && state != 0;
     unlock();
-    if (try_lock_alone()) return true;  // A command that was writing a log has just been killed.
+    // A command that was writing a log may just have been killed.
+    if (try_lock_alone()) return lock_attempt::taken;
     if (unsealed) fail_io(EBUSY, "replace the attached file", name_);
-    return false;
+    return may_lock ? lock_attempt::held_by_another : lock_attempt::not_supported;
   }
 
   /// Fills `into`, unless the file ends first. Returns how many bytes there were.

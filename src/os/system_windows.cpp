@@ -45,6 +45,12 @@ std::optional<std::uint64_t> size_if_regular(HANDLE handle) {
   return static_cast<std::uint64_t>(size.QuadPart);
 }
 
+BY_HANDLE_FILE_INFORMATION information_of(HANDLE handle, const fs::path& name) {
+  BY_HANDLE_FILE_INFORMATION information{};
+  if (!::GetFileInformationByHandle(handle, &information)) fail_last("examine", name);
+  return information;
+}
+
 OVERLAPPED at(std::uint64_t offset) {
   OVERLAPPED place{};
   place.Offset = static_cast<DWORD>(offset);
@@ -148,8 +154,17 @@ byte_source file_source(const fs::path& path) {
   return {read, size_if_regular(file.get())};
 }
 
-void detail::replace_file(const fs::path& path, const std::function<void(const byte_sink&)>& write,
-                          if_exists existing, std::shared_ptr<os::file>* /*locked*/) {
+// A folder's access list can only be judged by trying it.
+void detail::os::check_replaceable(const fs::path& path) {
+  const fs::path target = existing_target(path).value_or(path);
+  unsigned number = 0;
+  ::CloseHandle(checked(claim_draft(target, number), "write to the folder of", path));
+  ::DeleteFileW(draft_of(target, number).c_str());
+}
+
+void detail::os::replace_file(const fs::path& path,
+                              const std::function<void(const byte_sink&)>& write,
+                              if_exists existing, lock_handover* /*handover*/) {
   const std::optional<fs::path> old = existing_target(path);
   if (old && existing == if_exists::refuse) fail_io(EEXIST, "create", path);
   const fs::path target = old.value_or(path);
@@ -183,6 +198,8 @@ void fail_last(std::string_view action, const fs::path& path) {
 
 unsigned forks() noexcept { return 0; }
 
+bool try_mark_dirty(region& /*mapped*/) noexcept { return false; }
+
 file::file(const fs::path& path, use purpose)
     : name_(path),
       handle_(checked(
@@ -212,6 +229,15 @@ bool file::is_at(const fs::path& path) const noexcept {
          held.nFileIndexHigh == named.nFileIndexHigh && held.nFileIndexLow == named.nFileIndexLow;
 }
 
+bool file::has_hard_links() const { return information_of(handle_, name_).nNumberOfLinks > 1; }
+
+// The call fails for a file that no remote protocol serves.
+bool file::is_remote() const {
+  FILE_REMOTE_PROTOCOL_INFO protocol{};
+  return ::GetFileInformationByHandleEx(handle_, FileRemoteProtocolInfo, &protocol,
+                                        sizeof protocol);
+}
+
 std::size_t file::read_start(std::span<std::byte> into) const {
   OVERLAPPED place = at(0);
   return read_some(handle_, into, &place, name_);
@@ -221,20 +247,23 @@ void file::write_at(std::uint64_t offset, std::span<const std::byte> bytes) cons
   write_all(handle_, offset, bytes, name_);
 }
 
-void file::fill_holes() const {
-  BY_HANDLE_FILE_INFORMATION held{};
-  if (!::GetFileInformationByHandle(handle_, &held)) fail_last("examine", name_);
-  if ((held.dwFileAttributes & FILE_ATTRIBUTE_SPARSE_FILE) == 0) return;
+void file::reserve_blocks() const {
+  if ((information_of(handle_, name_).dwFileAttributes & FILE_ATTRIBUTE_SPARSE_FILE) == 0) return;
   FILE_SET_SPARSE_BUFFER dense{FALSE};
   DWORD unused = 0;
   if (!::DeviceIoControl(handle_, FSCTL_SET_SPARSE, &dense, sizeof dense, nullptr, 0, &unused,
                          nullptr)) {
-    fail_last("find room for the sparse file", name_);
+    fail_last("find room on the disk for", name_);
   }
 }
 
 void file::flush() const {
   if (!::FlushFileBuffers(handle_)) fail_last("write", name_);
+}
+
+void file::flush(region& mapped) const {
+  if (!::FlushViewOfFile(mapped.get_address(), mapped.get_size())) fail_last("write", name_);
+  flush();
 }
 
 void file::lock_shared() const {

@@ -45,4 +45,28 @@ void free_aligned(void* memory, std::size_t size_bytes) noexcept {
   }
 }
 
+bool try_allocating(const std::function<void()>& allocate) {
+  try {
+    allocate();
+    return true;
+  } catch (const std::bad_alloc&) {
+    return false;
+  }
+}
+
+void check_heap_has(std::uint64_t size_bytes) {
+  // From here on, allocators map a block afresh and touch next to none of it.
+  constexpr std::uint64_t mapped_bytes = std::uint64_t{64} << 20;
+  if (size_bytes < mapped_bytes) return;
+  void* volatile const trial = ::operator new(size_bytes);  // Or Clang drops the pair of calls.
+  ::operator delete(trial);
+}
+
+void release_pages([[maybe_unused]] std::span<std::byte> block) noexcept {
+#ifdef __linux__
+  const std::size_t whole_pages = block.size() / huge_page_bytes * huge_page_bytes;
+  if (whole_pages != 0) ::madvise(block.data(), whole_pages, MADV_DONTNEED);
+#endif
+}
+
 }  // namespace bloomery::detail

@@ -179,9 +179,10 @@ BOOST_AUTO_TEST_CASE(worn_counters_are_named) {
   ok({"add", "f"}, repeated);
   ok({"remove", "f"}, repeated);
   BOOST_TEST(load<counting_filter<std::string>>(here / "f").estimated_size() == 0);
-  ok({"add", "f"}, repeated);
-  static_cast<void>(
-      attach<concurrent_counting_filter<std::string>>(here / "f"));  // Now they stick.
+  {
+    auto shared = attach<concurrent_counting_filter<std::string>>(here / "f");  // There they stick.
+    for (int round = 0; round < 15; ++round) shared.insert_many(url_keys(90));
+  }
   ok({"remove", "f"}, repeated);
   check_has(run({"add", "f"}, lines(90, 90)).error, {"counters stuck at 15", "--kind compact"});
   BOOST_TEST(json::parse(ok({"info", "--json", "f"}))["saturated_counters"] > 400);

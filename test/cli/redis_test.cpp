@@ -81,6 +81,20 @@ BOOST_AUTO_TEST_CASE(remove_overfill_and_refusals_are_as_for_files) {
   refused({"push", url, "f"}, {"a file is needed"});
 }
 
+BOOST_AUTO_TEST_CASE(a_compact_filter_that_this_client_could_not_hold_is_not_created) {
+  const auto create_within_a_gigabyte = [&](const char* capacity) {
+    return run_program({"sh", "-c", "ulimit -v 1000000 && exec \"$@\"", "sh", bloomery({}).front(),
+                        "create", url, "--kind=compact", "--force", capacity},
+                       "");
+  };
+  if (const outcome small = create_within_a_gigabyte("--capacity=10"); small.status != 0) {
+    return check_has(small.error,
+                     {"Sanitizer"});  // Its shadow memory needs terabytes of addresses.
+  }
+  check_has(create_within_a_gigabyte("--capacity=100G").error, {"not enough memory"});
+  ok({"add", url}, "a\n");  // The small one is still there.
+}
+
 BOOST_AUTO_TEST_CASE(every_subcommand_takes_a_compact_filter) {
   ok({"create", url, "--kind=compact", "--capacity=10", "--error-rate=1e-6", "--expire=1h"});
   ok({"add", url}, "a\nb\nb\n" + lines(3000));

@@ -33,7 +33,7 @@ BOOST_AUTO_TEST_CASE(a_checkpoint_comes_while_the_input_is_idle_and_keeps_the_lo
   for (words command : {words{"add", "s"}, words{"dedup", "--state", "s"}}) {
     ok({"create", "s", "--force", "--error-rate=1e-6"});
     // The log's two marks, and so the file's time, still change after a key can be read.
-    const std::size_t first_record = fs::file_size(here / "s") + frame::marks_bytes;
+    const std::size_t first_record = fs::file_size(here / "s") + frame::log_header_bytes;
     const auto records = [&] { return contents_of(here / "s").substr(first_record); };
     command.emplace_back("--checkpoint=20ms");
     const channel in = channel::pipe();
@@ -60,7 +60,7 @@ BOOST_AUTO_TEST_CASE(a_checkpoint_comes_while_the_input_is_idle_and_keeps_the_lo
 BOOST_AUTO_TEST_CASE(a_checkpoint_appends_to_the_file_and_the_end_leaves_an_ordinary_one) {
   ok({"create", "s", "--kind=compact", "--capacity=100k"});
   const std::string image = contents_of(here / "s");
-  fs::create_hard_link(here / "s", here / "same");
+  const handle same(here / "s");
   const channel in = channel::pipe();
   process running = start({"add", "s", "--checkpoint=10ms"}, in.outlet, nothing);
   for (std::uint64_t count = 1; count <= 3; ++count) {
@@ -70,7 +70,7 @@ BOOST_AUTO_TEST_CASE(a_checkpoint_appends_to_the_file_and_the_end_leaves_an_ordi
   }
   running.signal(SIGKILL);
   running.wait();
-  BOOST_CHECK(fs::equivalent(here / "s", here / "same"));
+  BOOST_CHECK(fs::equivalent(here / "s", "/dev/fd/" + std::to_string(same.number())));
   BOOST_CHECK(contents_of(here / "s").substr(40, image.size() - 40) == image.substr(40));
   check_has(ok({"verify", "s"}), {"OK"});
   check_has(ok({"info", "s", "--json"}), {"\"inserts\": 3"});

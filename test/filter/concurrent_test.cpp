@@ -4,6 +4,7 @@
 #include <atomic>
 #include <barrier>
 #include <memory>
+#include <set>
 #include <span>
 #include <thread>
 
@@ -332,6 +333,80 @@ BOOST_AUTO_TEST_CASE(threads_count_past_15_and_back) {
   });
   BOOST_CHECK_EQUAL(lost, 0U);
   BOOST_CHECK(filter == before);
+}
+
+BOOST_AUTO_TEST_CASE(a_scalable_filter_is_cleared_and_merged_into_beside_inserts_and_lookups) {
+  using shared = concurrent_scalable_filter<key>;
+  const auto other = filled<scalable_filter<key>>(700, 1e-4);
+  shared filter(10, 0.01);
+  // Odd during a clear. A key has to be there if no clear has overlapped its insert and lookup.
+  std::atomic<std::uint64_t> clears = 0;
+  std::atomic<std::size_t> lost = 0;
+  constexpr std::uint64_t rounds = 100;
+  on_all_threads([&](std::size_t thread) {
+    for (std::uint64_t next = thread << 32; clears < 2 * rounds; next += 20) {
+      if (thread == 0) {
+        ++clears;
+        filter.clear();
+        ++clears;
+        filter.merge(other, max_error_rate{});
+        lost += holds_all(filter, random_keys(700)) ? 0U : 1U;
+        std::this_thread::yield();
+        continue;
+      }
+      const std::uint64_t before = clears;
+      const std::vector<key> keys = random_keys(20, absent + next);
+      filter.insert_many(std::span(keys).subspan(1));
+      filter.insert(keys.front());
+      const bool found = thread == 1 ? holds_all(load<shared>(saved_bytes(filter)), keys)
+                                     : holds_all(filter, keys) && filter.may_contain(keys.back());
+      lost += !found && before % 2 == 0 && clears == before ? 1U : 0U;
+      std::this_thread::yield();
+    }
+  });
+  BOOST_CHECK_EQUAL(lost, 0U);
+  filter.clear();
+  BOOST_CHECK(filter == shared(10, 0.01));
+}
+
+BOOST_AUTO_TEST_CASE(merges_into_a_scalable_filter_lose_no_key_of_other_threads) {
+  const auto part = [](std::size_t number) {
+    scalable_filter<key> made(4000, 0.001);
+    made.insert_many(random_keys(500, 500 * number));
+    return made;
+  };
+  for (int round = 0; round < 20; ++round) {
+    concurrent_scalable_filter<key> filter;  // The first merge may give it its settings.
+    on_all_threads([&](std::size_t thread) {
+      if (thread % 2 == 0) return filter.merge(part(thread), max_error_rate{});
+      for (const key each : random_keys(500, 500 * thread)) filter.insert(each);
+    });
+    BOOST_REQUIRE(holds_all(filter, random_keys(500 * thread_count)));
+    BOOST_REQUIRE_LE(filter.estimated_error_rate(), filter.error_rate_bound());
+  }
+}
+
+BOOST_AUTO_TEST_CASE(
+    a_cleared_scalable_filter_goes_on_as_its_plain_twin_in_the_slices_that_it_had) {
+  concurrent_scalable_filter<key> shared(100, 0.01);
+  scalable_filter<key> plain(100, 0.01);
+  std::set<const word*> slices;
+  for (std::uint64_t round = 0; round < 10; ++round) {
+    const auto change = [&](auto& filter) {
+      filter.clear();
+      filter.insert_many(random_keys(30, absent + 5000 * round));
+      scalable_filter<key> same_size(100, 0.01);
+      same_size.insert_many(random_keys(40, round));
+      filter.merge(same_size);
+      filter.merge(filled<scalable_filter<key>>(700, 1e-4));
+      filter.insert_many(random_keys(2000, 5000 * round));
+    };
+    change(shared);
+    change(plain);
+    BOOST_REQUIRE(shared == plain);
+    for (const std::span<const word> each : shared.slice_words()) slices.insert(each.data());
+  }
+  BOOST_CHECK_EQUAL(slices.size(), shared.slice_count());
 }
 
 BOOST_AUTO_TEST_SUITE_END()

@@ -59,6 +59,20 @@ BOOST_AUTO_TEST_CASE_TEMPLATE(a_batch_means_what_the_loop_means, Filter, variant
   }
 }
 
+BOOST_AUTO_TEST_CASE_TEMPLATE(only_a_fixed_size_filter_forgets_the_order_of_its_keys, Filter,
+                              variants) {
+  std::vector<key> keys = random_keys(20'000);
+  const auto bytes_after_inserts = [&] {
+    Filter filter(2000, 0.01);
+    filter.insert_many(keys);
+    return saved(filter);
+  };
+  const std::string forward = bytes_after_inserts();
+  BOOST_CHECK(bytes_after_inserts() == forward);
+  std::ranges::reverse(keys);
+  BOOST_CHECK_EQUAL(bytes_after_inserts() == forward, fixed_size<Filter>);
+}
+
 BOOST_AUTO_TEST_CASE_TEMPLATE(bad_parameters_are_named, Filter, variants) {
   const auto refused = [](double rate, std::string_view shown) {
     check_throws<std::invalid_argument>([=] { return Filter(100, rate); }, {"error rate", shown});

@@ -260,22 +260,21 @@ BOOST_AUTO_TEST_CASE(a_batch_that_is_sorted_by_region_counts_too) {
   BOOST_CHECK_EQUAL(sorted.count(keys[0]), std::ranges::count(keys, keys[0]));
 }
 
-BOOST_AUTO_TEST_CASE(processes_that_attach_a_file_with_counts_lose_no_key) {
+BOOST_AUTO_TEST_CASE(processes_cannot_share_a_file_with_counts_and_it_keeps_them) {
   using shared = concurrent_counting_filter<key>;
   const scratch_directory folder;
-  const std::vector<key> first = zipf_keys(5000, 1);
-  const std::vector<key> second = zipf_keys(5000, 2);
-  save(holding<shared>(first), folder / "f");
-  const auto add = [&](std::span<const key> keys) {
-    attach<shared>(folder / "f").insert_many(keys);
-  };
-  std::thread other(add, std::span(second).first(2500));
-  add(std::span(second).last(2500));
-  other.join();
-  auto filter = load<shared>(folder / "f");
-  BOOST_CHECK(filter.bits() == holding<shared>(joined(first, second)).bits());
-  filter.erase_many(first);
-  BOOST_CHECK(holds_all(filter, second));
+  std::optional logging = attach<counting_filter<key>>(folder / "f", 100, 0.01);
+  logging->insert_many(std::vector<key>(20, 7));
+  const std::string with_a_log = contents_of(folder / "f");
+  logging.reset();
+  for (const std::string& contents : {contents_of(folder / "f"), with_a_log}) {
+    set_contents(folder / "f", contents);
+    check_throws<format_error>([&] { return attach<shared>(folder / "f"); },
+                               {"15 or more", "counting_filter"});
+    BOOST_CHECK_EQUAL(load<shared>(folder / "f").count(7), 20U);
+  }
+  attach<counting_filter<key>>(folder / "f").erase_many(std::vector<key>(6, 7));
+  BOOST_CHECK_EQUAL(attach<shared>(folder / "f").count(7), 14U);
 }
 
 BOOST_AUTO_TEST_SUITE_END()

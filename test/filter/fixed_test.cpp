@@ -46,9 +46,17 @@ BOOST_AUTO_TEST_CASE(a_mismatched_merge_names_the_field) {
   refused(standard_filter<key>(geometry{.cells = 2048, .probes = 8}), "cells: 4096 and 2048");
   refused(standard_filter<key>(geometry{.cells = 4096, .probes = 4}), "probes: 8 and 4");
   refused(standard_filter<key>(shape, seed{9}), "seed: 0 and 9");
-  refused(partitioned_filter<key>(shape), "layout: classic and partitioned");
-  refused(counting_filter<key>(shape), "bits per cell");
 }
+
+template <class Other>
+concept combines_with_standard = requires(standard_filter<key> filter, Other other) {
+  filter |= other;
+}
+|| requires(standard_filter<key> filter, Other other) { filter &= other; }
+|| requires(standard_filter<key> filter, Other other) { filter.estimated_union_size(other); };
+static_assert(combines_with_standard<concurrent_filter<key, layout::classic>>);
+static_assert(!combines_with_standard<partitioned_filter<key>>);
+static_assert(!combines_with_standard<counting_filter<key>>);
 
 BOOST_AUTO_TEST_CASE_TEMPLATE(merge_and_intersect_are_those_of_the_sets, Layout, layouts) {
   const auto check = []<class Filter>(Filter a) {

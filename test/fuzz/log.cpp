@@ -14,6 +14,8 @@ namespace {
 
 using bytes_type = std::vector<std::byte>;
 
+constexpr word salt = 0x5a17;
+
 bytes_type logged_image(std::byte choice) {
   const std::vector<std::string_view> kinds = kind_names();
   bytes_type image = saved_bytes(any_filter<std::uint64_t>(
@@ -36,7 +38,8 @@ bytes_type records_of(std::span<const std::byte> script) {
     for (digest& each : digests) each.value = fields.take<std::uint64_t>();
     const detail::record change{action, digests, argument};
     log.resize(log.size() + change.size_bytes());
-    encode_record(change, place, std::span(log).last(change.size_bytes()));
+    encode_record(change, frame::salted_place(salt, place),
+                  std::span(log).last(change.size_bytes()));
   }
   return log;
 }
@@ -44,6 +47,7 @@ bytes_type records_of(std::span<const std::byte> script) {
 void open_with(bytes_type file, std::span<const std::byte> records, std::size_t synced) {
   detail::append_field(file, frame::make_mark(frame::mark::synced, synced));
   detail::append_field(file, frame::make_mark(frame::mark::written, records.size()));
+  detail::append_field(file, salt);
   file.insert(file.end(), records.begin(), records.end());
   open_and_use(file);
 }

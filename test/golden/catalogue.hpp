@@ -120,7 +120,7 @@ Filter build_golden(const std::filesystem::path& folder, const descriptor& store
 template <class Visit>
 void for_each_golden(const std::filesystem::path& folder, Visit visit) {
   const auto stored = [&](const std::string& name) {
-    return read_descriptor(folder / "v1" / (name + ".bloom"));
+    return image_reader(file_source(folder / "v1" / (name + ".bloom"))).description();
   };
   const auto add = [&]<class Filter>(const std::string& name, const Filter& /*type*/) {
     visit(name, build_golden<Filter>(folder, stored(name)));

@@ -106,15 +106,4 @@ void for_each_log(const std::filesystem::path& folder, Visit visit) {
   });
 }
 
-/// Makes that file at `path`, as a crash would leave it.
-template <class Filter, class Change>
-void write_log(const std::filesystem::path& path, const Filter& empty, Change change) {
-  save(empty, path);
-  std::optional attached = attach<Filter>(path);
-  change(*attached);
-  const std::string contents = contents_of(path);
-  attached.reset();
-  set_contents(path, contents.substr(0, contents.find_last_not_of('\0') + 64));
-}
-
 }  // namespace bloomery::test

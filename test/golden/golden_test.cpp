@@ -128,7 +128,8 @@ BOOST_AUTO_TEST_CASE(times_and_the_unsealed_state_are_frozen) {
 }
 
 BOOST_AUTO_TEST_CASE(pending_erases_are_among_what_is_frozen) {
-  BOOST_CHECK(!read_descriptor(folder / "v1/scalable_counting.bloom").pending_erases.empty());
+  const image_reader reader(file_source(folder / "v1/scalable_counting.bloom"));
+  BOOST_CHECK(!reader.description().pending_erases.empty());
 }
 
 BOOST_AUTO_TEST_CASE(digests_are_frozen) {

@@ -1,7 +1,10 @@
 // write_files GOLDEN OUT: builds the catalogue's filters from GOLDEN/keys.txt and saves them in
 // OUT/v1 to OUT/v3. It needs no compiled Boost library, so that it also builds for other CPUs.
 #include <iostream>
+#include <optional>
+#include <type_traits>
 
+#include "bloomery/attach.hpp"
 #include "bloomery/file.hpp"
 #include "bloomery/kernel.hpp"
 #include "catalogue_v3.hpp"
@@ -25,9 +28,18 @@ int main(int argc, char** argv) {
     bloomery::write_file(out / "v3" / (name + ".bare"),
                          [&](const bloomery::byte_sink& sink) { sink(bare_bytes(filter)); });
   });
-  bloomery::test::for_each_log(
-      argv[1], [&](const std::string& name, const auto& empty, auto change) {
-        bloomery::test::write_log(out / "v3" / (name + ".bloom"), empty, change);
-      });
+  bloomery::test::for_each_log(argv[1],
+                               [&](const std::string& name, const auto& empty, auto change) {
+                                 // A log's bytes differ with its random salt, so this keeps what a
+                                 // replay makes of them.
+                                 using filter = std::remove_cvref_t<decltype(empty)>;
+                                 const std::filesystem::path path = out / "v3" / (name + ".bloom");
+                                 bloomery::save(empty, path);
+                                 std::optional attached = bloomery::attach<filter>(path);
+                                 change(*attached);
+                                 const auto replayed = bloomery::load<filter>(path);
+                                 attached.reset();
+                                 bloomery::save(replayed, path);
+                               });
   std::cout << "written with the " << bloomery::kernel_name() << " kernel\n";
 }

@@ -1,10 +1,5 @@
 // Attached filters whose process is killed, or whose calls to the system fail, against a multiset.
-#include <linux/filter.h>
-#include <linux/seccomp.h>
-#include <poll.h>
-#include <sys/ioctl.h>
 #include <sys/mman.h>
-#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -21,6 +16,7 @@
 #include "bloomery/attach.hpp"
 #include "support/checks.hpp"
 #include "support/files.hpp"
+#include "support/system_calls.hpp"
 #include "support/variants.hpp"
 
 namespace bloomery::test {
@@ -91,27 +87,9 @@ bool is_about_files(const seccomp_data& call) {
 
 /// Runs `work` on a thread that asks `fails` before each of its calls about files.
 void with_failing_calls(const std::function<void()>& work, const std::function<bool()>& fails) {
-  constexpr int not_yet = -2;
-  std::atomic<int> listener = not_yet;
-  std::thread worker([&] {
-    sock_filter ask{BPF_RET | BPF_K, 0, 0, SECCOMP_RET_USER_NOTIF};
-    const sock_fprog program{1, &ask};
-    ::prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
-    listener = static_cast<int>(::syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER,
-                                          SECCOMP_FILTER_FLAG_NEW_LISTENER, &program));
-    if (listener >= 0) work();
+  with_mocked_calls(work, [&](const seccomp_data& call) {
+    return is_about_files(call) && fails() ? call_result(-ENOSPC) : std::nullopt;
   });
-  while (listener == not_yet) std::this_thread::yield();
-  for (pollfd waiting{listener, POLLIN, 0};
-       listener >= 0 && ::poll(&waiting, 1, -1) == 1 && (waiting.revents & POLLIN) != 0;) {
-    seccomp_notif call{};
-    if (::ioctl(listener, SECCOMP_IOCTL_NOTIF_RECV, &call) != 0) continue;
-    seccomp_notif_resp answer{call.id, 0, 0, SECCOMP_USER_NOTIF_FLAG_CONTINUE};
-    if (is_about_files(call.data) && fails()) answer = {call.id, 0, -ENOSPC, 0};
-    ::ioctl(listener, SECCOMP_IOCTL_NOTIF_SEND, &answer);
-  }
-  worker.join();
-  BOOST_REQUIRE_MESSAGE(::close(listener) == 0, "seccomp's notifications need Linux 5.8");
 }
 
 struct crash_site {
@@ -326,6 +304,20 @@ BOOST_AUTO_TEST_CASE(after_a_crash_a_full_disk_still_lets_a_filter_answer) {
   BOOST_CHECK(attached->may_contain(1));
   attached->insert(2);
   BOOST_CHECK_EQUAL(load<guard>(path).size(), 2U);
+}
+
+BOOST_AUTO_TEST_CASE(on_a_full_disk_a_file_with_a_log_is_not_shared) {
+  std::optional attached = attach<blocked_filter<key>>(path, 10, 0.01);
+  attached->insert(1);
+  const std::string crashed = contents_of(path);
+  attached.reset();
+  set_contents(path, crashed);
+  const auto share = [&] { static_cast<void>(attach<concurrent_filter<key>>(path)); };
+  const auto no_room = [](const seccomp_data& call) {
+    return call.nr == SYS_pwrite64 ? call_result(-ENOSPC) : std::nullopt;
+  };
+  check_throws<std::system_error>([&] { with_mocked_calls(share, no_room); }, {"No space"});
+  BOOST_CHECK(contents_of(path) == crashed);
 }
 
 BOOST_AUTO_TEST_CASE(a_file_that_has_lost_its_name_is_an_error_and_takes_no_other_s_place) {

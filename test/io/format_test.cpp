@@ -1,6 +1,7 @@
 // Every variant through the native format: whole, or refused.
 #include <boost/test/unit_test.hpp>
 
+#include "bloomery/attach.hpp"
 #include "support/checks.hpp"
 #include "support/damage.hpp"
 #include "support/files.hpp"
@@ -51,6 +52,14 @@ BOOST_AUTO_TEST_CASE_TEMPLATE(a_filter_is_found_at_any_offset_whatever_follows, 
 
 BOOST_AUTO_TEST_CASE_TEMPLATE(every_truncation_and_bit_flip_is_refused, Filter, variants) {
   check_every_truncation_and_bit_flip_is_refused<Filter>(saved(filled<Filter>(21, 0.1)));
+}
+
+BOOST_AUTO_TEST_CASE(the_description_of_a_file_with_a_log_is_that_of_its_present_filter) {
+  const scratch_directory scratch;
+  auto attached = attach<scalable_filter<key>>(scratch / "filter", 100, 0.01);
+  attached.insert_many(random_keys(1000));
+  BOOST_CHECK_EQUAL(read_descriptor(scratch / "filter").slices.size(), 4U);
+  BOOST_CHECK(read_descriptor(scratch / "filter") == attached.describe());
 }
 
 BOOST_AUTO_TEST_SUITE_END()

@@ -21,10 +21,12 @@ struct with_log {
     auto attached = attach<logging>(path, 100, 1e-9);
     for (const key each : random_keys(count)) attached.insert(each);
     if (synced) attached.sync();
-    return contents_of(path).substr(0, image_bytes + 16 * (count + 1));
+    return contents_of(path).substr(0, first_record + record_bytes * count);
   }
 
   std::size_t image_bytes = saved_size(logging(100, 1e-9));
+  std::size_t first_record = image_bytes + 24;
+  static constexpr std::size_t record_bytes = 16;
 };
 
 }  // namespace
@@ -93,7 +95,7 @@ BOOST_AUTO_TEST_CASE(the_file_stays_within_twice_the_filter_as_it_grows_churns_a
 BOOST_AUTO_TEST_CASE(a_torn_end_is_dropped_unless_it_was_synced) {
   const std::string whole = log_of(20, false);
   for (std::size_t size = image_bytes; size <= whole.size(); ++size) {
-    const std::size_t records = std::max<std::size_t>((size - image_bytes) / 16, 1) - 1;
+    const std::size_t records = (std::max(size, first_record) - first_record) / record_bytes;
     BOOST_CHECK_EQUAL(load<logging>(bytes_of(whole).first(size)).size(), records);
   }
   set_contents(path, whole.substr(0, whole.size() - 3));
@@ -106,8 +108,46 @@ BOOST_AUTO_TEST_CASE(a_torn_end_is_dropped_unless_it_was_synced) {
       [&] { return load<logging>(bytes_of(synced).first(synced.size() - 1)); }, {"record 20"});
 }
 
-BOOST_AUTO_TEST_CASE(any_flipped_bit_of_a_log_is_an_error) {
-  const std::string whole = log_of(12, false) + std::string(4096, '\0');
+BOOST_AUTO_TEST_CASE(a_synced_log_is_damaged_at_every_length_that_its_file_never_had) {
+  constexpr std::size_t room_unit = 16'384;
+  const std::string whole = log_of(2500, true);
+  for (std::size_t size = first_record; size < whole.size(); size += 8) {
+    const auto open = [&] { return load<logging>(bytes_of(whole).first(size)); };
+    if ((size - first_record) % room_unit == 0) {
+      BOOST_CHECK_EQUAL(open().size(), (size - first_record) / record_bytes);
+    } else if (size % 512 == 0 || (size + 8 - first_record) % room_unit <= 16) {
+      check_throws<format_error>(open, {"damaged in record"});
+    }
+  }
+}
+
+BOOST_AUTO_TEST_CASE(a_log_s_header_may_hold_anything_until_the_file_grows_past_it) {
+  const std::string whole = log_of(20, true);
+  for (const char filler : {'\0', 'x'}) {
+    std::string torn = whole;
+    torn.replace(image_bytes, first_record - image_bytes, first_record - image_bytes, filler);
+    BOOST_CHECK_EQUAL(load<logging>(bytes_of(torn).first(first_record)).size(), 0U);
+    check_throws<format_error>([&] { return load<logging>(bytes_of(torn)); }, {"damaged"});
+  }
+}
+
+BOOST_AUTO_TEST_CASE(a_copy_whose_header_is_from_before_the_attachment_opens_with_its_log) {
+  const std::string sealed = saved(logging(100, 1e-9));
+  std::optional attached = attach<logging>(path, 100, 1e-9);
+  attached->insert(1);
+  std::string copy = sealed + contents_of(path).substr(sealed.size());
+  attached.reset();
+  BOOST_CHECK(map<logging>(bytes_of(copy)).may_contain(1));
+  set_contents(path, copy);
+  attach<logging>(path).insert(2);
+  BOOST_CHECK_EQUAL(load<logging>(path).size(), 2U);
+  copy[sealed.size()] ^= 1;
+  check_throws<format_error>([&] { return load<logging>(bytes_of(copy)); }, {"too long"});
+  check_throws<format_error>([&] { return map<logging>(bytes_of(copy)); }, {"too long"});
+}
+
+BOOST_AUTO_TEST_CASE(any_flipped_bit_of_a_synced_log_is_an_error) {
+  const std::string whole = log_of(12, true) + std::string(4096, '\0');
   for (std::size_t bit = 8 * image_bytes; bit < 8 * (whole.size() - 4096); ++bit) {
     std::string damaged = whole;
     damaged[bit / 8] = static_cast<char>(damaged[bit / 8] ^ (1 << bit % 8));
@@ -115,25 +155,19 @@ BOOST_AUTO_TEST_CASE(any_flipped_bit_of_a_log_is_an_error) {
   }
 }
 
-BOOST_AUTO_TEST_CASE(a_power_cut_keeps_all_that_was_synced_and_a_run_of_what_followed) {
-  auto attached = attach<logging>(path, 2000, 1e-9);
-  attached.insert_many(random_keys(300));
-  attached.sync();
-  std::vector<std::string> versions{contents_of(path)};
-  for (std::size_t done = 300; done < 1000; done += 7) {
-    attached.insert_many(random_keys(7, done));
-    versions.push_back(contents_of(path));
+// Windows replaces no file that a reader has open, and the attachment has to close it to try.
+BOOST_AUTO_TEST_CASE(the_file_stays_attached_whether_or_not_a_reader_stops_a_rewrite) {
+  auto attached = attach<logging>(path, 100, 0.01);
+  attached.insert(1);
+  try {
+    const std::ifstream reader(path);
+    attached.reserve(1000);
+  } catch (const std::system_error&) {
+    BOOST_CHECK_LT(attached.capacity(), 1000U);
   }
-  for (std::uint64_t cut = 0, choice = 0; cut < 100; ++cut) {
-    std::string disk = versions.front();  // Each sector gets there at a time of its own.
-    for (std::size_t at = 0; at < disk.size(); at += 512) {
-      const std::size_t late = random_key(choice++) % (8 * versions.size());
-      disk.replace(at, 512, versions[std::min(late, versions.size() - 1)], at, 512);
-    }
-    const auto found = load<logging>(bytes_of(disk));
-    BOOST_REQUIRE_GE(found.size(), 300U);
-    BOOST_REQUIRE(holds_all(found, random_keys(found.size())));
-  }
+  check_throws<std::system_error>([&] { return attach<logging>(path); }, {"attached already"});
+  attached.insert(2);
+  BOOST_CHECK_EQUAL(load<logging>(path).size(), 2U);
 }
 
 BOOST_AUTO_TEST_CASE(replay_gives_an_expiring_filter_its_times) {
@@ -192,11 +226,28 @@ BOOST_AUTO_TEST_CASE(changes_of_the_whole_filter_reach_the_file_or_change_nothin
   BOOST_CHECK(fixed == load<blocked_filter<key>>(scratch / "fixed"));
 }
 
-BOOST_AUTO_TEST_CASE(a_batch_that_meets_the_memory_cap_leaves_the_file_as_the_filter_is) {
-  auto attached = attach<logging>(path, 100, 0.01, growth_options{.max_bytes = 4000});
-  check_throws<std::length_error>([&] { attached.insert_many(random_keys(9000)); }, {"cap"});
-  BOOST_CHECK_GT(attached.size(), 1024U);
-  BOOST_CHECK(attached == load<logging>(path));
+using capped_kinds = std::tuple<logging, concurrent_compact_filter<key>, scalable_filter<key>,
+                                scalable_counting_filter<key>>;
+
+BOOST_AUTO_TEST_CASE_TEMPLATE(a_batch_that_meets_the_memory_cap_logs_the_keys_that_it_finished,
+                              Filter, capped_kinds) {
+  const growth_options capped{.max_bytes = 60'000};
+  std::size_t taken = 0;
+  check_throws<std::length_error>([&] {
+    for (Filter trial(100, 0.01, capped);; ++taken) trial.insert(random_key(taken));
+  });
+  Filter nearly_full(100, 0.01, capped);
+  nearly_full.insert_many(random_keys(taken - 50));
+  save(nearly_full, path);
+  auto attached = attach<Filter>(path);
+  for (std::size_t round = 0; round < 5; ++round) {
+    const std::vector<key> batch = random_keys(1000, taken - 50 + 1000 * round);
+    check_throws<std::length_error>([&] { attached.insert_many(batch); }, {"cap"});
+    BOOST_CHECK(attached == load<Filter>(path));
+  }
+  BOOST_CHECK(attached != nearly_full);
+  const std::string image = saved(nearly_full);  // It has not been written anew.
+  BOOST_CHECK(contents_of(path).substr(40, image.size() - 40) == image.substr(40));
 }
 
 BOOST_AUTO_TEST_CASE(a_log_opens_whole_as_a_twin_that_needs_more_memory_than_the_cap) {

@@ -3,6 +3,7 @@
 
 #include <boost/test/unit_test.hpp>
 
+#include "bloomery/any_filter.hpp"
 #include "support/archives.hpp"
 #include "support/checks.hpp"
 #include "support/files.hpp"
@@ -144,6 +145,20 @@ BOOST_AUTO_TEST_CASE(a_false_size_costs_no_more_than_the_bytes_read_justify) {
   BOOST_CHECK_LE(peak_of_refusal([&] { return load<filter_type>(stream); }), 10 * bytes.size());
   BOOST_CHECK_LE(peak_of_refusal([&] { binary_archive::read(0, archive, target); }),
                  11 * bytes.size());
+}
+
+BOOST_AUTO_TEST_CASE(a_filter_of_many_parts_asks_for_all_of_its_memory_before_it_touches_any) {
+  const auto refused_at_once = [](const std::function<void()>& make) {
+    const heap_watch heap;
+    heap_watch::limit_to(std::size_t{200} << 20);
+    check_throws<std::bad_alloc>(make);
+    BOOST_CHECK_LT(heap.peak_bytes(), 1U << 20);
+  };
+  refused_at_once([] { const compact_filter<key> filter(100'000'000'000, 0.01); });
+  refused_at_once([] { const concurrent_compact_filter<key> filter(1'000'000'000, 0.01); });
+  refused_at_once([] { compact_filter<key>(10, 0.01).reserve(1'000'000'000); });
+  refused_at_once([] { const window_filter<key> filter(200'000'000, 0.01); });
+  refused_at_once([] { const any_filter<key> filter("window", 200'000'000, 0.01); });
 }
 
 BOOST_AUTO_TEST_SUITE_END()

@@ -155,6 +155,53 @@ BOOST_AUTO_TEST_CASE(a_directory_that_cannot_be_listed_takes_a_save) {
   }
 }
 
+BOOST_AUTO_TEST_CASE(a_filter_that_could_never_rewrite_its_file_is_not_attached) {
+  fs::permissions(path, fs::perms{0666});
+  const auto attach_in = [&](fs::perms folder) {
+    fs::permissions(scratch.path(), folder);
+    const int status = status_of_child([&] {
+      give_up_root();
+      static_cast<void>(attach<filter_type>(path));
+    });
+    fs::permissions(scratch.path(), fs::perms::owner_all);
+    return WEXITSTATUS(status);
+  };
+  BOOST_CHECK_EQUAL(attach_in(fs::perms{0555}), EACCES);
+  BOOST_CHECK_EQUAL(attach_in(fs::perms{01777}), ::geteuid() == 0 ? EPERM : 0);
+  BOOST_CHECK_EQUAL(attach_in(fs::perms{0777}), 0);
+}
+
+BOOST_AUTO_TEST_CASE(output_to_a_closed_standard_stream_reaches_no_file) {
+  const auto write_to_all = [] {
+    for (const int stream : {0, 1, 2}) static_cast<void>(::write(stream, "a line\n", 7) == 7);
+  };
+  const std::array<std::function<void()>, 3> uses{
+      [&] {
+        auto logging = attach<filter_type>(path);
+        logging.insert_many(random_keys(20'000, absent));  // Past a rewrite.
+        write_to_all();
+        ::_exit(0);
+      },
+      [&] {
+        const auto shared = attach<concurrent_filter<key, layout::classic>>(path);
+        write_to_all();
+      },
+      [&] {
+        write_file(path, [&](const byte_sink& sink) {
+          sink(saved_bytes(filter));
+          write_to_all();
+        });
+      }};
+  for (const std::function<void()>& use : uses) {
+    const int status = status_of_child([&] {
+      for (const int stream : {0, 1, 2}) ::close(stream);
+      use();
+    });
+    BOOST_CHECK_EQUAL(status, 0);
+    BOOST_CHECK(holds_all(load<filter_type>(path), random_keys(1000)));
+  }
+}
+
 BOOST_AUTO_TEST_CASE(a_save_keeps_an_access_list_and_adds_none) {
   // user::rw-, user:1:rw-, group::---, mask::rw-, other::---, as linux/posix_acl_xattr.h has it.
   const std::vector<std::uint32_t> list{2,   0x60001, ~0U, 0x60002, 1,  0x00004,

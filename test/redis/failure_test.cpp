@@ -1,6 +1,12 @@
 // What goes wrong is an error, never an answer: addresses, logins, shards and servers.
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
 #include <csignal>
 #include <cstdlib>
+#include <filesystem>
 #include <future>
 
 #include "common.hpp"
@@ -290,6 +296,22 @@ BOOST_AUTO_TEST_CASE(no_change_is_sent_on_a_connection_that_no_server_has_answer
   check_fails(errc::unreachable, [&] { return shared.erase(1); });
   server.process().signal(SIGCONT);
   BOOST_CHECK_EQUAL(shared_counters::open(where).count(1), 1U);
+}
+
+BOOST_AUTO_TEST_CASE(no_connection_takes_the_place_of_a_closed_standard_stream) {
+  const pid_t child = ::fork();
+  if (child == 0) {
+    for (const int stream : {0, 1, 2}) ::close(stream);
+    auto shared = shared_bits::create(where, 100, exact_rate);
+    shared.insert(1);
+    const auto is_socket = [](int stream) {
+      return std::filesystem::is_socket("/dev/fd/" + std::to_string(stream));
+    };
+    ::_exit(std::ranges::none_of(std::array{0, 1, 2}, is_socket) ? 0 : 1);
+  }
+  int status = -1;
+  ::waitpid(child, &status, 0);
+  BOOST_CHECK_EQUAL(status, 0);
 }
 
 BOOST_AUTO_TEST_CASE(a_user_needs_no_permission_to_ping) {

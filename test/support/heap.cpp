@@ -14,6 +14,7 @@ constexpr std::size_t never = std::numeric_limits<std::size_t>::max();
 std::size_t bytes_in_use = 0;
 std::size_t most_bytes = 0;
 std::size_t allocations_left = never;
+std::size_t byte_limit = never;
 
 /// Where a block notes the size that was asked for: in its last bytes. Its usable size is no
 /// measure, since that includes slack from alignment, which varies with the address by up to 2 MiB.
@@ -24,6 +25,7 @@ void* size_note(void* memory) noexcept {
 void* try_allocate(std::size_t size, std::size_t alignment) noexcept {
   void* memory = nullptr;
   if (allocations_left-- == 0) return nullptr;  // Wraps round to `never`.
+  if (size > byte_limit - bytes_in_use) return nullptr;
   if (::posix_memalign(&memory, std::max(alignment, sizeof memory), size + sizeof size) != 0) {
     return nullptr;
   }
@@ -66,8 +68,9 @@ void operator delete(void* memory, std::size_t /*size*/, std::align_val_t /*to*/
 namespace bloomery::test {
 
 heap_watch::heap_watch() : bytes_before_(bytes_in_use) { most_bytes = bytes_in_use; }
-heap_watch::~heap_watch() { allocations_left = never; }
+heap_watch::~heap_watch() { allocations_left = byte_limit = never; }
 void heap_watch::fail_after(std::size_t allocations) { allocations_left = allocations; }
+void heap_watch::limit_to(std::size_t more_bytes) { byte_limit = bytes_in_use + more_bytes; }
 std::size_t heap_watch::peak_bytes() const { return most_bytes - bytes_before_; }
 
 }  // namespace bloomery::test

@@ -15,6 +15,8 @@ class heap_watch {
 
   /// Lets so many more allocations succeed. The next one throws `std::bad_alloc`.
   static void fail_after(std::size_t allocations);
+  /// Fails any allocation that would go past so many more bytes, as `ulimit -v` does.
+  static void limit_to(std::size_t more_bytes);
   [[nodiscard]] std::size_t peak_bytes() const;
 
  private:

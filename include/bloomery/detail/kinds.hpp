@@ -44,6 +44,8 @@ struct kind {
 [[nodiscard]] const kind& kind_of(const recipe& wanted);
 /// Throws `format_error` if there is none.
 [[nodiscard]] const kind& kind_of(const descriptor& stored);
+/// Null if there is none.
+[[nodiscard]] const kind* find_kind(const descriptor& stored);
 
 /// The names of the kinds that have an ability, and of those that have a second one too.
 [[nodiscard]] std::vector<std::string_view> kinds_that(bool abilities::*able,

@@ -2,12 +2,26 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <span>
 
 namespace bloomery {
 namespace detail {
 
 [[nodiscard]] void* allocate_aligned(std::size_t size_bytes);
 void free_aligned(void* memory, std::size_t size_bytes) noexcept;
+
+/// False if `allocate` throws `std::bad_alloc`.
+[[nodiscard]] bool try_allocating(const std::function<void()>& allocate);
+
+/// Throws `std::bad_alloc` unless the heap could give so many bytes at once. A filter of many parts
+/// asks first, or it would fill each part with zeros until memory runs out.
+void check_heap_has(std::uint64_t size_bytes);
+
+/// Returns the pages of a large block from `allocate_aligned` to the system. The block can still be
+/// read and written, but what it holds is unspecified.
+void release_pages(std::span<std::byte> block) noexcept;
 
 }  // namespace detail
 

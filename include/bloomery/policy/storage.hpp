@@ -107,12 +107,11 @@ class owned {
       result.bits_.reserve(room);
       result.bits_.resize(next);
       const std::span<word> piece = result.words().subspan(done / word_bits);
-      try {
-        fill(piece);
-      } catch (...) {
-        piece.back() = 0;  // The bitset asserts, when it dies, that its unused bits are clear.
-        throw;
-      }
+      // The bitset asserts, when it dies, that its unused bits are clear.
+      const auto clear = [](word* last) { *last = 0; };
+      std::unique_ptr<word, decltype(clear)> if_fill_throws(&piece.back(), clear);
+      fill(piece);
+      static_cast<void>(if_fill_throws.release());
     }
     return result;
   }
@@ -163,6 +162,13 @@ template <class Storage>
 
 template <class Storage>
 using allocator_of = decltype(detail::allocator_in(std::declval<const Storage&>()));
+
+/// Its words are known to come from `operator new`.
+template <class Storage>
+concept heap_storage = std::same_as<Storage, storage::owned<>> ||
+    std::same_as<Storage, storage::owned<std::allocator<word>>> || requires {
+  requires Storage::uses_heap;
+};
 
 /// With so many zero bits or, without a count, with no words.
 template <class Storage, std::same_as<std::uint64_t>... Count>

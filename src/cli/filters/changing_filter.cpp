@@ -67,6 +67,7 @@ void changing_filter::finish() {
 
 bool changing_filter::try_append() {
   if (!appends_) return false;
+  if (!log_ && file_->locked()->has_hard_links()) return false;  // Those keep what they have.
   if (!log_) log_.emplace(file_->locked(), held_->outline().lifetime);
   for (const inserted& batch : pending_) {
     for (std::span<const digest> rest = batch.digests; !rest.empty();) {
@@ -78,6 +79,7 @@ bool changing_filter::try_append() {
     }
   }
   log_->sync();
+  file_->check_named();
   return true;
 }
 

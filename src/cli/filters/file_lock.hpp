@@ -26,7 +26,7 @@ class file_lock {
     do {
       file_ = std::make_shared<detail::posix_file>(path, O_RDWR | O_NONBLOCK, 0, path);
       static_cast<void>(file_->regular_size("change"));
-      if (file_->try_lock_to_replace()) continue;
+      if (file_->try_lock_to_replace() == detail::posix_file::lock_attempt::taken) continue;
       if (!std::exchange(has_waited, true)) {
         complain("waiting for another command to finish changing " + path.string());
       }

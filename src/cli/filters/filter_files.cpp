@@ -42,7 +42,7 @@ void read_filter_file(const std::string& path,
     read({read_and_count, file.size_bytes});
   };
   try {
-    detail::read_steadily(path, read_and_show);
+    detail::retry_while_changing(path, read_and_show);
   } catch (const format_error& error) {
     fail<format_error>(path, ": ", error.what());
   }
@@ -54,14 +54,14 @@ opened_filter read_native(const std::string& path, bool may_map) {
   read_filter_file(path, [&](const byte_source& source) {
     image_reader reader(source);
     opened.sealed = reader.sealed();
-    opened.logged = reader.logged();
-    if (!may_map || opened.logged || source.size_bytes.value_or(0) <= small_bytes) {
+    if (!may_map || reader.logged() || source.size_bytes.value_or(0) <= small_bytes) {
       opened.held = detail::core_access::of(load<any_filter<digest>>(reader)).held();
-      return;
+    } else {
+      opened.mapped = std::make_unique<overwrite_watch>(path);
+      reader.skip_rest();  // Checking the mapping would bring all of it into memory.
+      opened.held = detail::core_access::of(map<any_filter<digest>>(path, verify::no)).held();
     }
-    opened.mapped = std::make_unique<overwrite_watch>(path);
-    reader.skip_rest();  // Checking the mapping would bring all of it into memory.
-    opened.held = detail::core_access::of(map<any_filter<digest>>(path, verify::no)).held();
+    opened.logged = reader.logged();
   });
   return opened;
 }
@@ -81,10 +81,7 @@ destination::destination(std::string path, if_exists existing) : path_(std::move
 /// A save needs a new file beside the old one, so it is known now whether one could work.
 void destination::take_lock() {
   lock_.emplace(path_);
-  const std::filesystem::path folder = std::filesystem::canonical(path_).parent_path();
-  if (::faccessat(AT_FDCWD, folder.c_str(), W_OK, AT_EACCESS) != 0) {
-    detail::fail_io(errno, "write to the folder of", path_);
-  }
+  detail::os::check_replaceable(path_);
 }
 
 void destination::save(const digest_filter& filter) {
@@ -99,16 +96,17 @@ void destination::save(const digest_filter& filter) {
       }
     });
   };
-  std::shared_ptr<detail::os::file> next;
+  detail::os::lock_handover locks{lock_ ? locked().get() : nullptr,
+                                  detail::os::lock_kind::exclusive};
   try {
     // Without the lock, a file that has appeared meanwhile is someone else's work.
-    detail::replace_file(path_, write, lock_ ? if_exists::replace : if_exists::refuse,
-                         lock_ ? &next : nullptr);
+    detail::os::replace_file(path_, write, lock_ ? if_exists::replace : if_exists::refuse,
+                             lock_ ? &locks : nullptr);
   } catch (const durability_error& late) {
     // The change was made. A status of trouble would invite a retry, which would make it twice.
     warn(late.what());
   }
-  if (next) lock_.emplace(std::static_pointer_cast<detail::posix_file>(next));
+  if (locks.next) lock_.emplace(std::static_pointer_cast<detail::posix_file>(locks.next));
 }
 
 }  // namespace bloomery::cli

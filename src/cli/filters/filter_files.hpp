@@ -52,11 +52,13 @@ class destination {
   /// Throws if the file is there and is not to be replaced.
   destination(std::string path, if_exists existing);
 
-  /// Atomic and durable.
+  /// Atomic and durable. Throws if the file that it locked has lost its name.
   void save(const digest_filter& filter);
 
   /// The file has to have been there.
   [[nodiscard]] std::shared_ptr<detail::os::file> locked() const { return lock_->file(); }
+  /// Throws if that one has been moved, deleted or replaced.
+  void check_named() const { locked()->check_at(path_, "save"); }
 
  private:
   void take_lock();

@@ -1,6 +1,5 @@
 #include "console.hpp"
 
-#include <fcntl.h>
 #include <poll.h>
 #include <unistd.h>
 
@@ -13,6 +12,7 @@
 #include <set>
 #include <system_error>
 
+#include "../../os/standard_streams.hpp"
 #include "bloomery/error.hpp"
 
 namespace bloomery::cli {
@@ -36,12 +36,7 @@ std::size_t control_bytes(std::string_view text) {
 void prepare_process() {
   std::signal(SIGPIPE, SIG_DFL);
   std::signal(SIGXFSZ, SIG_IGN);
-  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
-    // Opened the wrong way round, so that using it still fails.
-    if (::fcntl(stream, F_GETFD) < 0) {
-      ::open("/dev/null", stream == STDIN_FILENO ? O_WRONLY : O_RDONLY);
-    }
-  }
+  detail::os::occupy_closed_streams();
 }
 
 void make_way_for_output() {

@@ -13,6 +13,8 @@ namespace bloomery::detail {
 /// Whoever holds lent words never changes them. A copy owns its words.
 class any_words {
  public:
+  static constexpr bool uses_heap = true;
+
   any_words() = default;
   explicit any_words(std::uint64_t bit_count) : any_words(storage::owned<>(bit_count)) {}
   any_words(storage::owned<> own) noexcept : own_(std::move(own)), all_(own_.words(), nullptr) {}

@@ -50,13 +50,18 @@ const kind& kind_of(const recipe& wanted) {
                               in_words(kind_names()));
 }
 
-const kind& kind_of(const descriptor& stored) {
+const kind* find_kind(const descriptor& stored) {
   for (const kind& each : all_kinds()) {
     if (stored_kind(each.blank) == stored_kind(stored) && each.blank.layout == stored.layout &&
         each.blank.cell_bits == stored.cell_bits) {
-      return each;
+      return &each;
     }
   }
+  return nullptr;
+}
+
+const kind& kind_of(const descriptor& stored) {
+  if (const kind* const found = find_kind(stored)) return *found;
   fail<format_error>("the kind ", kind_name(stored), " is not one of Bloomery's own");
 }
 

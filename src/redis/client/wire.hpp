@@ -20,6 +20,7 @@
 #include <system_error>
 #include <utility>
 
+#include "../../os/standard_streams.hpp"
 #include "bloomery/redis/address.hpp"
 #include "reply.hpp"
 #include "tls.hpp"
@@ -37,7 +38,7 @@ class wire {
 
   /// Begins to connect.
   wire(const endpoint& server, const tls_context& tls, const std::string& url_host)
-      : context_(redisConnectNonBlock(server.host.c_str(), server.port), redisFree) {
+      : context_(connect(server), redisFree) {
     if (!context_) throw std::bad_alloc();
     if (context_->err != 0) throw broken(context_->errstr);
     // A program that the process starts must not inherit a socket that is logged in.
@@ -118,6 +119,11 @@ class wire {
   }
 
  private:
+  static redisContext* connect(const endpoint& server) {
+    detail::os::occupy_closed_streams();
+    return redisConnectNonBlock(server.host.c_str(), server.port);
+  }
+
   /// The bytes that a call on a socket moved. macOS gives ENOTCONN while it is still connecting.
   static std::size_t moved(ssize_t result) {
     if (result >= 0) return static_cast<std::size_t>(result);

@@ -129,6 +129,8 @@ std::shared_ptr<store> store::create(const address& where, const layout_function
     const std::vector<word> image = encode_snapshot(wanted, {words.begin(), words.end()}, {});
     filter->make(taken, std::array{std::span(image)}, expires_in);
   } else {
+    // The server gets no cells yet, but every client that opens the filter has to hold them.
+    if (is_logged(wanted)) compact_settings::of(wanted).check_heap();
     filter->make(taken, words, expires_in);
   }
   return filter;

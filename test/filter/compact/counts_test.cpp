@@ -52,6 +52,16 @@ BOOST_AUTO_TEST_CASE(a_filter_at_its_capacity_counts_repeats_in_a_few_more_bits)
   }
 }
 
+BOOST_AUTO_TEST_CASE(a_repeat_after_growth_costs_more_than_one_at_once) {
+  const std::vector<key> keys = random_keys(100'000);
+  filter_type later(100, 0.01);
+  filter_type at_once(100, 0.01);
+  for (const key each : keys) at_once.insert_many({each, each});
+  for (int pass = 0; pass < 2; ++pass) later.insert_many(keys);
+  BOOST_CHECK_LE(8 * at_once.size_bytes(), 21 * keys.size());
+  BOOST_CHECK_LE(8 * later.size_bytes(), 27 * keys.size());
+}
+
 BOOST_AUTO_TEST_CASE(copies_are_so_many_inserts_and_count_many_counts_each_key) {
   filter_type filter(10, 1e-9);
   const std::vector<key> keys = random_keys(20'000);

@@ -244,6 +244,31 @@ BOOST_AUTO_TEST_CASE(a_refused_insert_changes_nothing) {
                                       {"only max_bytes"});
 }
 
+BOOST_AUTO_TEST_CASE(it_takes_its_max_capacity_however_small_it_began) {
+  std::size_t checked = 0;
+  const auto check = [&](auto filter) {
+    const std::uint64_t promised = std::min<std::uint64_t>(filter.max_capacity(), 20'000);
+    BOOST_CHECK_NO_THROW(filter.insert_many(sequential_keys(promised)));
+    checked += promised;
+  };
+  using shared = concurrent_compact_filter<key>;
+  // A budget that is a power of two can be spent to the last unit.
+  for (const double rate : {0.03, 0x1p-20, 0x1p-44, 1e-13, 1e-15, 0x1p-50, 1e-16}) {
+    for (const std::uint64_t capacity : {1U, 2U, 9U, 54U, 320U}) {
+      BOOST_TEST_INFO_SCOPE("from " << capacity << " keys at " << rate);
+      check(filter_type(capacity, rate));
+      check(shared(capacity, rate));
+      check(shared(filter_type(capacity, rate)));
+      for (const std::uint64_t cap : {330U, 600U, 30'000U}) {
+        if (filter_type(capacity, rate).size_bytes() > cap) continue;
+        check(filter_type(capacity, rate, {.max_bytes = cap}));
+      }
+    }
+  }
+  BOOST_CHECK_GT(checked, 1'000'000U);
+  BOOST_CHECK_GT(filter_type(1, 1e-15).max_capacity(), 1500U);
+}
+
 BOOST_AUTO_TEST_CASE(the_oldest_keys_test_absent_after_their_erase_as_often_as_any_other) {
   filter_type filter(1000, 0.01);
   filter.insert_many(random_keys(500'000));

@@ -6,11 +6,14 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <mutex>
 #include <span>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
 #include "bloomery/descriptor.hpp"
+#include "bloomery/detail/chain/concurrent_slice_list.hpp"
 #include "bloomery/detail/chain/slice_list.hpp"
 #include "bloomery/detail/chain/unmatched.hpp"
 
@@ -64,6 +67,8 @@ class chain {
   using digest_type = digest;
   static constexpr bool writable = Slice::writable;
   static constexpr bool erasable = Slice::erasable;
+  /// Another thread's merge may give it its first slices, and with them other settings.
+  static constexpr bool starts_shared = Slice::starts_shared;
 
   chain() = default;
 
@@ -75,19 +80,24 @@ class chain {
         error_rate_(made.error_rate),
         allocator_(allocator) {}
 
-  void adopt(sized_slice<Slice> newest) {
-    list_.append(slices().size(), [&] { return std::move(newest); });
+  void adopt(sized_slice<Slice> newest) { list_.push_back(std::move(newest)); }
+
+  /// Oldest first. Those of a concurrent chain may be others at the next call.
+  [[nodiscard]] auto slices() const noexcept { return list_.items(); }
+
+  [[nodiscard]] bool vacant() const noexcept { return slices().empty(); }
+  /// While the result lives, a vacant chain gets no slices from another thread.
+  [[nodiscard]] auto keep_vacant() const {
+    std::unique_lock held(changing_list_, std::defer_lock);
+    if (vacant()) held.lock();
+    return held;
   }
 
-  /// Oldest first.
-  [[nodiscard]] std::span<const sized_slice<Slice>> slices() const noexcept {
-    return list_.items();
-  }
-  [[nodiscard]] std::uint64_t capacity() const noexcept { return capacity_; }
-  [[nodiscard]] double error_rate() const noexcept { return error_rate_; }
-  [[nodiscard]] const growth_options& growth() const noexcept { return growth_; }
+  [[nodiscard]] std::uint64_t capacity() const noexcept { return steady(capacity_); }
+  [[nodiscard]] double error_rate() const noexcept { return steady(error_rate_); }
+  [[nodiscard]] growth_options growth() const noexcept { return steady(growth_); }
   [[nodiscard]] const window_options& window() const noexcept { return window_; }
-  [[nodiscard]] allocator_type get_allocator() const noexcept { return allocator_; }
+  [[nodiscard]] allocator_type get_allocator() const noexcept { return steady(allocator_); }
 
   [[nodiscard]] bool contains(digest hashed) const { return any_contains(living(), hashed); }
 
@@ -140,6 +150,7 @@ class chain {
  protected:
   /// As `describe`, without the slices.
   [[nodiscard]] descriptor settings(descriptor result = {}) const {
+    const auto held = keep_vacant();
     result.cell_bits = cell_type::bits;
     result.capacity = capacity_;
     result.error_rate = error_rate_;
@@ -148,40 +159,46 @@ class chain {
     return result;
   }
 
-  [[nodiscard]] sized_slice<Slice> empty_slice(const slice_descriptor& planned) const {
-    return {Slice(planned.shape, allocator_), planned.capacity, planned.error_rate, 0};
-  }
+  void add_empty(const slice_descriptor& planned) { list_.push_empty(planned, allocator_); }
 
   /// Puts `count` empty slices in place of all that it has, or changes nothing.
   void restart(std::size_t count, const slice_descriptor& planned) {
-    slice_list<Slice> fresh;
-    for (std::size_t at = 0; at < count; ++at)
-      fresh.append(at, [&] { return empty_slice(planned); });
-    list_ = std::move(fresh);
+    list_.restart(count, planned, allocator_);
   }
 
-  slice_list<Slice> list_;
   growth_options growth_;
   window_options window_;
   [[no_unique_address]] Ageing times_;
+  /// Held while slices are added or dropped.
+  [[no_unique_address]] mutable optional_mutex<access_type::concurrent> changing_list_;
 
  private:
-  [[nodiscard]] std::span<const sized_slice<Slice>> living() const {
-    return slices().subspan(times_.dead());
+  [[nodiscard]] auto living() const { return slices().subspan(times_.dead()); }
+
+  /// A copy of a setting, which a merge changes only while the chain is vacant.
+  template <class Setting>
+  [[nodiscard]] Setting steady(const Setting& member) const noexcept {
+    const auto held = keep_vacant();
+    return member;
   }
 
   std::uint64_t capacity_ = default_capacity;
   double error_rate_ = default_error_rate;
   [[no_unique_address]] carried_if_needed<allocator_type> allocator_;
+
+ protected:
+  /// Last, so that an assignment shows other threads the slices only after the settings.
+  std::conditional_t<access_type::concurrent, concurrent_slice_list<Slice>, slice_list<Slice>>
+      list_;
 };
 
 /// A `Chain` with the slices of a twin. Safe while threads write to a concurrent `other`.
 template <class Chain, class Other>
 [[nodiscard]] Chain copy_chain(const Other& other,
                                const typename Chain::allocator_type& allocator) {
-  const descriptor made = other.describe();
-  Chain copy(made, allocator);
-  for (const auto& each : other.slices().first(made.slices.size()))
+  const auto slices = other.slices();
+  Chain copy(other.describe(), allocator);
+  for (const auto& each : slices)
     copy.adopt(sized_slice<typename Chain::slice_type>::copy_of(each, allocator));
   return copy;
 }

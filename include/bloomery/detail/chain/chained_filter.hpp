@@ -69,10 +69,11 @@ class chained_filter : public keyed_filter<Key, Hasher, Chain> {
   explicit chained_filter(const chained_filter<F, Key, Hasher, Other>& other)
       : chained_filter(other, allocator_for_copy<allocator_type>(other.get_allocator())) {}
 
+  // The braces read the slices first: a filter's seed no longer changes once it has some.
   template <class F, twin_of<Chain> Other>
   chained_filter(const chained_filter<F, Key, Hasher, Other>& other,
                  const allocator_type& allocator)
-      : base(copy_chain<Chain>(other.core(), allocator), other.hash_seed()) {}
+      : chained_filter{copy_chain<Chain>(other.core(), allocator), other.hash_seed()} {}
 
   chained_filter(Chain slices, seed salt) : base(std::move(slices), salt) {}
 
@@ -132,6 +133,7 @@ class chained_filter : public keyed_filter<Key, Hasher, Chain> {
   // The stored form: a descriptor, and the words of each of its slices.
 
   [[nodiscard]] descriptor describe() const {
+    const auto held = this->core().keep_vacant();
     descriptor result = base::describe_type(Chain::kind_name);
     result.hash_seed = this->hash_seed();
     return this->core().describe(std::move(result));

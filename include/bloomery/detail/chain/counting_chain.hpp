@@ -48,8 +48,13 @@ class counting_chain : public growing_chain<Slice> {
   bool erase(digest hashed) { return erase_among(hashed, all_slices); }
 
   void insert(std::span<const digest> digests, bool* answers) {
-    each_sifted(digests, answers, [this](digest hashed, slice_set suspects) {
-      return insert_among(hashed, suspects);
+    std::size_t finished = 0;
+    insert_in_order(digests, finished, [&] {
+      each_sifted(digests, answers, [this, &finished](digest hashed, slice_set suspects) {
+        const bool was_new = insert_among(hashed, suspects);
+        ++finished;
+        return was_new;
+      });
     });
   }
 

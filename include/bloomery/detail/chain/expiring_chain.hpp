@@ -101,8 +101,7 @@ class expiring_chain : public growing_chain<Slice, clocked_expiry<Clock>> {
 
   void add_slice(std::uint64_t period) {
     times_.periods.reserve(slices().size() + 1);
-    this->adopt(
-        this->empty_slice(next_expiring_slice(describe(), period, Slice::layout_type::plan)));
+    this->add_empty(next_expiring_slice(describe(), period, Slice::layout_type::plan));
     times_.periods.push_back(period);
   }
 

@@ -7,6 +7,7 @@
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <mutex>
 #include <optional>
 #include <span>
 #include <string_view>
@@ -15,6 +16,7 @@
 
 #include "bloomery/detail/chain/chain.hpp"
 #include "bloomery/detail/chain/growth.hpp"
+#include "bloomery/detail/refused_batch.hpp"
 #include "bloomery/max_error_rate.hpp"
 
 namespace bloomery::detail {
@@ -37,7 +39,13 @@ class growing_chain : public chain<Slice, Ageing> {
     clear();
   }
 
-  void clear() { this->restart(1, next_slice(this->settings(), Slice::layout_type::plan)); }
+  void clear() {
+    const std::scoped_lock held(changing_list_);
+    this->restart(1, next_slice(this->settings(), Slice::layout_type::plan));
+  }
+
+  /// Gives it its first slice, unless it has one.
+  [[gnu::cold, gnu::noinline]] void allocate() { grow(0); }
 
   bool insert(digest hashed) {
     return insert_from(0, hashed, [this](std::size_t seen) { grow(seen); });
@@ -54,10 +62,15 @@ class growing_chain : public chain<Slice, Ageing> {
   template <class Other>
   std::vector<std::uint32_t> merge(const chain<Other>& other,
                                    std::optional<max_error_rate> accepted) {
-    if (static_cast<const void*>(&other) == this) return merge(growing_chain(*this), accepted);
+    if (static_cast<const void*>(&other) == this) {
+      return merge(copy_chain<growing_chain>(*this, this->get_allocator()), accepted);
+    }
+    const std::scoped_lock held(changing_list_);
+    withheld_room newest_room(list_.items().back());
     std::vector<const sized_slice<Other>*> joining(slices().size());  // For each of ours.
+    std::vector<std::size_t> joining_from(slices().size());
     std::vector<sized_slice<Slice>> beside;
-    const std::span<const sized_slice<Other>> others = other.slices();
+    const auto others = other.slices();
     std::vector<std::uint32_t> moved_to(others.size());
     std::uint64_t bytes = this->size_bytes();
     for (std::size_t at = 0; at < others.size(); ++at) {
@@ -65,6 +78,7 @@ class growing_chain : public chain<Slice, Ageing> {
       if (theirs.cells.occupied_cells() == 0) continue;
       if (const std::optional<std::size_t> host = find_host<Other>(theirs, joining)) {
         joining[*host] = &theirs;
+        joining_from[*host] = at;
       } else {
         moved_to[at] = static_cast<std::uint32_t>(beside.size());
         bytes += theirs.cells.size_bytes();
@@ -73,14 +87,14 @@ class growing_chain : public chain<Slice, Ageing> {
       }
     }
     check_merge<Other>(joining, beside, std::max(this->error_rate(), other.error_rate()), accepted);
-    list_.reserve(slices().size() + beside.size());  // The last step that can fail.
+    list_.prepend(beside);  // The last step that can fail.
     for (std::size_t at = 0; at < joining.size(); ++at) {
       if (joining[at] == nullptr) continue;
-      join(list_.items()[at], *joining[at]);
-      moved_to[static_cast<std::size_t>(joining[at] - others.data())] =
-          static_cast<std::uint32_t>(beside.size() + at);
+      word none = 0;
+      join(list_.items()[beside.size() + at], *joining[at],
+           at + 1 == joining.size() ? newest_room.keys : none);
+      moved_to[joining_from[at]] = static_cast<std::uint32_t>(beside.size() + at);
     }
-    list_.prepend(beside);
     return moved_to;
   }
 
@@ -101,7 +115,7 @@ class growing_chain : public chain<Slice, Ageing> {
   }
 
  protected:
-  using base::growth_, base::list_;
+  using base::changing_list_, base::growth_, base::list_;
 
   /// How many slices merges have put in front of our first. All that follow that have lower rates.
   [[nodiscard]] std::size_t kept_slices() const {
@@ -117,8 +131,8 @@ class growing_chain : public chain<Slice, Ageing> {
   template <std::invocable<std::size_t> Add>
   bool insert_from(std::size_t first, digest hashed, Add add) {
     for (;;) {
-      const std::span<sized_slice<Slice>> current = list_.items().subspan(first);
-      if (any_contains<Slice>(current, hashed)) return false;
+      const auto current = list_.items().subspan(first);
+      if (any_contains(current, hashed)) return false;
       if (!current.empty() && claim(current.back(), 1)) {
         const bool was_new = current.back().cells.insert(hashed);
         if (!was_new) release(current.back(), 1);  // Another thread came first.
@@ -130,11 +144,11 @@ class growing_chain : public chain<Slice, Ageing> {
 
   template <std::invocable<std::size_t> Add>
   void insert_from(std::size_t first, std::span<const digest> digests, bool* answers, Add add) {
-    const std::span<sized_slice<Slice>> current = list_.items().subspan(first);
+    const auto current = list_.items().subspan(first);
     unmatched fresh(digests);
     if (!current.empty()) {
       sized_slice<Slice>& newest = current.back();
-      fresh.drop_matches<Slice>(current.first(current.size() - 1));
+      fresh.drop_matches(current.first(current.size() - 1));
       if (const std::size_t claimed = fresh.digests().size(); claim(newest, claimed)) {
         std::array<bool, kernel::chunk_size> was_new;
         newest.cells.insert(fresh.digests(), was_new.data());
@@ -142,21 +156,29 @@ class growing_chain : public chain<Slice, Ageing> {
         release(newest, claimed - fresh.digests().size());
         return fresh.answer(true, answers);
       }
-      fresh.drop_matches<Slice>(current.last(1));
+      fresh.drop_matches(current.last(1));
     }
     // The chain may have to grow within this chunk.
     fresh.answer(true, answers);
-    for (std::size_t at = 0; at < fresh.digests().size(); ++at) {
-      const bool was_new = insert_from(first, fresh.digests()[at], add);
-      if (answers != nullptr) answers[fresh.position(at)] = was_new;
-    }
+    std::size_t position = 0;
+    insert_in_order(digests, position, [&] {
+      for (std::size_t at = 0; at < fresh.digests().size(); ++at) {
+        position = fresh.position(at);
+        const bool was_new = insert_from(first, fresh.digests()[at], add);
+        if (answers != nullptr) answers[position] = was_new;
+      }
+    });
   }
 
-  /// Adds a slice, unless another thread has added one to the `seen` that the caller found full.
+  /// Adds a slice, unless another thread has made room since the caller found `seen` slices full.
   void grow(std::size_t seen) {
-    list_.append(seen, [this] {
-      return this->empty_slice(next_slice(this->describe(), Slice::layout_type::plan));
-    });
+    const std::scoped_lock held(changing_list_);
+    if (slices().size() != seen) return;
+    if (access::concurrent && seen != 0 &&
+        access::load(slices().back().load) < slices().back().capacity) {
+      return;
+    }
+    this->add_empty(next_slice(this->describe(), Slice::layout_type::plan));
   }
 
   /// The cells that a slice is expected to have occupied when it reaches its share of the rate.
@@ -173,9 +195,28 @@ class growing_chain : public chain<Slice, Ageing> {
         access::update(each.load, [&](word load) { return fits(load) ? load + keys : load; }));
   }
 
+  /// Another thread's `clear` may have taken the claim away already.
   static void release(sized_slice<Slice>& each, std::uint64_t keys) {
-    access::update(each.load, [keys](word load) { return load - keys; });
+    access::update(each.load, [keys](word load) { return load - std::min(load, keys); });
   }
+
+  /// While it lives, it has claimed all the room of a concurrent chain's newest slice. Other
+  /// threads then wait in `grow`, and cannot take the room that a merge counts on.
+  struct withheld_room {
+    explicit withheld_room(sized_slice<Slice>& newest) : of(newest) {
+      if constexpr (access::concurrent) {
+        keys = of.capacity - access::update(of.load, [this](word) { return of.capacity; });
+      }
+    }
+    withheld_room(const withheld_room&) = delete;
+    withheld_room& operator=(const withheld_room&) = delete;
+    ~withheld_room() {
+      if constexpr (access::concurrent) release(of, keys);
+    }
+
+    sized_slice<Slice>& of;
+    word keys = 0;
+  };
 
   /// Of our slices that `joining` leaves free, the one that can take in `theirs`. The first words
   /// tell which is likeliest: one that has their keys already, or else the one with most room.
@@ -232,16 +273,24 @@ class growing_chain : public chain<Slice, Ageing> {
     check_merged_rate(highest_rate(merged), loosest_asked, accepted);
   }
 
+  /// So much of the load of `ours` is `withheld` room. The new keys take their room from that.
   template <class Other>
-  static void join(sized_slice<Slice>& ours, const sized_slice<Other>& theirs) {
+  static void join(sized_slice<Slice>& ours, const sized_slice<Other>& theirs, word& withheld) {
     const std::uint64_t before = ours.cells.occupied_cells();
     ours.cells.merge(theirs.cells);
     const std::uint64_t after = ours.cells.occupied_cells();
     if constexpr (counting_cell<cell>) {
       ours.load = after;
     } else if (after != before) {
+      const word claimed = access::load(ours.load);
       const auto keys = static_cast<std::uint64_t>(std::ceil(ours.cells.estimated_size()));
-      ours.load = std::min({ours.capacity, ours.load + theirs.describe().load, keys});
+      const word load = std::min(
+          {ours.capacity, claimed - std::min(claimed, withheld) + theirs.describe().load, keys});
+      if (withheld != 0) {
+        withheld = ours.capacity - load;
+      } else {
+        ours.set_load(load);
+      }
     }
   }
 };

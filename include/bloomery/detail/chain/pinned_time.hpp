@@ -13,24 +13,23 @@ namespace bloomery::detail {
 class pinned_time {
  public:
   explicit pinned_time(std::uint64_t& nanoseconds) noexcept
-      : outer_(std::exchange(pinned(), &nanoseconds)) {}
+      : outer_(std::exchange(pinned, &nanoseconds)) {}
   pinned_time(const pinned_time&) = delete;
   pinned_time& operator=(const pinned_time&) = delete;
-  ~pinned_time() { pinned() = outer_; }
+  ~pinned_time() { pinned = outer_; }
 
   /// The time to go by, when the clock shows `now`.
   [[nodiscard]] static std::chrono::nanoseconds or_else(std::chrono::nanoseconds now) noexcept {
-    std::uint64_t* const time = pinned();
+    std::uint64_t* const time = pinned;
     if (time == nullptr) return now;
     if (*time == 0) *time = static_cast<std::uint64_t>(std::max<std::int64_t>(now.count(), 1));
     return std::chrono::nanoseconds(static_cast<std::int64_t>(*time));
   }
 
  private:
-  static std::uint64_t*& pinned() noexcept {
-    thread_local std::uint64_t* time = nullptr;
-    return time;
-  }
+  /// It is defined in the library: under hidden visibility, each shared library would have its own
+  /// copy of an inline variable.
+  static constinit thread_local std::uint64_t* pinned;
 
   std::uint64_t* outer_;
 };

@@ -1,12 +1,9 @@
-// A chain's slices, and their list, which can grow while other threads read it.
+// A chain's slices, and their list.
 #pragma once
 
-#include <atomic>
-#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <iterator>
-#include <mutex>
 #include <span>
 #include <utility>
 #include <vector>
@@ -29,6 +26,11 @@ struct sized_slice {
   /// A counting chain's `cell_budget`, once it has asked: it is slow to work out.
   std::uint64_t known_budget = 0;
 
+  [[nodiscard]] static sized_slice empty(const slice_descriptor& planned,
+                                         const allocator_type& allocator) {
+    return {Slice(planned.shape, allocator), planned.capacity, planned.error_rate, 0};
+  }
+
   /// The load is read after the cells, so that it covers every key in them.
   template <class Other>
   [[nodiscard]] static sized_slice copy_of(const sized_slice<Other>& other,
@@ -36,75 +38,53 @@ struct sized_slice {
     return {Slice(other.cells, allocator), other.capacity, other.error_rate, other.describe().load};
   }
 
+  void set_load(word value) noexcept {
+    access::update(load, [value](word) { return value; });
+  }
+
   [[nodiscard]] slice_descriptor describe() const {
     return {cells.shape(), capacity, error_rate, access::load(load)};
   }
 };
 
-/// Readers take no lock. A concurrent list sets room aside for the longest chain, so a slice never
-/// moves, and a new one is counted only once it is whole. Only `append` may run beside them.
+/// The slices of a chain that one thread changes at a time, oldest first.
 template <class Slice>
 class slice_list {
   using item = sized_slice<Slice>;
 
  public:
-  slice_list() = default;
-  slice_list(const slice_list& other) {
-    for (const item& each : other.items_) append(items_.size(), [&] { return each; });
-  }
-  slice_list(slice_list&& other) noexcept { *this = std::move(other); }
-  slice_list& operator=(const slice_list& other) { return *this = slice_list(other); }
-  slice_list& operator=(slice_list&& other) noexcept {
-    items_ = std::move(other.items_);
-    other.publish();
-    publish();
-    return *this;
-  }
-  ~slice_list() = default;
+  [[nodiscard]] std::span<item> items() noexcept { return items_; }
+  [[nodiscard]] std::span<const item> items() const noexcept { return items_; }
 
-  [[nodiscard]] std::span<item> items() const noexcept {
-    if constexpr (!Slice::access_type::concurrent) return {first_, items_.size()};
-    const std::size_t count = count_.load(std::memory_order_acquire);
-    return {count == 0 ? nullptr : first_, count};
+  void push_back(item newest) { items_.push_back(std::move(newest)); }
+
+  void push_empty(const slice_descriptor& planned,
+                  const typename Slice::allocator_type& allocator) {
+    push_back(item::empty(planned, allocator));
   }
 
-  /// Appends `make()`, unless another thread has added to the `seen` slices first.
-  template <std::invocable Make>
-  void append(std::size_t seen, Make make) {
-    const std::scoped_lock lock(growth_);
-    if (items_.size() != seen) return;
-    if (Slice::access_type::concurrent) items_.reserve(max_slices);
-    items_.push_back(make());
-    publish();
+  /// Puts `count` empty slices in place of all that it has, or changes nothing.
+  void restart(std::size_t count, const slice_descriptor& planned,
+               const typename Slice::allocator_type& allocator) {
+    if (count > 1 && heap_storage<typename Slice::storage_type>) {
+      check_heap_has(count * size_bytes(planned.shape, Slice::cell_type::bits));
+    }
+    slice_list fresh;
+    while (count-- != 0) fresh.push_empty(planned, allocator);
+    *this = std::move(fresh);
   }
 
-  void remove(std::size_t index) noexcept {
-    items_.erase(items_.begin() + std::ptrdiff_t(index));
-    publish();
-  }
-
-  void reserve(std::size_t count) {
-    items_.reserve(count);
-    publish();
-  }
-
-  /// Moves from `more`, for which room has been reserved.
-  void prepend(std::span<item> more) noexcept {
+  /// Moves from `more`, or changes nothing.
+  void prepend(std::span<item> more) {
+    items_.reserve(items_.size() + more.size());
     items_.insert(items_.begin(), std::make_move_iterator(more.begin()),
                   std::make_move_iterator(more.end()));
-    publish();
   }
+
+  void remove(std::size_t index) noexcept { items_.erase(items_.begin() + std::ptrdiff_t(index)); }
 
  private:
-  void publish() noexcept {
-    if (first_ != items_.data()) first_ = items_.data();  // Never while there are readers.
-    count_.store(items_.size(), std::memory_order_release);
-  }
-
   std::vector<item> items_;
-  item* first_ = nullptr;
-  std::atomic<std::size_t> count_ = 0;
-  std::mutex growth_;
 };
 
 }  // namespace bloomery::detail

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <array>
 #include <cstddef>
+#include <ranges>
 #include <span>
 
 #include "bloomery/detail/chain/slice_list.hpp"
@@ -12,11 +13,10 @@
 namespace bloomery::detail {
 
 /// Newest first: that is where most of the keys are.
-template <class Slice>
-[[nodiscard]] bool any_contains(std::span<const sized_slice<Slice>> all, digest hashed) {
-  return std::any_of(all.rbegin(), all.rend(), [hashed](const sized_slice<Slice>& each) {
-    return each.cells.contains(hashed);
-  });
+template <std::ranges::bidirectional_range Slices>
+[[nodiscard]] bool any_contains(Slices all, digest hashed) {
+  return std::any_of(all.rbegin(), all.rend(),
+                     [hashed](const auto& each) { return each.cells.contains(hashed); });
 }
 
 /// Sets `bit` in each of `sets` whose flag is set.
@@ -27,8 +27,8 @@ class unmatched {
  public:
   explicit unmatched(std::span<const digest> chunk);
 
-  template <class Slice>
-  void drop_matches(std::span<const sized_slice<Slice>> all) {
+  template <std::ranges::bidirectional_range Slices>
+  void drop_matches(Slices all) {
     std::array<bool, kernel::chunk_size> matches;
     for (auto each = all.rbegin(); each != all.rend() && count_ != 0; ++each) {
       each->cells.contains(digests(), matches.data());

@@ -39,6 +39,9 @@ struct compact_settings {
   [[nodiscard]] static compact_settings of(const descriptor& stored);
   void describe(descriptor& result) const;
 
+  /// Throws `std::bad_alloc` unless the heap has room for the reserved keys.
+  void check_heap() const;
+
   friend bool operator==(const compact_settings&, const compact_settings&) = default;
 };
 
@@ -48,21 +51,7 @@ struct compact_policy {
   held_words (*make)(const void* allocator, std::uint64_t count) = nullptr;
   std::shared_ptr<const void> allocator{};  ///< Null unless that has state.
   bool concurrent = false;
-};
-
-/// While it lives, no memory cap refuses this thread's changes. Those in a file's log were accepted
-/// once, perhaps by a plain or concurrent twin that needed less memory.
-class cap_waiver {
- public:
-  cap_waiver() noexcept { holds() = true; }
-  cap_waiver(const cap_waiver&) = delete;
-  cap_waiver& operator=(const cap_waiver&) = delete;
-  ~cap_waiver() { holds() = false; }
-
-  [[nodiscard]] static bool& holds() noexcept {
-    thread_local bool waived = false;
-    return waived;
-  }
+  bool uses_heap = false;
 };
 
 /// Each member means what that of `basic_compact_filter` means. One that has no cells is empty, and

@@ -8,12 +8,12 @@
 #include <cstddef>
 #include <cstdint>
 #include <mutex>
-#include <new>
 #include <span>
 #include <type_traits>
 #include <utility>
 #include <vector>
 
+#include "bloomery/detail/fixed/default_limit.hpp"
 #include "bloomery/detail/fixed/line_locks.hpp"
 #include "bloomery/detail/fixed/slice_excess.hpp"
 #include "bloomery/detail/kernel/accelerator.hpp"
@@ -132,7 +132,7 @@ class cell_array {
               kernel::excess::sum(count_in(own, ours), from.count_in(cells, theirs));
           excess_.note(ours, total);
           if (total != kernel::excess::unknown && count_in(into, ours) == kernel::excess::unknown)
-            throw std::bad_alloc();
+            throw_bad_alloc();
         }
       }
     }
@@ -263,6 +263,7 @@ class cell_array {
   geometry shape_{};
   Layout layout_{};
   [[no_unique_address]] excess_type excess_;
+  default_limit<Access> limit_;
 
  private:
   template <layout_policy, cell_policy, storage_policy, access_policy>

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cstddef>
-#include <new>
 #include <span>
 #include <utility>
 #include <vector>
@@ -33,12 +32,11 @@ class region_sorter {
     const std::size_t share = keys / regions + keys / regions / 32 + 1;
     // An odd number of lines, so that the regions' ends do not crowd into one set of the cache.
     room_ = (share / divide_up(share, most - spare) / line_digests | 1) * line_digests;
-    try {
+    const bool has_memory = try_allocating([&] {
       digests_.resize(room_ * regions + line_digests);
       waiting_.resize(regions);
-    } catch (const std::bad_alloc&) {
-      waiting_.clear();
-    }
+    });
+    if (!has_memory) waiting_.clear();
   }
   region_sorter(const region_sorter&) = delete;
   region_sorter& operator=(const region_sorter&) = delete;
