@@ -1,8 +1,11 @@
 // leveldb_policy [FOLDER [KEYS]]: a static filter as LevelDB's FilterPolicy, beside LevelDB's own.
 // It fills a new database with each, opens it again, checks every key, and prints sizes and times.
 #include <algorithm>
+#include <array>
 #include <atomic>
+#include <bit>
 #include <chrono>
+#include <cstdint>
 #include <cstdio>
 #include <memory>
 #include <span>
@@ -19,7 +22,7 @@
 class static_policy : public leveldb::FilterPolicy {
  public:
   // LevelDB uses a table's filters only if they were written under this name.
-  const char* Name() const override { return "bloomery.static"; }
+  const char* Name() const override { return "bloomery.static.checked"; }
 
   void CreateFilter(const leveldb::Slice* keys, int count, std::string* table) const override {
     std::vector<std::string_view> texts;
@@ -27,10 +30,15 @@ class static_policy : public leveldb::FilterPolicy {
     for (int at = 0; at < count; ++at) texts.emplace_back(keys[at].data(), keys[at].size());
     const std::vector<std::byte> bytes = bloomery::bare_bytes(filter(texts, 0.01));
     table->append(reinterpret_cast<const char*>(bytes.data()), bytes.size());
+    const checksum sum = checksum_of(bytes);
+    table->append(reinterpret_cast<const char*>(sum.data()), sum.size());
   }
 
   bool KeyMayMatch(const leveldb::Slice& key, const leveldb::Slice& stored) const override try {
-    const auto bytes = std::as_bytes(std::span(stored.data(), stored.size()));
+    // A bare form has no checksum, and LevelDB checks its filters only under `paranoid_checks`.
+    const auto all = std::as_bytes(std::span(stored.data(), stored.size()));
+    const auto bytes = all.first(all.size() - std::min(all.size(), sizeof(checksum)));
+    if (!std::ranges::equal(checksum_of(bytes), all.subspan(bytes.size()))) return true;
     return bloomery::map_bare<filter>(bytes).may_contain(std::string_view(key.data(), key.size()));
   } catch (const bloomery::format_error&) {
     return true;  // LevelDB then reads the block itself.
@@ -38,6 +46,12 @@ class static_policy : public leveldb::FilterPolicy {
 
  private:
   using filter = bloomery::static_filter<std::string>;
+  using checksum = std::array<std::byte, 4>;
+
+  static checksum checksum_of(std::span<const std::byte> bytes) {
+    const bloomery::digest hashed = bloomery::default_hasher{}(bytes, {});
+    return std::bit_cast<checksum>(static_cast<std::uint32_t>(hashed.value));
+  }
 };
 
 namespace {
@@ -80,6 +94,22 @@ std::unique_ptr<leveldb::DB> open(const std::string& folder, const leveldb::Opti
 /// Sixteen bytes, with no pattern that would trouble LevelDB's hash. The even ones are stored.
 std::string key_of(std::size_t number) {
   return std::to_string(bloomery::mix(number, {}).value | std::uint64_t{1} << 63).substr(3, 16);
+}
+
+/// Throws if a filter with any one bit flipped would hide a key.
+void check_damage_hides_nothing(const leveldb::FilterPolicy& policy) {
+  std::vector<std::string> keys;
+  while (keys.size() < 100) keys.push_back(key_of(keys.size()));
+  const std::vector<leveldb::Slice> slices(keys.begin(), keys.end());
+  std::string sound;
+  policy.CreateFilter(slices.data(), static_cast<int>(slices.size()), &sound);
+  for (std::size_t bit = 0; bit < 8 * sound.size(); ++bit) {
+    std::string damaged = sound;
+    damaged[bit / 8] = static_cast<char>(damaged[bit / 8] ^ (1 << bit % 8));
+    for (const std::string& key : keys) {
+      if (!policy.KeyMayMatch(key, damaged)) throw std::runtime_error("hidden: " + key);
+    }
+  }
 }
 
 /// Asks for all of the even or odd keys, and returns the best nanoseconds for each.
@@ -136,6 +166,7 @@ int main(int argc, char** argv) try {
   const std::string folder = argc > 1 ? argv[1] : "leveldb_trial";
   const std::size_t count = argc > 2 ? std::stoul(argv[2]) : 500'000;
   const std::unique_ptr<const leveldb::FilterPolicy> own(leveldb::NewBloomFilterPolicy(10));
+  check_damage_hides_nothing(static_policy());
   std::puts(
       "\n### In LevelDB\n\n"
       "| Policy | Block | Keys a filter | Bits a key | False positives | Miss, ns | Hit, ns |\n"
