@@ -15,7 +15,7 @@ find_package(bloomery 1.0 REQUIRED COMPONENTS interop redis)
 find_package(Boost CONFIG REQUIRED COMPONENTS unit_test_framework)
 find_package(SQLite3 REQUIRED)
 link_libraries(bloomery::bloomery bloomery::interop bloomery::redis Boost::unit_test_framework
-               SQLite::SQLite3)
+               SQLite::SQLite3 leveldb)
 
 add_library(test_main OBJECT ../support/main.cpp)
 file(CONFIGURE OUTPUT empty.cpp CONTENT "")

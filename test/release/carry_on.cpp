@@ -11,6 +11,7 @@ namespace bloomery::test {
 namespace {
 
 const bool from_release_1_0 = !std::filesystem::exists(file("toy", ".bloom"));
+const bool from_release_1_2_on = std::filesystem::exists(file("static", ".bloom"));
 
 template <class Archive, class Filter>
 Filter unarchived(const std::filesystem::path& path) {
@@ -54,7 +55,8 @@ template <class Filter>
 void check_merges(const Filter& stored) {
   if constexpr (requires(Filter other) { other.merge(stored); }) {
     merge_with_a_new_one(stored, stored.hash_seed());
-    if (Filter().describe().hashing.hasher == "bloomery-2") {  // UUIDs and wide text.
+    // Earlier releases gave UUIDs and wide text other digests.
+    if (!from_release_1_2_on && Filter().describe().hashing.hasher == "bloomery-2") {
       BOOST_CHECK_THROW(merge_with_a_new_one(stored, salt), std::invalid_argument);
     } else {
       merge_with_a_new_one(stored, salt);
@@ -82,6 +84,20 @@ void check_local(const std::string& name) {
 }
 
 template <class Filter>
+void check_killed(const std::string& name) {
+  const std::filesystem::path path = file(name, ".killed");
+  const std::string expected = contents_of(file(name, ".attached"));
+  const image_reader reader(file_source(path));
+  BOOST_CHECK(reader.logged() || !reader.sealed());
+  BOOST_CHECK(answers(load<Filter>(path)) == expected);
+  BOOST_CHECK(answers(map<Filter>(path)) == expected);
+  auto attached = attach<Filter>(path);
+  BOOST_CHECK(answers(attached) == expected);
+  carry_on_with(attached);
+  BOOST_CHECK(answers(load<Filter>(path)) == answers(attached));
+}
+
+template <class Filter>
 void check_shared(const std::string& name) {
   const std::string url = setting("BLOOMERY_URL") + name;
   const std::string expected = contents_of(file(name, ".shared"));
@@ -102,18 +118,43 @@ BOOST_AUTO_TEST_CASE(every_kind_opens_whole_and_carries_on) {
     BOOST_TEST_INFO_SCOPE(name);
     if (from_release_1_0 && (name.ends_with("compact") || name == "expiring")) return;
     check_local<Filter>(name);
+    if (from_release_1_2_on) check_killed<Filter>(name);
     if constexpr (Filter::can.share) {
-      if (!name.ends_with("compact")) check_shared<Filter>(name);
+      if (from_release_1_2_on || !name.ends_with("compact")) check_shared<Filter>(name);
     }
   });
 }
 
 BOOST_AUTO_TEST_CASE(the_rarer_states_are_among_what_was_stored) {
-  BOOST_CHECK(contents_of(file("counting", ".answers")).find(" 15 ") != std::string::npos);
+  const auto counting = load<counting_filter<host>>(file("counting", ".bloom"));
+  BOOST_CHECK_EQUAL(counting.count(keys<host>(held - 1, held).front()),
+                    from_release_1_2_on ? copies + 1 : 15);
   if (from_release_1_0) return;
   BOOST_CHECK_EQUAL(contents_of(file("with_a_note", ".bloom"))[8], 2);  // The version for notes.
   BOOST_CHECK_EQUAL(load<compact_filter<uuid>>(file("compact", ".bloom")).size(),
                     held - erased + 2 + copies);
+}
+
+BOOST_AUTO_TEST_CASE(static_filters_and_bare_forms_open_whole) {
+  for_each_bare_type([]<class Filter>(const std::string& name, const Filter& /*type*/) {
+    BOOST_TEST_INFO_SCOPE(name);
+    BOOST_REQUIRE_EQUAL(std::filesystem::exists(file(name, ".bare")), from_release_1_2_on);
+    if (!from_release_1_2_on) return;
+    const std::string expected = contents_of(file(name, ".answers"));
+    const std::string bare = contents_of(file(name, ".bare"));
+    BOOST_CHECK(answers(load<Filter>(file(name, ".bloom"))) == expected);
+    BOOST_CHECK(answers(map<Filter>(file(name, ".bloom"))) == expected);
+    BOOST_CHECK(answers(unarchived<boost::archive::text_iarchive, Filter>(file(name, ".text"))) ==
+                expected);
+    BOOST_CHECK(answers(map_bare<Filter>(bytes_of(bare), salt)) == expected);
+  });
+}
+
+BOOST_AUTO_TEST_CASE(a_log_that_overfilled_a_filter_without_a_capacity_opens_whole) {
+  BOOST_REQUIRE_EQUAL(std::filesystem::exists(file("unsized", ".killed")), from_release_1_2_on);
+  if (!from_release_1_2_on) return;
+  BOOST_CHECK(answers(load<standard_filter<uuid>>(file("unsized", ".killed"))) ==
+              contents_of(file("unsized", ".attached")));
 }
 
 BOOST_AUTO_TEST_CASE(a_kind_of_the_users_own_opens_and_carries_on) {

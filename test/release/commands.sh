@@ -108,3 +108,22 @@ run dedup --ttl 1h --state "$url" asked asked
 run dedup --ttl 1h --state "$url" asked
 run drop "$url"
 status_of help dedup
+
+# Since release 1.2.
+run build static.bloom keys --error-rate 1e-6
+run query static.bloom asked
+run add static.bloom asked
+info --json static.bloom
+tr , '\t' <table.csv >table.tsv
+printf '# exported\n1,a\n2,a\n3,b\n' >bare.csv
+run dedup --tsv email table.tsv
+run dedup --csv id --csv email table.csv
+run dedup --csv 2 --no-header --comment '#' bare.csv
+run create "$url" --kind compact --capacity 100 --error-rate 1e-7
+run add "$url" keys
+seq 2995 3000 | run remove "$url"
+run query "$url" asked
+run pull "$url" pulled_compact.bloom
+run push compact.bloom "$url"
+run query --count "$url" keys
+run drop "$url"

@@ -6,9 +6,8 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 # shellcheck source=test/support/packages.sh
 source "$root/test/support/packages.sh"
 need_packages "${library_packages[@]}" "${optional_packages[@]}" "${test_packages[@]}" git
-need_packages libcsv-dev # For the command of release 1.1.
 
-releases=(6068a5e 99983f4)
+releases=(6068a5e 99983f4 a1cb1e8)
 latest=${releases[-1]}
 today=$(realpath -m "${BLOOMERY_BUILD:-$root/.build/test}")
 here=$root/test/release
@@ -93,6 +92,8 @@ run_examples() (
   for program in "$work/today/user/$1"/*; do
     case ${program##*/} in
       crawler) "$program" seen 20000 ;;
+      leveldb_policy) "$program" level 2000 ;;
+      sqlite_guard) "$program" users 200 ;;
       shared_filter) "$program" "$url/$1-example" ;;
       *) "$program" ;;
     esac >/dev/null || fail "$program failed"
@@ -124,18 +125,19 @@ check_command() {
 # The release's command and today's take turns at one Redis filter, and so at growing it.
 check_sharing() {
   local old=$work/$latest/prefix/bin/bloomery new=$work/today/prefix/bin/bloomery kind each
-  for kind in blocked counting scalable; do
+  for kind in blocked counting compact scalable; do
     "$old" create "$url/shared" --kind "$kind" --capacity 100 --error-rate 1e-7 --force
     seq 50 | "$new" add "$url/shared"
     seq 51 100 | "$old" add "$url/shared"
     for each in "$old" "$new"; do
       [[ $(seq 200 | "$each" query "$url/shared") == "$(seq 100)" ]] || fail "$each misreads a shared $kind filter"
     done
-  done
-  seq 1000 | "$new" add "$url/shared"
-  seq 1001 4000 | "$old" add "$url/shared"
-  for each in "$old" "$new"; do
-    [[ $(seq 5000 | "$each" query "$url/shared") == "$(seq 4000)" ]] || fail "$each misreads a filter that both grew"
+    [[ $kind == compact || $kind == scalable ]] || continue
+    seq 1000 | "$new" add "$url/shared"
+    seq 1001 4000 | "$old" add "$url/shared"
+    for each in "$old" "$new"; do
+      [[ $(seq 5000 | "$each" query "$url/shared") == "$(seq 4000)" ]] || fail "$each misreads a $kind filter that both grew"
+    done
   done
 }
 

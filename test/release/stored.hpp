@@ -63,6 +63,8 @@ std::vector<Key> keys(std::uint64_t first, std::uint64_t end) {
       }
     } else if constexpr (std::same_as<Key, std::wstring>) {
       made.push_back(L"\u00e9" + std::to_wstring(number));
+    } else if constexpr (std::same_as<Key, std::filesystem::path>) {
+      made.emplace_back(url_key(number));
     } else if constexpr (std::same_as<Key, double>) {
       made.push_back(static_cast<double>(number) / 10);
     } else if constexpr (std::same_as<Key, key>) {
@@ -93,6 +95,16 @@ void for_each_type(Visit visit) {
   visit("expiring", expiring_filter<std::wstring>());
 #endif
 }
+
+#if BLOOMERY_VERSION >= 100200
+/// Those that have a bare form. The standard library hashes a path.
+template <class Visit>
+void for_each_bare_type(Visit visit) {
+  visit("static", static_filter<std::string>());
+  visit("static_paths", static_filter<std::filesystem::path>());
+  visit("blocked_uuids", blocked_filter<uuid>());
+}
+#endif
 
 template <class Filter>
 concept erases = requires(Filter filter) {

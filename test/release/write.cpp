@@ -1,4 +1,9 @@
 // Built with a release: stores filters in files, archives and Redis, with their answers.
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
+
 #include <boost/archive/binary_oarchive.hpp>
 #include <boost/archive/text_oarchive.hpp>
 #include <boost/archive/xml_oarchive.hpp>
@@ -31,11 +36,47 @@ void archive(const Filter& filter, const std::filesystem::path& path) {
   Archive(out) << boost::serialization::make_nvp("filter", filter);
 }
 
+#if BLOOMERY_VERSION >= 100200
+/// Leaves the file of a process that was killed while it had `empty` attached, with changes that it
+/// had synced and later ones.
+template <class Filter>
+void write_killed(const std::string& name, const Filter& empty) {
+  save(empty, file(name, ".killed"));
+  if (::fork() == 0) {
+    auto attached = attach<Filter>(file(name, ".killed"));
+    fill(attached, file(name, ".attached"));
+    attached.sync();
+    attached.insert(keys<typename Filter::key_type>(held - 3, held).front());
+    std::ofstream(file(name, ".attached")) << answers(attached);
+    std::raise(SIGKILL);
+  }
+  ::wait(nullptr);
+}
+
+template <class Filter>
+void write_bare(const std::string& name, Filter filter) {
+  const auto all = keys<typename Filter::key_type>(0, held);
+  if constexpr (Filter::can.insert) {
+    filter = Filter(held, 0.01, salt);
+    filter.insert_many(all);
+  } else {
+    filter = Filter(all, 0.01, salt);
+  }
+  std::ofstream(file(name, ".answers")) << answers(filter);
+  save(filter, file(name, ".bloom"));
+  archive<boost::archive::text_oarchive>(filter, file(name, ".text"));
+  write_file(file(name, ".bare"), [&](const byte_sink& sink) { sink(bare_bytes(filter)); });
+}
+#endif
+
 template <class Filter>
 void write(const std::string& name, Filter filter) {
   const bool expires = requires { filter.lifetime(); };
   const std::uint64_t capacity = grows<Filter> || expires ? 100 : 3 * held;
   filter = Filter(capacity, 0.01, salt);
+#if BLOOMERY_VERSION >= 100200
+  write_killed(name, filter);
+#endif
   fill(filter, file(name, ".answers"));
   save(filter, file(name, ".bloom"));
   archive<boost::archive::text_oarchive>(filter, file(name, ".text"));
@@ -57,6 +98,11 @@ void write_all() {
   toy::filter<uuid> own_kind(salt);
   fill(own_kind, file("toy", ".answers"));
   save(own_kind, file("toy", ".bloom"));
+#endif
+#if BLOOMERY_VERSION >= 100200
+  for_each_bare_type(
+      [](const std::string& name, auto filter) { write_bare(name, std::move(filter)); });
+  write_killed("unsized", standard_filter<uuid>());  // Its log goes past the default capacity.
 #endif
 }
 
