@@ -1,18 +1,21 @@
-# A user's project. CI copies it out of the checkout, and builds it against an installed package
+# A user's project. run.sh copies it out of the checkout, and builds it against an installed package
 # or, given BLOOMERY_GIT, through FetchContent.
 cmake_minimum_required(VERSION 3.25)
 project(consumer CXX)
 
+find_package(Boost REQUIRED COMPONENTS unit_test_framework)
+
 if(BLOOMERY_GIT)
+  set(own_flags "${CMAKE_CXX_FLAGS}")
   include(FetchContent)
   FetchContent_Declare(bloomery GIT_REPOSITORY ${BLOOMERY_GIT} GIT_TAG ${BLOOMERY_COMMIT})
   FetchContent_MakeAvailable(bloomery)
   get_target_property(forced bloomery::bloomery INTERFACE_COMPILE_OPTIONS)
-  if(forced OR CMAKE_BUILD_TYPE OR CMAKE_CXX_FLAGS OR TARGET bloomery_cli OR TARGET test_support)
+  if(forced OR CMAKE_BUILD_TYPE OR NOT CMAKE_CXX_FLAGS STREQUAL own_flags OR TARGET bloomery_cli
+     OR TARGET test_support)
     message(FATAL_ERROR "Bloomery brought flags, tools or tests into its user's project")
   endif()
 else()
-  find_package(Boost REQUIRED COMPONENTS unit_test_framework)
   get_cmake_property(variables VARIABLES)
   list(FILTER variables EXCLUDE REGEX "^_|^variables$")
   foreach(name IN LISTS variables)
@@ -35,3 +38,17 @@ endif()
 
 add_executable(tutorial tutorial.cpp)
 target_link_libraries(tutorial PRIVATE bloomery::bloomery)
+
+add_library(company_plugin SHARED company_plugin.cpp)
+target_link_libraries(company_plugin PUBLIC bloomery::bloomery)
+add_executable(company company.cpp)
+target_link_libraries(company PRIVATE company_plugin Boost::unit_test_framework)
+if(TARGET bloomery::interop)
+  target_link_libraries(company PRIVATE bloomery::interop)
+  target_compile_definitions(company PRIVATE WITH_INTEROP)
+endif()
+target_compile_options(company PRIVATE -O1)  # Or -ffast-math changes little.
+
+add_executable(without_exceptions without_exceptions.cpp)
+target_link_libraries(without_exceptions PRIVATE bloomery::bloomery)
+target_compile_options(without_exceptions PRIVATE -fno-exceptions)
