@@ -10,6 +10,7 @@
 #include <thread>
 
 #include "bloomery/any_filter.hpp"
+#include "bloomery/compact_filter.hpp"
 #include "bloomery/file.hpp"
 #include "shell.hpp"
 #include "support/checks.hpp"
