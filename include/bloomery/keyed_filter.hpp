@@ -21,7 +21,6 @@
 #include "bloomery/detail/key_chunks.hpp"
 #include "bloomery/detail/kind.hpp"
 #include "bloomery/detail/propagation.hpp"
-#include "bloomery/detail/template_arguments.hpp"
 #include "bloomery/error.hpp"
 #include "bloomery/policy/cell.hpp"
 #include "bloomery/policy/hasher.hpp"
@@ -97,8 +96,6 @@ class keyed_filter : public detail::policies_of<Core> {
   using key_type = Key;
   using hasher = Hasher;
   using digest_type = typename Core::digest_type;
-
-  static_assert(detail::check_hasher<Key, Hasher, digest_type>());
 
   /// The digest that stands for `key` in every filter with this hasher and seed.
   template <detail::key_argument<Key, Hasher, digest_type> K = Key>

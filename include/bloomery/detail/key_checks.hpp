@@ -115,54 +115,62 @@ template <class Key>
 concept left_to_boost = !(integer_key<Key> || std::floating_point<Key> || string_key<Key> ||
                           text_key<Key> || time_key<Key> || hashed_by_fields<Key>);
 
-/// Fails to compile, with the reason, unless equal values of `Value` have one digest. That is `Key`
-/// itself, or its field number `FieldIndex`, counted from 0. The compiler's error shows all three.
-template <class Key, class Value = Key, int FieldIndex = -1>
-struct key_check {
-  /// Whether `Test` holds for anything in `Value` that `boost::hash` would be given.
-  template <template <class> class Test>
-  static constexpr bool boost_meets() {
-    if constexpr (left_to_boost<Value>) return has_element<Test, Value>();
+/// Whether `Test` holds for anything in `Key`, or in its fields, that `boost::hash` would be given.
+template <template <class> class Test, class Key>
+constexpr bool boost_meets() {
+  if constexpr (hashed_by_fields<Key>) {
+    return []<class... Fields>(type_list<Fields...>) {
+      return (boost_meets<Test, std::remove_cvref_t<Fields>>() || ...);
+    }(wrapped_types<typename fields_of<Key>::type>{});
+  } else if constexpr (left_to_boost<Key>) {
+    return has_element<Test, Key>();
+  } else {
     return false;
   }
+}
 
-  static constexpr bool has_hash = !boost_meets<lacks_boost_hash>();
-  static_assert(
-      has_hash || FieldIndex >= 0,
-      "this key type has no hash, or holds a type that boost::hash does not take: declare "
-      "hash_value(const Key&) or key_fields(const Key&) beside it, or give the filter a "
-      "hasher that takes it");
-  static_assert(has_hash || FieldIndex < 0,
-                "a field in key_fields or in the tuple has no hash: key_check<Key, field's type, "
-                "field's index> names it. Give its parts instead, or declare hash_value beside it");
-  static_assert(!boost_meets<is_text_address>(),
-                "this key holds a pointer to text or bytes, which would be hashed by its address: "
-                "hold a std::string, a std::string_view or a std::span instead");
-  static_assert(!boost_meets<is_error_code>(),
-                "an error code would be hashed by the address of its category: use the pair of "
-                "category().name() and value() instead");
-  static_assert(!has_own_char_traits<Value>::value && !boost_meets<has_own_char_traits>(),
-                "strings with their own character traits can be equal although their bytes differ: "
-                "give the filter a hasher that agrees with them, such as ignore_case_hasher");
-  static_assert(!(built_with_fast_math && boost_meets<std::is_floating_point>()),
-                "under -ffast-math, boost::hash can lose NaN and zero: give floating-point numbers "
-                "through key_fields or a tuple, or compile this file without that flag");
+/// Where it does not hold, the hasher skips code that would add errors to that of `check_key`.
+template <class Key>
+concept has_default_hash = !boost_meets<lacks_boost_hash, Key>();
 
-  static constexpr bool fields_have_hashes() {
-    if constexpr (hashed_by_fields<Value>) {
-      using fields = typename fields_of<Value>::type;
-      return []<std::size_t... Index>(std::index_sequence<Index...>) {
-        return (key_check<Value, std::remove_cvref_t<std::tuple_element_t<Index, fields>>,
-                          int{Index}>::can_hash &&
-                ...);
-      }
-      (std::make_index_sequence<std::tuple_size_v<fields>>{});
+/// Fails to compile, with the reason, unless equal values of `Field` have one digest. That is `Key`
+/// itself, or its field number `FieldIndex`, counted from 0. The compiler's error shows all three.
+///
+/// It is a function, because Clang drops a class whose assertion fails and then reports each use.
+template <class Key, class Field = Key, int FieldIndex = -1>
+void check_key() noexcept {
+  if constexpr (hashed_by_fields<Field>) {
+    using fields = typename fields_of<Field>::type;
+    []<std::size_t... Index>(std::index_sequence<Index...>) {
+      (check_key<Field, std::remove_cvref_t<std::tuple_element_t<Index, fields>>, int{Index}>(),
+       ...);
     }
-    return true;
+    (std::make_index_sequence<std::tuple_size_v<fields>>{});
+  } else {
+    constexpr bool has_hash = has_default_hash<Field>;
+    static_assert(has_hash || FieldIndex >= 0,
+                  "this key type has no hash, or holds a type that boost::hash does not take: "
+                  "declare hash_value(const Key&) or key_fields(const Key&) beside it, or give the "
+                  "filter a hasher that takes it");
+    static_assert(has_hash || FieldIndex < 0,
+                  "a field in key_fields or in the tuple has no hash; the arguments of check_key "
+                  "are the key, the field's type and its index. Give its parts instead, or declare "
+                  "hash_value beside it");
+    static_assert(
+        !boost_meets<is_text_address, Field>(),
+        "this key holds a pointer to text or bytes, which would be hashed by its address: "
+        "hold a std::string, a std::string_view or a std::span instead");
+    static_assert(!boost_meets<is_error_code, Field>(),
+                  "an error code would be hashed by the address of its category: use the pair of "
+                  "category().name() and value() instead");
+    static_assert(!has_own_char_traits<Field>::value && !boost_meets<has_own_char_traits, Field>(),
+                  "strings with their own character traits can be equal although their bytes "
+                  "differ: give the filter a hasher that agrees with them, such as "
+                  "ignore_case_hasher");
+    static_assert(!(built_with_fast_math && boost_meets<std::is_floating_point, Field>()),
+                  "under -ffast-math, boost::hash can lose NaN and zero: give floating-point "
+                  "numbers through key_fields or a tuple, or compile this file without that flag");
   }
-
-  /// Where it is false, the caller skips the code that would add errors of its own to the above.
-  static constexpr bool can_hash = has_hash && fields_have_hashes();
-};
+}
 
 }  // namespace bloomery::detail

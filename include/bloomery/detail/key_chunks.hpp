@@ -16,6 +16,7 @@
 
 #include "bloomery/detail/kernel/table.hpp"
 #include "bloomery/detail/spelling.hpp"
+#include "bloomery/detail/template_arguments.hpp"
 #include "bloomery/digest.hpp"
 #include "bloomery/error.hpp"
 #include "bloomery/policy/hasher.hpp"
@@ -69,6 +70,7 @@ struct key_hashing {
 
   key_hashing() noexcept : key_hashing(seed{}) {}
   explicit key_hashing(seed given) noexcept : salt(given) {
+    check_hasher<Key, Hasher, Digest>();
     if (salt.form == key_form::earlier) return;
     salt.form = std::same_as<Hasher, default_hasher> ? key_form::portable : key_form::unset;
   }

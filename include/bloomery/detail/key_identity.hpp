@@ -49,20 +49,6 @@ concept stable_key = requires {
   requires key_traits<Key>::stable;
 };
 
-/// Whether `Test` holds for a part of `Key` that goes through `boost::hash` and is not stable.
-template <template <class> class Test, class Key>
-constexpr bool boost_hashes_any() {
-  if constexpr (hashed_by_fields<Key>) {
-    return []<class... Fields>(type_list<Fields...>) {
-      return (boost_hashes_any<Test, std::remove_cvref_t<Fields>>() || ...);
-    }(wrapped_types<typename fields_of<Key>::type>{});
-  } else if constexpr (left_to_boost<Key> && !stable_key<Key>) {
-    return has_element<Test, Key>();
-  } else {
-    return false;
-  }
-}
-
 template <class T>
 using is_type_index = std::is_same<T, std::type_index>;
 
@@ -70,7 +56,7 @@ using is_type_index = std::is_same<T, std::type_index>;
 template <class Key>
 std::uint32_t standard_hash_fingerprint() {
   std::uint64_t sample = hash_value(std::filesystem::path("/a/sample/of the hash.txt"));
-  if constexpr (boost_hashes_any<is_type_index, Key>()) sample ^= typeid(int).hash_code();
+  if constexpr (boost_meets<is_type_index, Key>()) sample ^= typeid(int).hash_code();
   return static_cast<std::uint32_t>(mix(sample, {}).value);
 }
 
@@ -133,7 +119,7 @@ template <class Key, key_form Form>
   // Only that hasher and sizes in brackets are new in the portable form.
   if (result.hasher == portable_hasher || result.key_encoding.find('[') != std::string::npos)
     result.earlier = default_identity<Key, key_form::earlier>;
-  if constexpr (boost_hashes_any<has_standard_hash, Key>()) {
+  if constexpr (boost_meets<has_standard_hash, Key>() && !stable_key<Key>) {
     result.key_encoding += text(standard_hash_mark, standard_hash_fingerprint<Key>());
   }
   return result;

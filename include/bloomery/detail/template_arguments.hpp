@@ -12,7 +12,7 @@ namespace bloomery::detail {
 
 /// Fails to compile, with the reason, unless `Hasher` is a hasher that suits `Key`.
 template <class Key, class Hasher, class Digest>
-constexpr bool check_hasher() {
+void check_hasher() noexcept {
   if constexpr (layout_policy<Hasher>) {
     static_assert(!layout_policy<Hasher>,
                   "a layout is in the place of the Hasher argument: this filter takes no layout "
@@ -22,21 +22,21 @@ constexpr bool check_hasher() {
     static_assert(!word_allocator<Hasher>,
                   "an allocator is in the place of the Hasher argument: give default_hasher first");
   } else if constexpr (std::same_as<Hasher, default_hasher>) {
-    static_cast<void>(key_check<Key>::can_hash);
+    check_key<Key>();
   } else {
     static_assert(hasher_for<Hasher, Key, Digest>,
                   "the Hasher argument is no hasher for this key type: it needs a name, and has to "
                   "turn a key and a seed into a digest");
   }
-  return true;
 }
 
 template <class Given>
 constexpr bool check_layout() {
-  static_assert(layout_policy<Given>,
+  constexpr bool is_layout = layout_policy<Given>;  // Or the compiler explains the concept too.
+  static_assert(is_layout,
                 "the Layout argument is no layout. A hasher or an allocator comes after it: give "
                 "layout::classic, layout::partitioned or layout::blocked first");
-  return layout_policy<Given>;
+  return is_layout;
 }
 
 template <class Given>

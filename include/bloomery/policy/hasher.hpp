@@ -49,11 +49,13 @@ struct default_hasher {
 
   template <detail::default_key Key>
   digest operator()(const Key& key, seed salt) const {
+    // A string is its bytes, even if it would not do as a filter's `Key`.
+    if constexpr (!detail::plain_string_key<Key>) detail::check_key<Key>();
     if constexpr (detail::word_key<Key>) {
       return mix(detail::key_word(key), salt);
     } else if constexpr (detail::integer_key<Key>) {
       return of_wide_integer(static_cast<__uint128_t>(key), salt);
-    } else if constexpr (!can_hash<Key>()) {
+    } else if constexpr (!detail::has_default_hash<Key>) {
       return {};  // Only in a program that has failed to compile.
     } else if constexpr (detail::time_key<Key>) {
       return (*this)(detail::ticks_of(key), salt);
@@ -89,13 +91,6 @@ struct default_hasher {
   }
 
  private:
-  /// A string is its bytes, even if it would not do as a filter's `Key`.
-  template <class Key>
-  static constexpr bool can_hash() {
-    if constexpr (!detail::plain_string_key<Key>) return detail::key_check<Key>::can_hash;
-    return true;
-  }
-
   template <class Item, std::size_t Extent>
   static digest of_bytes(std::span<const Item, Extent> items, seed salt) noexcept {
     return {detail::xxh3(std::as_bytes(items), salt.value)};
