@@ -15,6 +15,7 @@
 
 #include "bloomery/detail/compact/compact_core.hpp"
 #include "bloomery/keyed_filter.hpp"
+#include "bloomery/optimize_for.hpp"
 #include "bloomery/policy/access.hpp"
 #include "bloomery/policy/storage.hpp"
 
@@ -130,16 +131,32 @@ class basic_compact_filter
       : basic_compact_filter(first_capacity, error_rate, growth_options{}, salt, allocator) {}
 
   /// Of the options it takes only `max_bytes`.
-  basic_compact_filter(
-      std::uint64_t first_capacity, double error_rate, const growth_options& growth, seed salt = {},
-      const allocator_type& allocator = allocator_type()) requires not_read_only<core_type>
-      : base(core_type(detail::compact_settings{first_capacity, error_rate, growth}, allocator),
+  basic_compact_filter(std::uint64_t first_capacity, double error_rate,
+                       const growth_options& growth, seed salt = {},
+                       const allocator_type& allocator = allocator_type())
+      : basic_compact_filter(first_capacity, error_rate, optimize_for::memory, growth, salt,
+                             allocator) {}
+
+  /// The same two in a chosen form.
+  basic_compact_filter(std::uint64_t first_capacity, double error_rate, optimize_for goal,
+                       seed salt = {}, const allocator_type& allocator = allocator_type())
+      : basic_compact_filter(first_capacity, error_rate, goal, growth_options{}, salt, allocator) {}
+  basic_compact_filter(std::uint64_t first_capacity, double error_rate, optimize_for goal,
+                       const growth_options& growth, seed salt = {},
+                       const allocator_type& allocator = allocator_type()) requires
+      not_read_only<core_type>
+      : base(core_type(detail::compact_settings{first_capacity, error_rate, growth, goal},
+                       allocator),
              salt) {}
 
   /// For containers that hand their allocator on.
   template <std::convertible_to<allocator_type> Allocator>
   basic_compact_filter(std::uint64_t first_capacity, double error_rate, const Allocator& allocator)
       : basic_compact_filter(first_capacity, error_rate, seed{}, allocator) {}
+  template <std::convertible_to<allocator_type> Allocator>
+  basic_compact_filter(std::uint64_t first_capacity, double error_rate, optimize_for goal,
+                       const Allocator& allocator)
+      : basic_compact_filter(first_capacity, error_rate, goal, seed{}, allocator) {}
 
   /// Copies a view, or a plain or concurrent twin. Throws `format_error` if a view is damaged.
   template <storage_policy S, access_policy A>
@@ -198,11 +215,12 @@ class basic_compact_filter
 
   [[nodiscard]] growth_options growth() const { return core().settings().growth; }
   [[nodiscard]] double error_rate() const { return core().settings().error_rate; }
+  [[nodiscard]] optimize_for optimized_for() const { return core().settings().goal; }
 
   /// The rate that the filter stays under: `error_rate`, or more after a merge.
   [[nodiscard]] double error_rate_bound() const { return core().error_rate_bound(); }
 
-  // These three build the filter anew beside the old one. If they throw, nothing has changed.
+  // These four build the filter anew beside the old one. If they throw, nothing has changed.
 
   /// Makes room for so many distinct keys, and keeps it until `shrink_to_fit`.
   void reserve(std::uint64_t keys) requires not_read_only<core_type> { core().reserve(keys); }
@@ -210,7 +228,10 @@ class basic_compact_filter
   /// Frees all room that the present keys do not need.
   void shrink_to_fit() requires not_read_only<core_type> { core().shrink_to_fit(); }
 
-  /// Adds the inserts of `other`, of any size and rate, in linear time. The rates add up, and
+  /// Converts the filter to that form, with all of its keys and counts.
+  void optimize(optimize_for goal) requires not_read_only<core_type> { core().optimize(goal); }
+
+  /// Adds the inserts of `other`, of any size, rate and form, in linear time. The rates add up, and
   /// `std::length_error` is thrown if that passes `accepted`. Throws `std::invalid_argument` if the
   /// seeds differ. A filter that has no cells yet becomes a copy of `other`.
   template <storage_policy S, access_policy A>

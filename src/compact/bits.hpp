@@ -12,6 +12,8 @@
 #include "bloomery/digest.hpp"
 
 #define BLOOMERY_INLINE [[gnu::always_inline]] inline
+/// The same for a lambda, after its parameters.
+#define BLOOMERY_INLINE_LAMBDA __attribute__((always_inline))
 
 namespace bloomery::detail::compact {
 
@@ -50,6 +52,12 @@ BLOOMERY_LOAD Bits load(const void* bytes, word offset = 0) {
   Bits bits;
   __builtin_memcpy(&bits, static_cast<const std::byte*>(bytes) + offset, sizeof bits);
   return bits;
+}
+
+/// The same for a vector, which no function returns.
+template <class Vector>
+BLOOMERY_LOAD void load_vector(Vector& into, const void* bytes, word offset) {
+  __builtin_memcpy(&into, static_cast<const std::byte*>(bytes) + offset, sizeof into);
 }
 
 template <class Bits>

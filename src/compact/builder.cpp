@@ -1,12 +1,12 @@
 #include "builder.hpp"
 
 #include <algorithm>
-#include <array>
 #include <stdexcept>
 #include <utility>
 
 #include "bloomery/error.hpp"
 #include "calls.hpp"
+#include "census.hpp"
 
 namespace bloomery::detail::compact {
 namespace {
@@ -17,94 +17,23 @@ constexpr std::uint64_t tail_before_split = 1024;
 /// The same for a table that cannot be split any further.
 constexpr std::uint64_t tail_before_refusal = 1U << 16;
 
-/// What has to be known of all entries before the first is packed.
-struct census {
-  census(std::span<const entry> entries, unsigned address_bits) {
-    const word past_address = ~word{0} >> 1 >> address_bits;
-    word all_mass = 0;
-    std::uint64_t repeats = 0;
-    for (const entry each : entries) {
-      all_mass += each.mass();
-      if ((each.bits & past_address) == 0) [[unlikely]]
-        elders.push_back(each);
-      if (each.count == 1) [[likely]]
-        continue;
-      repeats += each.count - 1;
-      ++by_count_bits[static_cast<unsigned>(std::bit_width(each.count - 1))];
-    }
-    mass = all_mass;
-    inserts = entries.size() + repeats;
-  }
-
-  word mass;
-  std::uint64_t inserts;
-  entry_list elders;
-  std::array<std::uint64_t, word_bits + 1> by_count_bits{};  ///< That one slot would need for it.
-};
-
-/// Those with which a table of at least so many slots is smallest.
-std::uint8_t count_bits_for(const census& counted, std::uint64_t entries, std::uint64_t least_slots,
-                            table_shape shape) {
-  constexpr std::uint64_t marks_and_waste = 4;                  // In bits a slot.
-  constexpr std::uint64_t ledger_bits = 2 * 8 * sizeof(entry);  // With as much again free.
-  const unsigned most =
-      std::min(max_slot_bits, word_bits - shape.quotient_bits) - shape.fingerprint_bits;
-  std::pair<std::uint64_t, unsigned> best{~word{0}, 0};
-  std::uint64_t in_ledger = 0;
-  for (unsigned bits = word_bits; bits-- != 0;) {
-    const std::uint64_t second_slots = in_ledger + counted.by_count_bits[bits + 1];
-    const std::uint64_t slots = std::max(least_slots, entries + second_slots);
-    const std::uint64_t cost =
-        slots * (shape.fingerprint_bits + bits + marks_and_waste) + in_ledger * ledger_bits;
-    if (bits <= most) best = std::min(best, {cost, bits});
-    in_ledger = second_slots;
-  }
-  return static_cast<std::uint8_t>(best.second);
-}
-
-/// A marker for each quotient that an elder covers, in ascending order.
-std::vector<word> markers_for(entry_list elders, unsigned address_bits) {
-  std::ranges::sort(elders, {}, [](entry each) { return std::pair(each.first(), each.length()); });
-  const word step = word{1} << (word_bits - address_bits);
-  std::vector<word> markers;
-  for (const entry& each : elders) {
-    if (!markers.empty() && markers.back() > each.first()) continue;  // It lies within another.
-    for (word offset = step / 2; offset < each.mass(); offset += step) {
-      markers.push_back(each.first() + offset);
-    }
-  }
-  return markers;
-}
-
-packed pack_for(std::span<const entry> entries, const census& counted, unsigned depth,
-                table_shape shape) {
-  packed slots =
-      calls().pack(entries, markers_for(counted.elders, depth + shape.quotient_bits), depth, shape);
-  slots.inserts = counted.inserts;
-  return slots;
-}
-
 struct attempt {
   table made;
   std::uint64_t tail_size;
   bool fits;  ///< If the lists are too short for the tail, the table is of no use.
 };
 
-attempt try_shape(const packed& slots, digest_range range, table_shape shape,
-                  const compact_policy& policy) {
+attempt try_shape(std::span<const entry> entries, const census& counted, digest_range range,
+                  table_shape shape, const compact_policy& policy) {
   table made(range, shape, policy);
-  const std::vector<word> tail = calls().cut(&slots.all, &made);
-  const bool fits = 2 * slots.ledger.size() + tail.size() <= shape.list_words;
-  if (fits) {
-    table_header& header = made.header();
-    header.inserts = slots.inserts;
-    header.used = static_cast<std::uint32_t>(slots.all.count);
-    header.second_slots = slots.second_slots;
-    header.ledger_size = static_cast<std::uint32_t>(slots.ledger.size());
-    header.tail_size = static_cast<std::uint32_t>(tail.size());
-    std::ranges::copy(slots.ledger, made.ledger().begin());
-    std::ranges::copy(tail, made.tail().begin());
-  }
+  table_header& header = made.header();
+  header.inserts = counted.inserts;
+  const slot_counts held = counted.with_count_bits(shape.count_bits);
+  header.used = static_cast<std::uint32_t>(held.slots);
+  header.second_slots = static_cast<std::uint32_t>(held.second_slots);
+  const auto [ledger, tail] =
+      calls(shape.format).pack(entries, counted.markers, header.used, &made);
+  const bool fits = made.take_lists(ledger, tail);
   return {std::move(made), tail.size(), fits};
 }
 
@@ -119,46 +48,6 @@ std::uint64_t crowding(digest_range range, std::span<const entry> entries) {
 
 }  // namespace
 
-entry_list entries_of(const table& in, digest_range range) {
-  const bool is_part = range.depth > in.range.depth;
-  if (!is_part) range = in.range;
-  const runs all = calls().flatten(&in, in.number_of(in.home_of(range.first).line),
-                                   in.number_of(in.home_of(range.last()).line) + 1);
-  entry_list entries =
-      calls().unpack(&in, &all, is_part ? within(range, in.ledger()) : in.ledger());
-  if (!is_part) return entries;
-  const std::span<const entry> wanted = within(range, entries);
-  return {wanted.begin(), wanted.end()};
-}
-
-entry_list entries_of(std::span<const table> tables, digest_range range) {
-  const auto last_digest = [](const table& each) { return each.range.last(); };
-  auto each = std::ranges::lower_bound(tables, range.first, {}, last_digest);
-  entry_list all = entries_of(*each, range);
-  while (each->range.last() < range.last()) {
-    const entry_list more = entries_of(*++each);
-    all.insert(all.end(), more.begin(), more.end());
-  }
-  return all;
-}
-
-// A list of entries has one table of a given shape. So building it again checks every invariant,
-// and the code that changes a table can rely on them all.
-table checked_copy(const table& stored, const compact_policy& policy) {
-  const entry_list entries = entries_of(stored);
-  check_entries(entries, stored.range, stored.length(), stored.header().rate.mass,
-                stored.header().inserts);
-  const census counted(entries, stored.address_bits());
-  const packed slots = pack_for(entries, counted, stored.range.depth, stored.shape);
-  auto [made, tail_size, fits] = try_shape(slots, stored.range, stored.shape, policy);
-  made.header().rate = stored.header().rate;
-  made.header().shrink_at = stored.header().shrink_at;
-  if (!fits || !std::ranges::equal(made.words(), stored.words())) {
-    refuse_damaged("a table is not sound");
-  }
-  return std::move(made);
-}
-
 key_share builder::room_for(std::uint64_t used, digest_range range) const noexcept {
   const key_share reserved = share_of(settings.reserved, range.depth);
   if (used < reserved.most) return reserved;
@@ -166,7 +55,8 @@ key_share builder::room_for(std::uint64_t used, digest_range range) const noexce
   if (why == purpose::grow && range.depth >= 3) {
     step = large_step;
     // The first step of a doubling is of any size, and puts the tables out of step.
-    if (static_cast<double>(used) * step > static_cast<double>(end_of_doubling(used)) ||
+    if (static_cast<double>(used) * step >
+            static_cast<double>(end_of_doubling(used, line_format::packed)) ||
         used <= reserved.most + reserved.most / 32) {
       step -= (step - 1) * static_cast<double>(mix(range.first + used, {}).value % 240) / 256;
     }
@@ -190,55 +80,99 @@ word builder::allowance(digest_range range, std::uint64_t keys, rate_account rat
                          std::max(settings.reserved, settings.first_capacity));
 }
 
-table_shape builder::plan(digest_range range, std::uint64_t keys, rate_account rate,
-                          unsigned least) const noexcept {
+std::optional<table_shape> builder::plan(line_format format, digest_range range, std::uint64_t keys,
+                                         rate_account rate, unsigned least) const noexcept {
   const bool grows = why == purpose::grow && is_past_reserved(keys, range);
-  const unsigned bits =
-      std::max({length, least,
-                length_for(grows ? end_of_doubling(keys) : keys, allowance(range, keys, rate))});
+  unsigned bits = std::max(length, least);
+  if (format != line_format::lanes16) {
+    const std::uint64_t most_keys = grows ? end_of_doubling(keys, format) : keys;
+    bits = std::max(bits, length_for(most_keys, allowance(range, keys, rate)));
+  }
+  if (format != line_format::packed) return lane_shape_for(format, range.depth, keys, bits);
   return grows ? growing_shape_for(range.depth, keys, bits) : shape_for(range.depth, keys, bits);
 }
 
+word builder::affordable_slots(digest_range range, table_shape shape, std::uint64_t used,
+                               std::uint64_t planned, rate_account rate) const noexcept {
+  const unsigned mass_bits = word_bits - shape.length(range.depth);
+  if (shape.format == line_format::lanes16) {
+    const word reserve = reserve_after_lanes16(budget_for(settings.error_rate)) >> range.depth;
+    const word most = rate.limit - std::min(rate.limit, reserve);
+    return rate.mass > most ? 0 : used + ((most - rate.mass) >> mass_bits);
+  }
+  const word allowed = allowance(range, planned, rate);
+  return std::min(is_past_reserved(planned, range) ? stretched(allowed) : allowed,
+                  most_to_spend(rate.slack())) >>
+         mass_bits;
+}
+
 // Whole lines give a small table several times the room that its entries' length was chosen for.
-std::uint32_t builder::affordable_room(digest_range range, table_shape shape, key_share wanted,
-                                       rate_account rate) const noexcept {
-  const unsigned entry_bits = range.depth + shape.quotient_bits + shape.fingerprint_bits - 1;
-  const word allowed = allowance(range, wanted.planned, rate);
-  const word spendable =
-      std::min(is_past_reserved(wanted.planned, range) ? stretched(allowed) : allowed,
-               most_to_spend(rate.slack()));
-  const word affordable = spendable >> (word_bits - entry_bits);
-  return static_cast<std::uint32_t>(std::max(wanted.most, std::min<word>(shape.room, affordable)));
+table_shape builder::with_room(digest_range range, table_shape shape, std::uint64_t used,
+                               rate_account rate) const noexcept {
+  const key_share wanted = room_for(used, range);
+  shape = resized(shape, wanted.planned);
+  const word affordable = affordable_slots(range, shape, used, wanted.planned, rate);
+  shape.room =
+      static_cast<std::uint32_t>(std::max(wanted.most, std::min<word>(shape.room, affordable)));
+  return shape;
+}
+
+bool builder::suits_lanes16(digest_range range, table_shape shape, slot_counts held,
+                            rate_account rate) const noexcept {
+  const key_share wanted = room_for(held.slots, range);
+  return has_few_repeats(held) &&
+         affordable_slots(range, shape, held.slots, wanted.planned, rate) >= wanted.most;
+}
+
+builder::choice builder::choose(digest_range range, std::span<const entry> entries,
+                                rate_account rate) const {
+  const std::uint64_t keys = room_for(entries.size(), range).planned;
+  const std::uint64_t density = crowding(range, entries);
+  const unsigned for_crowds =
+      density > 1 ? length_for(keys * density, later_allowance(rate.slack(), 1, 1)) : 0;
+  if (const std::optional narrow = prefers_lanes16(settings)
+                                       ? plan(line_format::lanes16, range, keys, rate, for_crowds)
+                                       : std::nullopt) {
+    census counted(entries, range.depth, *narrow);
+    if (suits_lanes16(range, *narrow, counted.with_count_bits(0), {counted.mass, rate.limit})) {
+      return {*narrow, std::move(counted)};
+    }
+  }
+
+  const std::uint64_t keys_to_come = keys - std::min<std::uint64_t>(keys, entries.size());
+  const unsigned least =
+      std::max(for_crowds, length_for(keys_to_come, most_to_spend(rate.slack())));
+  if (const std::optional wide = settings.goal == optimize_for::speed
+                                     ? plan(line_format::lanes32, range, keys, rate, least)
+                                     : std::nullopt) {
+    census counted(entries, range.depth, *wide);
+    if (counted.best_count_bits(room_for(0, range).planned, *wide) <= wide->count_bits) {
+      return {*wide, std::move(counted)};
+    }
+  }
+  return {*plan(line_format::packed, range, keys, rate, least), std::nullopt};
 }
 
 void builder::build(digest_range range, std::span<entry> entries, rate_account rate,
                     table_list& out) const {
   const bool can_split = range.depth < max_depth;
-  const std::uint64_t keys = room_for(entries.size(), range).planned;
-  if (range.depth < stripe_depth(policy) || (keys > max_table_slots && can_split)) {
+  if (range.depth < stripe_depth(policy) ||
+      (room_for(entries.size(), range).planned > max_table_slots && can_split)) {
     split(range, entries, rate, out);
     return;
   }
-  const std::uint64_t density = crowding(range, entries);
-  const unsigned for_crowds =
-      density > 1 ? length_for(keys * density, later_allowance(rate.slack(), 1, 1)) : 0;
-  const std::uint64_t keys_to_come = keys - std::min<std::uint64_t>(keys, entries.size());
-  const unsigned for_later_tables = length_for(keys_to_come, most_to_spend(rate.slack()));
-  table_shape shape = plan(range, keys, rate, std::max(for_crowds, for_later_tables));
-  const unsigned address_bits = range.depth + shape.quotient_bits;
-  if (length == least_length) entries = tidy(entries, address_bits + shape.fingerprint_bits - 1);
-
-  const census counted(entries, address_bits);
-  rate.mass = counted.mass;  // Entries that were cut have more.
-  shape.count_bits = count_bits_for(counted, entries.size(), room_for(0, range).planned, shape);
-  const packed slots = pack_for(entries, counted, range.depth, shape);
-  const key_share room = room_for(slots.all.count, range);
-  shape = resized(shape, room.planned);
-  shape.room = affordable_room(range, shape, room, rate);
+  auto [shape, counted] = choose(range, entries, rate);
+  if (length == least_length) entries = tidy(entries, shape.length(range.depth));
+  if (length == least_length || !counted) counted.emplace(entries, range.depth, shape);
+  rate.mass = counted->mass;  // Entries that were cut have more.
+  if (shape.format == line_format::packed) {
+    shape.count_bits = counted->best_count_bits(room_for(0, range).planned, shape);
+  }
+  const slot_counts held = counted->with_count_bits(shape.count_bits);
+  shape = with_room(range, shape, held.slots, rate);
   // Large counts and a long tail tend to go on growing, but elders do not.
-  shape.list_words +=
-      static_cast<std::uint32_t>(4 * slots.ledger.size() - 2 * counted.elders.size());
-  attempt first = try_shape(slots, range, shape, policy);
+  shape.list_words += static_cast<std::uint32_t>(4 * held.ledger_size - 2 * counted->elders.size());
+  attempt first = try_shape(entries, *counted, range, shape, policy);
   if (first.tail_size > (can_split ? tail_before_split : tail_before_refusal) + shape.room / 32) {
     if (!can_split) {
       fail<std::length_error>("too many digests begin with the same bits: ", cure_for_crowds);
@@ -248,7 +182,7 @@ void builder::build(digest_range range, std::span<entry> entries, rate_account r
   }
   if (!first.fits || first.made.free_list_words() < first.tail_size / 2 + list_words_for_change) {
     shape.list_words += static_cast<std::uint32_t>(2 * first.tail_size);
-    first = try_shape(slots, range, shape, policy);
+    first = try_shape(entries, *counted, range, shape, policy);
   }
   finish(first.made, rate);
   out.push_back(std::move(first.made));
@@ -265,35 +199,44 @@ void builder::split(digest_range range, std::span<entry> entries, rate_account r
         {rate.mass - lower.mass, rate.limit - lower.limit, rate.loan - lower.loan}, out);
 }
 
-std::optional<table> builder::recut(const table& old) const {
+bool builder::keeps_slots(const table& old) const noexcept {
   const table_header& header = old.header();
-  const key_share room = room_for(header.used, old.range);
-  const bool counts_fit = header.second_slots <= header.used / (old.own.width + 4);
-  if (!counts_fit || room.planned > 2 * max_table_slots) return std::nullopt;
+  const std::uint64_t planned = room_for(header.used, old.range).planned;
+  if (planned > 2 * max_table_slots) return false;
+  if (old.format == line_format::lanes16) {
+    const slot_counts held{header.used, header.second_slots, header.ledger_size};
+    if (!suits_lanes16(old.range, old.shape, held, header.rate)) return false;
+  } else if (header.second_slots > header.used / (old.own.width + 4) ||
+             length_for(planned, stretched(allowance(old.range, planned, header.rate))) >
+                 old.length()) {
+    return false;
+  }
 
-  if (length_for(room.planned, stretched(allowance(old.range, room.planned, header.rate))) >
-      old.length()) {
+  std::optional<table_shape> best = plan(old.format, old.range, planned, header.rate);
+  if (!best) return false;
+  if (why == purpose::grow) return best->quotient_bits <= old.shape.quotient_bits;
+  if (old.format == line_format::packed) {
+    best->count_bits = static_cast<std::uint8_t>(
+        std::min<unsigned>(old.shape.count_bits, max_slot_bits - best->fingerprint_bits));
+  }
+  // Keeping them is so much quicker that it is worth some memory.
+  return 7 * resized(old.shape, planned).word_count() <= 8 * resized(*best, planned).word_count();
+}
+
+std::optional<table> builder::recut(const table& old) const {
+  if (!keeps_slots(old)) return std::nullopt;
+  const table_header& header = old.header();
+  table_shape shape = with_room(old.range, old.shape, header.used, header.rate);
+  shape.list_words += 2 * header.ledger_size + header.ledger_size / 2;
+  table made(old.range, shape, policy);
+  const std::vector<word> tail = calls(shape.format).recut(&old, &made);
+  if (!made.take_lists(old.ledger(), tail) ||
+      made.free_list_words() < tail.size() + list_words_for_change) {
     return std::nullopt;
   }
-  table_shape shape = resized(old.shape, room.planned);
-  table_shape best = plan(old.range, room.planned, header.rate);
-  if (why == purpose::grow) {
-    if (best.quotient_bits > shape.quotient_bits) return std::nullopt;
-  } else {  // This is so much quicker that it is worth some memory.
-    best.count_bits = static_cast<std::uint8_t>(
-        std::min<unsigned>(shape.count_bits, max_slot_bits - best.fingerprint_bits));
-    if (7 * shape.word_count() > 8 * resized(best, room.planned).word_count()) return std::nullopt;
-  }
-  shape.room = affordable_room(old.range, shape, room, header.rate);
-  shape.list_words += 2 * header.ledger_size + header.ledger_size / 2;
-  const packed slots{calls().flatten(&old, 0, old.shape.lines),
-                     {old.ledger().begin(), old.ledger().end()},
-                     header.second_slots,
-                     header.inserts};
-  auto [made, tail_size, fits] = try_shape(slots, old.range, shape, policy);
-  if (!fits || made.free_list_words() < tail_size + list_words_for_change) return std::nullopt;
+  made.take_sums(header);
   finish(made, header.rate);
-  return std::move(made);
+  return made;
 }
 
 void builder::finish(const table& made, rate_account rate) const noexcept {

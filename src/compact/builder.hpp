@@ -5,6 +5,7 @@
 #include <optional>
 #include <span>
 
+#include "census.hpp"
 #include "sizing.hpp"
 
 namespace bloomery::detail::compact {
@@ -12,13 +13,6 @@ namespace bloomery::detail::compact {
 inline constexpr const char* cure_for_crowds =
     "call reserve before keys come in the order of their digests, and split keys among filters "
     "with shard_of";
-
-/// Those that lie in `range`. If a table is damaged they mean nothing, but the call is safe.
-[[nodiscard]] entry_list entries_of(const table& in, digest_range range = {});
-[[nodiscard]] entry_list entries_of(std::span<const table> tables, digest_range range);
-
-/// A copy that is safe to change. Throws `format_error` unless every word is as it should be.
-[[nodiscard]] table checked_copy(const table& stored, const compact_policy& policy);
 
 /// Takes a region of release 1.1 from the front of `words`, and appends tables that have the same
 /// entries and the same part of the error rate. Throws `format_error`.
@@ -57,13 +51,32 @@ struct builder {
   [[nodiscard]] bool is_past_reserved(std::uint64_t keys, digest_range range) const noexcept;
   [[nodiscard]] word allowance(digest_range range, std::uint64_t keys,
                                rate_account rate) const noexcept;
-  /// With entries of at least `least` bits, and no bits for counts.
-  [[nodiscard]] table_shape plan(digest_range range, std::uint64_t keys, rate_account rate,
-                                 unsigned least = 0) const noexcept;
-  /// The slots that a table of `shape` may fill: those that are `wanted`, and as many more as its
-  /// lines hold and its allowance pays for.
-  [[nodiscard]] std::uint32_t affordable_room(digest_range range, table_shape shape,
-                                              key_share wanted, rate_account rate) const noexcept;
+  /// With entries of at least `least` bits. A packed one always exists, and has no bits for counts.
+  [[nodiscard]] std::optional<table_shape> plan(line_format format, digest_range range,
+                                                std::uint64_t keys, rate_account rate,
+                                                unsigned least = 0) const noexcept;
+
+  /// The slots that the error rate pays for, in a table of `shape` that has `used` of them.
+  [[nodiscard]] word affordable_slots(digest_range range, table_shape shape, std::uint64_t used,
+                                      std::uint64_t planned, rate_account rate) const noexcept;
+  /// With lines for the room that so many slots call for, and as much more room as those lines hold
+  /// and the error rate pays for.
+  [[nodiscard]] table_shape with_room(digest_range range, table_shape shape, std::uint64_t used,
+                                      rate_account rate) const noexcept;
+  [[nodiscard]] bool suits_lanes16(digest_range range, table_shape shape, slot_counts held,
+                                   rate_account rate) const noexcept;
+
+  struct choice {
+    table_shape shape;
+    std::optional<census> counted;  ///< If the choice took one.
+  };
+  /// A filter for speed gets the narrowest lanes that hold the entries and their counts at the
+  /// error rate. If none do, its table is packed too.
+  [[nodiscard]] choice choose(digest_range range, std::span<const entry> entries,
+                              rate_account rate) const;
+  /// Whether the successor of a table should have the same format, quotients and slots.
+  [[nodiscard]] bool keeps_slots(const table& old) const noexcept;
+
   void split(digest_range range, std::span<entry> entries, rate_account rate,
              table_list& out) const;
   void finish(const table& made, rate_account rate) const noexcept;

@@ -3,8 +3,11 @@
 #include <array>
 #include <utility>
 
+#include "audit.hpp"
 #include "bloomery/detail/refused_batch.hpp"
+#include "lane_lines.hpp"
 #include "operations.hpp"
+#include "packed_lines.hpp"
 
 namespace bloomery::detail::compact {
 namespace {
@@ -17,9 +20,10 @@ constexpr std::size_t ahead = 24;
 constexpr std::size_t spare_ahead = 8;
 
 /// A digest on its way through a batch.
+template <line_policy Lines>
 struct staged {
   const table* in;
-  home at;
+  typename Lines::place at;
   word version;
 };
 
@@ -50,7 +54,7 @@ struct shared_stripes {
 };
 
 /// The keys of a batch that are between their fetch and their use.
-template <class Tables>
+template <line_policy Lines, class Tables>
 class pipeline {
  public:
   BLOOMERY_INLINE pipeline(Tables tables, std::span<const digest> digests)
@@ -59,30 +63,26 @@ class pipeline {
   }
 
   /// The burst that begins at `first`.
-  BLOOMERY_INLINE std::span<staged> keys(std::size_t first) {
+  BLOOMERY_INLINE std::span<staged<Lines>> keys(std::size_t first) {
     const std::size_t left = first < digests_.size() ? digests_.size() - first : 0;
     return {&ring_[first % ring_.size()], std::min(burst, left)};
   }
 
   BLOOMERY_INLINE void fetch(std::size_t first) {
-    for (staged& key : keys(first)) {
+    for (staged<Lines>& key : keys(first)) {
       const word hashed = digests_[first++].value;
       const table* const in = tables_.find(hashed, key.version);
       key.in = in;
       if (Tables::may_find_none && in == nullptr) continue;
-      // Field by field: a copy of the whole would wait for the stores that made it.
-      const home found = in->home_of(hashed);
-      __builtin_prefetch(found.line);
-      key.at.line = found.line;
-      key.at.quotient = found.quotient;
-      key.at.fingerprint = found.fingerprint;
+      key.at = Lines::place_of(*in, hashed);
+      __builtin_prefetch(key.at.line);
     }
   }
 
  private:
   Tables tables_;
   std::span<const digest> digests_;
-  std::array<staged, std::bit_ceil(ahead + burst)> ring_;
+  std::array<staged<Lines>, std::bit_ceil(ahead + burst)> ring_;
 };
 
 bool grow_and_insert(stripe& part, word hashed) { return part.grow_for(hashed); }
@@ -92,34 +92,34 @@ bool shrink_after_erase(stripe& part, word hashed) noexcept {
   return true;
 }
 
-template <cpu_policy Cpu>
+template <line_policy Lines>
 struct steps {
-  BLOOMERY_INLINE static bool contains(const stripe* part, word hashed) {
-    return compact::contains<Cpu>(part->tables.find(hashed), hashed);
+  using cpu = typename Lines::cpu;
+  using place = typename Lines::place;
+
+  BLOOMERY_INLINE static attempted_change try_insert(const table& in, place at, word hashed) {
+    const outcome result = insert<Lines>(in, at, hashed);
+    return {result == outcome::was_new, result != outcome::no_room};
   }
 
-  // These two are false if the digest's table has to be replaced. `grow_and_insert` or
-  // `shrink_after_erase` then does that, and gives the answer.
-
-  BLOOMERY_INLINE static bool try_insert(const table& in, home at, word hashed, bool& answer) {
-    const outcome result = compact::insert<Cpu>(in, at, hashed);
-    answer = result == outcome::was_new;
-    return result != outcome::no_room;
+  BLOOMERY_INLINE static attempted_change try_erase(const table& in, place at, word hashed) {
+    const bool was_there = erase<Lines>(in, at, hashed);
+    return {was_there, in.header().used >= in.header().shrink_at || !was_there};
   }
 
-  BLOOMERY_INLINE static bool erase(const table& in, home at, word hashed, bool& answer) {
-    answer = compact::erase<Cpu>(in, at, hashed);
-    return in.header().used >= in.header().shrink_at || !answer;
+  template <auto Change>
+  BLOOMERY_INLINE static attempted_change try_one(const table* in, word hashed) {
+    const place at = Lines::place_of(*in, hashed);
+    __builtin_prefetch(in->spare_of(at.line));  // A key alone cannot wait to see if it is needed.
+    return Change(*in, at, hashed);
   }
 
+  /// `Replace` gives the answer if the table does not stay.
   template <auto Change, auto Replace>
-  BLOOMERY_INLINE static bool change_one(stripe* part, word hashed) {
-    const table& in = part->tables.find(hashed);
-    const home at = in.home_of(hashed);
-    __builtin_prefetch(in.spare_of(at.line));  // A key alone cannot wait to see if it is needed.
-    bool answer = false;
-    if (Change(in, at, hashed, answer)) [[likely]]
-      return answer;
+  BLOOMERY_INLINE static bool change_one(const table* in, word hashed, stripe* part) {
+    const attempted_change result = try_one<Change>(in, hashed);
+    if (result.table_stays) [[likely]]
+      return result.answer;
     return Replace(*part, hashed);
   }
 
@@ -129,19 +129,20 @@ struct steps {
                                             bool* answers, undecided* left) {
     const Tables tables{parts};
     std::uint16_t* waiting = left->positions.data();
-    pipeline<Tables> batch(tables, digests);
+    pipeline<Lines, Tables> batch(tables, digests);
     for (std::size_t done = 0; done < digests.size();) {
       batch.fetch(done + ahead);
-      for (const staged& key : batch.keys(done)) {
+      for (const staged<Lines>& key : batch.keys(done)) {
         *waiting = static_cast<std::uint16_t>(done);
-        if (Tables::may_find_none && key.in == nullptr) {
+        if ((Tables::may_find_none && key.in == nullptr) || key.in->format != Lines::format)
+            [[unlikely]] {
           ++waiting;
         } else {
-          const probe<Cpu> found(*key.in, key.at);
+          const typename Lines::probe found(*key.in, key.at);
           const bool is_partial = found.is_partial(*key.in);
           const bool is_spoilt = !tables.is_still(digests[done].value, key.version);
           waiting += is_partial | is_spoilt;
-          answers[done] = found.matches != 0;
+          answers[done] = found.has_match();
         }
         ++done;
       }
@@ -157,39 +158,45 @@ struct steps {
     for (const std::uint16_t at : unsure) {
       const word hashed = digests[at].value;
       const table* const in = tables.find(hashed, version);
-      if (in != nullptr) answers[at] = Cpu::template call<&contains_anywhere<Cpu>>(in, hashed);
+      if (in != nullptr) {
+        answers[at] = in->format == Lines::format
+                          ? cpu::template call<&contains_anywhere<Lines>>(in, hashed)
+                          : calls(in->format).contains(in, hashed);
+      }
       if (in == nullptr || !tables.is_still(hashed, version)) left->positions[left->count++] = at;
     }
   }
 
   /// Returns the position of the first digest whose table has to be replaced, or else their number.
-  template <auto Change>
+  template <auto Change, auto InAnyFormat>
   BLOOMERY_INLINE static std::size_t change_until_replacement(const stripe* part,
                                                               std::span<const digest> digests,
                                                               bool* answers) {
-    pipeline<held_stripe> batch({part}, digests);
+    pipeline<Lines, held_stripe> batch({part}, digests);
     std::size_t done = 0;
     while (done < digests.size()) {
       batch.fetch(done + ahead);
-      for (const staged& key : batch.keys(done + spare_ahead)) {
+      for (const staged<Lines>& key : batch.keys(done + spare_ahead)) {
         const word* spare = key.in->spare_of(key.at.line);
         asm("" : "+r"(spare));  // Or it is worked out in a branch, which cannot be predicted.
-        __builtin_prefetch(is_full(key.at.line, key.in->own) ? spare : key.at.line);
+        __builtin_prefetch(Lines::is_full(*key.in, key.at.line) ? spare : key.at.line);
       }
-      for (const staged& key : batch.keys(done)) {
-        bool answer = false;
-        const bool table_stays = Change(*key.in, key.at, digests[done++].value, answer);
-        if (answers != nullptr) *answers++ = answer;
-        if (!table_stays) return done - 1;
+      for (const staged<Lines>& key : batch.keys(done)) {
+        const word hashed = digests[done++].value;
+        const attempted_change result = __builtin_expect(key.in->format == Lines::format, true)
+                                            ? Change(*key.in, key.at, hashed)
+                                            : (calls(key.in->format).*InAnyFormat)(key.in, hashed);
+        if (answers != nullptr) *answers++ = result.answer;
+        if (!result.table_stays) return done - 1;
       }
     }
     return done;
   }
 
-  template <auto Change, auto Replace>
+  template <auto Change, auto InAnyFormat, auto Replace>
   static void change_many(stripe* part, std::span<const digest> digests, bool* answers) {
     for (std::size_t done = 0; done < digests.size(); ++done) {
-      done += Cpu::template call<&change_until_replacement<Change>>(
+      done += cpu::template call<&change_until_replacement<Change, InAnyFormat>>(
           part, digests.subspan(done), answers != nullptr ? answers + done : nullptr);
       if (done == digests.size()) return;
       try {
@@ -202,31 +209,47 @@ struct steps {
   }
 };
 
-/// `Packer` compiles the two that ask nothing of `skip`, so that CPUs can share them.
-template <cpu_policy Cpu, cpu_policy Packer = Cpu, class Steps = steps<Cpu>>
+template <line_policy Lines, class Cpu = typename Lines::cpu, class Steps = steps<Lines>>
 constexpr cpu_calls calls_for{
-    Cpu::template call<&Steps::contains>,
+    Cpu::template call<&contains<Lines>>,
     Cpu::template call<&Steps::template change_one<&Steps::try_insert, &grow_and_insert>>,
-    Cpu::template call<&Steps::template change_one<&Steps::erase, &shrink_after_erase>>,
+    Cpu::template call<&Steps::template change_one<&Steps::try_erase, &shrink_after_erase>>,
+    Cpu::template call<&Steps::template try_one<&Steps::try_insert>>,
+    Cpu::template call<&Steps::template try_one<&Steps::try_erase>>,
+    Cpu::template call<&insert_anywhere<Lines>>,
+    Cpu::template call<&count_matches<Lines>>,
     Cpu::template call<&Steps::template contains_many<held_stripe>>,
-    &Steps::template change_many<&Steps::try_insert, &grow_and_insert>,
-    &Steps::template change_many<&Steps::erase, &shrink_after_erase>,
+    &Steps::template change_many<&Steps::try_insert, &cpu_calls::try_insert, &grow_and_insert>,
+    &Steps::template change_many<&Steps::try_erase, &cpu_calls::try_erase, &shrink_after_erase>,
     Cpu::template call<&Steps::template contains_many<shared_stripes>>,
-    Cpu::template call<&insert_anywhere<Cpu>>,
-    Cpu::template call<&count_matches<Cpu>>,
-    Cpu::template call<&flatten<Cpu>>,
-    Cpu::template call<&cut<Cpu>>,
-    Packer::template call<&unpack>,
-    Packer::template call<&pack>};
+    Cpu::template call<&unpack<Lines>>,
+    Cpu::template call<&pack<Lines>>,
+    Cpu::template call<&Lines::recut>,
+    Cpu::template call<&audit<Lines>>};
+
+constexpr kernel::per_cpu<cpu_calls> packed_calls{
+    calls_for<packed_lines<portable_cpu>>,
+#ifdef __x86_64__
+    calls_for<packed_lines<avx2_cpu<false>>>,
+    calls_for<packed_lines<avx2_cpu<true>>>,
+#endif
+};
+
+template <std::unsigned_integral Lane>
+constexpr kernel::per_cpu<cpu_calls> lane_calls{
+    calls_for<lane_lines<portable_lanes, Lane>>,
+#ifdef __x86_64__
+    calls_for<lane_lines<avx2_lanes<false>, Lane>>,
+    calls_for<lane_lines<avx2_lanes<true>, Lane>>,
+    calls_for<lane_lines<avx512_lanes, Lane>>,
+#elif defined(__aarch64__)
+    calls_for<lane_lines<neon_lanes, Lane>>,
+#endif
+};
 
 }  // namespace
 
-constinit const kernel::per_cpu<cpu_calls> calls_by_cpu{
-    calls_for<portable_cpu>,
-#ifdef __x86_64__
-    calls_for<avx2_cpu<false>, avx2_cpu<true>>,
-    calls_for<avx2_cpu<true>>,
-#endif
-};
+constinit const std::array<kernel::per_cpu<cpu_calls>, line_formats> calls_by_format{
+    packed_calls, lane_calls<std::uint16_t>, lane_calls<std::uint32_t>};
 
 }  // namespace bloomery::detail::compact

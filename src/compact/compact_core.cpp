@@ -27,7 +27,7 @@ builder exact_builder(const state& filter, std::span<const table_list> sources) 
 
 /// Throws, before any memory is touched, unless the reserved keys can be given their room.
 void check_reserved_room(const compact_settings& settings, const compact_policy& policy) {
-  const std::uint64_t bytes = first_size_bytes(settings.reserved, settings.error_rate);
+  const std::uint64_t bytes = first_size_bytes(settings);
   check_cap(settings, bytes);
   if (policy.uses_heap) check_heap_has(bytes);
 }
@@ -74,13 +74,16 @@ std::uint64_t sum_of(const state* filter, Measure measure) {
   return total;
 }
 
+void check_goal(optimize_for goal) {
+  if (goal == optimize_for::memory || goal == optimize_for::speed) return;
+  fail<std::invalid_argument>("optimize_for is memory or speed, not ", static_cast<int>(goal));
+}
+
 double rate_of(word mass) { return std::ldexp(static_cast<double>(mass), -int{word_bits}); }
 
 }  // namespace
 
-void compact_settings::check_heap() const {
-  check_heap_has(first_size_bytes(reserved, error_rate));
-}
+void compact_settings::check_heap() const { check_heap_has(first_size_bytes(*this)); }
 
 compact_core::compact_core(const compact_policy& policy) noexcept : policy_(policy) {}
 
@@ -99,6 +102,7 @@ compact_core::~compact_core() { delete state_; }
 compact_core::compact_core(const compact_policy& policy, const compact_settings& settings)
     : policy_(policy) {
   check_first_size(settings.first_capacity, settings.error_rate);
+  check_goal(settings.goal);
   if (settings.growth != growth_options{.max_bytes = settings.growth.max_bytes}) {
     fail<std::invalid_argument>("of the growth options, a compact filter takes only max_bytes");
   }
@@ -157,6 +161,18 @@ void compact_core::shrink_to_fit() {
   filter->settings.reserved = 0;
 }
 
+void compact_core::optimize(optimize_for goal) {
+  check_goal(goal);
+  state& filter = writable_state();
+  const auto held = filter.hold_all();
+  if (goal == filter.settings.goal) return;
+  builder wanted{policy_, filter.settings};
+  wanted.settings.goal = goal;
+  check_reserved_room(wanted.settings, policy_);
+  filter.replace_all(repack(std::array{filter.all_tables()}, wanted));
+  filter.settings.goal = goal;
+}
+
 void compact_core::merge(std::span<const compact_core* const> others,
                          std::optional<max_error_rate> accepted) {
   if (others.empty()) {  // A copy raises no rate, so only a limit that is given counts.
@@ -204,8 +220,7 @@ std::uint64_t compact_core::capacity() const {
 std::uint64_t compact_core::max_capacity() const {
   const compact_settings made = settings();
   const unsigned depth = stripe_depth(policy_);
-  const std::uint64_t as_new =
-      reach_of_growth(made.first_capacity, made.error_rate, made.growth.max_bytes, depth);
+  const std::uint64_t as_new = reach_of_growth(made, depth);
   // A merge, a `reserve` or a split into stripes can leave less of the budget than growth would.
   std::optional<growth_point> poorest;
   for_each_table(state_, [&](const table& each) {
@@ -214,7 +229,7 @@ std::uint64_t compact_core::max_capacity() const {
   });
   if (!poorest) return as_new;
   const std::uint64_t first_keys = std::max(made.reserved, made.first_capacity);
-  return std::min(as_new, reach_from(*poorest, first_keys, ~std::uint64_t{0}, depth));
+  return std::min(as_new, reach_from(*poorest, first_keys, depth));
 }
 
 std::uint64_t compact_core::size_bytes() const noexcept {

@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "overflow.hpp"
+#include "line_policy.hpp"
 
 namespace bloomery::detail::compact {
 
@@ -28,13 +28,12 @@ BLOOMERY_INLINE word bits_of(const table& in, word hashed, word fingerprint) {
   return hashed >> in.quotient_shift << in.quotient_shift | fingerprint << in.fingerprint_shift;
 }
 
-template <cpu_policy Cpu>
+template <line_policy Lines>
 BLOOMERY_INLINE bool contains_anywhere(const table* in, word hashed) {
   const home at = in->home_of(hashed);
-  const run slots = run_of<Cpu>(at.line, at.quotient);
-  bool found = run_matches(at.line, in->own, slots, at.fingerprint);
-  if (slots.end != in->own.slots) return found;
-  const overflow<Cpu> passed(*in, at.line);
+  bool found = Lines::matches_in_line(*in, at);
+  if (found || !Lines::may_overflow(*in, at)) return found;
+  const overflow<typename Lines::cpu> passed(*in, at.line);
   if (!passed.reaches_tail()) [[likely]]
     return found | passed.matches_in_spare(at);
   const auto compare = [&](word slot) {
@@ -45,13 +44,13 @@ BLOOMERY_INLINE bool contains_anywhere(const table* in, word hashed) {
 }
 
 /// The sum of the counts of the digest's matches. Safe on a damaged table.
-template <cpu_policy Cpu>
+template <line_policy Lines>
 BLOOMERY_INLINE std::uint64_t count_matches(const table* in, word hashed) {
   const home at = in->home_of(hashed);
   const unsigned count_bits = in->shape.count_bits;
   std::uint64_t total = 0;
   word previous = 0;
-  for_each_slot<Cpu>(*in, at, [&](word slot) {
+  for_each_slot<Lines>(*in, at, [&](word slot) {
     const word fingerprint = slot >> count_bits;
     if (!fingerprint_matches(fingerprint, at.fingerprint)) return;
     if (fingerprint == in->marker()) {
@@ -69,13 +68,13 @@ BLOOMERY_INLINE std::uint64_t count_matches(const table* in, word hashed) {
 }
 
 /// Its count is zero if the digest tests absent.
-template <cpu_policy Cpu>
+template <line_policy Lines>
 BLOOMERY_INLINE entry longest_match(const table& in, word hashed) {
   const home at = in.home_of(hashed);
   const unsigned count_bits = in.shape.count_bits;
   word longest = 0;
   std::uint64_t count = 0;
-  for_each_slot<Cpu>(in, at, [&](word slot) {
+  for_each_slot<Lines>(in, at, [&](word slot) {
     const word fingerprint = slot >> count_bits;
     if (!fingerprint_matches(fingerprint, at.fingerprint)) return;
     if (lowest_one(fingerprint) < lowest_one(longest)) {
@@ -91,17 +90,18 @@ BLOOMERY_INLINE entry longest_match(const table& in, word hashed) {
 }
 
 /// Of the quotients that an elder covered, where no other does.
-template <cpu_policy Cpu>
+template <line_policy Lines>
 BLOOMERY_INLINE void remove_markers(const table& in, entry gone) {
   for (word offset = 0; offset != gone.mass(); offset += word{1} << in.quotient_shift) {
     const word hashed = gone.first() + offset;
     if (in.elder_under(hashed).count != 0) continue;
-    Cpu::template call<&remove_value<Cpu>>(&in, hashed, in.marker() << in.shape.count_bits);
+    Lines::cpu::template call<&remove_value<Lines>>(&in, hashed,
+                                                    in.marker() << in.shape.count_bits);
   }
 }
 
 /// Gives an entry another count. Either may be zero. The table has room for that.
-template <cpu_policy Cpu>
+template <line_policy Lines>
 BLOOMERY_INLINE void recount(const table* in, entry old, std::uint64_t count) {
   table_header& header = in->header();
   header.inserts += count - old.count;
@@ -109,7 +109,7 @@ BLOOMERY_INLINE void recount(const table* in, entry old, std::uint64_t count) {
   if (count == 0) header.rate.mass -= old.mass();
   if (old.length() <= in->address_bits()) {
     in->write_in_ledger({old.bits, count});
-    if (count == 0) remove_markers<Cpu>(*in, old);
+    if (count == 0) remove_markers<Lines>(*in, old);
     return;
   }
   const unsigned count_bits = in->shape.count_bits;
@@ -123,18 +123,18 @@ BLOOMERY_INLINE void recount(const table* in, entry old, std::uint64_t count) {
     const std::uint64_t had = std::clamp(old.count, before, before + most / 2) - before;
     const std::uint64_t has = std::clamp(count, before, before + most / 2) - before;
     if (had == has) continue;
-    if (had != 0) Cpu::template call<&remove_value<Cpu>>(in, old.bits, empty + had - 1);
-    if (has != 0) Cpu::template call<&insert_value<Cpu>>(in, old.bits, empty + has - 1);
+    if (had != 0) Lines::cpu::template call<&remove_value<Lines>>(in, old.bits, empty + had - 1);
+    if (has != 0) Lines::cpu::template call<&insert_value<Lines>>(in, old.bits, empty + has - 1);
   }
   header.second_slots += (count > most / 2 ? 1U : 0U) - (old.count > most / 2 ? 1U : 0U);
 }
 
 /// A digest is counted in its longest match if that is nearly as long as a new entry would be, so
 /// repeats take little room.
-template <cpu_policy Cpu>
+template <line_policy Lines>
 BLOOMERY_INLINE outcome insert_anywhere(const table* in, word hashed, std::uint64_t copies) {
   const table_header& header = in->header();
-  entry match = longest_match<Cpu>(*in, hashed);
+  entry match = longest_match<Lines>(*in, hashed);
   const outcome result = match.count == 0 ? outcome::was_new : outcome::was_there;
   const bool adds_entry = match.count == 0 || match.length() + trusted_shortfall < in->length();
   if (adds_entry) match = {prefix_of(hashed, in->length()), 0};
@@ -143,7 +143,7 @@ BLOOMERY_INLINE outcome insert_anywhere(const table* in, word hashed, std::uint6
       (adds_entry && header.rate.slack() < match.mass())) {
     return outcome::no_room;
   }
-  Cpu::template call<&recount<Cpu>>(in, match, match.count + copies);
+  Lines::cpu::template call<&recount<Lines>>(in, match, match.count + copies);
   // It stops short of what the test above refuses, so that it decides nothing.
   in->credit =
       std::min({word{in->shape.room - std::min(header.used, in->shape.room)},
@@ -156,10 +156,10 @@ BLOOMERY_INLINE outcome insert_anywhere(const table* in, word hashed, std::uint6
 ///
 /// That insert may have been another key's. The digest's own is then in a shorter entry, which
 /// matches the other key too and stands for it from now on. So no key is lost.
-template <cpu_policy Cpu>
+template <line_policy Lines>
 BLOOMERY_INLINE bool erase_anywhere(const table* in, word hashed) {
-  const entry match = longest_match<Cpu>(*in, hashed);
-  if (match.count != 0) Cpu::template call<&recount<Cpu>>(in, match, match.count - 1);
+  const entry match = longest_match<Lines>(*in, hashed);
+  if (match.count != 0) Lines::cpu::template call<&recount<Lines>>(in, match, match.count - 1);
   return match.count != 0;
 }
 

@@ -14,27 +14,33 @@ using namespace compact;
 
 // Those for a concurrent filter are not inlined, so that a plain one's calls need no stack frame.
 
-[[gnu::noinline]] bool change_locked(state& filter, word hashed, bool (*change)(stripe*, word)) {
+template <auto Change>
+[[gnu::noinline]] bool change_locked(state& filter, word hashed) {
   stripe& part = filter.stripes[stripe_number(hashed)];
   const std::scoped_lock held(part.lock);
-  return change(&part, hashed);
+  return change_in<Change>(part, hashed);
 }
 
 [[gnu::noinline]] bool contains_locked(const stripe& part, word hashed) {
   const std::scoped_lock held(part.lock.mutex);
-  return calls().contains(&part, hashed);
+  return contains_in(part, hashed);
 }
 
 [[gnu::noinline]] bool contains_shared(state& filter, word hashed) {
   const stripe& part = filter.stripes[stripe_number(hashed)];
   if (const reader_seats::visit seated(*filter.readers); seated) [[likely]] {
     if (const word version = part.lock.version.load(); version % 2 == 0) [[likely]] {
-      const bool found = calls().contains(&part, hashed);
+      const bool found = contains_in(part, hashed);
       if (part.lock.is_still(version)) [[likely]]
         return found;
     }
   }
   return contains_locked(part, hashed);
+}
+
+const cpu_calls& batch_calls(const state& filter) {
+  kernel::choose_cpu();
+  return calls(filter.newest_format.load(std::memory_order_relaxed));
 }
 
 /// Sorts a chunk by stripe, so that each lock is taken once. A stripe's digests stay in order.
@@ -87,21 +93,21 @@ bool compact_core::contains(digest hashed) const {
   if (filter == nullptr) [[unlikely]]
     return false;
   if (policy_.concurrent) return contains_shared(*filter, hashed.value);
-  return calls().contains(filter->stripes.data(), hashed.value);
+  return contains_in(filter->stripes.front(), hashed.value);
 }
 
 bool compact_core::insert(digest hashed) {
   state& filter = writable_state();
-  if (policy_.concurrent) return change_locked(filter, hashed.value, calls().insert);
-  return calls().insert(filter.stripes.data(), hashed.value);
+  if (policy_.concurrent) return change_locked<&cpu_calls::insert>(filter, hashed.value);
+  return change_in<&cpu_calls::insert>(filter.stripes.front(), hashed.value);
 }
 
 bool compact_core::erase(digest hashed) {
   state* const filter = state_;
   if (filter == nullptr) [[unlikely]]
     return false;
-  if (policy_.concurrent) return change_locked(*filter, hashed.value, calls().erase);
-  return calls().erase(filter->stripes.data(), hashed.value);
+  if (policy_.concurrent) return change_locked<&cpu_calls::erase>(*filter, hashed.value);
+  return change_in<&cpu_calls::erase>(filter->stripes.front(), hashed.value);
 }
 
 bool compact_core::insert(digest hashed, std::uint64_t copies) {
@@ -117,8 +123,8 @@ bool compact_core::insert(digest hashed, std::uint64_t copies) {
   stripe& part = filter.stripe_of(hashed.value);
   std::unique_lock held(part.lock, std::defer_lock);
   if (policy_.concurrent) held.lock();
-  const outcome result =
-      calls().insert_copies(&part.tables.find(hashed.value), hashed.value, copies);
+  const table& in = part.tables.find(hashed.value);
+  const outcome result = calls(in.format).insert_copies(&in, hashed.value, copies);
   return result == outcome::no_room ? part.grow_for(hashed.value, copies)
                                     : result == outcome::was_new;
 }
@@ -128,7 +134,8 @@ std::uint64_t compact_core::count(digest hashed) const {
   if (filter == nullptr) return 0;
   const stripe& part = filter->stripe_of(hashed.value);
   const std::unique_lock held = filter->hold(part);
-  return calls().count(&part.tables.find(hashed.value), hashed.value);
+  const table& in = part.tables.find(hashed.value);
+  return calls(in.format).count(&in, hashed.value);
 }
 
 void compact_core::prefetch(digest hashed) const {
@@ -157,9 +164,9 @@ void compact_core::contains(chunk digests, bool* answers) const {
   if (filter == nullptr) {
     std::fill_n(answers, digests.size(), false);
   } else if (!policy_.concurrent) {
-    calls_by_cpu.checked().contains_many(filter->stripes.data(), digests, answers, &left);
+    batch_calls(*filter).contains_many(filter->stripes.data(), digests, answers, &left);
   } else if (const reader_seats::visit seated(*filter->readers); seated) {
-    calls_by_cpu.checked().contains_unlocked(filter->stripes.data(), digests, answers, &left);
+    batch_calls(*filter).contains_unlocked(filter->stripes.data(), digests, answers, &left);
   } else {
     left.count = digests.size();
     std::iota(left.positions.begin(), left.positions.end(), std::uint16_t{0});
@@ -170,12 +177,13 @@ void compact_core::contains(chunk digests, bool* answers) const {
 }
 
 void compact_core::insert(chunk digests, bool* answers) {
-  change_many(writable_state(), digests, answers, calls_by_cpu.checked().insert_many);
+  state& filter = writable_state();
+  change_many(filter, digests, answers, batch_calls(filter).insert_many);
 }
 
 void compact_core::erase(chunk digests, bool* answers) {
   if (state* const filter = state_)
-    return change_many(*filter, digests, answers, calls_by_cpu.checked().erase_many);
+    return change_many(*filter, digests, answers, batch_calls(*filter).erase_many);
   if (answers != nullptr) std::fill_n(answers, digests.size(), false);
 }
 

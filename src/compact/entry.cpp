@@ -39,19 +39,15 @@ void refuse_damaged(const char* what) {
   fail<format_error>("the compact filter is damaged: ", what);
 }
 
-void check_entries(std::span<const entry> entries, digest_range range, unsigned length, word mass,
-                   std::uint64_t inserts) {
+void check_entries(std::span<const entry> entries, digest_range range, unsigned length) {
   word previous = range.first;
-  __uint128_t counted = 0;
   for (const entry& each : entries) {
     if (each.bits <= previous || each.bits > range.last() || each.length() < least_length ||
         each.length() > length || each.count == 0) {
       refuse_damaged("an entry is out of place");
     }
     previous = each.bits;
-    counted += each.count;
   }
-  if (mass_of(entries) != mass || counted != inserts) refuse_damaged("a table's sums are wrong");
 }
 
 std::uint64_t innermost(std::span<const entry> entries) noexcept {

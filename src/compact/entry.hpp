@@ -3,8 +3,11 @@
 
 #include <bit>
 #include <cstdint>
+#include <memory>
 #include <span>
 #include <vector>
+
+#include <boost/core/noinit_adaptor.hpp>
 
 #include "bloomery/digest.hpp"
 
@@ -32,8 +35,12 @@ struct entry {
   [[nodiscard]] bool matches(word hashed) const noexcept { return hashed - first() < mass(); }
 };
 
+/// For what is written before it is read: `resize` leaves the new elements as it finds them.
+template <class Element>
+using scratch_vector = std::vector<Element, boost::noinit_adaptor<std::allocator<Element>>>;
+
 /// In ascending order of `bits`, and no two alike.
-using entry_list = std::vector<entry>;
+using entry_list = scratch_vector<entry>;
 
 [[nodiscard]] constexpr word prefix_of(word hashed, unsigned length) noexcept {
   return ((hashed >> (max_length - length)) | 1) << (max_length - length);
@@ -71,10 +78,8 @@ struct digest_range {
 /// Throws the `format_error` of a damaged filter.
 [[noreturn]] void refuse_damaged(const char* what);
 
-/// Does so unless `entries` are in order, lie in `range`, are no longer than `length`, and have
-/// these sums.
-void check_entries(std::span<const entry> entries, digest_range range, unsigned length, word mass,
-                   std::uint64_t inserts);
+/// Does so unless `entries` are in order, lie in `range`, and are no longer than `length`.
+void check_entries(std::span<const entry> entries, digest_range range, unsigned length);
 
 /// The entries that have no longer one within them. A key that two filters held at different
 /// lengths counts once.

@@ -13,6 +13,7 @@ void commit(stripe& part, std::uint64_t old_bytes, table_list made) {
   state& filter = *part.filter;
   const std::uint64_t new_bytes = size_bytes(made);
   filter.exchange_bytes(old_bytes, new_bytes);
+  filter.newest_format = made.front().format;
   if (filter.policy.concurrent) filter.readers->wait_for_readers();
   try {
     part.tables.replace(std::move(made));
@@ -68,13 +69,13 @@ bool stripe::grow_for(word hashed, std::uint64_t copies) {
   const bool lacks_rate = rate.slack() < entry{prefix_of(hashed, old.length()), 1}.mass();
   // Repeats need room, but no longer entries: those would leave the keys' own too short to count
   // in.
-  const bool grows = lacks_rate || (is_full && !calls().contains(this, hashed));
+  const bool grows = lacks_rate || (is_full && !contains_in(*this, hashed));
   const builder larger{filter->policy, filter->settings,
                        grows ? builder::purpose::grow : builder::purpose::repair, old.length()};
   table_list made = rebuilt({&old, 1}, old.range, larger, is_full);
   const table& home =
       *std::ranges::find_if(made, [&](const table& each) { return hashed <= each.range.last(); });
-  const outcome result = calls().insert_copies(&home, hashed, copies);
+  const outcome result = calls(home.format).insert_copies(&home, hashed, copies);
   if (result == outcome::no_room) {
     fail<std::length_error>(
         "the filter cannot grow further at an error rate of ", filter->settings.error_rate,

@@ -74,6 +74,19 @@ BLOOMERY_INLINE run run_of(const word* line, word quotient) {
   return {Cpu::first_one(marks), Cpu::first_one(marks & (marks - 1)) - 1};
 }
 
+/// A one at bit q + i for slot number i, of quotient q.
+BLOOMERY_INLINE double_word slot_marks(const word* line, const line_shape& shape) {
+  const double_word marks = (load<double_word>(line) & shape.all_marks) | 1;
+  const auto high = static_cast<word>(marks >> word_bits);
+  const word last = high != 0 ? word_bits + width_of(high) : width_of(static_cast<word>(marks));
+  return (~marks & load<double_word>(mask_of(last))) >> 1;
+}
+
+/// The first two words of a line that has `used` slots, from what `slot_marks` would return.
+BLOOMERY_INLINE double_word line_marks(double_word held, word used, const line_shape& shape) {
+  return ~(held << 1) & load<double_word>(mask_of(shape.last_mark - shape.slots + used + 1));
+}
+
 /// No slot in use is zero.
 BLOOMERY_INLINE bool is_full(const word* line, const line_shape& shape) {
   return load(line + line_words - 1) >= shape.last_slot_one;

@@ -1,4 +1,4 @@
-// The slots of one quotient, wherever they are: in their line, its spare line or the tail.
+// The slots that a full line has no room for: those in its spare line and in the tail.
 #pragma once
 
 #include <concepts>
@@ -66,8 +66,8 @@ class overflow {
     }
   }
 
-  /// Moves the lowest item, if there is any, into the slot that has become free in `line`.
-  BLOOMERY_INLINE void give_back(word* line) const {
+  /// Removes the lowest item, and returns its quotient above its slot. Zero if there is none.
+  BLOOMERY_INLINE word take_lowest() const {
     word wide = 0;
     if (slots_.start != slots_.end) {
       wide = slot_at(spare_, in_.spare, slots_.start);
@@ -75,10 +75,8 @@ class overflow {
     } else if (word* const listed = reaches_tail() ? first_in_tail(number_, 1) : nullptr) {
       wide = *listed - tail_word(number_, 0);
       in_.remove_from_tail(listed);
-    } else {
-      return;
     }
-    append_item(line, in_.own, {wide >> in_.own.width, low_bits(wide, in_.own.width)});
+    return wide;
   }
 
  private:
@@ -122,68 +120,5 @@ class overflow {
   word* spare_;
   run slots_;
 };
-
-/// In ascending order. Safe on a damaged table.
-template <cpu_policy Cpu, std::invocable<word> Visit>
-BLOOMERY_INLINE void for_each_slot(const table& in, home at, Visit visit) {
-  const run slots = run_of<Cpu>(at.line, at.quotient);
-  for (word index = slots.start; index < std::min<word>(slots.end, in.own.slots); ++index) {
-    visit(slot_at(at.line, in.own, index));
-  }
-  if (slots.end == in.own.slots) overflow<Cpu>(in, at.line).for_each(at.quotient, visit);
-}
-
-// The next two are the rarer halves of the two after them, and are not inlined.
-
-template <cpu_policy Cpu>
-BLOOMERY_INLINE void insert_in_full_line(const table* in, word* line, word index, item added) {
-  const overflow<Cpu> passed(*in, line);
-  passed.add(exchange_item<Cpu>(line, in->own, index, added));
-}
-
-template <cpu_policy Cpu>
-BLOOMERY_INLINE void refill_line(const table* in, word* line) {
-  overflow<Cpu>(*in, line).give_back(line);
-}
-
-/// The lists must have a free word.
-template <cpu_policy Cpu>
-BLOOMERY_INLINE void insert_slot(const table& in, home at, word index, word slot) {
-  ++in.header().used;
-  if (is_full(at.line, in.own)) {
-    Cpu::template call<&insert_in_full_line<Cpu>>(&in, at.line, index, item{at.quotient, slot});
-  } else {
-    insert_item<Cpu>(at.line, in.own, index, {at.quotient, slot});
-  }
-}
-
-template <cpu_policy Cpu>
-BLOOMERY_INLINE void remove_slot(const table& in, home at, word index) {
-  --in.header().used;
-  const bool was_full = is_full(at.line, in.own);
-  remove_item<Cpu>(at.line, in.own, index, at.quotient);
-  if (was_full) Cpu::template call<&refill_line<Cpu>>(&in, at.line);
-}
-
-// The same two for a caller who knows only the slot's value.
-
-template <cpu_policy Cpu>
-BLOOMERY_INLINE void insert_value(const table* in, word hashed, word slot) {
-  const home at = in->home_of(hashed);
-  insert_slot<Cpu>(*in, at, place_in(at.line, in->own, run_of<Cpu>(at.line, at.quotient), slot),
-                   slot);
-}
-
-template <cpu_policy Cpu>
-BLOOMERY_INLINE void remove_value(const table* in, word hashed, word slot) {
-  const home at = in->home_of(hashed);
-  const word index = place_in(at.line, in->own, run_of<Cpu>(at.line, at.quotient), slot);
-  if (index != in->own.slots) {
-    remove_slot<Cpu>(*in, at, index);
-  } else {
-    --in->header().used;
-    overflow<Cpu>(*in, at.line).remove({at.quotient, slot});
-  }
-}
 
 }  // namespace bloomery::detail::compact

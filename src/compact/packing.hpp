@@ -1,91 +1,75 @@
-// Between the runs of a table and the list of its entries.
+// Between the slots of a table and the list of its entries.
 #pragma once
 
 #include <span>
 #include <vector>
 
 #include "counts.hpp"
-#include "runs.hpp"
+#include "overflow_streams.hpp"
 
 namespace bloomery::detail::compact {
 
-/// The entries of runs that came from `in`, with those of `ledger`. Safe on a damaged table.
-BLOOMERY_INLINE entry_list unpack(const table* in, const runs* all, std::span<const entry> ledger) {
-  const word width = in->own.width;
-  const word count_bits = in->shape.count_bits;
+/// The entries of the lines from `first` up to `last`, with those of `ledger`. Safe on a damaged
+/// table.
+template <line_policy Lines>
+BLOOMERY_INLINE entry_list unpack(const table* in, word first, word last,
+                                  std::span<const entry> ledger) {
+  const word count_bits = count_bits_of<Lines>(*in);
   const word count_mask = low_bits(~word{0}, count_bits);
-  const word slot_mask = low_bits(~word{0}, width);
   const word marker_mask = (in->marker() - 1) << count_bits;
+  const word first_digest = in->range.first;
   const word quotient_shift = in->quotient_shift;
   const word fingerprint_shift = in->fingerprint_shift;
-  const word* const slots = all->slots.data();
 
-  entry_list entries(all->count + ledger.size() + 1);  // With room for an insert.
+  entry_list entries((last - first) * in->own.slots + most_overflow(*in, last - first) +
+                     ledger.size());
   entry* next = entries.data();
   auto listed = ledger.begin();
   word next_listed = listed == ledger.end() ? ~word{0} : listed->bits;
   word previous = 0;
-  word bit = runs::margin_bits;
-  word quotient = (in->range.first >> quotient_shift) + all->first_quotient;
-  for (word marks : all->marks) {
-    for (; marks != 0; marks &= marks - 1, bit += width, --quotient) {
-      const word slot = bits_from(slots, bit) & slot_mask;
-      entry found{(quotient + lowest_one(marks)) << quotient_shift |
-                      slot >> count_bits << fingerprint_shift,
-                  (slot & count_mask) + 1};
-      if (found.bits >= next_listed || found.bits == previous || (slot & marker_mask) == 0)
-          [[unlikely]] {
-        if ((slot & marker_mask) == 0) continue;
-        if (found.bits == previous) found.count += (--next)->count;
-        for (; listed != ledger.end() && listed->bits < found.bits; ++listed) *next++ = *listed;
-        if (listed != ledger.end() && listed->bits == found.bits) found.count += listed++->count;
-        next_listed = listed == ledger.end() ? ~word{0} : listed->bits;
-      }
-      previous = found.bits;
-      *next++ = found;
+  Lines::for_each_item(*in, first, last, [&](item each) BLOOMERY_INLINE_LAMBDA {
+    entry found{first_digest + (each.quotient << quotient_shift |
+                                each.slot >> count_bits << fingerprint_shift),
+                (each.slot & count_mask) + 1};
+    if (found.bits >= next_listed || found.bits == previous || (each.slot & marker_mask) == 0)
+        [[unlikely]] {
+      if ((each.slot & marker_mask) == 0) return;
+      if (found.bits == previous) found.count += (--next)->count;
+      for (; listed != ledger.end() && listed->bits < found.bits; ++listed) *next++ = *listed;
+      if (listed != ledger.end() && listed->bits == found.bits) found.count += listed++->count;
+      next_listed = listed == ledger.end() ? ~word{0} : listed->bits;
     }
-    quotient += word_bits;
-  }
+    previous = found.bits;
+    *next++ = found;
+  });
   next = std::copy(listed, ledger.end(), next);
   entries.resize(static_cast<std::size_t>(next - entries.data()));
   return entries;
 }
 
-/// A list of entries as a table of some shape would hold it.
-struct packed {
-  runs all;
-  entry_list ledger{};
-  std::uint32_t second_slots = 0;
-  std::uint64_t inserts = 0;
+/// What the lines and spare lines of a table have no place for.
+struct table_lists {
+  entry_list ledger;
+  std::vector<word> tail;
 };
 
-/// `entries` lie in a range of this depth, and none is too long for the shape. `markers` are those
-/// of their elders, in ascending order.
-BLOOMERY_INLINE packed pack(std::span<const entry> entries, std::span<const word> markers,
-                            unsigned depth, table_shape shape) {
-  const word width = shape.slot_bits();
-  const word most = most_in_slots(shape.count_bits);
-  const word address_bits = depth + shape.quotient_bits;
-  const word quotient_mask = shape.quotients() - 1;
+/// Writes every line of a new table. `entries` lie in its range, and none is too long for it.
+/// `markers` are those of their elders, in ascending order. Together they take so many `slots`.
+template <line_policy Lines>
+BLOOMERY_INLINE table_lists pack(std::span<const entry> entries, std::span<const word> markers,
+                                 word slots, const table* into) {
+  const word width = into->own.width;
+  const word most = most_in_slots(count_bits_of<Lines>(*into));
+  const word address_bits = into->address_bits();
+  const word quotient_mask = into->shape.quotients() - 1;
 
-  packed made{{shape.quotients(), 2 * entries.size() + markers.size(), shape.slot_bits()}};
-  word* const marks = made.all.marks.data();
-  word* slots = made.all.slots.data() + runs::margin_bits / word_bits;
-  word count = 0;
-  word pending = 0;  // The bits so far of the word at `slots`.
-  word pending_bits = 0;
-  const auto append = [&](word bits, std::uint64_t copies) __attribute__((always_inline)) {
-    const word mark = (turned_left(bits, address_bits) & quotient_mask) + count++;
-    marks[mark / word_bits] |= word{1} << mark % word_bits;
-    const word slot = (bits << address_bits >> (word_bits - width)) + copies - 1;
-    pending |= slot << pending_bits;
-    pending_bits += width;
-    if (pending_bits < word_bits) return;
-    *slots++ = pending;
-    pending_bits -= word_bits;
-    pending = slot >> (width - pending_bits);
+  typename Lines::writer lines(*into, slots);
+  const auto append = [&](word bits, std::uint64_t copies) BLOOMERY_INLINE_LAMBDA {
+    lines.append(turned_left(bits, address_bits) & quotient_mask,
+                 (bits << address_bits >> (word_bits - width)) + copies - 1);
   };
 
+  entry_list ledger;
   auto marker = markers.begin();
   for (auto each = entries.begin(); each != entries.end(); ++each) {
     // Most come before the next marker, are no elders, and take one slot.
@@ -98,20 +82,15 @@ BLOOMERY_INLINE packed pack(std::span<const entry> entries, std::span<const word
     }
     for (; marker != markers.end() && *marker < each->bits; ++marker) append(*marker, 1);
     if (each->length() <= address_bits) {
-      made.ledger.push_back(*each);
+      ledger.push_back(*each);
       continue;
     }
-    if (each->count > most) made.ledger.push_back({each->bits, each->count - most});
-    if (each->count > most / 2) {
-      append(each->bits, std::min(each->count, most) - most / 2);
-      ++made.second_slots;
-    }
+    if (each->count > most) ledger.push_back({each->bits, each->count - most});
+    if (each->count > most / 2) append(each->bits, std::min(each->count, most) - most / 2);
     append(each->bits, std::min(each->count, most / 2));
   }
   for (; marker != markers.end(); ++marker) append(*marker, 1);
-  *slots = pending;
-  made.all.count = count;
-  return made;
+  return {std::move(ledger), lines.finish()};
 }
 
 }  // namespace bloomery::detail::compact

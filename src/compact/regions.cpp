@@ -84,7 +84,12 @@ void convert_region(std::span<word>& words, compact_settings settings, const com
     if (const auto each = load<entry>(take(2).data()); each.count != 0) entries.push_back(each);
   }
   if (stored.elders != 0) std::ranges::sort(entries, {}, &entry::bits);
-  check_entries(entries, stored.range(), stored.length(), stored.mass, stored.inserts);
+  check_entries(entries, stored.range(), stored.length());
+  double_word inserts = 0;
+  for (const entry& each : entries) inserts += each.count;
+  if (mass_of(entries) != stored.mass || inserts != stored.inserts) {
+    refuse_damaged("a table's sums are wrong");
+  }
 
   // Only room that was there is kept: a false number must not make the new table huge.
   settings.reserved =

@@ -1,14 +1,14 @@
-// All runs of a table end to end, without its lines: the form in which tables are rebuilt.
+// All runs of a packed table end to end, without its lines: the form in which it is rebuilt.
 //
 // Most steps of growth only cut the same runs into other lines, and move whole lines' worth of bits
 // at a time. The others go through a list of entries.
 #pragma once
 
 #include <cstdint>
-#include <span>
+#include <utility>
 #include <vector>
 
-#include "table.hpp"
+#include "overflow_streams.hpp"
 
 namespace bloomery::detail::compact {
 
@@ -45,41 +45,23 @@ BLOOMERY_INLINE void put_slot(void* slots, word bit, word slot) {
   store(slots, bit / 8, low_bits(load<std::uint8_t>(slots, bit / 8), bit % 8) | slot << bit % 8);
 }
 
-/// A one at bit q + i for each slot, as in `runs`.
-BLOOMERY_INLINE double_word slot_marks(const word* line, const line_shape& shape) {
-  const double_word marks = (load<double_word>(line) & shape.all_marks) | 1;
-  const auto high = static_cast<word>(marks >> word_bits);
-  const word last = high != 0 ? word_bits + width_of(high) : width_of(static_cast<word>(marks));
-  return (~marks & load<double_word>(mask_of(last))) >> 1;
-}
-
 /// The runs of the lines from `first` up to `last`. Safe on a damaged table.
 template <cpu_policy Cpu>
 BLOOMERY_INLINE runs flatten(const table* in, word first, word last) {
   const line_shape own = in->own;
-  const std::span<word> tail = in->tail();
   const word first_quotient = in->first_quotient(first);
-  const word groups = ((last - first) >> in->shape.group_bits) + 2;
   runs all(in->first_quotient(last) - first_quotient,
-           (last - first) * own.slots + groups * in->spare.slots + tail.size(), own.width);
+           (last - first) * own.slots + most_overflow(*in, last - first), own.width);
   word* const marks = all.marks.data();
   word* const slots = all.slots.data();
   word count = 0;
-  const auto append = [&](word quotient, word slot) __attribute__((always_inline)) {
-    marks[(quotient + count) / word_bits] |= word{1} << (quotient + count) % word_bits;
-    put_slot(slots, runs::margin_bits + count++ * own.width, low_bits(slot, own.width));
-  };
-
-  const word* listed = first_from(tail, first_quotient << own.width);
-  word spare_slots_taken = 0;
+  overflow_reader<Cpu> passed(*in, first);
   for (word number = first, quotient = 0, next = 0; number != last; ++number, quotient = next) {
     next = in->first_quotient(number + 1) - first_quotient;
     const word* const line = in->lines + number * line_words;
     const double_word held = slot_marks(line, own);
     const word used =
         ones_in(static_cast<word>(held)) + ones_in(static_cast<word>(held >> word_bits));
-    const word member = low_bits(number, in->shape.group_bits);
-    if (member == 0) spare_slots_taken = 0;
     if (used > own.slots) continue;
 
     const word mark = quotient + count;  // The marks of a line have at most 119 bits.
@@ -93,17 +75,12 @@ BLOOMERY_INLINE runs flatten(const table* in, word first, word last) {
     count += used;
     if (used != own.slots) continue;
 
-    const word* const spare = in->spare_of(line);
-    const run passed = run_of<Cpu>(spare, member);
-    for (word index = std::max(passed.start, spare_slots_taken);
-         index < std::min<word>(passed.end, in->spare.slots); spare_slots_taken = ++index) {
-      const word wide = slot_at(spare, in->spare, index);
-      append(quotient + (wide >> own.width), wide);
-    }
-    for (; listed != std::to_address(tail.end()) && (*listed >> own.width) - first_quotient < next;
-         ++listed) {
-      append((*listed >> own.width) - first_quotient, *listed);
-    }
+    const auto append = [&](word wide) BLOOMERY_INLINE_LAMBDA {
+      const word own_mark = quotient + (wide >> own.width) + count;
+      marks[own_mark / word_bits] |= word{1} << own_mark % word_bits;
+      put_slot(slots, runs::margin_bits + count++ * own.width, low_bits(wide, own.width));
+    };
+    passed.for_each(number, first_quotient + quotient, first_quotient + next, append);
   }
   all.count = count;
   all.first_quotient = first_quotient;
@@ -120,22 +97,14 @@ BLOOMERY_INLINE word bit_after(const word* marks, word bit, word count, word fli
   }
 }
 
-/// The first two words of a line that has `used` slots, from what `slot_marks` would return.
-BLOOMERY_INLINE double_word line_marks(double_word held, word used, const line_shape& shape) {
-  return ~(held << 1) & load<double_word>(mask_of(shape.last_mark - shape.slots + used + 1));
-}
-
 /// Writes every line of a new table, and returns the tail.
 template <cpu_policy Cpu>
 BLOOMERY_INLINE std::vector<word> cut(const runs* all, const table* into) {
   const line_shape own = into->own;
-  const line_shape& wider = into->spare;
   const word* const marks = all->marks.data();
   const word* const slots = all->slots.data();
-  std::vector<word> tail;
+  overflow_writer<Cpu> passed(*into);
   word count = 0;
-  word spare_used = 0;
-  word spare_held = 0;
   for (word number = 0, quotient = 0, next = 0; number != into->shape.lines;
        ++number, quotient = next) {
     next = into->first_quotient(number + 1);
@@ -161,28 +130,53 @@ BLOOMERY_INLINE std::vector<word> cut(const runs* all, const table* into) {
                              load<double_word>(mask_of(mark - first_mark));
     store(line, 0, load<double_word>(line) | line_marks(held, used, own));
 
-    word* const spare = into->spare_of(line);
-    const word member = low_bits(number, into->shape.group_bits);
     for (count += used; count != end; ++count, ++mark) {
       mark = bit_after<Cpu>(marks, mark, 1, 0) - 1;
       const word slot =
           low_bits(bits_from(slots, runs::margin_bits + count * own.width), own.width);
-      if (spare_used == wider.slots) {
-        tail.push_back((mark - count) << own.width | slot);
-        continue;
-      }
-      const window to(wider, spare_used);
-      const word wide = (mark - count - quotient) << own.width | slot;
-      store(spare, to.byte, load(spare, to.byte) | wide << to.shift);
-      spare_held |= word{1} << (member + spare_used++);
-    }
-    if (member + 1 == word{1} << into->shape.group_bits || number + 1 == into->shape.lines) {
-      store(spare, 0, load<double_word>(spare) | line_marks(spare_held, spare_used, wider));
-      spare_used = 0;
-      spare_held = 0;
+      passed.add(number, quotient, (mark - count - quotient) << own.width | slot);
     }
   }
-  return tail;
+  return passed.finish();
 }
+
+/// Gathers the runs of a new table a slot at a time, and then cuts them into its lines.
+template <cpu_policy Cpu>
+class runs_writer {
+ public:
+  BLOOMERY_INLINE runs_writer(const table& into, word slots)
+      : into_(into),
+        all_(into.shape.quotients(), slots, into.own.width),
+        marks_(all_.marks.data()),
+        next_word_(all_.slots.data() + runs::margin_bits / word_bits),
+        width_(into.own.width) {}
+
+  BLOOMERY_INLINE void append(word quotient, word slot) {
+    const word mark = quotient + count_++;
+    marks_[mark / word_bits] |= word{1} << mark % word_bits;
+    pending_ |= slot << pending_bits_;
+    pending_bits_ += width_;
+    if (pending_bits_ < word_bits) return;
+    *next_word_++ = pending_;
+    pending_bits_ -= word_bits;
+    pending_ = slot >> (width_ - pending_bits_);
+  }
+
+  BLOOMERY_INLINE std::vector<word> finish() {
+    *next_word_ = pending_;
+    const runs all = std::move(all_);  // A pointer into this object would keep it out of registers.
+    return Cpu::template call<&cut<Cpu>>(&all, &into_);
+  }
+
+ private:
+  const table& into_;
+  runs all_;
+  word* marks_;
+  word* next_word_;
+  word width_;
+  word count_ = 0;
+  word pending_ = 0;  ///< The bits so far of `next_word_`.
+  word pending_bits_ = 0;
+};
 
 }  // namespace bloomery::detail::compact

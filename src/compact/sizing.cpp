@@ -40,6 +40,15 @@ double line_load(table_shape shape, unsigned slots) {
   return slots - deviation * (0.5 - std::sqrt(0.25 - 0.72 * (0.4 - excess))) / 0.36;
 }
 
+/// With lists for the tail that chance brings, which end where a cache line does.
+table_shape with_lists(table_shape shape) {
+  // A spare line passes on two thirds of a slot on average, with a deviation of under three.
+  const auto spares = static_cast<double>(shape.spare_lines());
+  shape.list_words = 8 + static_cast<std::uint32_t>(0.7 * spares + 11 * std::sqrt(spares - 1));
+  shape.list_words = static_cast<std::uint32_t>(shape.first_line_word() - header_words);
+  return shape;
+}
+
 /// More lines have fewer quotients each, whose marks may make way for a slot.
 table_shape with_lines(table_shape shape, std::uint64_t slots) {
   const unsigned width = shape.slot_bits();
@@ -54,10 +63,49 @@ table_shape with_lines(table_shape shape, std::uint64_t slots) {
   const auto quotients = static_cast<unsigned>(divide_up(shape.quotients(), lines));
   shape.room = static_cast<std::uint32_t>(
       std::max(slots, times(lines, line_load(shape, slots_in_line(width, quotients)))));
-  // A spare line then passes on two thirds of a slot on average, with a deviation of under three.
-  const auto spares = static_cast<double>(shape.spare_lines());
-  shape.list_words = 8 + static_cast<std::uint32_t>(0.7 * spares + 11 * std::sqrt(spares - 1));
-  shape.list_words = static_cast<std::uint32_t>(shape.first_line_word() - header_words);
+  return with_lists(shape);
+}
+
+struct lane_sizing {
+  /// The mean load of a line when its table is at its room. One line in five is then full.
+  std::uint64_t load;
+  /// A table whose lines would have fewer quotients doubles its quotients instead.
+  unsigned least_quotients;
+};
+
+/// An early doubling lowers the rate of 16-bit lanes enough for a thousandfold growth at 1%.
+lane_sizing sizing_of(line_format format) {
+  return format == line_format::lanes16 ? lane_sizing{27, 17} : lane_sizing{13, 16};
+}
+
+/// The most keys that a table of lanes with so many quotient bits is meant for.
+std::uint64_t most_lane_keys(line_format format, unsigned quotient_bits) {
+  return (sizing_of(format).load << quotient_bits) / sizing_of(format).least_quotients;
+}
+
+unsigned lane_table_quotient_bits(line_format format, std::uint64_t keys) {
+  unsigned bits = line_quotient_bits;
+  while (most_lane_keys(format, bits) < keys) ++bits;
+  return bits;
+}
+
+table_shape with_lanes(table_shape shape, std::uint64_t slots) {
+  const std::uint64_t slots_at_one = sizing_of(shape.format).load << shape.quotient_bits;
+  const auto quotients =
+      std::clamp<word>(slots_at_one / std::max<word>(slots, 1), 2, max_lane_quotients);
+  shape.lines = static_cast<std::uint32_t>(divide_up(shape.quotients(), quotients));
+  shape.room = static_cast<std::uint32_t>(std::max(slots, slots_at_one / shape.line_quotients()));
+  return with_lists(shape);
+}
+
+/// One that has no lines yet.
+table_shape shape_of(line_format format, unsigned quotient_bits, unsigned fingerprint_bits,
+                     unsigned count_bits) {
+  table_shape shape;
+  shape.format = format;
+  shape.quotient_bits = static_cast<std::uint8_t>(quotient_bits);
+  shape.fingerprint_bits = static_cast<std::uint8_t>(fingerprint_bits);
+  shape.count_bits = static_cast<std::uint8_t>(count_bits);
   return shape;
 }
 
@@ -65,20 +113,28 @@ table_shape with_lines(table_shape shape, std::uint64_t slots) {
 table_shape with_quotient_bits(unsigned bits, unsigned entry_bits) {
   bits = std::clamp(bits, line_quotient_bits, max_quotient_bits);
   bits = std::max(bits, entry_bits - std::min(entry_bits, max_slot_bits));
-  return {static_cast<std::uint8_t>(bits),
-          static_cast<std::uint8_t>(std::max(entry_bits, bits + least_fingerprint_bits) - bits)};
+  return shape_of(line_format::packed, bits,
+                  std::max(entry_bits, bits + least_fingerprint_bits) - bits, 0);
 }
 
-std::uint64_t bytes_for(std::uint64_t keys, unsigned length, unsigned least_depth) {
+/// Of tables for so many keys in all: with lanes of that format if the entries fit them, and else
+/// packed.
+std::uint64_t bytes_for(std::uint64_t keys, unsigned length, unsigned least_depth,
+                        line_format format) {
   const unsigned depth = std::max(least_depth, depth_for(keys));
-  return shape_for(depth, share_of(keys, depth).planned, length).word_count() * sizeof(word)
-         << depth;
+  const std::uint64_t planned = share_of(keys, depth).planned;
+  std::optional<table_shape> shape;
+  if (format != line_format::packed) shape = lane_shape_for(format, depth, planned, length);
+  if (!shape) shape = shape_for(depth, planned, length);
+  return shape->word_count() * sizeof(word) << depth;
 }
 
-unsigned first_length(std::uint64_t capacity, double error_rate, unsigned least_depth) {
-  const unsigned depth = std::max(least_depth, depth_for(capacity));
-  return length_for(share_of(capacity, depth).planned,
-                    first_allowance(budget_for(error_rate) >> depth));
+/// Whatever formats its tables come to have, a filter for so many keys takes no more.
+std::uint64_t most_bytes_for(std::uint64_t keys, unsigned length, unsigned least_depth,
+                             optimize_for goal) {
+  const std::uint64_t packed = bytes_for(keys, length, least_depth, line_format::packed);
+  if (goal == optimize_for::memory) return packed;
+  return std::max(packed, bytes_for(keys, least_length, least_depth, line_format::lanes32));
 }
 
 }  // namespace
@@ -115,21 +171,26 @@ unsigned depth_for(std::uint64_t slots) noexcept {
 
 table_shape resized(table_shape shape, std::uint64_t slots) noexcept {
   shape.group_bits = max_group_bits;
+  if (shape.format != line_format::packed) return with_lanes(shape, slots);
   const table_shape quicker = with_lines(shape, slots);
-  --shape.group_bits;
+  shape.group_bits = max_group_bits - 1;
   const table_shape fuller = with_lines(shape, slots);
   return quicker.word_count() <= times(fuller.word_count(), price_of_speed) ? quicker : fuller;
 }
 
 // With half as many keys, lines of the usual widths have nearly all the quotients that they can.
-std::uint64_t end_of_doubling(std::uint64_t keys) noexcept {
+std::uint64_t end_of_doubling(std::uint64_t keys, line_format format) noexcept {
+  if (format != line_format::packed) {
+    return most_lane_keys(format, lane_table_quotient_bits(format, keys));
+  }
   const std::uint64_t quotients =
       std::bit_ceil(std::max<word>(keys - keys / 6, max_line_quotients));
   return quotients + quotients / 5;
 }
 
 table_shape growing_shape_for(unsigned depth, std::uint64_t keys, unsigned length) noexcept {
-  const auto bits = static_cast<unsigned>(std::bit_width(end_of_doubling(keys))) - 1;
+  const auto bits =
+      static_cast<unsigned>(std::bit_width(end_of_doubling(keys, line_format::packed))) - 1;
   return resized(with_quotient_bits(bits, length + 1 - depth), keys);
 }
 
@@ -141,6 +202,20 @@ table_shape shape_for(unsigned depth, std::uint64_t keys, unsigned length) noexc
   return shorter_runs.word_count() <= fewer_marks.word_count() ? shorter_runs : fewer_marks;
 }
 
+std::optional<table_shape> lane_shape_for(line_format format, unsigned depth, std::uint64_t keys,
+                                          unsigned length) noexcept {
+  unsigned bits = lane_table_quotient_bits(format, keys);
+  const unsigned slot_bits = lane_slot_bits(format);
+  const bool is_narrow = format == line_format::lanes16;
+  // Twice the quotients leave 16-bit lanes half empty at worst, which is no larger than 32-bit
+  // ones.
+  if (is_narrow && depth + bits + slot_bits == length) ++bits;
+  const unsigned least = is_narrow ? slot_bits : least_fingerprint_bits;
+  const unsigned fingerprint_bits = std::max(length + 1, depth + bits + least) - depth - bits;
+  if (bits > max_lane_table_quotient_bits || fingerprint_bits > slot_bits) return std::nullopt;
+  return resized(shape_of(format, bits, fingerprint_bits, slot_bits - fingerprint_bits), keys);
+}
+
 void check_first_size(std::uint64_t capacity, double error_rate) {
   check_target(capacity, error_rate);
   if (capacity > max_keys) {
@@ -150,22 +225,31 @@ void check_first_size(std::uint64_t capacity, double error_rate) {
   layout::check_within_reach(capacity, error_rate);
 }
 
-std::uint64_t first_size_bytes(std::uint64_t capacity, double error_rate) {
-  return bytes_for(capacity, first_length(capacity, error_rate, 0), 0);
+std::uint64_t first_size_bytes(const compact_settings& settings) {
+  const std::uint64_t keys = settings.reserved;
+  if (prefers_lanes16(settings)) return bytes_for(keys, least_length, 0, line_format::lanes16);
+  const unsigned depth = depth_for(keys);
+  const unsigned length = length_for(share_of(keys, depth).planned,
+                                     first_allowance(budget_for(settings.error_rate) >> depth));
+  return bytes_for(
+      keys, length, 0,
+      settings.goal == optimize_for::speed ? line_format::lanes32 : line_format::packed);
 }
 
 // As if each table had all the mass that it is allowed, which leaves the least for later ones.
-std::uint64_t reach_from(growth_point start, std::uint64_t first_keys, std::uint64_t max_bytes,
-                         unsigned least_depth) {
+std::uint64_t reach_from(growth_point start, std::uint64_t first_keys, unsigned least_depth,
+                         const compact_settings& settings) {
   auto [keys, slack] = start;
   while (keys < max_keys) {
     const std::uint64_t next = times(keys, small_step) + 1;
     const word allowance = later_allowance(slack, keys, first_keys);
     // A table that grows is built for the end of its doubling, and has a few slots for repeats.
-    const unsigned length =
-        length_for(std::max(2 * next, end_of_doubling(0) << least_depth), allowance);
+    const unsigned length = length_for(
+        std::max(2 * next, end_of_doubling(0, line_format::packed) << least_depth), allowance);
     const std::uint64_t slots = times(next, large_step) + (slots_for_repeats << least_depth);
-    if (bytes_for(slots, length, least_depth) > max_bytes) return keys;
+    if (most_bytes_for(slots, length, least_depth, settings.goal) > settings.growth.max_bytes) {
+      return keys;
+    }
     const word spent = std::max(stretched(allowance) / next, least_mass) * (next - keys);
     if (spent > slack) {  // The first table to run out is the one that chance gave the most keys.
       const unsigned depth = std::max(least_depth, depth_for(keys));
@@ -177,13 +261,14 @@ std::uint64_t reach_from(growth_point start, std::uint64_t first_keys, std::uint
   return max_keys;
 }
 
-std::uint64_t reach_of_growth(std::uint64_t capacity, double error_rate, std::uint64_t max_bytes,
-                              unsigned least_depth) {
-  const word budget = budget_for(error_rate);
+std::uint64_t reach_of_growth(compact_settings settings, unsigned least_depth) {
+  const std::uint64_t capacity = settings.first_capacity;
+  const word budget = budget_for(settings.error_rate);
   const word spent = std::min(budget, std::max(first_allowance(budget), least_mass * capacity));
+  const word left = prefers_lanes16(settings) ? reserve_after_lanes16(budget) : budget - spent;
   // Elders and their markers take a share of the memory that is up to four times the rate.
-  const std::uint64_t for_elders = 4 * scale(budget, max_bytes);
-  return reach_from({capacity, budget - spent}, capacity, max_bytes - for_elders, least_depth);
+  settings.growth.max_bytes -= 4 * scale(budget, settings.growth.max_bytes);
+  return reach_from({capacity, left}, capacity, least_depth, settings);
 }
 
 growth_point when_full(const table& of) noexcept {

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <optional>
 
 #include "table.hpp"
 
@@ -70,6 +71,16 @@ inline constexpr double large_step = 1.19;
 /// No table's new entries may take more of the slack than this, or its successors would have none.
 [[nodiscard]] constexpr word most_to_spend(word slack) noexcept { return slack - slack / 4; }
 
+/// Lanes of 16 bits fix the length of their entries, and wider ones double the memory. So from this
+/// error rate on, a filter for speed has them first, and they may spend all of the budget but a
+/// reserve for its further growth.
+inline constexpr double least_rate_for_lanes16 = 1.0 / 512;
+
+[[nodiscard]] inline bool prefers_lanes16(const compact_settings& settings) noexcept {
+  return settings.goal == optimize_for::speed && settings.error_rate >= least_rate_for_lanes16;
+}
+[[nodiscard]] constexpr word reserve_after_lanes16(word budget) noexcept { return budget / 64; }
+
 /// The least length at which so many entries stay within `allowance`, if digests are that long.
 [[nodiscard]] unsigned length_for(std::uint64_t keys, word allowance) noexcept;
 
@@ -83,25 +94,31 @@ struct key_share {
 /// The least depth at which `slots` slots in all make tables that are not too large.
 [[nodiscard]] unsigned depth_for(std::uint64_t slots) noexcept;
 
-/// The smallest table for so many slots of the same quotients and width as those of `shape`.
+/// The smallest table for so many slots of the same format, quotients and width as those of
+/// `shape`.
 [[nodiscard]] table_shape resized(table_shape shape, std::uint64_t slots) noexcept;
 
 /// The most keys for which a table that grows has as many quotients as for `keys`. Its quotients
 /// and the length of its entries change together, so that it is built anew once in a doubling.
-[[nodiscard]] std::uint64_t end_of_doubling(std::uint64_t keys) noexcept;
+[[nodiscard]] std::uint64_t end_of_doubling(std::uint64_t keys, line_format format) noexcept;
 
-/// A table on its way to that many, for so many entries of at least `length` bits.
+/// A packed table on its way to that many, for so many entries of at least `length` bits.
 [[nodiscard]] table_shape growing_shape_for(unsigned depth, std::uint64_t keys,
                                             unsigned length) noexcept;
 
-/// The smallest table for so many entries of at least `length` bits.
+/// The smallest packed table for so many entries of at least `length` bits.
 [[nodiscard]] table_shape shape_for(unsigned depth, std::uint64_t keys, unsigned length) noexcept;
+
+/// The same with lanes, if they are wide enough. Lanes of 32 bits count in what the entries leave.
+[[nodiscard]] std::optional<table_shape> lane_shape_for(line_format format, unsigned depth,
+                                                        std::uint64_t keys,
+                                                        unsigned length) noexcept;
 
 /// Throws `std::invalid_argument` or `std::length_error` unless a filter can begin like this.
 void check_first_size(std::uint64_t capacity, double error_rate);
 
-/// The bytes of a new filter.
-[[nodiscard]] std::uint64_t first_size_bytes(std::uint64_t capacity, double error_rate);
+/// The bytes of an empty filter that has room for its reserved keys.
+[[nodiscard]] std::uint64_t first_size_bytes(const compact_settings& settings);
 
 /// A filter whose tables are all full, with so many keys and so much of its error budget left.
 struct growth_point {
@@ -112,12 +129,12 @@ struct growth_point {
 /// Where a filter of tables like this one would be once they have filled their room.
 [[nodiscard]] growth_point when_full(const table& of) noexcept;
 
-/// From `start`, a filter that was made for `first_keys` grows to hold at least so many.
+/// From `start`, a filter that was made for `first_keys` grows to hold at least so many. Of the
+/// settings, only the memory cap and the goal count.
 [[nodiscard]] std::uint64_t reach_from(growth_point start, std::uint64_t first_keys,
-                                       std::uint64_t max_bytes, unsigned least_depth);
+                                       unsigned least_depth, const compact_settings& settings = {});
 
 /// A new filter takes at least so many keys, each once, before it refuses one.
-[[nodiscard]] std::uint64_t reach_of_growth(std::uint64_t capacity, double error_rate,
-                                            std::uint64_t max_bytes, unsigned least_depth = 0);
+[[nodiscard]] std::uint64_t reach_of_growth(compact_settings settings, unsigned least_depth = 0);
 
 }  // namespace bloomery::detail::compact

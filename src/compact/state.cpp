@@ -66,6 +66,7 @@ table_list state::all_tables() const {
 
 void state::replace_all(table_list tables) {
   const std::uint64_t new_bytes = compact::size_bytes(tables);
+  const line_format format = tables.back().format;
   std::uint64_t inserts = 0;
   std::vector<directory> directories;
   table_list of_stripe;
@@ -77,6 +78,7 @@ void state::replace_all(table_list tables) {
   }
   exchange_bytes(size_bytes, new_bytes);
   counted_inserts = inserts;
+  newest_format = format;
   for (stripe& part : stripes) part.lock.begin_change();
   if (policy.concurrent) readers->wait_for_readers();
   for (std::size_t at = 0; at < stripes.size(); ++at) {

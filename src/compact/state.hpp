@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "builder.hpp"
+#include "contents.hpp"
 #include "directory.hpp"
 #include "readers.hpp"
 
@@ -66,6 +67,8 @@ struct state {
   std::atomic<std::uint64_t> size_bytes = 0;
   /// The inserts that it began with, and all that came in bulk since.
   std::atomic<std::uint64_t> counted_inserts = 0;
+  /// That of the table that was made last, which batches expect. Only their speed depends on it.
+  std::atomic<line_format> newest_format = line_format::packed;
 };
 
 /// In order, holding one stripe at a time. A vacant filter, which is null, has none.

@@ -13,7 +13,10 @@ using namespace compact;
 namespace {
 
 /// The last byte of the parameters. Release 1.1 stored 0 or 6 there, and regions in its sections.
-constexpr std::uint8_t tables_of_lines = 1;
+constexpr std::uint8_t tables_for_memory = 1;
+constexpr std::uint8_t tables_for_speed = 2;
+
+bool means_regions(std::uint8_t form) { return form == 0 || form == 6; }
 
 }  // namespace
 
@@ -24,9 +27,11 @@ compact_settings compact_settings::of(const descriptor& stored) {
       stored.capacity, stored.error_rate, {.max_bytes = fields.take<std::uint64_t>()}};
   made.reserved = fields.take<std::uint64_t>();
   const auto form = fields.take<std::uint8_t>();
-  if (!fields.rest().empty() || (form != tables_of_lines && form != 0 && form != 6)) {
+  if (!fields.rest().empty() ||
+      (form != tables_for_memory && form != tables_for_speed && !means_regions(form))) {
     fail<format_error>("the parameters are not those of a compact filter");
   }
+  if (form == tables_for_speed) made.goal = optimize_for::speed;
   return made;
 }
 
@@ -35,7 +40,8 @@ void compact_settings::describe(descriptor& result) const {
   result.error_rate = error_rate;
   append_field(result.parameters, growth.max_bytes);
   append_field(result.parameters, reserved);
-  append_field(result.parameters, tables_of_lines);
+  append_field(result.parameters,
+               goal == optimize_for::speed ? tables_for_speed : tables_for_memory);
 }
 
 compact_core::compact_core(const compact_policy& policy, const descriptor& stored,
@@ -43,7 +49,7 @@ compact_core::compact_core(const compact_policy& policy, const descriptor& store
     : policy_(policy) {
   compact_settings settings = compact_settings::of(stored);
   if (stored.sections == 0) return;
-  const bool has_regions = stored.parameters.back() != std::byte{tables_of_lines};
+  const bool has_regions = means_regions(std::to_integer<std::uint8_t>(stored.parameters.back()));
   table_list tables;
   for (std::size_t index = 0; index < stored.sections; ++index) {
     for (held_words rest = section(index); !rest.words.empty();) {

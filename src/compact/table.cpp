@@ -9,6 +9,16 @@
 namespace bloomery::detail::compact {
 namespace {
 
+bool has_valid_lanes(table_shape shape) {
+  const bool is_known = shape.format == line_format::lanes32 ||
+                        (shape.format == line_format::lanes16 && shape.count_bits == 0);
+  return is_known && shape.slot_bits() == lane_slot_bits(shape.format) &&
+         shape.quotient_bits >= lane_quotient_bits &&
+         shape.quotient_bits <= max_lane_table_quotient_bits &&
+         shape.line_quotients() <= max_lane_quotients &&
+         shape.lines == divide_up(shape.quotients(), shape.line_quotients());
+}
+
 bool is_valid(table_shape shape, unsigned depth) {
   if (shape.quotient_bits > max_quotient_bits) return false;
   const unsigned entry_bits = depth + shape.quotient_bits + shape.fingerprint_bits;
@@ -16,7 +26,8 @@ bool is_valid(table_shape shape, unsigned depth) {
          shape.fingerprint_bits >= least_fingerprint_bits && shape.slot_bits() <= max_slot_bits &&
          shape.quotient_bits + shape.slot_bits() <= word_bits &&
          shape.group_bits <= max_group_bits && shape.lines < shape.quotients() &&
-         shape.lines <= max_lines && word{shape.lines} * max_line_quotients >= shape.quotients();
+         shape.lines <= max_lines && word{shape.lines} * max_line_quotients >= shape.quotients() &&
+         (shape.format == line_format::packed || has_valid_lanes(shape));
 }
 
 }  // namespace
@@ -56,10 +67,18 @@ void table::adopt(held_words held) {
   quotient_shift = static_cast<std::uint8_t>(word_bits - range.depth - quotient_bits);
   fingerprint_shift = static_cast<std::uint8_t>(quotient_shift - shape.fingerprint_bits);
   fingerprint_mask = low_bits(~word{0}, shape.fingerprint_bits);
-  line_step = shape.lines << (32 - shape.quotient_bits);
+  format = shape.format;
+  if (format == line_format::packed) {
+    line_step = shape.lines << (32 - shape.quotient_bits);
+    own = {shape.slot_bits(), shape.count_bits, shape.line_quotients()};
+  } else {  // Every line has the same whole number of quotients, and the last may use fewer.
+    line_step = static_cast<std::uint32_t>(divide_up(word{1} << 32, shape.line_quotients()));
+    own.width = shape.slot_bits();
+    own.slots = line_bits / (own.width + lane_quotient_bits);
+    lane_span = shape.line_quotients() << own.width;
+    lane_shift = static_cast<std::uint8_t>(quotient_shift - own.width);
+  }
   step_reciprocal = divide_up(word{1} << reciprocal_bits, line_step);
-  own = {shape.slot_bits(), shape.count_bits,
-         static_cast<unsigned>(divide_up(shape.quotients(), shape.lines))};
   spare = {shape.slot_bits() + line_quotient_bits, shape.count_bits, 1U << shape.group_bits};
 }
 
@@ -92,6 +111,22 @@ entry table::elder_under(word hashed, unsigned bits) const noexcept {
     if (const std::uint64_t count = count_in_ledger(prefix)) return {prefix, count};
   }
   return {0, 0};
+}
+
+void table::take_sums(const table_header& counted) const noexcept {
+  header().inserts = counted.inserts;
+  header().used = counted.used;
+  header().second_slots = counted.second_slots;
+}
+
+bool table::take_lists(std::span<const entry> new_ledger,
+                       std::span<const word> new_tail) const noexcept {
+  if (2 * new_ledger.size() + new_tail.size() > shape.list_words) return false;
+  header().ledger_size = static_cast<std::uint32_t>(new_ledger.size());
+  header().tail_size = static_cast<std::uint32_t>(new_tail.size());
+  std::ranges::copy(new_ledger, ledger().begin());
+  std::ranges::copy(new_tail, tail().begin());
+  return true;
 }
 
 void table::write_in_ledger(entry changed) const noexcept {

@@ -8,6 +8,9 @@
 // What that has no room for is in the *tail*, a sorted list of words. So a list of entries has
 // exactly one table of a given shape.
 //
+// A table's lines are all *packed* (line.hpp), or all *lanes* of one width (lanes.hpp). Spare lines
+// are always packed.
+//
 // A slot holds a count from 1 to 2^count_bits, and an entry takes one slot or two. The rest of a
 // larger count is in the *ledger*, a sorted list of entries. That also has the *elders*: entries
 // that are too short for a fingerprint. Each quotient that an elder covers has a *marker*, a
@@ -39,17 +42,42 @@ inline constexpr unsigned max_group_bits = 4;
 /// Repeats may pass a table's room by this much, so that no single key makes a full one grow.
 inline constexpr std::uint32_t slots_for_repeats = 8;
 
+/// A lane has its quotient within the line above its slot. The highest quotient marks it empty.
+inline constexpr unsigned lane_quotient_bits = 5;
+inline constexpr unsigned max_lane_quotients = (1U << lane_quotient_bits) - 1;
+/// So that a quotient in the whole table and a 16-bit lane's slot fit a signed 32-bit number.
+inline constexpr unsigned max_lane_table_quotient_bits = 19;
+static_assert(max_depth + max_lane_table_quotient_bits + 32 - lane_quotient_bits <= word_bits,
+              "a lane's bits, those of its count too, lie within a digest");
+
+enum class line_format : std::uint8_t { packed, lanes16, lanes32 };
+inline constexpr std::size_t line_formats = 3;
+
+/// For a format that has lanes.
+[[nodiscard]] constexpr unsigned lane_slot_bits(line_format format) noexcept {
+  return (format == line_format::lanes16 ? 16 : 32) - lane_quotient_bits;
+}
+
 struct table_shape {
   std::uint8_t quotient_bits = 0;
   std::uint8_t fingerprint_bits = 0;
   std::uint8_t count_bits = 0;
-  std::uint8_t group_bits = 0;
+  std::uint8_t group_bits : 4 = 0;
+  line_format format : 4 = line_format::packed;
   std::uint32_t lines = 0;
   std::uint32_t list_words = 0;  ///< For the ledger and the tail together.
   std::uint32_t room = 0;        ///< The slots that may be used before it grows.
 
   [[nodiscard]] unsigned slot_bits() const noexcept { return fingerprint_bits + count_bits; }
   [[nodiscard]] std::uint64_t quotients() const noexcept { return word{1} << quotient_bits; }
+  /// The most that a line is home to.
+  [[nodiscard]] unsigned line_quotients() const noexcept {
+    return static_cast<unsigned>(divide_up(quotients(), lines));
+  }
+  /// Of a new entry in a table at `depth`.
+  [[nodiscard]] unsigned length(unsigned depth) const noexcept {
+    return depth + quotient_bits + fingerprint_bits - 1;
+  }
   [[nodiscard]] std::uint64_t spare_lines() const noexcept {
     return divide_up(lines, word{1} << group_bits);
   }
@@ -133,7 +161,7 @@ class table {
     return static_cast<word>(line - lines) / line_words;
   }
   BLOOMERY_INLINE word first_quotient(word line_number) const {
-    return ((line_number << shape.quotient_bits) + shape.lines - 1) / shape.lines;
+    return ((line_number << 32) + line_step - 1) / line_step;
   }
   BLOOMERY_INLINE word* spare_of(const word* line) const {
     return spare_lines +
@@ -153,6 +181,14 @@ class table {
   /// there is none. Safe on a damaged table.
   [[nodiscard]] entry elder_under(word hashed, unsigned bits = word_bits) const noexcept;
 
+  // These two complete a new table whose lines are written.
+
+  /// Takes the numbers of inserts, slots and second slots.
+  void take_sums(const table_header& counted) const noexcept;
+  /// False, with nothing changed, if its lists are too short.
+  [[nodiscard]] bool take_lists(std::span<const entry> new_ledger,
+                                std::span<const word> new_tail) const noexcept;
+
   // The lists must have room for what is new.
   void write_in_ledger(entry changed) const noexcept;
   void add_to_tail(word listed) const noexcept;
@@ -167,11 +203,14 @@ class table {
   std::uint8_t quotient_bits = 0;
   std::uint8_t quotient_shift = 0;     ///< From a digest down to its quotient,
   std::uint8_t fingerprint_shift = 0;  ///< and to its fingerprint.
-  line_shape own;
+  line_format format = line_format::packed;
+  line_shape own;  ///< Of lanes, only the width and the number of slots.
   table_header* fields = nullptr;
   /// So many new entries are sure to find room, of every sort. One test stands for three.
   mutable word credit = 0;
   word* spare_lines = nullptr;
+  std::uint32_t lane_span = 0;  ///< A line's lanes are less than this, unless they are empty.
+  std::uint8_t lane_shift = 0;  ///< From a digest down to a lane.
   table_shape shape;
   line_shape spare;
   digest_range range;

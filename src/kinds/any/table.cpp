@@ -101,13 +101,13 @@ struct compact_family {
   static blueprint plan(descriptor made, const recipe& /*wanted*/) {
     compact::check_first_size(made.capacity, made.error_rate);
     made.parameters.clear();
-    compact_settings{made.capacity, made.error_rate}.describe(made);
-    return {made, compact::first_size_bytes(made.capacity, made.error_rate), 1, 1};
+    const compact_settings settings{made.capacity, made.error_rate};
+    settings.describe(made);
+    return {made, compact::first_size_bytes(settings), 1, 1};
   }
 
   static std::vector<fact> facts(const descriptor& made) {
-    const std::uint64_t cap = compact_settings::of(made).growth.max_bytes;
-    return {{"max_capacity", compact::reach_of_growth(made.capacity, made.error_rate, cap)}};
+    return {{"max_capacity", compact::reach_of_growth(compact_settings::of(made))}};
   }
 };
 

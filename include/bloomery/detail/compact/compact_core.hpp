@@ -15,6 +15,7 @@
 #include "bloomery/descriptor.hpp"
 #include "bloomery/detail/kind.hpp"
 #include "bloomery/max_error_rate.hpp"
+#include "bloomery/optimize_for.hpp"
 
 namespace bloomery::detail::compact {
 struct state;
@@ -32,6 +33,7 @@ struct compact_settings {
   std::uint64_t first_capacity = default_capacity;
   double error_rate = default_error_rate;
   growth_options growth{};
+  optimize_for goal = optimize_for::memory;
   /// The keys that it keeps room for, however few it holds.
   std::uint64_t reserved = first_capacity;
 
@@ -88,6 +90,7 @@ class compact_core {
   void clear();
   void reserve(std::uint64_t keys);
   void shrink_to_fit();
+  void optimize(optimize_for goal);
   /// Neither this one nor any of the others is vacant.
   void merge(std::span<const compact_core* const> others, std::optional<max_error_rate> accepted);
 

@@ -1,0 +1,99 @@
+// What the rest of the compact filter asks of a format of lines, and the slots of one quotient
+// wherever they are: in their line, its spare line or the tail.
+//
+// packed_lines.hpp and lane_lines.hpp are the two formats. Everything that is written against this
+// concept serves both.
+#pragma once
+
+#include <concepts>
+#include <vector>
+
+#include "overflow.hpp"
+
+namespace bloomery::detail::compact {
+
+/// One look at a digest's line, which settles the usual case.
+template <class P, class Place>
+concept line_probe = std::constructible_from<P, const table&, Place> &&
+    requires(const P probe, const table& in, word change) {
+  /// Whether a match may have gone unseen. Only `has_match` may then be asked.
+  { probe.is_partial(in) } -> std::same_as<bool>;
+  { probe.has_match() } -> std::same_as<bool>;
+  /// One bit for each slot that matches.
+  { probe.matches() } -> std::same_as<word>;
+  /// For no match: adds a slot for the digest, with a count of one.
+  probe.insert(in);
+  /// For exactly one match: its slot, a change of its count, and its removal.
+  { probe.match(in) } -> std::same_as<word>;
+  probe.add_to_match(in, change);
+  probe.remove_match(in);
+};
+
+/// Writes every line of a new table from its slots in ascending order, and returns the tail.
+template <class W>
+concept line_writer = std::constructible_from<W, const table&, word> &&
+    requires(W writer, word quotient, word slot) {
+  writer.append(quotient, slot);
+  { writer.finish() } -> std::same_as<std::vector<word>>;
+};
+
+/// Whatever only reads is safe on a damaged table. Whatever adds a slot needs a free word in the
+/// table's lists.
+template <class L>
+concept line_policy = cpu_policy<typename L::cpu> &&
+    line_probe<typename L::probe, typename L::place> && line_writer<typename L::writer> &&
+    requires(const table& in, home at, word value, void (*visit_slot)(word slot),
+             void (*visit_item)(item)) {
+  { L::format } -> std::convertible_to<line_format>;
+  /// All that a probe needs of a digest. Its `line` is right for a table of any format.
+  { L::place_of(in, value) } -> std::same_as<typename L::place>;
+  { L::is_full(in, at.line) } -> std::same_as<bool>;
+
+  // The slots that a quotient has in its line, and whether its run may go on in the overflow.
+  L::for_each_in_line(in, at, visit_slot);
+  { L::matches_in_line(in, at) } -> std::same_as<bool>;
+  { L::may_overflow(in, at) } -> std::same_as<bool>;
+
+  /// Adds a slot, and passes the highest of a full line on.
+  L::insert(in, at, value);
+  /// Removes a slot, and refills the line. False if the slot is in the overflow.
+  { L::remove(in, at, value) } -> std::same_as<bool>;
+
+  /// All slots of the lines from one number up to another, with their quotients in the table.
+  L::for_each_item(in, value, value, visit_item);
+  /// Writes one table's slots into every line of another, and returns the tail.
+  { L::recut(&in, &in) } -> std::same_as<std::vector<word>>;
+};
+
+/// Lanes of 16 bits have none, which the compiler can make use of.
+template <line_policy Lines>
+BLOOMERY_INLINE unsigned count_bits_of(const table& in) {
+  return Lines::format == line_format::lanes16 ? 0 : in.shape.count_bits;
+}
+
+/// In ascending order. Safe on a damaged table.
+template <line_policy Lines, std::invocable<word> Visit>
+BLOOMERY_INLINE void for_each_slot(const table& in, home at, Visit visit) {
+  Lines::for_each_in_line(in, at, visit);
+  if (Lines::may_overflow(in, at)) {
+    overflow<typename Lines::cpu>(in, at.line).for_each(at.quotient, visit);
+  }
+}
+
+/// The lists must have a free word.
+template <line_policy Lines>
+BLOOMERY_INLINE void insert_value(const table* in, word hashed, word slot) {
+  ++in->header().used;
+  Lines::insert(*in, in->home_of(hashed), slot);
+}
+
+/// The slot must be there.
+template <line_policy Lines>
+BLOOMERY_INLINE void remove_value(const table* in, word hashed, word slot) {
+  --in->header().used;
+  const home at = in->home_of(hashed);
+  if (Lines::remove(*in, at, slot)) return;
+  overflow<typename Lines::cpu>(*in, at.line).remove({at.quotient, slot});
+}
+
+}  // namespace bloomery::detail::compact
