@@ -1,4 +1,4 @@
-// Bits within words and bytes, and the two things about them that differ between CPUs.
+// Bits within words and bytes, and the few things about them that differ between CPUs.
 //
 // These functions, and those that build on them, are inlined into entry points that are compiled
 // once for each CPU. So none names an intrinsic, and none passes a vector to another.
@@ -96,7 +96,9 @@ inline constexpr auto bytes_after_skipping = [] {
 }();
 
 /// `piece` is the words that are shifted at a time. `skip` clears the lowest `count` ones of a word
-/// that has more than that.
+/// that has more than that. `deposit` puts the low bits of a value where a mask, which is not all
+/// ones, has its ones. `extract` gives the bits of a mask whose ones are adjacent from bit `shift`
+/// on.
 struct portable_cpu {
   using piece [[gnu::vector_size(16)]] = word;
 
@@ -115,6 +117,18 @@ struct portable_cpu {
 
   BLOOMERY_INLINE static word first_one(word value) { return lowest_one(value); }
 
+  BLOOMERY_INLINE static word deposit(word value, word mask) {
+    word spread = 0;
+    for (word left = low_bits(value, ones_in(mask)); left != 0; left &= left - 1) {
+      spread |= word{1} << lowest_one(skip(mask, lowest_one(left)));
+    }
+    return spread;
+  }
+
+  BLOOMERY_INLINE static word extract(word value, word mask, word shift) {
+    return (value & mask) >> shift;
+  }
+
   /// `Step`, compiled for this CPU and not inlined.
   template <auto Step, class... Arguments>
   [[gnu::noinline]] static auto call(Arguments... arguments) {
@@ -123,16 +137,27 @@ struct portable_cpu {
 };
 
 #ifdef __x86_64__
-/// Before Zen 3, AMD's bit deposit takes hundreds of cycles.
+/// Before Zen 3, AMD's bit deposit and extract take hundreds of cycles.
 template <bool Deposits>
 struct avx2_cpu {
   using piece [[gnu::vector_size(32)]] = word;
 
   BLOOMERY_INLINE static word skip(word value, word count) {
-    if constexpr (!Deposits) return portable_cpu::skip(value, count);
-    word kept = 0;
-    asm("pdep {%2, %1, %0|%0, %1, %2}" : "=r"(kept) : "r"(~word{0} << count), "r"(value));
-    return kept;
+    return Deposits ? deposit(~word{0} << count, value) : portable_cpu::skip(value, count);
+  }
+
+  BLOOMERY_INLINE static word deposit(word value, word mask) {
+    if constexpr (!Deposits) return portable_cpu::deposit(value, mask);
+    word spread = 0;
+    asm("pdep {%2, %1, %0|%0, %1, %2}" : "=r"(spread) : "r"(value), "r"(mask));
+    return spread;
+  }
+
+  BLOOMERY_INLINE static word extract(word value, word mask, word shift) {
+    if constexpr (!Deposits) return portable_cpu::extract(value, mask, shift);
+    word field = 0;
+    asm("pext {%2, %1, %0|%0, %1, %2}" : "=r"(field) : "r"(value), "rm"(mask));
+    return field;
   }
 
   /// GCC tests for zero first, although the instruction needs no such care.
@@ -152,6 +177,8 @@ template <class C>
 concept cpu_policy = requires(word value) {
   typename C::piece;
   { C::skip(value, value) } -> std::same_as<word>;
+  { C::deposit(value, value) } -> std::same_as<word>;
+  { C::extract(value, value, value) } -> std::same_as<word>;
 };
 
 }  // namespace bloomery::detail::compact

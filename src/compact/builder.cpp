@@ -52,7 +52,9 @@ key_share builder::room_for(std::uint64_t used, digest_range range) const noexce
   const key_share reserved = share_of(settings.reserved, range.depth);
   if (used < reserved.most) return reserved;
   double step = why == purpose::fit || why == purpose::keep ? 1 : small_step;
-  if (why == purpose::grow && range.depth >= 3) {
+  if (why == purpose::grow && settings.goal == optimize_for::speed) {
+    step = lanes_step;
+  } else if (why == purpose::grow && range.depth >= 3) {
     step = large_step;
     // The first step of a doubling is of any size, and puts the tables out of step.
     if (static_cast<double>(used) * step >
@@ -191,52 +193,10 @@ void builder::build(digest_range range, std::span<entry> entries, rate_account r
 void builder::split(digest_range range, std::span<entry> entries, rate_account rate,
                     table_list& out) const {
   const auto middle = std::ranges::lower_bound(entries, range.half(1).first, {}, &entry::bits);
-  rate_account lower{static_cast<word>(mass_of({entries.begin(), middle}))};
-  lower.limit = lower.mass + rate.slack() / 2;
-  lower.loan = part_of_loan(rate, lower.limit);
+  const auto [lower, upper] =
+      halves_of(rate, static_cast<word>(mass_of({entries.begin(), middle})));
   build(range.half(0), {entries.begin(), middle}, lower, out);
-  build(range.half(1), {middle, entries.end()},
-        {rate.mass - lower.mass, rate.limit - lower.limit, rate.loan - lower.loan}, out);
-}
-
-bool builder::keeps_slots(const table& old) const noexcept {
-  const table_header& header = old.header();
-  const std::uint64_t planned = room_for(header.used, old.range).planned;
-  if (planned > 2 * max_table_slots) return false;
-  if (old.format == line_format::lanes16) {
-    const slot_counts held{header.used, header.second_slots, header.ledger_size};
-    if (!suits_lanes16(old.range, old.shape, held, header.rate)) return false;
-  } else if (header.second_slots > header.used / (old.own.width + 4) ||
-             length_for(planned, stretched(allowance(old.range, planned, header.rate))) >
-                 old.length()) {
-    return false;
-  }
-
-  std::optional<table_shape> best = plan(old.format, old.range, planned, header.rate);
-  if (!best) return false;
-  if (why == purpose::grow) return best->quotient_bits <= old.shape.quotient_bits;
-  if (old.format == line_format::packed) {
-    best->count_bits = static_cast<std::uint8_t>(
-        std::min<unsigned>(old.shape.count_bits, max_slot_bits - best->fingerprint_bits));
-  }
-  // Keeping them is so much quicker that it is worth some memory.
-  return 7 * resized(old.shape, planned).word_count() <= 8 * resized(*best, planned).word_count();
-}
-
-std::optional<table> builder::recut(const table& old) const {
-  if (!keeps_slots(old)) return std::nullopt;
-  const table_header& header = old.header();
-  table_shape shape = with_room(old.range, old.shape, header.used, header.rate);
-  shape.list_words += 2 * header.ledger_size + header.ledger_size / 2;
-  table made(old.range, shape, policy);
-  const std::vector<word> tail = calls(shape.format).recut(&old, &made);
-  if (!made.take_lists(old.ledger(), tail) ||
-      made.free_list_words() < tail.size() + list_words_for_change) {
-    return std::nullopt;
-  }
-  made.take_sums(header);
-  finish(made, header.rate);
-  return made;
+  build(range.half(1), {middle, entries.end()}, upper, out);
 }
 
 void builder::finish(const table& made, rate_account rate) const noexcept {

@@ -41,8 +41,8 @@ struct builder {
   void build(digest_range range, std::span<entry> entries, rate_account rate,
              table_list& out) const;
 
-  /// The same slots in another number of lines, unless a table built from the entries is better.
-  [[nodiscard]] std::optional<table> recut(const table& old) const;
+  /// The same slots in other lines. There are none if tables built from the entries are better.
+  [[nodiscard]] table_list recut(const table& old) const;
 
   /// The slots to make room for in a table that has so many.
   [[nodiscard]] key_share room_for(std::uint64_t used, digest_range range) const noexcept;
@@ -74,8 +74,18 @@ struct builder {
   /// error rate. If none do, its table is packed too.
   [[nodiscard]] choice choose(digest_range range, std::span<const entry> entries,
                               rate_account rate) const;
-  /// Whether the successor of a table should have the same format, quotients and slots.
-  [[nodiscard]] bool keeps_slots(const table& old) const noexcept;
+  /// A table, or half of it.
+  struct table_part {
+    digest_range range;
+    slot_counts held;
+    std::uint64_t inserts;
+    rate_account rate;
+  };
+  /// That of a successor with slots of the same width, if it should have those. It has no lines
+  /// yet.
+  [[nodiscard]] std::optional<table_shape> kept_shape(const table& old,
+                                                      table_part part) const noexcept;
+  [[nodiscard]] std::optional<table> recut_part(const table& old, table_part part) const;
 
   void split(digest_range range, std::span<entry> entries, rate_account rate,
              table_list& out) const;

@@ -3,8 +3,8 @@
 #include <array>
 #include <utility>
 
-#include "audit.hpp"
 #include "bloomery/detail/refused_batch.hpp"
+#include "innermost.hpp"
 #include "lane_lines.hpp"
 #include "operations.hpp"
 #include "packed_lines.hpp"
@@ -15,9 +15,6 @@ namespace {
 /// A batch fetches the lines of a few keys together. A fetch that misses the TLB holds up all that
 /// follows, so only fetches that are close overlap.
 constexpr std::size_t burst = 8;
-/// How many keys ahead of their use lines are fetched, and for a change then their spare lines.
-constexpr std::size_t ahead = 24;
-constexpr std::size_t spare_ahead = 8;
 
 /// A digest on its way through a batch.
 template <line_policy Lines>
@@ -32,8 +29,9 @@ struct held_stripe {
   static constexpr bool may_find_none = false;
   const stripe* part;
 
+  template <cpu_policy Cpu>
   BLOOMERY_INLINE const table* find(word hashed, word& /*version*/) const {
-    return &part->tables.find(hashed);
+    return &part->tables.find<Cpu>(hashed);
   }
   BLOOMERY_INLINE bool is_still(word /*hashed*/, word /*version*/) const { return true; }
 };
@@ -43,10 +41,11 @@ struct shared_stripes {
   static constexpr bool may_find_none = true;
   const stripe* parts;
 
+  template <cpu_policy Cpu>
   BLOOMERY_INLINE const table* find(word hashed, word& version) const {
     const stripe& part = parts[stripe_number(hashed)];
     version = part.lock.version.load();
-    return version % 2 == 0 ? &part.tables.find(hashed) : nullptr;
+    return version % 2 == 0 ? &part.tables.find<Cpu>(hashed) : nullptr;
   }
   BLOOMERY_INLINE bool is_still(word hashed, word version) const {
     return parts[stripe_number(hashed)].lock.is_still(version);
@@ -57,6 +56,10 @@ struct shared_stripes {
 template <line_policy Lines, class Tables>
 class pipeline {
  public:
+  /// How many keys ahead of their use lines are fetched, and for a change then their spare lines.
+  static constexpr std::size_t ahead = Lines::keys_ahead;
+  static constexpr std::size_t spare_ahead = ahead / 3 / burst * burst;
+
   BLOOMERY_INLINE pipeline(Tables tables, std::span<const digest> digests)
       : tables_(tables), digests_(digests) {
     for (std::size_t first = 0; first < ahead; first += burst) fetch(first);
@@ -71,7 +74,7 @@ class pipeline {
   BLOOMERY_INLINE void fetch(std::size_t first) {
     for (staged<Lines>& key : keys(first)) {
       const word hashed = digests_[first++].value;
-      const table* const in = tables_.find(hashed, key.version);
+      const table* const in = tables_.template find<typename Lines::cpu>(hashed, key.version);
       key.in = in;
       if (Tables::may_find_none && in == nullptr) continue;
       key.at = Lines::place_of(*in, hashed);
@@ -85,42 +88,75 @@ class pipeline {
   std::array<staged<Lines>, std::bit_ceil(ahead + burst)> ring_;
 };
 
-bool grow_and_insert(stripe& part, word hashed) { return part.grow_for(hashed); }
+/// A change in full generality, short of replacing the table.
+struct attempted_change {
+  bool answer;
+  bool table_stays;
+};
 
-bool shrink_after_erase(stripe& part, word hashed) noexcept {
-  part.shrink_at(hashed);
-  return true;
+// Each of the two changes has its usual case, its attempt in a table of any format, and the
+// replacement of the table, which then gives the answer.
+
+struct insertion {
+  static constexpr auto in_stripe = &cpu_calls::insert;
+
+  template <line_policy Lines, std::predicate Otherwise>
+  BLOOMERY_INLINE static bool usually(const table& in, typename Lines::place at,
+                                      Otherwise otherwise) {
+    return insert<Lines>(in, at, otherwise);
+  }
+  BLOOMERY_INLINE static attempted_change attempt(const table& in, word hashed) {
+    const outcome result = calls(in.format).insert_once(&in, hashed);
+    return {result == outcome::was_new, result != outcome::no_room};
+  }
+  static bool replace_table(stripe& part, word hashed) { return part.grow_for(hashed); }
+};
+
+struct erasure {
+  static constexpr auto in_stripe = &cpu_calls::erase;
+
+  template <line_policy Lines, std::predicate Otherwise>
+  BLOOMERY_INLINE static bool usually(const table& in, typename Lines::place at,
+                                      Otherwise otherwise) {
+    return erase<Lines>(in, at, otherwise);
+  }
+  BLOOMERY_INLINE static attempted_change attempt(const table& in, word hashed) {
+    const bool was_there = calls(in.format).erase_once(&in, hashed);
+    return {was_there, in.header().used >= in.header().shrink_at || !was_there};
+  }
+  static bool replace_table(stripe& part, word hashed) noexcept {
+    part.shrink_at(hashed);
+    return true;
+  }
+};
+
+template <class Change>
+[[gnu::noinline]] bool change_anyhow(stripe* part, word hashed, const table* in) {
+  const attempted_change result = Change::attempt(*in, hashed);
+  return result.table_stays ? result.answer : Change::replace_table(*part, hashed);
 }
 
 template <line_policy Lines>
 struct steps {
   using cpu = typename Lines::cpu;
-  using place = typename Lines::place;
 
-  BLOOMERY_INLINE static attempted_change try_insert(const table& in, place at, word hashed) {
-    const outcome result = insert<Lines>(in, at, hashed);
-    return {result == outcome::was_new, result != outcome::no_room};
+  BLOOMERY_INLINE static bool contains_one(const stripe* part, word hashed) {
+    const table& in = part->tables.find<cpu>(hashed);
+    if (in.format != Lines::format) [[unlikely]]
+      return calls(in.format).contains(part, hashed);
+    return contains<Lines>(in, hashed);
   }
 
-  BLOOMERY_INLINE static attempted_change try_erase(const table& in, place at, word hashed) {
-    const bool was_there = erase<Lines>(in, at, hashed);
-    return {was_there, in.header().used >= in.header().shrink_at || !was_there};
-  }
-
-  template <auto Change>
-  BLOOMERY_INLINE static attempted_change try_one(const table* in, word hashed) {
-    const place at = Lines::place_of(*in, hashed);
-    __builtin_prefetch(in->spare_of(at.line));  // A key alone cannot wait to see if it is needed.
-    return Change(*in, at, hashed);
-  }
-
-  /// `Replace` gives the answer if the table does not stay.
-  template <auto Change, auto Replace>
-  BLOOMERY_INLINE static bool change_one(const table* in, word hashed, stripe* part) {
-    const attempted_change result = try_one<Change>(in, hashed);
-    if (result.table_stays) [[likely]]
-      return result.answer;
-    return Replace(*part, hashed);
+  template <class Change>
+  BLOOMERY_INLINE static bool change_one(stripe* part, word hashed) {
+    const table& in = part->tables.find<cpu>(hashed);
+    if (in.format != Lines::format) [[unlikely]]
+      return (calls(in.format).*Change::in_stripe)(part, hashed);
+    const typename Lines::place at = Lines::place_of(in, hashed);
+    // A key alone cannot wait to see if it is needed.
+    __builtin_prefetch(Lines::spare_of(in, at.line));
+    return Change::template usually<Lines>(
+        in, at, [&]() BLOOMERY_INLINE_LAMBDA { return change_anyhow<Change>(part, hashed, &in); });
   }
 
   /// No branch hangs on a line: the few keys that need more than theirs are noted, and done last.
@@ -131,7 +167,7 @@ struct steps {
     std::uint16_t* waiting = left->positions.data();
     pipeline<Lines, Tables> batch(tables, digests);
     for (std::size_t done = 0; done < digests.size();) {
-      batch.fetch(done + ahead);
+      batch.fetch(done + batch.ahead);
       for (const staged<Lines>& key : batch.keys(done)) {
         *waiting = static_cast<std::uint16_t>(done);
         if ((Tables::may_find_none && key.in == nullptr) || key.in->format != Lines::format)
@@ -151,56 +187,58 @@ struct steps {
     const std::span<const std::uint16_t> unsure(left->positions.data(), waiting);
     word version = 0;
     for (const std::uint16_t at : unsure) {
-      if (const table* const in = tables.find(digests[at].value, version)) {
+      if (const table* const in = tables.template find<cpu>(digests[at].value, version)) {
         __builtin_prefetch(in->spare_of(in->home_of(digests[at].value).line));
       }
     }
     for (const std::uint16_t at : unsure) {
       const word hashed = digests[at].value;
-      const table* const in = tables.find(hashed, version);
-      if (in != nullptr) {
-        answers[at] = in->format == Lines::format
-                          ? cpu::template call<&contains_anywhere<Lines>>(in, hashed)
-                          : calls(in->format).contains(in, hashed);
-      }
+      const table* const in = tables.template find<cpu>(hashed, version);
+      if (in != nullptr) answers[at] = calls(in->format).contains_anywhere(in, hashed);
       if (in == nullptr || !tables.is_still(hashed, version)) left->positions[left->count++] = at;
     }
   }
 
   /// Returns the position of the first digest whose table has to be replaced, or else their number.
-  template <auto Change, auto InAnyFormat>
+  template <class Change>
   BLOOMERY_INLINE static std::size_t change_until_replacement(const stripe* part,
                                                               std::span<const digest> digests,
                                                               bool* answers) {
     pipeline<Lines, held_stripe> batch({part}, digests);
     std::size_t done = 0;
     while (done < digests.size()) {
-      batch.fetch(done + ahead);
-      for (const staged<Lines>& key : batch.keys(done + spare_ahead)) {
-        const word* spare = key.in->spare_of(key.at.line);
+      batch.fetch(done + batch.ahead);
+      for (const staged<Lines>& key : batch.keys(done + batch.spare_ahead)) {
+        const word* spare = Lines::spare_of(*key.in, key.at.line);
         asm("" : "+r"(spare));  // Or it is worked out in a branch, which cannot be predicted.
         __builtin_prefetch(Lines::is_full(*key.in, key.at.line) ? spare : key.at.line);
       }
       for (const staged<Lines>& key : batch.keys(done)) {
-        const word hashed = digests[done++].value;
-        const attempted_change result = __builtin_expect(key.in->format == Lines::format, true)
-                                            ? Change(*key.in, key.at, hashed)
-                                            : (calls(key.in->format).*InAnyFormat)(key.in, hashed);
-        if (answers != nullptr) *answers++ = result.answer;
-        if (!result.table_stays) return done - 1;
+        bool table_stays = true;
+        const auto otherwise = [&]() BLOOMERY_INLINE_LAMBDA {
+          const attempted_change result = Change::attempt(*key.in, digests[done].value);
+          table_stays = result.table_stays;
+          return result.answer;
+        };
+        const bool answer = __builtin_expect(key.in->format == Lines::format, true)
+                                ? Change::template usually<Lines>(*key.in, key.at, otherwise)
+                                : otherwise();
+        if (answers != nullptr) answers[done] = answer;
+        if (!table_stays) return done;
+        ++done;
       }
     }
     return done;
   }
 
-  template <auto Change, auto InAnyFormat, auto Replace>
+  template <class Change>
   static void change_many(stripe* part, std::span<const digest> digests, bool* answers) {
     for (std::size_t done = 0; done < digests.size(); ++done) {
-      done += cpu::template call<&change_until_replacement<Change, InAnyFormat>>(
+      done += cpu::template call<&change_until_replacement<Change>>(
           part, digests.subspan(done), answers != nullptr ? answers + done : nullptr);
       if (done == digests.size()) return;
       try {
-        const bool answer = Replace(*part, digests[done].value);
+        const bool answer = Change::replace_table(*part, digests[done].value);
         if (answers != nullptr) answers[done] = answer;
       } catch (const std::length_error& limit) {
         throw refused_batch(limit, digests, done);
@@ -210,22 +248,24 @@ struct steps {
 };
 
 template <line_policy Lines, class Cpu = typename Lines::cpu, class Steps = steps<Lines>>
-constexpr cpu_calls calls_for{
-    Cpu::template call<&contains<Lines>>,
-    Cpu::template call<&Steps::template change_one<&Steps::try_insert, &grow_and_insert>>,
-    Cpu::template call<&Steps::template change_one<&Steps::try_erase, &shrink_after_erase>>,
-    Cpu::template call<&Steps::template try_one<&Steps::try_insert>>,
-    Cpu::template call<&Steps::template try_one<&Steps::try_erase>>,
-    Cpu::template call<&insert_anywhere<Lines>>,
-    Cpu::template call<&count_matches<Lines>>,
-    Cpu::template call<&Steps::template contains_many<held_stripe>>,
-    &Steps::template change_many<&Steps::try_insert, &cpu_calls::try_insert, &grow_and_insert>,
-    &Steps::template change_many<&Steps::try_erase, &cpu_calls::try_erase, &shrink_after_erase>,
-    Cpu::template call<&Steps::template contains_many<shared_stripes>>,
-    Cpu::template call<&unpack<Lines>>,
-    Cpu::template call<&pack<Lines>>,
-    Cpu::template call<&Lines::recut>,
-    Cpu::template call<&audit<Lines>>};
+constexpr cpu_calls calls_for{Cpu::template call<&Steps::contains_one>,
+                              Cpu::template call<&Steps::template change_one<insertion>>,
+                              Cpu::template call<&Steps::template change_one<erasure>>,
+                              Cpu::template call<&Steps::template contains_many<held_stripe>>,
+                              &Steps::template change_many<insertion>,
+                              &Steps::template change_many<erasure>,
+                              Cpu::template call<&Steps::template contains_many<shared_stripes>>,
+                              Cpu::template call<&contains_anywhere<Lines>>,
+                              Cpu::template call<&insert_once_anywhere<Lines>>,
+                              Cpu::template call<&insert_anywhere<Lines>>,
+                              Cpu::template call<&erase_anywhere<Lines>>,
+                              Cpu::template call<&count_matches<Lines>>,
+                              Cpu::template call<&insert_value<Lines>>,
+                              Cpu::template call<&unpack<Lines>>,
+                              Cpu::template call<&pack<Lines>>,
+                              Cpu::template call<&Lines::recut>,
+                              Cpu::template call<&tally<Lines>>,
+                              Cpu::template call<&count_innermost<Lines>>};
 
 constexpr kernel::per_cpu<cpu_calls> packed_calls{
     calls_for<packed_lines<portable_cpu>>,

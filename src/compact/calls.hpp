@@ -10,6 +10,7 @@
 #include "bloomery/detail/kernel/table.hpp"
 #include "packing.hpp"
 #include "state.hpp"
+#include "tally.hpp"
 
 namespace bloomery::detail::compact {
 
@@ -19,56 +20,45 @@ struct undecided {
   std::size_t count = 0;
 };
 
-/// An insert or an erase, short of replacing the table.
-struct attempted_change {
-  bool answer;
-  bool table_stays;  ///< If not, it has to grow for the insert, or to shrink after the erase.
-};
-
 struct alignas(2 * cache_line_bytes) cpu_calls {
-  // These take the digest's table, which has this format. A change may replace it in its stripe.
-  bool (*contains)(const table*, word hashed);
-  bool (*insert)(const table*, word hashed, stripe*);
-  bool (*erase)(const table*, word hashed, stripe*);
-  attempted_change (*try_insert)(const table*, word hashed);
-  attempted_change (*try_erase)(const table*, word hashed);
-  outcome (*insert_copies)(const table*, word hashed, std::uint64_t copies);
-  std::uint64_t (*count)(const table*, word hashed);
-
-  // Batches are quickest in tables of this format, and right in any. Each digest lies in the
-  // stripe's range. Where it changes, `answers` may be null.
+  // Calls on a stripe are quickest in tables of this format, and right in any. Each digest lies in
+  // the stripe's range. Where a batch changes it, `answers` may be null.
+  bool (*contains)(const stripe*, word hashed);
+  bool (*insert)(stripe*, word hashed);
+  bool (*erase)(stripe*, word hashed);
   void (*contains_many)(const stripe*, std::span<const digest>, bool* answers, undecided*);
   void (*insert_many)(stripe*, std::span<const digest>, bool* answers);
   void (*erase_many)(stripe*, std::span<const digest>, bool* answers);
   /// Over all stripes of a concurrent filter, for a reader who is seated.
   void (*contains_unlocked)(const stripe*, std::span<const digest>, bool* answers, undecided*);
 
-  // Whole tables of this format.
+  // The others take a table of this format, and never replace it.
+  bool (*contains_anywhere)(const table*, word hashed);
+  outcome (*insert_once)(const table*, word hashed);
+  outcome (*insert_copies)(const table*, word hashed, std::uint64_t copies);
+  bool (*erase_once)(const table*, word hashed);
+  std::uint64_t (*count)(const table*, word hashed);
+  void (*insert_slot)(const table*, word hashed, word slot);
+
   entry_list (*unpack)(const table*, word first_line, word last_line,
                        std::span<const entry> ledger);
   table_lists (*pack)(std::span<const entry>, std::span<const word> markers, word slots,
                       const table* into);
-  std::vector<word> (*recut)(const table* from, const table* into);
-  void (*audit)(const table*, std::span<const word> markers);
+  recut_result (*recut)(const table* from, const table* into);
+  table_sums (*tally)(const table*, digest_range, std::span<const word> markers);
+  std::uint64_t (*count_innermost)(const table*);
 };
 
 extern const std::array<kernel::per_cpu<cpu_calls>, line_formats> calls_by_format;
 
+BLOOMERY_INLINE const kernel::per_cpu<cpu_calls>& calls_by_cpu(line_format format) {
+  return calls_by_format[static_cast<std::size_t>(format)];
+}
 BLOOMERY_INLINE const cpu_calls& calls(line_format format) {
-  return calls_by_format[static_cast<std::size_t>(format)].at_hand();
+  return calls_by_cpu(format).at_hand();
 }
-
-// A single digest, in a stripe that no other thread changes meanwhile.
-
-BLOOMERY_INLINE bool contains_in(const stripe& part, word hashed) {
-  const table& in = part.tables.find(hashed);
-  return calls(in.format).contains(&in, hashed);
-}
-
-template <auto Change>
-BLOOMERY_INLINE bool change_in(stripe& part, word hashed) {
-  const table& in = part.tables.find(hashed);
-  return (calls(in.format).*Change)(&in, hashed, &part);
+BLOOMERY_INLINE const cpu_calls& calls(const state& filter) {
+  return filter.usual_calls.load(std::memory_order_relaxed)->at_hand();
 }
 
 }  // namespace bloomery::detail::compact

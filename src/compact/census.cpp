@@ -1,6 +1,7 @@
 #include "census.hpp"
 
 #include <algorithm>
+#include <iterator>
 #include <numeric>
 #include <utility>
 
@@ -64,7 +65,10 @@ std::uint8_t census::best_count_bits(std::uint64_t least_slots, table_shape shap
   return static_cast<std::uint8_t>(best.second);
 }
 
-std::vector<word> markers_for(entry_list elders, unsigned address_bits) {
+std::vector<word> markers_for(std::span<const entry> entries, unsigned address_bits) {
+  entry_list elders;
+  std::ranges::copy_if(entries, std::back_inserter(elders),
+                       [&](entry each) { return each.length() <= address_bits; });
   std::ranges::sort(elders, {}, [](entry each) { return std::pair(each.first(), each.length()); });
   const word step = word{1} << (word_bits - address_bits);
   std::vector<word> markers;

@@ -42,7 +42,7 @@ struct census {
   std::array<std::uint64_t, word_bits + 1> by_count_bits{};  ///< That one slot would need for it.
 };
 
-/// A marker for each quotient that an elder covers, in ascending order.
-[[nodiscard]] std::vector<word> markers_for(entry_list elders, unsigned address_bits);
+/// A marker for each quotient that an elder among `entries` covers, in ascending order.
+[[nodiscard]] std::vector<word> markers_for(std::span<const entry> entries, unsigned address_bits);
 
 }  // namespace bloomery::detail::compact

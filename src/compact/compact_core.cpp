@@ -7,7 +7,7 @@
 
 #include "bloomery/error.hpp"
 #include "bloomery/policy/allocator.hpp"
-#include "state.hpp"
+#include "calls.hpp"
 
 namespace bloomery::detail {
 namespace {
@@ -268,7 +268,7 @@ double compact_core::estimated_error_rate() const {
 
 double compact_core::estimated_size() const {
   return static_cast<double>(
-      sum_of(state_, [](const table& each) { return innermost(entries_of(each)); }));
+      sum_of(state_, [](const table& each) { return calls(each.format).count_innermost(&each); }));
 }
 
 double compact_core::estimated_union_size(const compact_core& other) const {

@@ -1,23 +1,12 @@
 #include "contents.hpp"
 
 #include <algorithm>
-#include <iterator>
 #include <vector>
 
 #include "calls.hpp"
 #include "census.hpp"
 
 namespace bloomery::detail::compact {
-namespace {
-
-std::vector<word> markers_of(const table& in) {
-  entry_list elders;
-  std::ranges::copy_if(in.ledger(), std::back_inserter(elders),
-                       [&](entry each) { return each.length() <= in.address_bits(); });
-  return markers_for(std::move(elders), in.address_bits());
-}
-
-}  // namespace
 
 entry_list entries_of(const table& in, digest_range range) {
   const bool is_part = range.depth > in.range.depth;
@@ -41,20 +30,28 @@ entry_list entries_of(std::span<const table> tables, digest_range range) {
   return all;
 }
 
+table_sums sums_of(const table& in, digest_range range) {
+  return calls(in.format).tally(&in, range,
+                                markers_for(within(range, in.ledger()), in.address_bits()));
+}
+
 // A list of slots has one table of a given shape. So writing the lines again shows that they are
-// well formed, and the audit does the rest. The code that changes a table can rely on all that.
+// well formed, and the tally does the rest. The code that changes a table can rely on all that.
 table checked_copy(const table& stored, const compact_policy& policy) {
   table made(stored.range, stored.shape, policy);
-  const std::vector<word> tail = calls(made.format).recut(&stored, &made);
-  made.take_sums(stored.header());
-  made.header().rate = stored.header().rate;
-  made.header().shrink_at = stored.header().shrink_at;
+  const std::vector<word> tail = calls(made.format).recut(&stored, &made).tail;
+  table_header& header = made.header();
+  header = stored.header();
   if (!made.take_lists(stored.ledger(), tail) ||
       !std::ranges::equal(made.words(), stored.words())) {
     refuse_damaged("a table is not sound");
   }
   check_entries(made.ledger(), made.range, made.length());
-  calls(made.format).audit(&made, markers_of(made));
+  const table_sums sums = sums_of(made, made.range);
+  if (sums.mass != header.rate.mass || sums.inserts != header.inserts || sums.used != header.used ||
+      sums.second_slots != header.second_slots) {
+    refuse_damaged("a table's sums are wrong");
+  }
   return made;
 }
 

@@ -4,13 +4,16 @@
 #include <cstdint>
 #include <span>
 
-#include "table.hpp"
+#include "tally.hpp"
 
 namespace bloomery::detail::compact {
 
 /// Those that lie in `range`. If a table is damaged they mean nothing, but the call is safe.
 [[nodiscard]] entry_list entries_of(const table& in, digest_range range = {});
 [[nodiscard]] entry_list entries_of(std::span<const table> tables, digest_range range);
+
+/// Of a sound table, or of its lower half.
+[[nodiscard]] table_sums sums_of(const table& in, digest_range range);
 
 /// A copy that is safe to change. Throws `format_error` unless every word is as it should be.
 [[nodiscard]] table checked_copy(const table& stored, const compact_policy& policy);

@@ -30,7 +30,7 @@ BLOOMERY_INLINE word bits_of(const table& in, word hashed, word fingerprint) {
 
 template <line_policy Lines>
 BLOOMERY_INLINE bool contains_anywhere(const table* in, word hashed) {
-  const home at = in->home_of(hashed);
+  const home at = in->home_of<typename Lines::cpu>(hashed);
   bool found = Lines::matches_in_line(*in, at);
   if (found || !Lines::may_overflow(*in, at)) return found;
   const overflow<typename Lines::cpu> passed(*in, at.line);
@@ -46,7 +46,7 @@ BLOOMERY_INLINE bool contains_anywhere(const table* in, word hashed) {
 /// The sum of the counts of the digest's matches. Safe on a damaged table.
 template <line_policy Lines>
 BLOOMERY_INLINE std::uint64_t count_matches(const table* in, word hashed) {
-  const home at = in->home_of(hashed);
+  const home at = in->home_of<typename Lines::cpu>(hashed);
   const unsigned count_bits = in->shape.count_bits;
   std::uint64_t total = 0;
   word previous = 0;
@@ -70,7 +70,7 @@ BLOOMERY_INLINE std::uint64_t count_matches(const table* in, word hashed) {
 /// Its count is zero if the digest tests absent.
 template <line_policy Lines>
 BLOOMERY_INLINE entry longest_match(const table& in, word hashed) {
-  const home at = in.home_of(hashed);
+  const home at = in.home_of<typename Lines::cpu>(hashed);
   const unsigned count_bits = in.shape.count_bits;
   word longest = 0;
   std::uint64_t count = 0;
@@ -118,7 +118,7 @@ BLOOMERY_INLINE void recount(const table* in, entry old, std::uint64_t count) {
     in->write_in_ledger({old.bits, count - std::min(count, most)});
   }
   // The second slot takes what the first is too small for.
-  const word empty = (old.bits >> in->fingerprint_shift & in->fingerprint_mask) << count_bits;
+  const word empty = (old.bits & in->fingerprint_mask) >> in->fingerprint_shift << count_bits;
   for (const std::uint64_t before : {word{0}, most / 2}) {
     const std::uint64_t had = std::clamp(old.count, before, before + most / 2) - before;
     const std::uint64_t has = std::clamp(count, before, before + most / 2) - before;
@@ -127,6 +127,15 @@ BLOOMERY_INLINE void recount(const table* in, entry old, std::uint64_t count) {
     if (has != 0) Lines::cpu::template call<&insert_value<Lines>>(in, old.bits, empty + has - 1);
   }
   header.second_slots += (count > most / 2 ? 1U : 0U) - (old.count > most / 2 ? 1U : 0U);
+}
+
+/// The table's account of a new entry with a count of one, for which it has credit.
+BLOOMERY_INLINE void charge_new_entry(const table& in) {
+  table_header& header = in.header();
+  --in.credit;
+  header.rate.mass += in.new_mass;
+  ++header.inserts;
+  ++header.used;
 }
 
 /// A digest is counted in its longest match if that is nearly as long as a new entry would be, so
@@ -150,6 +159,19 @@ BLOOMERY_INLINE outcome insert_anywhere(const table* in, word hashed, std::uint6
                 header.rate.slack() >> in->fingerprint_shift >> 1,
                 in->free_list_words() - std::min(in->free_list_words(), list_words_for_change)});
   return result;
+}
+
+/// The same for one copy. It is quicker for a new digest whose run only reaches the overflow.
+template <line_policy Lines>
+BLOOMERY_INLINE outcome insert_once_anywhere(const table* in, word hashed) {
+  using cpu = typename Lines::cpu;
+  if (in->credit == 0 || cpu::template call<&contains_anywhere<Lines>>(in, hashed)) {
+    return cpu::template call<&insert_anywhere<Lines>>(in, hashed, word{1});
+  }
+  charge_new_entry(*in);
+  const home at = in->home_of<cpu>(hashed);
+  Lines::insert(*in, at, (at.fingerprint | 1) << count_bits_of<Lines>(*in));
+  return outcome::was_new;
 }
 
 /// Takes one insert from the digest's longest match. False if it has none.

@@ -14,23 +14,22 @@ using namespace compact;
 
 // Those for a concurrent filter are not inlined, so that a plain one's calls need no stack frame.
 
-template <auto Change>
-[[gnu::noinline]] bool change_locked(state& filter, word hashed) {
+[[gnu::noinline]] bool change_locked(state& filter, word hashed, bool (*change)(stripe*, word)) {
   stripe& part = filter.stripes[stripe_number(hashed)];
   const std::scoped_lock held(part.lock);
-  return change_in<Change>(part, hashed);
+  return change(&part, hashed);
 }
 
 [[gnu::noinline]] bool contains_locked(const stripe& part, word hashed) {
   const std::scoped_lock held(part.lock.mutex);
-  return contains_in(part, hashed);
+  return calls(*part.filter).contains(&part, hashed);
 }
 
 [[gnu::noinline]] bool contains_shared(state& filter, word hashed) {
   const stripe& part = filter.stripes[stripe_number(hashed)];
   if (const reader_seats::visit seated(*filter.readers); seated) [[likely]] {
     if (const word version = part.lock.version.load(); version % 2 == 0) [[likely]] {
-      const bool found = contains_in(part, hashed);
+      const bool found = calls(filter).contains(&part, hashed);
       if (part.lock.is_still(version)) [[likely]]
         return found;
     }
@@ -40,7 +39,7 @@ template <auto Change>
 
 const cpu_calls& batch_calls(const state& filter) {
   kernel::choose_cpu();
-  return calls(filter.newest_format.load(std::memory_order_relaxed));
+  return calls(filter);
 }
 
 /// Sorts a chunk by stripe, so that each lock is taken once. A stripe's digests stay in order.
@@ -93,21 +92,23 @@ bool compact_core::contains(digest hashed) const {
   if (filter == nullptr) [[unlikely]]
     return false;
   if (policy_.concurrent) return contains_shared(*filter, hashed.value);
-  return contains_in(filter->stripes.front(), hashed.value);
+  return calls(*filter).contains(filter->stripes.data(), hashed.value);
 }
 
 bool compact_core::insert(digest hashed) {
-  state& filter = writable_state();
-  if (policy_.concurrent) return change_locked<&cpu_calls::insert>(filter, hashed.value);
-  return change_in<&cpu_calls::insert>(filter.stripes.front(), hashed.value);
+  state* const filter = state_;
+  if (filter == nullptr) [[unlikely]]
+    return insert(hashed, 1);
+  if (policy_.concurrent) return change_locked(*filter, hashed.value, calls(*filter).insert);
+  return calls(*filter).insert(filter->stripes.data(), hashed.value);
 }
 
 bool compact_core::erase(digest hashed) {
   state* const filter = state_;
   if (filter == nullptr) [[unlikely]]
     return false;
-  if (policy_.concurrent) return change_locked<&cpu_calls::erase>(*filter, hashed.value);
-  return change_in<&cpu_calls::erase>(filter->stripes.front(), hashed.value);
+  if (policy_.concurrent) return change_locked(*filter, hashed.value, calls(*filter).erase);
+  return calls(*filter).erase(filter->stripes.data(), hashed.value);
 }
 
 bool compact_core::insert(digest hashed, std::uint64_t copies) {

@@ -23,14 +23,17 @@ class directory {
       places_.insert(places_.end(), std::size_t{1} << (depth - each.range.depth), &each);
     }
     shift_ = (word_bits - depth) % word_bits;
-    mask_ = places_.size() - 1;
+    mask_ = (places_.size() - 1) << shift_;
   }
 
   // A copy's places would point into the original.
   directory(directory&&) = default;
   directory& operator=(directory&&) = default;
 
-  BLOOMERY_INLINE const table& find(word hashed) const { return *place_of(hashed); }
+  template <cpu_policy Cpu = portable_cpu>
+  BLOOMERY_INLINE const table& find(word hashed) const {
+    return *place_of<Cpu>(hashed);
+  }
   [[nodiscard]] std::span<const table> all() const noexcept { return tables_; }
 
   /// Puts `made`, which make up a whole range, in the place of the tables that are there. If it
@@ -48,7 +51,10 @@ class directory {
   }
 
  private:
-  BLOOMERY_INLINE table* place_of(word hashed) const { return places_[hashed >> shift_ & mask_]; }
+  template <cpu_policy Cpu = portable_cpu>
+  BLOOMERY_INLINE table* place_of(word hashed) const {
+    return places_[Cpu::extract(hashed, mask_, shift_)];
+  }
 
   std::vector<table*> places_;
   word shift_ = 0;

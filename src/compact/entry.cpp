@@ -24,6 +24,13 @@ std::span<entry> tidy(std::span<entry> entries, unsigned length) {
   return {entries.data(), next};
 }
 
+entry_list merged(std::span<const entry> some, std::span<const entry> others) {
+  entry_list all(some.size() + others.size());
+  std::ranges::merge(some, others, all.begin(), {}, &entry::bits, &entry::bits);
+  all.resize(tidy(all).size());
+  return all;
+}
+
 std::span<const entry> within(digest_range range, std::span<const entry> entries) {
   return {std::ranges::lower_bound(entries, range.first, {}, &entry::bits),
           std::ranges::upper_bound(entries, range.last(), {}, &entry::bits)};
@@ -50,16 +57,18 @@ void check_entries(std::span<const entry> entries, digest_range range, unsigned 
   }
 }
 
+bool is_innermost(std::span<const entry> entries, std::size_t at) noexcept {
+  // Whatever lies within an entry is next to it in the order.
+  const auto is_inside = [&, outer = entries[at]](std::size_t other) {
+    return other < entries.size() && entries[other].mass() < outer.mass() &&
+           outer.matches(entries[other].bits);
+  };
+  return !is_inside(at - 1) && !is_inside(at + 1);
+}
+
 std::uint64_t innermost(std::span<const entry> entries) noexcept {
   std::uint64_t count = 0;
-  for (std::size_t at = 0; at < entries.size(); ++at) {
-    // Whatever lies within an entry is next to it in the order.
-    const auto is_inside = [&, outer = entries[at]](std::size_t other) {
-      return other < entries.size() && entries[other].mass() < outer.mass() &&
-             outer.matches(entries[other].bits);
-    };
-    if (!is_inside(at - 1) && !is_inside(at + 1)) ++count;
-  }
+  for (std::size_t at = 0; at < entries.size(); ++at) count += is_innermost(entries, at) ? 1U : 0U;
   return count;
 }
 

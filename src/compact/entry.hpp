@@ -69,6 +69,9 @@ struct digest_range {
 /// so no key is lost. Returns those that are left, at the front.
 [[nodiscard]] std::span<entry> tidy(std::span<entry> entries, unsigned length = max_length);
 
+/// The entries of both lists. The counts of those that are alike add up.
+[[nodiscard]] entry_list merged(std::span<const entry> some, std::span<const entry> others);
+
 /// Those of `entries` that lie in `range`.
 [[nodiscard]] std::span<const entry> within(digest_range range, std::span<const entry> entries);
 
@@ -81,8 +84,10 @@ struct digest_range {
 /// Does so unless `entries` are in order, lie in `range`, and are no longer than `length`.
 void check_entries(std::span<const entry> entries, digest_range range, unsigned length);
 
-/// The entries that have no longer one within them. A key that two filters held at different
-/// lengths counts once.
+/// Whether an entry has no longer one within it.
+[[nodiscard]] bool is_innermost(std::span<const entry> entries, std::size_t at) noexcept;
+
+/// The number of such entries. A key that two filters held at different lengths counts once.
 [[nodiscard]] std::uint64_t innermost(std::span<const entry> entries) noexcept;
 
 }  // namespace bloomery::detail::compact

@@ -13,7 +13,7 @@ void commit(stripe& part, std::uint64_t old_bytes, table_list made) {
   state& filter = *part.filter;
   const std::uint64_t new_bytes = size_bytes(made);
   filter.exchange_bytes(old_bytes, new_bytes);
-  filter.newest_format = made.front().format;
+  filter.usual_calls = &calls_by_cpu(made.front().format);
   if (filter.policy.concurrent) filter.readers->wait_for_readers();
   try {
     part.tables.replace(std::move(made));
@@ -26,11 +26,8 @@ void commit(stripe& part, std::uint64_t old_bytes, table_list made) {
 /// Successors for neighbours that make up `range`. One that is alone may only need other lines.
 table_list rebuilt(std::span<const table> old, digest_range range, const builder& wanted,
                    bool may_recut) {
-  table_list made;
-  if (std::optional<table> recut = may_recut ? wanted.recut(old.front()) : std::nullopt) {
-    made.push_back(std::move(*recut));
-    return made;
-  }
+  table_list made = may_recut ? wanted.recut(old.front()) : table_list();
+  if (!made.empty()) return made;
   rate_account rate;
   for (const table& each : old) {
     const rate_account theirs = each.header().rate;
@@ -66,10 +63,10 @@ bool stripe::grow_for(word hashed, std::uint64_t copies) {
   const table& old = tables.find(hashed);
   const rate_account rate = old.header().rate;
   const bool is_full = old.header().used >= old.shape.room;
-  const bool lacks_rate = rate.slack() < entry{prefix_of(hashed, old.length()), 1}.mass();
+  const bool lacks_rate = rate.slack() < old.new_mass;
   // Repeats need room, but no longer entries: those would leave the keys' own too short to count
   // in.
-  const bool grows = lacks_rate || (is_full && !contains_in(*this, hashed));
+  const bool grows = lacks_rate || (is_full && !calls(old.format).contains(this, hashed));
   const builder larger{filter->policy, filter->settings,
                        grows ? builder::purpose::grow : builder::purpose::repair, old.length()};
   table_list made = rebuilt({&old, 1}, old.range, larger, is_full);

@@ -31,6 +31,13 @@ struct lane_vectors {
   vector parts[count];
 };
 
+/// Passes the number of each vector of a line.
+template <class Vectors, std::invocable<std::size_t> Work>
+BLOOMERY_INLINE void for_each_part(Work work) {
+#pragma GCC unroll 4
+  for (std::size_t at = 0; at < Vectors::count; ++at) work(at);
+}
+
 /// `zeros` has `mask_stride` bits for each lane of a line, which are set if the lane is zero.
 /// `has_zero` tells whether any would be. `broadcast` is the same code everywhere, but in a
 /// function without the CPU's target GCC would fill the vector a lane at a time.
@@ -42,6 +49,19 @@ concept lane_cpu_policy = cpu_policy<C> &&
   { C::zeros(line) } -> std::same_as<word>;
   { C::has_zero(line) } -> std::same_as<bool>;
 };
+
+/// A mask with one bit for each lane that is zero,
+template <lane_cpu_policy Cpu, class Vectors>
+BLOOMERY_INLINE word zero_lanes(const Vectors& line) {
+  constexpr unsigned stride = Cpu::template mask_stride<typename Vectors::lane>;
+  return Cpu::zeros(line) & ~word{0} / ((1U << stride) - 1);
+}
+
+/// and the number of the first lane in such a mask.
+template <lane_cpu_policy Cpu, std::integral Lane>
+BLOOMERY_INLINE word first_lane(word mask) {
+  return Cpu::first_one(mask) / Cpu::template mask_stride<Lane>;
+}
 
 struct portable_lanes : portable_cpu {
   static constexpr std::size_t vector_bytes = 16;
@@ -117,7 +137,8 @@ struct avx512_lanes : avx2_cpu<true> {
   [[gnu::target("avx512f,avx512bw")]] static word zeros(const Vectors& line) {
     const auto lanes = reinterpret_cast<__m512i>(line.parts[0]);
     if constexpr (sizeof(typename Vectors::lane) == 2) return _mm512_testn_epi16_mask(lanes, lanes);
-    return _mm512_testn_epi32_mask(lanes, lanes);
+    if constexpr (sizeof(typename Vectors::lane) == 4) return _mm512_testn_epi32_mask(lanes, lanes);
+    return _mm512_testn_epi64_mask(lanes, lanes);
   }
 
   template <class Vectors>

@@ -22,6 +22,7 @@ class lane_lines {
   using writer = lane_writer<Cpu, Lane>;
   static constexpr line_format format =
       sizeof(Lane) == 2 ? line_format::lanes16 : line_format::lanes32;
+  static constexpr std::size_t keys_ahead = 56;
 
   struct place {
     word* line;
@@ -39,23 +40,24 @@ class lane_lines {
     BLOOMERY_INLINE bool has_match() const { return lanes_.has_match(at_.asked, bits_); }
     BLOOMERY_INLINE word matches() const { return lanes_.matches(at_.asked, bits_); }
 
-    BLOOMERY_INLINE void insert(const table& in) const {
+    BLOOMERY_INLINE bool insert(const table& in) const {
       const auto last_one = static_cast<Lane>(-bits_);
-      add_lane(in, at_.line, lanes_, last_, static_cast<Lane>((at_.asked & bits_) | last_one));
+      return add_lane(in, at_.line, lanes_, last_,
+                      static_cast<Lane>((at_.asked & bits_) | last_one));
     }
 
     BLOOMERY_INLINE word match(const table& /*in*/) const { return matching_lane() & slot_mask; }
     BLOOMERY_INLINE void add_to_match(const table& /*in*/, word change) const {
-      store(at_.line, line_type::index_of(matches()) * sizeof(Lane),
+      store(at_.line, first_lane<Cpu, Lane>(matches()) * sizeof(Lane),
             static_cast<Lane>(matching_lane() + change));
     }
-    BLOOMERY_INLINE void remove_match(const table& in) const {
-      remove_lane(in, at_.line, lanes_, last_, matching_lane());
+    BLOOMERY_INLINE bool remove_match(const table& in) const {
+      return remove_lane(in, at_.line, lanes_, last_, matching_lane());
     }
 
    private:
     BLOOMERY_INLINE Lane matching_lane() const {
-      return line_type::at(at_.line, line_type::index_of(matches()));
+      return line_type::at(at_.line, first_lane<Cpu, Lane>(matches()));
     }
 
     line_type lanes_;
@@ -66,11 +68,12 @@ class lane_lines {
 
   BLOOMERY_INLINE static place place_of(const table& in, word hashed) {
     // The bits of the digest that lie above the lane cancel out, or fall off its top.
-    const word number = in.quotient_of(hashed) * in.line_step >> 32;
-    const auto shift = format == line_format::lanes16 ? in.fingerprint_shift : in.lane_shift;
-    return {
-        in.lines + number * line_words,
-        static_cast<Lane>((hashed >> shift) - static_cast<std::uint32_t>(number) * in.lane_span)};
+    const word number = in.quotient_of<Cpu>(hashed) * in.line_step >> 32;
+    const std::uint32_t start = static_cast<std::uint32_t>(number) * in.lane_span;
+    return {in.lines + number * line_words, static_cast<Lane>((hashed >> in.lane_shift) - start)};
+  }
+  BLOOMERY_INLINE static word* spare_of(const table& in, const word* line) {
+    return in.spare_lines + (in.number_of(line) >> max_group_bits) * line_words;
   }
   BLOOMERY_INLINE static bool is_full(const table& /*in*/, const word* line) {
     return line_type::last(line) != line_type::empty;
@@ -80,7 +83,7 @@ class lane_lines {
   BLOOMERY_INLINE static void for_each_in_line(const table& /*in*/, home at, Visit& visit) {
     const word run = line_type(at.line).equal(lane_of(at, 0), static_cast<Lane>(~slot_mask));
     for (word left = run; left != 0; left &= left - 1) {
-      visit(line_type::at(at.line, line_type::index_of(left)) & slot_mask);
+      visit(line_type::at(at.line, first_lane<Cpu, Lane>(left)) & slot_mask);
     }
   }
   BLOOMERY_INLINE static bool matches_in_line(const table& in, home at) {
@@ -107,21 +110,56 @@ class lane_lines {
     scratch_vector<position> chunk(lines.chunk_room());
     while (!lines.is_done()) {
       position* const end = Cpu::template call<&read_chunk>(&lines, chunk.data());
-      for (const position each : std::span(chunk.data(), end)) {
-        visit(item{static_cast<word>(each) >> slot_bits, static_cast<word>(each) & slot_mask});
-      }
+      for (const position each : std::span(chunk.data(), end)) visit(item_of(each));
     }
   }
 
-  BLOOMERY_INLINE static std::vector<word> recut(const table* from, const table* into) {
-    reader old_lines(*from, 0, from->shape.lines);
-    writer new_lines(*into, old_lines.chunk_room());
-    while (!old_lines.is_done()) {
-      position* const end =
-          Cpu::template call<&read_chunk>(&old_lines, new_lines.room_for(old_lines.chunk_room()));
-      new_lines.take(end, old_lines.reached());
+  template <std::invocable<item, word> Visit>
+  BLOOMERY_INLINE static word for_each_close_pair(const table& in, Visit& visit) {
+    using vectors = lane_vectors<position, Cpu::vector_bytes>;
+    constexpr word at_once = cache_line_bytes / sizeof(position);
+    typename vectors::vector ones;
+    Cpu::broadcast(ones, static_cast<position>(in.own.ones));
+    reader lines(in, 0, in.shape.lines);
+    std::vector<position> chunk(lines.chunk_room() + at_once);
+    word all = 0;
+    while (!lines.is_done()) {
+      const auto count =
+          static_cast<word>(Cpu::template call<&read_chunk>(&lines, chunk.data()) - chunk.data());
+      all += count;
+      for (word first = 0; first + 1 < count; first += at_once) {
+        vectors differences;
+        for_each_part<vectors>([&](std::size_t at) BLOOMERY_INLINE_LAMBDA {
+          typename vectors::vector own, next;
+          load_vector(own, &chunk[first], at * sizeof own);
+          load_vector(next, &chunk[first + 1], at * sizeof own);
+          differences.parts[at] =
+              (own ^ next) & -ones & ~((own ^ (own - ones)) | (next ^ (next - ones)));
+        });
+        for (word left = zero_lanes<Cpu>(differences); left != 0; left &= left - 1) {
+          const word index = first + first_lane<Cpu, position>(left);
+          if (index + 1 < count) visit(item_of(chunk[index]), item_of(chunk[index + 1]).slot);
+        }
+      }
     }
-    return new_lines.finish();
+    return all;
+  }
+
+  BLOOMERY_INLINE static recut_result recut(const table* from, const table* into) {
+    const word first = from->quotient_of(into->range.first);
+    const word last = from->quotient_of(into->range.last());
+    const word doublings = into->address_bits() - from->address_bits();
+    reader old_lines(*from, first * from->line_step >> 32, (last * from->line_step >> 32) + 1);
+    writer new_lines(*into, old_lines.chunk_room());
+    lane_rebaser<Cpu, Lane> rebaser(*from, first, last, doublings != 0);
+    while (!old_lines.is_done()) {
+      position* const begin = new_lines.room_for(old_lines.chunk_room());
+      position* end = Cpu::template call<&read_chunk>(&old_lines, begin);
+      if (doublings != 0 || into->range.depth != from->range.depth)
+        end = rebaser.rebase(begin, end);
+      new_lines.take(end, (old_lines.reached() - (first << slot_bits)) << doublings);
+    }
+    return {new_lines.finish(), rebaser.take_too_short()};
   }
 
  private:
@@ -134,34 +172,44 @@ class lane_lines {
   /// All of a lane but its count.
   BLOOMERY_INLINE static Lane compared_bits(const table& in) {
     if constexpr (format == line_format::lanes16) return line_type::empty;
-    return static_cast<Lane>(line_type::empty << in.shape.count_bits);
+    return static_cast<Lane>(-in.own.ones);
+  }
+  /// Of a lane or a position.
+  BLOOMERY_INLINE static item item_of(position wide) {
+    return {static_cast<word>(wide) >> slot_bits, static_cast<word>(wide) & slot_mask};
   }
   BLOOMERY_INLINE static Lane lane_of(home at, word slot) {
     return static_cast<Lane>(at.quotient << slot_bits | slot);
   }
 
-  BLOOMERY_INLINE static void add_lane(const table& in, word* line, const line_type& lanes,
+  BLOOMERY_INLINE static bool add_lane(const table& in, word* line, const line_type& lanes,
                                        Lane last, Lane added) {
     lanes.store_with(line, added);
-    if (last != line_type::empty) Cpu::template call<&pass_on>(&in, line, std::max(last, added));
+    if (last == line_type::empty) [[likely]]
+      return true;
+    return Cpu::template call<&pass_on>(&in, line, std::max(last, added));
   }
 
-  BLOOMERY_INLINE static void remove_lane(const table& in, word* line, const line_type& lanes,
+  BLOOMERY_INLINE static bool remove_lane(const table& in, word* line, const line_type& lanes,
                                           Lane last, Lane gone) {
     lanes.store_without(line, gone);
-    if (last != line_type::empty) Cpu::template call<&refill>(&in, line);
+    if (last == line_type::empty) [[likely]]
+      return true;
+    return Cpu::template call<&refill>(&in, line);
   }
 
   // These are not inlined.
 
-  BLOOMERY_INLINE static void pass_on(const table* in, word* line, Lane highest) {
-    overflow<Cpu>(*in, line).add({word{highest} >> slot_bits, word{highest} & slot_mask});
+  BLOOMERY_INLINE static bool pass_on(const table* in, word* line, Lane highest) {
+    overflow<Cpu>(*in, line).add(item_of(highest));
+    return true;
   }
 
-  BLOOMERY_INLINE static void refill(const table* in, word* line) {
+  BLOOMERY_INLINE static bool refill(const table* in, word* line) {
     if (const word lowest = overflow<Cpu>(*in, line).take_lowest(); lowest != 0) {
       store(line, cache_line_bytes - sizeof(Lane), static_cast<Lane>(lowest));
     }
+    return true;
   }
 
   BLOOMERY_INLINE static position* read_chunk(reader* lines, position* out) {

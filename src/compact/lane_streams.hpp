@@ -5,9 +5,11 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <concepts>
 #include <cstddef>
 #include <limits>
+#include <memory>
 #include <span>
 #include <type_traits>
 #include <utility>
@@ -35,7 +37,7 @@ class lane_reader {
 
   BLOOMERY_INLINE lane_reader(const table& in, word first, word last)
       : in_(in),
-        passed_(in, first),
+        passed_(in, std::min(lines_in_chunk, last - first)),
         number_(first),
         last_(last),
         chunk_room_(std::min(lines_in_chunk, last - first) * line::size +
@@ -50,22 +52,20 @@ class lane_reader {
   /// Returns the end of the positions that it has read.
   BLOOMERY_INLINE position* read_chunk(position* out) {
     const word span = in_.lane_span;
-    const word quotients = span >> in_.own.width;
-    const word* const lines = in_.lines;
-    const word end = std::min(last_, number_ + lines_in_chunk);
-    for (word number = number_; number != end; ++number) {
-      const word* const lanes = lines + number * line_words;
-      const auto start = static_cast<position>(number * span);
-      widen(lanes, start, out);
+    const word first = number_;
+    number_ = std::min(last_, first + lines_in_chunk);
+    passed_.read<Cpu>(first, number_);
+    const word* lanes = in_.lines + first * line_words;
+    word count = 0;
+    for (word offset = 0, lines = number_ - first; offset != lines; ++offset, lanes += line_words) {
       const word used = line(lanes).used();
-      out += used;
-      if (used != line::size) continue;
-      passed_.for_each(
-          number, number * quotients, (number + 1) * quotients,
-          [&](word wide) BLOOMERY_INLINE_LAMBDA { *out++ = start + static_cast<position>(wide); });
+      widen(lanes, static_cast<position>((first + offset) * span), out + count);
+      count = passed_.leave_gap(offset, count + used);
     }
-    number_ = end;
-    return out;
+    passed_.fill_gaps([&](word index, word offset, word wide) BLOOMERY_INLINE_LAMBDA {
+      out[index] = static_cast<position>((first + offset) * span + wide);
+    });
+    return out + count;
   }
 
  private:
@@ -76,7 +76,7 @@ class lane_reader {
     constexpr std::size_t count = line::vectors::lanes;
     positions starts;
     Cpu::broadcast(starts, start);
-    line::for_each_part([&]<std::size_t... Index>(
+    for_each_part<typename line::vectors>([&]<std::size_t... Index>(
         std::index_sequence<Index...>) BLOOMERY_INLINE_LAMBDA {
       return [&](std::size_t at) BLOOMERY_INLINE_LAMBDA {
         vector own;
@@ -92,10 +92,76 @@ class lane_reader {
   }
 
   const table& in_;
-  overflow_reader<Cpu> passed_;
+  overflow_reader passed_;
   word number_;
   word last_;
   word chunk_room_;
+};
+
+/// Turns the positions of one table into those of its successor, which has the quotients from
+/// `first` to `last`. If that doubles them, each fingerprint gives up its first bit.
+template <lane_cpu_policy Cpu, std::unsigned_integral Lane>
+class lane_rebaser {
+ public:
+  using position = lane_position<Lane>;
+
+  BLOOMERY_INLINE lane_rebaser(const table& from, word first, word last, bool doubles)
+      : width_(from.own.width),
+        origin_(static_cast<position>(first << width_)),
+        limit_(static_cast<position>((last + 1) << width_)),
+        moved_(doubles ? -static_cast<position>(from.own.ones) : 0),
+        needed_(static_cast<position>(((word{1} << (doubles ? width_ - 2 : width_)) - 1) &
+                                      -from.own.ones)) {}
+
+  /// In place. Returns the end of those that are left.
+  BLOOMERY_INLINE position* rebase(position* begin, position* end) {
+    const std::span all(begin, end);
+    const position* next = first_from(all, origin_);
+    const position* const last = first_from(all, limit_);
+    typename vectors::vector origins, moved, needed;
+    Cpu::broadcast(origins, origin_);
+    Cpu::broadcast(moved, moved_);
+    Cpu::broadcast(needed, needed_);
+    position* out = begin;
+    while (next != last) {
+      for (vectors own, kept; last - next >= at_once; next += at_once, out += at_once) {
+        for_each_part<vectors>([&](std::size_t at) BLOOMERY_INLINE_LAMBDA {
+          load_vector(own.parts[at], next, at * sizeof origins);
+          own.parts[at] -= origins;
+          kept.parts[at] = own.parts[at] & needed;
+        });
+        if (Cpu::has_zero(kept)) [[unlikely]]
+          break;
+        for_each_part<vectors>([&](std::size_t at) BLOOMERY_INLINE_LAMBDA {
+          store(out, at * sizeof origins, own.parts[at] + (own.parts[at] & moved));
+        });
+      }
+      for (const position* const stop = next + std::min(at_once, last - next); next != stop;
+           ++next) {
+        if ((*next & needed_) != 0) {
+          *out++ = *next - origin_ + ((*next - origin_) & moved_);
+        } else {
+          const auto listed = static_cast<word>(*next);
+          too_short_.push_back({listed >> width_, low_bits(listed, width_)});
+        }
+      }
+    }
+    return out;
+  }
+
+  /// Those whose fingerprints had one bit or none, with their old quotients.
+  BLOOMERY_INLINE std::vector<item> take_too_short() { return std::move(too_short_); }
+
+ private:
+  using vectors = lane_vectors<position, Cpu::vector_bytes>;
+  static constexpr std::ptrdiff_t at_once = cache_line_bytes / sizeof(position);
+
+  word width_;
+  position origin_;
+  position limit_;
+  position moved_;   ///< The bits that move up by one. Those of a count do not.
+  position needed_;  ///< A slot that stays has a one among these.
+  std::vector<item> too_short_;
 };
 
 /// Writes every line of a new table. Positions that are out of order do no harm.
@@ -107,61 +173,124 @@ class lane_writer {
   using position = lane_position<Lane>;
 
   BLOOMERY_INLINE lane_writer(const table& into, word slots)
-      : into_(into),
-        passed_(into),
-        buffer_(std::min(slots, lines_in_chunk * line::size) + 2 * line::size) {}
+      : state_(std::make_unique<progress>(into, std::min(slots, 2 * lines_in_chunk * line::size))),
+        next_(state_->buffer.data()),
+        room_end_(state_->room_end()) {}
 
   BLOOMERY_INLINE void append(word quotient, word slot) {
-    const word next = quotient << slot_bits | slot;
-    if (waiting_ + line::size == buffer_.size()) [[unlikely]]
-      Cpu::template call<&make_way>(this, next);
-    buffer_[waiting_++] = static_cast<position>(next);
+    const word added = quotient << slot_bits | slot;
+    if (next_ == room_end_) [[unlikely]] {
+      take(next_, added);
+      room_for(static_cast<word>(next_ - state_->buffer.data()) + 1);  // A crowd may fill it.
+    }
+    *next_++ = static_cast<position>(added);
   }
 
   /// Where so many more positions can be put,
   BLOOMERY_INLINE position* room_for(word count) {
-    buffer_.resize(std::max<word>(buffer_.size(), waiting_ + count + line::size));
-    return buffer_.data() + waiting_;
+    if (static_cast<word>(room_end_ - next_) < count) {
+      next_ = state_->enlarge(next_, count);
+      room_end_ = state_->room_end();
+    }
+    return next_;
   }
 
   /// and their end. Writes the lines that lie below `reached`, for which no more will come.
   BLOOMERY_INLINE void take(position* end, word reached) {
-    waiting_ = static_cast<word>(end - buffer_.data());
-    Cpu::template call<&write_lines>(this, reached);
+    next_ = Cpu::template call<&write_lines>(state_.get(), end, reached);
   }
 
   BLOOMERY_INLINE std::vector<word> finish() {
-    Cpu::template call<&write_lines>(this, ~word{0});
-    return passed_.finish();
+    take(next_, ~word{0});
+    return state_->passed.finish();
   }
 
  private:
   static constexpr unsigned slot_bits = 8 * sizeof(Lane) - lane_quotient_bits;
+  /// A line's slots begin where the last line's end, which takes some 30 cycles to find. So several
+  /// stretches of lines are written side by side.
+  static constexpr word stretches = 4;
+  static constexpr word most_in_stretch = 32;
+  /// In the buffer: for the positions of a line that is not complete, and for those past every
+  /// line.
+  static constexpr word spare_room = 4 * line::size;
 
-  BLOOMERY_INLINE static void make_way(lane_writer* self, word reached) {
-    Cpu::template call<&write_lines>(self, reached);
-    self->room_for(self->waiting_ + 1);  // Crowded slots may fill it before their line is complete.
+  /// Apart from the writer, so that `append` keeps its two pointers in registers.
+  struct progress {
+    BLOOMERY_INLINE progress(const table& table_to_write, word room)
+        : into(table_to_write), passed(table_to_write), buffer(room + spare_room) {}
+
+    /// The buffer keeps a line's worth of room for positions that lie past every line.
+    BLOOMERY_INLINE position* room_end() { return buffer.data() + buffer.size() - line::size; }
+
+    position* enlarge(const position* end, word count) {
+      const auto waiting = static_cast<word>(end - buffer.data());
+      buffer.resize(waiting + count + spare_room);
+      return buffer.data() + waiting;
+    }
+
+    const table& into;
+    overflow_writer passed;
+    scratch_vector<position> buffer;
+    word number = 0;  ///< Of the first line that is not written yet.
+  };
+
+  /// Moves the positions that are left to the front of the buffer, and returns their end.
+  BLOOMERY_INLINE static position* write_lines(progress* state, position* end, word reached) {
+    std::fill_n(end, line::size, std::numeric_limits<position>::max());
+    const word last = std::min<word>(state->into.shape.lines, reached / state->into.lane_span);
+    position* next = state->buffer.data();
+    while (state->number + stretches <= last) {
+      const word each = std::min(most_in_stretch, (last - state->number) / stretches);
+      next = write_stretches<stretches>(*state, {next, end}, each);
+    }
+    if (state->number < last) next = write_stretches<1>(*state, {next, end}, last - state->number);
+    std::memmove(state->buffer.data(), next, static_cast<word>(end - next) * sizeof(position));
+    return state->buffer.data() + (end - next);
   }
 
-  BLOOMERY_INLINE static void write_lines(lane_writer* self, word reached) {
-    const word span = self->into_.lane_span;
-    word* const lines = self->into_.lines;
-    const position* next = self->buffer_.data();
-    position* const end = self->buffer_.data() + self->waiting_;
-    std::fill_n(end, line::size, std::numeric_limits<position>::max());
-    const word last = std::min<word>(self->into_.shape.lines, reached / span);
-    word number = self->number_;
-    for (; number < last; ++number) {
-      const auto start = static_cast<position>(number * span);
-      const auto limit = static_cast<position>((number + 1) * span);
-      next += narrow(next, start, static_cast<position>(span), lines + number * line_words);
-      for (; *next < limit; ++next) {
-        self->passed_.add(number, number * (span >> slot_bits), static_cast<Lane>(*next - start));
+  /// Writes `Count` times `each` lines, and returns the first position after theirs.
+  template <word Count>
+  BLOOMERY_INLINE static position* write_stretches(progress& state, std::span<position> waiting,
+                                                   word each) {
+    const word span = state.into.lane_span;
+    word* const lines = state.into.lines;
+    const word first = state.number;
+    std::array<position*, Count> next{waiting.data()};
+    for (word at = 1; at < Count; ++at) {
+      next[at] = first_from(waiting, static_cast<position>((first + at * each) * span));
+    }
+    // Spare lines are written in order, so the lines that overflow are only noted at first.
+    std::array<const position*, Count * most_in_stretch> further;
+    std::array<std::uint32_t, Count> overflowed{};
+    for (word step = 0; step < each; ++step) {
+#pragma GCC unroll 4
+      for (word at = 0; at < Count; ++at) {
+        const word number = first + at * each + step;
+        const auto limit = static_cast<position>((number + 1) * span);
+        next[at] += narrow(next[at], static_cast<position>(number * span),
+                           static_cast<position>(span), lines + number * line_words);
+        if (*next[at] >= limit) [[likely]]
+          continue;
+        further[at * most_in_stretch + step] = next[at];
+        overflowed[at] |= 1U << step;
+        while (*++next[at] < limit) {
+        }
       }
     }
-    self->number_ = number;
-    self->waiting_ = static_cast<word>(end - next);
-    std::memmove(self->buffer_.data(), next, self->waiting_ * sizeof(position));
+    for (word at = 0; at < Count; ++at) {
+      for (word left = overflowed[at]; left != 0; left &= left - 1) {
+        const word number = first + at * each + lowest_one(left);
+        const auto start = static_cast<position>(number * span);
+        const auto limit = static_cast<position>((number + 1) * span);
+        for (const position* slot = further[at * most_in_stretch + lowest_one(left)]; *slot < limit;
+             ++slot) {
+          state.passed.add(number, number * (span >> slot_bits), static_cast<Lane>(*slot - start));
+        }
+      }
+    }
+    state.number += Count * each;
+    return next.back();
   }
 
   /// Fills a line with those of the next positions that lie in it, and returns their number.
@@ -173,7 +302,7 @@ class lane_writer {
     Cpu::broadcast(starts, start);
     Cpu::broadcast(spans, span);
     typename line::vectors inverted;
-    line::for_each_part([&]<std::size_t... Index>(
+    for_each_part<typename line::vectors>([&]<std::size_t... Index>(
         std::index_sequence<Index...>) BLOOMERY_INLINE_LAMBDA {
       return [&](std::size_t at) BLOOMERY_INLINE_LAMBDA {
         positions low, high;
@@ -189,15 +318,12 @@ class lane_writer {
         inverted.parts[at] = ~made;
       };
     }(std::make_index_sequence<line::vectors::lanes>()));
-    return line::size - ones_in(Cpu::zeros(inverted)) / Cpu::template mask_stride<Lane>;
+    return line::size - ones_in(zero_lanes<Cpu>(inverted));
   }
 
-  const table& into_;
-  overflow_writer<Cpu> passed_;
-  scratch_vector<position>
-      buffer_;  ///< It has a line's worth of room after those that are waiting.
-  word waiting_ = 0;
-  word number_ = 0;  ///< Of the first line that is not written yet.
+  std::unique_ptr<progress> state_;
+  position* next_;
+  position* room_end_;
 };
 
 }  // namespace bloomery::detail::compact

@@ -27,7 +27,7 @@ class lane_line {
   static constexpr Lane empty = std::numeric_limits<Lane>::max();
 
   BLOOMERY_INLINE explicit lane_line(const word* line) {
-    for_each_part([&](std::size_t at) BLOOMERY_INLINE_LAMBDA {
+    for_each_part<vectors>([&](std::size_t at) BLOOMERY_INLINE_LAMBDA {
       load_vector(lanes_.parts[at], line, at * sizeof(vector));
     });
   }
@@ -37,9 +37,7 @@ class lane_line {
   }
   BLOOMERY_INLINE static Lane last(const word* line) { return at(line, size - 1); }
 
-  // A mask has one bit for each lane that it names. `index_of` finds the first of those lanes.
-
-  BLOOMERY_INLINE static word index_of(word mask) { return Cpu::first_one(mask) / stride; }
+  // These two return masks as `zero_lanes` does.
 
   /// The lanes that have these values in `bits`.
   BLOOMERY_INLINE word equal(Lane value, Lane bits) const {
@@ -47,10 +45,10 @@ class lane_line {
     Cpu::broadcast(values, value);
     Cpu::broadcast(compared, bits);
     vectors differences;
-    for_each_part([&](std::size_t at) BLOOMERY_INLINE_LAMBDA {
+    for_each_part<vectors>([&](std::size_t at) BLOOMERY_INLINE_LAMBDA {
       differences.parts[at] = (lanes_.parts[at] ^ values) & compared;
     });
-    return Cpu::zeros(differences) & first_bits;
+    return zero_lanes<Cpu>(differences);
   }
 
   /// The lanes whose fingerprints are prefixes of that in `asked`, in the same quotient. `bits` are
@@ -58,7 +56,7 @@ class lane_line {
   BLOOMERY_INLINE word matches(Lane asked, Lane bits) const {
     vectors differences;
     compare(asked, bits, differences);
-    return Cpu::zeros(differences) & first_bits;
+    return zero_lanes<Cpu>(differences);
   }
   BLOOMERY_INLINE bool has_match(Lane asked, Lane bits) const {
     vectors differences;
@@ -73,7 +71,7 @@ class lane_line {
     vector added_lanes;
     Cpu::broadcast(added_lanes, added);
     vector previous{};
-    for_each_part([&](std::size_t at) BLOOMERY_INLINE_LAMBDA {
+    for_each_part<vectors>([&](std::size_t at) BLOOMERY_INLINE_LAMBDA {
       // Each lane becomes the median of itself, the lane before it and the added one.
       const vector own = lanes_.parts[at];
       vector before;
@@ -89,7 +87,7 @@ class lane_line {
     vector gone_lanes;
     Cpu::broadcast(gone_lanes, gone);
     const vector empty_lanes = ~vector{};
-    for_each_part([&](std::size_t at) BLOOMERY_INLINE_LAMBDA {
+    for_each_part<vectors>([&](std::size_t at) BLOOMERY_INLINE_LAMBDA {
       const vector own = lanes_.parts[at];
       const vector next = at + 1 < vectors::count ? lanes_.parts[at + 1] : empty_lanes;
       vector after;
@@ -98,23 +96,14 @@ class lane_line {
     });
   }
 
-  template <std::invocable<std::size_t> Work>
-  BLOOMERY_INLINE static void for_each_part(Work work) {
-#pragma GCC unroll 4
-    for (std::size_t at = 0; at < vectors::count; ++at) work(at);
-  }
-
  private:
-  static constexpr unsigned stride = Cpu::template mask_stride<Lane>;
-  static constexpr word first_bits = ~word{0} / ((1U << stride) - 1);
-
   /// Zero in each lane that matches. Taking one from a fingerprint flips its last one and the zeros
   /// after that, so those bits cannot differ both before and after. Adding `bits` takes that one.
   BLOOMERY_INLINE void compare(Lane asked, Lane bits, vectors& differences) const {
     vector values, compared;
     Cpu::broadcast(values, asked);
     Cpu::broadcast(compared, bits);
-    for_each_part([&](std::size_t at) BLOOMERY_INLINE_LAMBDA {
+    for_each_part<vectors>([&](std::size_t at) BLOOMERY_INLINE_LAMBDA {
       const vector own = lanes_.parts[at];
       differences.parts[at] = (own ^ values) & ((own + compared) ^ values) & compared;
     });

@@ -12,7 +12,8 @@
 
 namespace bloomery::detail::compact {
 
-/// One look at a digest's line, which settles the usual case.
+/// One look at a digest's line, which settles the usual case. `insert` and `remove_match` return
+/// true, so that their work on a full line is a tail call, and the caller needs no stack frame.
 template <class P, class Place>
 concept line_probe = std::constructible_from<P, const table&, Place> &&
     requires(const P probe, const table& in, word change) {
@@ -22,11 +23,11 @@ concept line_probe = std::constructible_from<P, const table&, Place> &&
   /// One bit for each slot that matches.
   { probe.matches() } -> std::same_as<word>;
   /// For no match: adds a slot for the digest, with a count of one.
-  probe.insert(in);
+  { probe.insert(in) } -> std::same_as<bool>;
   /// For exactly one match: its slot, a change of its count, and its removal.
   { probe.match(in) } -> std::same_as<word>;
   probe.add_to_match(in, change);
-  probe.remove_match(in);
+  { probe.remove_match(in) } -> std::same_as<bool>;
 };
 
 /// Writes every line of a new table from its slots in ascending order, and returns the tail.
@@ -37,16 +38,27 @@ concept line_writer = std::constructible_from<W, const table&, word> &&
   { writer.finish() } -> std::same_as<std::vector<word>>;
 };
 
+/// A table of lanes can be cut into one that has only a part of its range, or one more address bit.
+/// Any other keeps both.
+struct recut_result {
+  std::vector<word> tail;
+  /// The slots that have no bit to spare for the address, in ascending order. They are left out.
+  std::vector<item> too_short{};
+};
+
 /// Whatever only reads is safe on a damaged table. Whatever adds a slot needs a free word in the
 /// table's lists.
 template <class L>
 concept line_policy = cpu_policy<typename L::cpu> &&
     line_probe<typename L::probe, typename L::place> && line_writer<typename L::writer> &&
     requires(const table& in, home at, word value, void (*visit_slot)(word slot),
-             void (*visit_item)(item)) {
+             void (*visit_item)(item), void (*visit_pair)(item lower, word higher)) {
   { L::format } -> std::convertible_to<line_format>;
+  /// How many keys ahead of their use a batch fetches lines. The less work a key is, the more.
+  { L::keys_ahead } -> std::convertible_to<std::size_t>;
   /// All that a probe needs of a digest. Its `line` is right for a table of any format.
   { L::place_of(in, value) } -> std::same_as<typename L::place>;
+  { L::spare_of(in, at.line) } -> std::same_as<word*>;
   { L::is_full(in, at.line) } -> std::same_as<bool>;
 
   // The slots that a quotient has in its line, and whether its run may go on in the overflow.
@@ -61,8 +73,11 @@ concept line_policy = cpu_policy<typename L::cpu> &&
 
   /// All slots of the lines from one number up to another, with their quotients in the table.
   L::for_each_item(in, value, value, visit_item);
-  /// Writes one table's slots into every line of another, and returns the tail.
-  { L::recut(&in, &in) } -> std::same_as<std::vector<word>>;
+  /// In order, at least each two neighbouring slots of one quotient of which one has a prefix of
+  /// the other's fingerprint. Returns the number of all slots.
+  { L::for_each_close_pair(in, visit_pair) } -> std::same_as<word>;
+  /// Writes one table's slots into every line of another.
+  { L::recut(&in, &in) } -> std::same_as<recut_result>;
 };
 
 /// Lanes of 16 bits have none, which the compiler can make use of.
@@ -84,14 +99,14 @@ BLOOMERY_INLINE void for_each_slot(const table& in, home at, Visit visit) {
 template <line_policy Lines>
 BLOOMERY_INLINE void insert_value(const table* in, word hashed, word slot) {
   ++in->header().used;
-  Lines::insert(*in, in->home_of(hashed), slot);
+  Lines::insert(*in, in->home_of<typename Lines::cpu>(hashed), slot);
 }
 
 /// The slot must be there.
 template <line_policy Lines>
 BLOOMERY_INLINE void remove_value(const table* in, word hashed, word slot) {
   --in->header().used;
-  const home at = in->home_of(hashed);
+  const home at = in->home_of<typename Lines::cpu>(hashed);
   if (Lines::remove(*in, at, slot)) return;
   overflow<typename Lines::cpu>(*in, at.line).remove({at.quotient, slot});
 }

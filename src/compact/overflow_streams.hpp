@@ -1,7 +1,9 @@
 // The spare lines and the tail of a whole table, read or written in the order of their lines.
 #pragma once
 
+#include <algorithm>
 #include <concepts>
+#include <cstdint>
 #include <memory>
 #include <span>
 #include <utility>
@@ -16,46 +18,77 @@ BLOOMERY_INLINE word most_overflow(const table& in, word lines) {
   return ((lines >> in.shape.group_bits) + 2) * in.spare.slots + in.tail().size();
 }
 
-/// Safe on a damaged table: it passes no slot twice, and none beyond the tail's present end.
-template <cpu_policy Cpu>
+/// Merges what some lines have passed on into the stream of their own slots, with no branch for
+/// each line: the lines leave gaps, which are filled afterwards. Safe on a damaged table.
 class overflow_reader {
  public:
-  BLOOMERY_INLINE overflow_reader(const table& in, word first_line)
-      : in_(in),
-        tail_(in.tail()),
-        listed_(first_from(tail_, in.first_quotient(first_line) << in.own.width)) {}
+  /// For at most so many lines at a time.
+  BLOOMERY_INLINE overflow_reader(const table& in, word lines)
+      : in_(in), passed_(most_overflow(in, lines)), gaps_(lines) {}
 
-  /// Passes the slots of a full line, with their quotients in the line above them. The line is
-  /// home to the quotients from `first` up to `last`.
-  template <std::invocable<word> Visit>
-  BLOOMERY_INLINE void for_each(word number, word first, word last, Visit visit) {
-    const word* const spare = in_.spare_of(in_.lines + number * line_words);
-    const run passed = run_of<Cpu>(spare, low_bits(number, in_.shape.group_bits));
-    word index = std::max(passed.start, spare == last_spare_ ? taken_ : 0);
-    for (; index < std::min<word>(passed.end, in_.spare.slots); ++index) {
-      visit(slot_at(spare, in_.spare, index));
+  /// Takes up the lines from `first` up to `last`.
+  template <cpu_policy Cpu>
+  BLOOMERY_INLINE void read(word first, word last) {
+    const line_shape shape = in_.spare;
+    const word group_bits = in_.shape.group_bits;
+    std::uint32_t* const gaps = gaps_.data();
+    passed_slot* next = passed_.data();
+    const auto note = [&](word offset, word wide) BLOOMERY_INLINE_LAMBDA {
+      *next++ = {offset, wide};
+      ++gaps[offset];
+    };
+    std::fill_n(gaps, last - first, 0);
+    for (word group = first >> group_bits; group << group_bits < last; ++group) {
+      const word* const spare = in_.spare_lines + group * line_words;
+      const auto marks = static_cast<word>(slot_marks(spare, shape));
+      if (ones_in(marks) > shape.slots) continue;
+      word index = 0;
+      for (word left = marks; left != 0; left &= left - 1, ++index) {
+        const word offset = (group << group_bits) + Cpu::first_one(left) - index - first;
+        if (offset < last - first) note(offset, slot_at(spare, shape, index));
+      }
     }
-    last_spare_ = spare;
-    taken_ = index;
-    if (index < in_.spare.slots) [[likely]]
-      return;
+
+    const std::span<word> tail = in_.tail();
     const word width = in_.own.width;
-    for (; listed_ != std::to_address(tail_.end()) && (*listed_ >> width) - first < last - first;
-         ++listed_) {
-      visit(*listed_ - (first << width));
+    const word first_quotient = in_.first_quotient(first);
+    const word quotients = in_.first_quotient(last) - first_quotient;
+    for (const word* listed = first_from(tail, first_quotient << width);
+         listed != std::to_address(tail.end()) && (*listed >> width) - first_quotient < quotients;
+         ++listed) {
+      const word number = (*listed >> width) * in_.line_step >> 32;
+      note(number - first, *listed - (in_.first_quotient(number) << width));
     }
+    read_ = {passed_.data(), next};
+  }
+
+  /// The gap of the line at `offset` from the first begins at `index` of the stream. Returns its
+  /// end.
+  BLOOMERY_INLINE word leave_gap(word offset, word index) {
+    return index + std::exchange(gaps_[offset], static_cast<std::uint32_t>(index));
+  }
+
+  /// Passes each slot's index in the stream, its line's offset, and its quotient in that line above
+  /// the slot.
+  template <std::invocable<word, word, word> Put>
+  BLOOMERY_INLINE void fill_gaps(Put put) {
+    std::uint32_t* const gaps = gaps_.data();
+    for (const passed_slot each : read_) put(word{gaps[each.offset]++}, each.offset, each.wide);
   }
 
  private:
+  struct passed_slot {
+    word offset;
+    word wide;
+  };
+
   const table& in_;
-  std::span<word> tail_;
-  const word* listed_;
-  const word* last_spare_ = nullptr;
-  word taken_ = 0;  ///< The slots of `last_spare_` that have been passed.
+  scratch_vector<passed_slot> passed_;
+  std::span<const passed_slot> read_;
+  scratch_vector<std::uint32_t> gaps_;  ///< The size of each line's, and then its next index.
 };
 
 /// For a new table, whose spare lines are zeros.
-template <cpu_policy Cpu>
 class overflow_writer {
  public:
   BLOOMERY_INLINE explicit overflow_writer(const table& into)

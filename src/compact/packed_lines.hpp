@@ -2,8 +2,8 @@
 #pragma once
 
 #include <concepts>
-#include <vector>
 
+#include "close_pairs.hpp"
 #include "line_policy.hpp"
 #include "runs.hpp"
 
@@ -16,6 +16,7 @@ struct packed_lines {
   using place = home;
   using writer = runs_writer<Cpu>;
   static constexpr line_format format = line_format::packed;
+  static constexpr std::size_t keys_ahead = 24;
 
   /// A digest's run as one load brings it.
   class probe {
@@ -36,10 +37,10 @@ struct packed_lines {
     BLOOMERY_INLINE bool has_match() const { return matches_ != 0; }
     BLOOMERY_INLINE word matches() const { return matches_; }
 
-    BLOOMERY_INLINE void insert(const table& in) const {
+    BLOOMERY_INLINE bool insert(const table& in) const {
       const word lower = less_than(slots_, asked_ | in.own.ones, in.own);
-      insert_at(in, at_, run_.start + ones_in(low_bits(lower, bits_)),
-                (at_.fingerprint | 1) << in.shape.count_bits);
+      return insert_at(in, at_, run_.start + ones_in(low_bits(lower, bits_)),
+                       (at_.fingerprint | 1) << in.shape.count_bits);
     }
 
     BLOOMERY_INLINE word match(const table& in) const {
@@ -49,8 +50,8 @@ struct packed_lines {
       store(at_.line, from_.byte,
             load(at_.line, from_.byte) + (change << (from_.shift + match_bit(in))));
     }
-    BLOOMERY_INLINE void remove_match(const table& in) const {
-      remove_at(in, at_, run_.start + ones_in(in.own.tops & (matches_ - 1)));
+    BLOOMERY_INLINE bool remove_match(const table& in) const {
+      return remove_at(in, at_, run_.start + ones_in(in.own.tops & (matches_ - 1)));
     }
 
    private:
@@ -68,7 +69,12 @@ struct packed_lines {
     word matches_;
   };
 
-  BLOOMERY_INLINE static home place_of(const table& in, word hashed) { return in.home_of(hashed); }
+  BLOOMERY_INLINE static home place_of(const table& in, word hashed) {
+    return in.home_of<Cpu>(hashed);
+  }
+  BLOOMERY_INLINE static word* spare_of(const table& in, const word* line) {
+    return in.spare_of(line);
+  }
   BLOOMERY_INLINE static bool is_full(const table& in, const word* line) {
     return compact::is_full(line, in.own);
   }
@@ -112,9 +118,16 @@ struct packed_lines {
     }
   }
 
-  BLOOMERY_INLINE static std::vector<word> recut(const table* from, const table* into) {
+  template <std::invocable<item, word> Visit>
+  BLOOMERY_INLINE static word for_each_close_pair(const table& in, Visit& visit) {
+    const runs all = Cpu::template call<&flatten<Cpu>>(&in, word{0}, word{in.shape.lines});
+    compact::for_each_close_pair<Cpu>(in, all, visit);
+    return all.count;
+  }
+
+  BLOOMERY_INLINE static recut_result recut(const table* from, const table* into) {
     const runs all = Cpu::template call<&flatten<Cpu>>(from, word{0}, word{from->shape.lines});
-    return Cpu::template call<&cut<Cpu>>(&all, into);
+    return {Cpu::template call<&cut<Cpu>>(&all, into)};
   }
 
  private:
@@ -122,32 +135,34 @@ struct packed_lines {
     return place_in(at.line, in.own, run_of<Cpu>(at.line, at.quotient), slot);
   }
 
-  BLOOMERY_INLINE static void insert_at(const table& in, home at, word index, word slot) {
+  BLOOMERY_INLINE static bool insert_at(const table& in, home at, word index, word slot) {
     if (is_full(in, at.line)) {
-      Cpu::template call<&insert_in_full_line>(&in, at.line, index, item{at.quotient, slot});
-    } else {
-      insert_item<Cpu>(at.line, in.own, index, {at.quotient, slot});
+      return Cpu::template call<&insert_in_full_line>(&in, at.line, index, item{at.quotient, slot});
     }
+    insert_item<Cpu>(at.line, in.own, index, {at.quotient, slot});
+    return true;
   }
 
-  BLOOMERY_INLINE static void remove_at(const table& in, home at, word index) {
+  BLOOMERY_INLINE static bool remove_at(const table& in, home at, word index) {
     const bool was_full = is_full(in, at.line);
     remove_item<Cpu>(at.line, in.own, index, at.quotient);
-    if (was_full) Cpu::template call<&refill>(&in, at.line);
+    return !was_full || Cpu::template call<&refill>(&in, at.line);
   }
 
   // The rarer halves of those two, which are not inlined.
 
-  BLOOMERY_INLINE static void insert_in_full_line(const table* in, word* line, word index,
+  BLOOMERY_INLINE static bool insert_in_full_line(const table* in, word* line, word index,
                                                   item added) {
     const overflow<Cpu> passed(*in, line);
     passed.add(exchange_item<Cpu>(line, in->own, index, added));
+    return true;
   }
 
-  BLOOMERY_INLINE static void refill(const table* in, word* line) {
+  BLOOMERY_INLINE static bool refill(const table* in, word* line) {
     if (const word wide = overflow<Cpu>(*in, line).take_lowest(); wide != 0) {
       append_item(line, in->own, {wide >> in->own.width, low_bits(wide, in->own.width)});
     }
+    return true;
   }
 };
 

@@ -13,12 +13,16 @@
 namespace bloomery::detail::compact {
 
 struct runs {
-  /// Whole lines are copied in and out, so the slots have this much room before and after them.
-  static constexpr word margin_bits = 2 * line_bits;
+  /// Several lines' worth are copied or compared at a time, so the slots have this much room before
+  /// and after them.
+  static constexpr word margin_bits = 6 * line_bits;
 
   runs(word quotients, word most_slots, unsigned slot_bits)
       : marks((quotients + most_slots + margin_bits) / word_bits),
         slots((most_slots * slot_bits + 2 * margin_bits) / word_bits) {}
+
+  /// A word can be loaded from any bit of the marks below this.
+  [[nodiscard]] word mark_bits() const noexcept { return (marks.size() - 1) * word_bits; }
 
   std::vector<word> marks;  ///< Slot number i, of quotient q, has a one at bit q + i.
   std::vector<word> slots;
@@ -40,10 +44,29 @@ BLOOMERY_INLINE void copy_bits(const void* from, word from_bit, void* to, word t
   }
 }
 
-/// Writes a slot after those that end at `bit`.
-BLOOMERY_INLINE void put_slot(void* slots, word bit, word slot) {
-  store(slots, bit / 8, low_bits(load<std::uint8_t>(slots, bit / 8), bit % 8) | slot << bit % 8);
-}
+/// The first quotients of a packed table's lines one after another, without a division for each.
+class line_starts {
+ public:
+  BLOOMERY_INLINE line_starts(const table& of, word number)
+      : lines_(of.shape.lines),
+        whole_step_(of.shape.quotients() / lines_),
+        part_step_(of.shape.quotients() % lines_),
+        quotient_(of.first_quotient(number)),
+        surplus_(quotient_ * lines_ - number * of.shape.quotients()) {}
+
+  BLOOMERY_INLINE word next() {
+    const word carry = surplus_ < part_step_ ? 1 : 0;
+    surplus_ += (lines_ & -carry) - part_step_;
+    return quotient_ += whole_step_ + carry;
+  }
+
+ private:
+  word lines_;
+  word whole_step_;
+  word part_step_;
+  word quotient_;
+  word surplus_;  ///< By which the quotient was rounded up, times the lines.
+};
 
 /// The runs of the lines from `first` up to `last`. Safe on a damaged table.
 template <cpu_policy Cpu>
@@ -55,33 +78,38 @@ BLOOMERY_INLINE runs flatten(const table* in, word first, word last) {
   word* const marks = all.marks.data();
   word* const slots = all.slots.data();
   word count = 0;
-  overflow_reader<Cpu> passed(*in, first);
-  for (word number = first, quotient = 0, next = 0; number != last; ++number, quotient = next) {
-    next = in->first_quotient(number + 1) - first_quotient;
-    const word* const line = in->lines + number * line_words;
+  overflow_reader passed(*in, last - first);
+  passed.read<Cpu>(first, last);
+  scratch_vector<std::uint32_t> first_quotients(last - first);
+  line_starts starts(*in, first);
+  const word* line = in->lines + first * line_words;
+  for (word offset = 0, quotient = 0; offset != last - first;
+       ++offset, line += line_words, quotient = starts.next() - first_quotient) {
+    first_quotients[offset] = static_cast<std::uint32_t>(quotient);
     const double_word held = slot_marks(line, own);
     const word used =
         ones_in(static_cast<word>(held)) + ones_in(static_cast<word>(held >> word_bits));
-    if (used > own.slots) continue;
-
-    const word mark = quotient + count;  // The marks of a line have at most 119 bits.
-    const word mark_byte = load<std::uint8_t>(marks, mark / 8);
-    store(marks, mark / 8, held << mark % 8 | mark_byte);
-    const word bit = runs::margin_bits + count * own.width;
-    const word slot_byte = low_bits(load<std::uint8_t>(slots, bit / 8), bit % 8);
-    copy_bits<Cpu>(line, own.first_bit - bit % 8, slots, bit / 8);
-    store(slots, bit / 8,
-          static_cast<std::uint8_t>(slot_byte | bits_from(line, own.first_bit) << bit % 8));
-    count += used;
-    if (used != own.slots) continue;
-
-    const auto append = [&](word wide) BLOOMERY_INLINE_LAMBDA {
-      const word own_mark = quotient + (wide >> own.width) + count;
-      marks[own_mark / word_bits] |= word{1} << own_mark % word_bits;
-      put_slot(slots, runs::margin_bits + count++ * own.width, low_bits(wide, own.width));
-    };
-    passed.for_each(number, first_quotient + quotient, first_quotient + next, append);
+    if (used <= own.slots) [[likely]] {
+      const word mark = quotient + count;  // The marks of a line have at most 119 bits.
+      const word mark_byte = load<std::uint8_t>(marks, mark / 8);
+      store(marks, mark / 8, held << mark % 8 | mark_byte);
+      const word bit = runs::margin_bits + count * own.width;
+      const word slot_byte = low_bits(load<std::uint8_t>(slots, bit / 8), bit % 8);
+      copy_bits<Cpu>(line, own.first_bit - bit % 8, slots, bit / 8);
+      store(slots, bit / 8,
+            static_cast<std::uint8_t>(slot_byte | bits_from(line, own.first_bit) << bit % 8));
+      count += used;
+    }
+    count = passed.leave_gap(offset, count);
   }
+  const word slot_mask = low_bits(~word{0}, own.width);
+  passed.fill_gaps([&](word index, word offset, word wide) BLOOMERY_INLINE_LAMBDA {
+    const word mark = first_quotients[offset] + (wide >> own.width) + index;
+    marks[mark / word_bits] |= word{1} << mark % word_bits;
+    const word bit = runs::margin_bits + index * own.width;
+    const word old = load(slots, bit / 8);
+    store(slots, bit / 8, old ^ ((old ^ wide << bit % 8) & slot_mask << bit % 8));
+  });
   all.count = count;
   all.first_quotient = first_quotient;
   return all;
@@ -103,11 +131,12 @@ BLOOMERY_INLINE std::vector<word> cut(const runs* all, const table* into) {
   const line_shape own = into->own;
   const word* const marks = all->marks.data();
   const word* const slots = all->slots.data();
-  overflow_writer<Cpu> passed(*into);
+  overflow_writer passed(*into);
+  line_starts starts(*into, 0);
   word count = 0;
   for (word number = 0, quotient = 0, next = 0; number != into->shape.lines;
        ++number, quotient = next) {
-    next = into->first_quotient(number + 1);
+    next = starts.next();
     word* const line = into->lines + number * line_words;
     const word first_mark = quotient + count;
     const word end = bit_after<Cpu>(marks, first_mark, next - quotient, ~word{0}) - next;
@@ -153,7 +182,10 @@ class runs_writer {
 
   BLOOMERY_INLINE void append(word quotient, word slot) {
     const word mark = quotient + count_++;
-    marks_[mark / word_bits] |= word{1} << mark % word_bits;
+    // The word stays in a register: to read it back would wait for the last store.
+    last_marks_ = ((mark ^ last_mark_) < word_bits ? last_marks_ : 0) | word{1} << mark % word_bits;
+    marks_[mark / word_bits] = last_marks_;
+    last_mark_ = mark;
     pending_ |= slot << pending_bits_;
     pending_bits_ += width_;
     if (pending_bits_ < word_bits) return;
@@ -175,7 +207,9 @@ class runs_writer {
   word* next_word_;
   word width_;
   word count_ = 0;
-  word pending_ = 0;  ///< The bits so far of `next_word_`.
+  word last_mark_ = 0;
+  word last_marks_ = 0;  ///< The word that has it.
+  word pending_ = 0;     ///< The bits so far of `next_word_`.
   word pending_bits_ = 0;
 };
 

@@ -68,19 +68,20 @@ table_shape with_lines(table_shape shape, std::uint64_t slots) {
 
 struct lane_sizing {
   /// The mean load of a line when its table is at its room. One line in five is then full.
-  std::uint64_t load;
+  double load;
   /// A table whose lines would have fewer quotients doubles its quotients instead.
   unsigned least_quotients;
 };
 
 /// An early doubling lowers the rate of 16-bit lanes enough for a thousandfold growth at 1%.
 lane_sizing sizing_of(line_format format) {
-  return format == line_format::lanes16 ? lane_sizing{27, 17} : lane_sizing{13, 16};
+  return format == line_format::lanes16 ? lane_sizing{27.25, 17} : lane_sizing{13, 16};
 }
 
 /// The most keys that a table of lanes with so many quotient bits is meant for.
 std::uint64_t most_lane_keys(line_format format, unsigned quotient_bits) {
-  return (sizing_of(format).load << quotient_bits) / sizing_of(format).least_quotients;
+  return times(word{1} << quotient_bits, sizing_of(format).load) /
+         sizing_of(format).least_quotients;
 }
 
 unsigned lane_table_quotient_bits(line_format format, std::uint64_t keys) {
@@ -90,7 +91,7 @@ unsigned lane_table_quotient_bits(line_format format, std::uint64_t keys) {
 }
 
 table_shape with_lanes(table_shape shape, std::uint64_t slots) {
-  const std::uint64_t slots_at_one = sizing_of(shape.format).load << shape.quotient_bits;
+  const std::uint64_t slots_at_one = times(shape.quotients(), sizing_of(shape.format).load);
   const auto quotients =
       std::clamp<word>(slots_at_one / std::max<word>(slots, 1), 2, max_lane_quotients);
   shape.lines = static_cast<std::uint32_t>(divide_up(shape.quotients(), quotients));
@@ -273,7 +274,7 @@ std::uint64_t reach_of_growth(compact_settings settings, unsigned least_depth) {
 
 growth_point when_full(const table& of) noexcept {
   const table_header& header = of.header();
-  const word mass = word{2} << of.fingerprint_shift;
+  const word mass = of.new_mass;
   const word more = std::min<word>(of.shape.room - std::min(header.used, of.shape.room),
                                    header.rate.slack() / mass);
   const word slack = std::min(header.rate.slack() - more * mass, ~word{0} >> of.range.depth);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
 #include <optional>
 
@@ -26,6 +27,8 @@ inline constexpr std::uint64_t max_table_slots = 100'000;
 /// their mean. Their steps can be larger, and so fewer.
 inline constexpr double small_step = 1.09;
 inline constexpr double large_step = 1.19;
+/// The step of a filter for speed. Whole quotients for each line round it up to at most 7/6.
+inline constexpr double lanes_step = 1.11;
 
 /// A table shrinks once a quarter of the slots that it was built with are free again, so that no
 /// change back and forth rebuilds it each time.
@@ -55,6 +58,15 @@ inline constexpr double large_step = 1.19;
   return whole.loan == 0
              ? 0
              : static_cast<word>((double_word{whole.loan} * limit + whole.limit - 1) / whole.limit);
+}
+
+/// The accounts of a table's halves, which share its slack equally.
+[[nodiscard]] inline std::array<rate_account, 2> halves_of(rate_account whole,
+                                                           word lower_mass) noexcept {
+  const word limit = lower_mass + whole.slack() / 2;
+  const word loan = part_of_loan(whole, limit);
+  return {{{lower_mass, limit, loan},
+           {whole.mass - lower_mass, whole.limit - limit, whole.loan - loan}}};
 }
 
 /// The mass that a full table may have. The first takes half of all, since a filter that was sized

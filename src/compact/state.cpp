@@ -6,6 +6,7 @@
 
 #include "bloomery/detail/cap_waiver.hpp"
 #include "bloomery/error.hpp"
+#include "calls.hpp"
 
 namespace bloomery::detail::compact {
 namespace {
@@ -78,7 +79,7 @@ void state::replace_all(table_list tables) {
   }
   exchange_bytes(size_bytes, new_bytes);
   counted_inserts = inserts;
-  newest_format = format;
+  usual_calls = &calls_by_cpu(format);
   for (stripe& part : stripes) part.lock.begin_change();
   if (policy.concurrent) readers->wait_for_readers();
   for (std::size_t at = 0; at < stripes.size(); ++at) {
@@ -103,12 +104,8 @@ void check_cap(const compact_settings& settings, std::uint64_t bytes) {
 entry_list gather(std::span<const table_list> filters, digest_range range) {
   if (filters.empty()) return {};
   if (filters.size() == 1) return entries_of(filters.front(), range);
-  const entry_list lower = gather(filters.first(filters.size() / 2), range);
-  const entry_list upper = gather(filters.subspan(filters.size() / 2), range);
-  entry_list all(lower.size() + upper.size());
-  std::ranges::merge(lower, upper, all.begin(), {}, &entry::bits, &entry::bits);
-  all.resize(tidy(all).size());
-  return all;
+  return merged(gather(filters.first(filters.size() / 2), range),
+                gather(filters.subspan(filters.size() / 2), range));
 }
 
 table_list repack(std::span<const table_list> filters, const builder& wanted) {

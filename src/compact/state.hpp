@@ -8,12 +8,15 @@
 #include <span>
 #include <vector>
 
+#include "bloomery/detail/kernel/dispatch.hpp"
 #include "builder.hpp"
 #include "contents.hpp"
 #include "directory.hpp"
 #include "readers.hpp"
 
 namespace bloomery::detail::compact {
+
+struct cpu_calls;
 
 [[nodiscard]] constexpr std::size_t stripe_number(word hashed) noexcept {
   return hashed >> (word_bits - stripe_bits);
@@ -67,8 +70,8 @@ struct state {
   std::atomic<std::uint64_t> size_bytes = 0;
   /// The inserts that it began with, and all that came in bulk since.
   std::atomic<std::uint64_t> counted_inserts = 0;
-  /// That of the table that was made last, which batches expect. Only their speed depends on it.
-  std::atomic<line_format> newest_format = line_format::packed;
+  /// Those for the format of the table that was made last. Only speed depends on it.
+  std::atomic<const kernel::per_cpu<cpu_calls>*> usual_calls = nullptr;
 };
 
 /// In order, holding one stripe at a time. A vacant filter, which is null, has none.

@@ -12,7 +12,8 @@ namespace {
 bool has_valid_lanes(table_shape shape) {
   const bool is_known = shape.format == line_format::lanes32 ||
                         (shape.format == line_format::lanes16 && shape.count_bits == 0);
-  return is_known && shape.slot_bits() == lane_slot_bits(shape.format) &&
+  return is_known && shape.group_bits == max_group_bits &&
+         shape.slot_bits() == lane_slot_bits(shape.format) &&
          shape.quotient_bits >= lane_quotient_bits &&
          shape.quotient_bits <= max_lane_table_quotient_bits &&
          shape.line_quotients() <= max_lane_quotients &&
@@ -28,6 +29,11 @@ bool is_valid(table_shape shape, unsigned depth) {
          shape.group_bits <= max_group_bits && shape.lines < shape.quotients() &&
          shape.lines <= max_lines && word{shape.lines} * max_line_quotients >= shape.quotients() &&
          (shape.format == line_format::packed || has_valid_lanes(shape));
+}
+
+std::uint64_t count_in(std::span<entry> entries, word bits) {
+  const entry* const found = first_from(entries, bits);
+  return found != std::to_address(entries.end()) && found->bits == bits ? found->count : 0;
 }
 
 }  // namespace
@@ -63,16 +69,18 @@ void table::adopt(held_words held) {
   fields = reinterpret_cast<table_header*>(held_.words.data());
   lines = held_.words.data() + shape.first_line_word();
   spare_lines = lines + word{shape.lines} * line_words;
-  quotient_bits = shape.quotient_bits;
-  quotient_shift = static_cast<std::uint8_t>(word_bits - range.depth - quotient_bits);
+  quotient_shift = static_cast<std::uint8_t>(word_bits - range.depth - shape.quotient_bits);
   fingerprint_shift = static_cast<std::uint8_t>(quotient_shift - shape.fingerprint_bits);
-  fingerprint_mask = low_bits(~word{0}, shape.fingerprint_bits);
+  quotient_mask = (shape.quotients() - 1) << quotient_shift;
+  fingerprint_mask = low_bits(~word{0}, shape.fingerprint_bits) << fingerprint_shift;
+  new_mass = word{2} << fingerprint_shift;
   format = shape.format;
   if (format == line_format::packed) {
     line_step = shape.lines << (32 - shape.quotient_bits);
     own = {shape.slot_bits(), shape.count_bits, shape.line_quotients()};
   } else {  // Every line has the same whole number of quotients, and the last may use fewer.
-    line_step = static_cast<std::uint32_t>(divide_up(word{1} << 32, shape.line_quotients()));
+    line_step = divide_up(word{1} << 32, shape.line_quotients());
+    own.ones = word{1} << shape.count_bits;
     own.width = shape.slot_bits();
     own.slots = line_bits / (own.width + lane_quotient_bits);
     lane_span = shape.line_quotients() << own.width;
@@ -99,24 +107,19 @@ std::span<word> table::tail() const noexcept {
                                                  shape.list_words - start)};
 }
 
-std::uint64_t table::count_in_ledger(word bits) const noexcept {
-  const std::span<entry> all = ledger();
-  const entry* const found = first_from(all, bits);
-  return found != std::to_address(all.end()) && found->bits == bits ? found->count : 0;
-}
+std::uint64_t table::count_in_ledger(word bits) const noexcept { return count_in(ledger(), bits); }
 
 entry table::elder_under(word hashed, unsigned bits) const noexcept {
+  // Few entries begin as the digest does, and each length is looked for among those alone.
+  const digest_range alike = digest_range::at(hashed >> (word_bits - least_length), least_length);
+  entry* const first = first_from(ledger(), alike.first);
+  const std::span from_first(first, std::to_address(ledger().end()));
+  const std::span candidates(first, first_from(from_first, alike.last()));
   for (bits = std::min(bits, address_bits() + 1); --bits >= least_length;) {
     const word prefix = prefix_of(hashed, bits);
-    if (const std::uint64_t count = count_in_ledger(prefix)) return {prefix, count};
+    if (const std::uint64_t count = count_in(candidates, prefix)) return {prefix, count};
   }
   return {0, 0};
-}
-
-void table::take_sums(const table_header& counted) const noexcept {
-  header().inserts = counted.inserts;
-  header().used = counted.used;
-  header().second_slots = counted.second_slots;
 }
 
 bool table::take_lists(std::span<const entry> new_ledger,

@@ -17,6 +17,7 @@
 // fingerprint of no bits.
 #pragma once
 
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -143,18 +144,20 @@ class table {
   [[nodiscard]] unsigned length() const noexcept { return max_length - fingerprint_shift; }
   [[nodiscard]] unsigned address_bits() const noexcept { return word_bits - quotient_shift; }
   /// The fingerprint that matches every digest of a quotient.
-  [[nodiscard]] word marker() const noexcept { return fingerprint_mask / 2 + 1; }
+  [[nodiscard]] word marker() const noexcept { return word{1} << (shape.fingerprint_bits - 1); }
 
+  template <cpu_policy Cpu = portable_cpu>
   BLOOMERY_INLINE word quotient_of(word hashed) const {
-    return low_bits(hashed >> quotient_shift, quotient_bits);
+    return Cpu::extract(hashed, quotient_mask, quotient_shift);
   }
 
+  template <cpu_policy Cpu = portable_cpu>
   BLOOMERY_INLINE home home_of(word hashed) const {
     // The whole part of this fraction is the line. The rest, over one step, is the quotient in it.
-    const word place = quotient_of(hashed) * line_step;
+    const word place = quotient_of<Cpu>(hashed) * line_step;
     return {lines + (place >> 32) * line_words,
             static_cast<std::uint32_t>(place) * step_reciprocal >> reciprocal_bits,
-            hashed >> fingerprint_shift & fingerprint_mask};
+            Cpu::extract(hashed, fingerprint_mask, fingerprint_shift)};
   }
 
   BLOOMERY_INLINE word number_of(const word* line) const {
@@ -181,11 +184,8 @@ class table {
   /// there is none. Safe on a damaged table.
   [[nodiscard]] entry elder_under(word hashed, unsigned bits = word_bits) const noexcept;
 
-  // These two complete a new table whose lines are written.
-
-  /// Takes the numbers of inserts, slots and second slots.
-  void take_sums(const table_header& counted) const noexcept;
-  /// False, with nothing changed, if its lists are too short.
+  /// Completes a new table whose lines are written. False, with nothing changed, if its lists are
+  /// too short.
   [[nodiscard]] bool take_lists(std::span<const entry> new_ledger,
                                 std::span<const word> new_tail) const noexcept;
 
@@ -194,26 +194,29 @@ class table {
   void add_to_tail(word listed) const noexcept;
   void remove_from_tail(word* listed) const noexcept;
 
-  // Batches are bound by their instructions, so none is spent on working these out. A lookup reads
-  // one cache line of them.
+  // A call's time follows its count of instructions, so none is spent on working these out. Those
+  // that lookups read come first, and share no cache line with any that changes.
   alignas(cache_line_bytes) word* lines = nullptr;
+  word line_step = 0;  ///< Lines for each quotient, times 2^32.
   word step_reciprocal = 0;
+  // The bits of a digest that are its quotient and its fingerprint, and the lowest of each.
+  word quotient_mask = 0;
   word fingerprint_mask = 0;
-  std::uint32_t line_step = 0;  ///< Lines for each quotient, times 2^32.
-  std::uint8_t quotient_bits = 0;
-  std::uint8_t quotient_shift = 0;     ///< From a digest down to its quotient,
-  std::uint8_t fingerprint_shift = 0;  ///< and to its fingerprint.
+  std::uint8_t quotient_shift = 0;
+  std::uint8_t fingerprint_shift = 0;
   line_format format = line_format::packed;
-  line_shape own;  ///< Of lanes, only the width and the number of slots.
-  table_header* fields = nullptr;
+  std::uint8_t lane_shift = 0;  ///< From a digest down to a lane.
+  std::uint32_t lane_span = 0;  ///< A line's lanes are less than this, unless they are empty.
+  line_shape own;               ///< Of lanes, only `ones`, the width and the number of slots.
+  word* spare_lines = nullptr;
+  word new_mass = 0;  ///< That of a new entry.
+
+  alignas(cache_line_bytes) table_header* fields = nullptr;
   /// So many new entries are sure to find room, of every sort. One test stands for three.
   mutable word credit = 0;
-  word* spare_lines = nullptr;
-  std::uint32_t lane_span = 0;  ///< A line's lanes are less than this, unless they are empty.
-  std::uint8_t lane_shift = 0;  ///< From a digest down to a lane.
   table_shape shape;
-  line_shape spare;
   digest_range range;
+  line_shape spare;
 
  private:
   static constexpr unsigned reciprocal_bits = word_bits - line_quotient_bits;
@@ -236,11 +239,11 @@ using table_list = std::vector<table>;
 
 /// The place of the first of `items` that is not less than `wanted`. Unlike `std::lower_bound`, it
 /// may be given a list that is damaged or being changed.
-template <class Item>
-BLOOMERY_INLINE Item* first_from(std::span<Item> items, word wanted) {
+template <class Item, std::integral Key>
+BLOOMERY_INLINE Item* first_from(std::span<Item> items, Key wanted) {
   Item* first = items.data();
   for (std::size_t left = items.size(); left != 0; left /= 2) {
-    if (load(first + left / 2) < wanted) first += left - left / 2;
+    first += (left - left / 2) & -std::size_t{load<Key>(first + left / 2) < wanted};
   }
   return first;
 }

@@ -1,4 +1,4 @@
-// Checking that the slots of a stored table agree with one another, its ledger and its header.
+// Adding up the slots of a table, and checking that they agree with one another and its ledger.
 #pragma once
 
 #include <span>
@@ -7,10 +7,20 @@
 
 namespace bloomery::detail::compact {
 
-/// For a table whose lines are well formed and whose ledger has valid entries. `markers` are those
-/// that its elders call for. Throws `format_error` unless `pack` could have made it.
+/// What the header of a table says of its entries.
+struct table_sums {
+  double_word mass;
+  double_word inserts;
+  word used;
+  word second_slots;
+};
+
+/// Of the entries in `range`, which is that of the table or its lower half. The table's lines are
+/// well formed and its ledger has valid entries. `markers` are those that the range's elders call
+/// for. Throws `format_error` unless `pack` could have made these slots.
 template <line_policy Lines>
-BLOOMERY_INLINE void audit(const table* in, std::span<const word> markers) {
+BLOOMERY_INLINE table_sums tally(const table* in, digest_range range,
+                                 std::span<const word> markers) {
   const word count_bits = count_bits_of<Lines>(*in);
   const word count_mask = low_bits(~word{0}, count_bits);
   const word width = in->own.width;
@@ -27,7 +37,11 @@ BLOOMERY_INLINE void audit(const table* in, std::span<const word> markers) {
   word previous = 0;  // The last slot below its quotient, with the highest count.
   word last_doubled = 0;
   auto marker = markers.begin();
-  Lines::for_each_item(*in, 0, in->shape.lines, [&](item each) BLOOMERY_INLINE_LAMBDA {
+  const word last_quotient = in->quotient_of(range.last());
+  const word last_line = in->number_of(in->home_of(range.last()).line);
+  Lines::for_each_item(*in, 0, last_line + 1, [&](item each) BLOOMERY_INLINE_LAMBDA {
+    if (each.quotient > last_quotient) [[unlikely]]
+      return;
     const word listed = each.quotient << width | each.slot;
     ++used;
     further_inserts += each.slot & count_mask;
@@ -45,13 +59,11 @@ BLOOMERY_INLINE void audit(const table* in, std::span<const word> markers) {
     }
     previous = listed | count_mask;
   });
-  if (marker != markers.end() || previous >> width >= in->shape.quotients()) {
-    refuse_damaged("an entry is out of place");
-  }
+  if (marker != markers.end()) refuse_damaged("an entry is out of place");
 
   double_word mass = last_ones >> count_bits << 1 << in->fingerprint_shift;
   double_word inserts = double_word{used - markers.size()} + further_inserts;
-  for (const entry& listed : in->ledger()) {
+  for (const entry& listed : within(range, in->ledger())) {
     inserts += listed.count;
     if (listed.length() <= in->address_bits()) {
       mass += listed.mass();
@@ -64,11 +76,7 @@ BLOOMERY_INLINE void audit(const table* in, std::span<const word> markers) {
     });
     if (full_slots != 2) refuse_damaged("a count is out of place");
   }
-  const table_header& header = in->header();
-  if (mass != header.rate.mass || inserts != header.inserts || used != header.used ||
-      second_slots != header.second_slots) {
-    refuse_damaged("a table's sums are wrong");
-  }
+  return {mass, inserts, used, second_slots};
 }
 
 }  // namespace bloomery::detail::compact
