@@ -43,6 +43,9 @@ set_source_files_properties(compact/calls.cpp compact/digests.cpp kinds/static/b
   kinds/static/ribbon.cpp kinds/static/solver.cpp format/bare_form.cpp PROPERTIES
   COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debug>>:-O2>)
 
+# To gather a few scalar stores into one vector takes more instructions than it saves.
+set_property(SOURCE compact/calls.cpp APPEND PROPERTY COMPILE_OPTIONS -fno-tree-slp-vectorize)
+
 if(BLOOMERY_INTEROP)
   add_subdirectory(interop)
 endif()

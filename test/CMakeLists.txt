@@ -47,7 +47,8 @@ bloomery_test(filter filter/expiring_test.cpp filter/fixed_test.cpp filter/keys_
               filter/unsized_test.cpp filter/window_test.cpp)
 bloomery_test(counters filter/crowding_test.cpp filter/excess_test.cpp)
 bloomery_test(compact filter/compact/counts_test.cpp filter/compact/damage_test.cpp
-              filter/compact/growth_test.cpp filter/compact/merges_test.cpp)
+              filter/compact/growth_test.cpp filter/compact/merges_test.cpp
+              filter/compact/speed_test.cpp)
 bloomery_test(static filter/static_test.cpp io/bare_test.cpp support/heap.cpp)
 bloomery_test(own_kind UNOPTIMIZED filter/own_kind_test.cpp)
 bloomery_test(allocator UNOPTIMIZED filter/allocator_test.cpp)

@@ -70,19 +70,30 @@ BLOOMERY_INLINE word bits_from(const void* bytes, word bit) {
   return load(bytes, bit / 8) >> bit % 8;
 }
 
-/// Row r has 512 + r ones and then zeros.
-alignas(cache_line_bytes) inline constexpr auto mask_rows = [] {
-  std::array<std::array<std::uint8_t, 2 * cache_line_bytes>, 8> rows{};
-  for (unsigned row = 0; row < rows.size(); ++row) {
-    for (unsigned at = 0; at < cache_line_bytes; ++at) rows[row][at] = 0xff;
-    rows[row][cache_line_bytes] = static_cast<std::uint8_t>((1U << row) - 1);
+/// Every mask of a line's first bits, as overlapping stretches of a few rows.
+struct alignas(cache_line_bytes) prefix_masks {
+  static constexpr unsigned row_bytes = 2 * cache_line_bytes;
+
+  constexpr prefix_masks() {
+    for (unsigned row = 0; row < 8; ++row) {
+      for (unsigned at = 0; at < cache_line_bytes; ++at) rows[row * row_bytes + at] = 0xff;
+      rows[row * row_bytes + cache_line_bytes] = static_cast<std::uint8_t>((1U << row) - 1);
+    }
+    for (unsigned count = 0; count < starts.size(); ++count) {
+      starts[count] =
+          static_cast<std::uint16_t>(count % 8 * row_bytes + cache_line_bytes - count / 8);
+    }
   }
-  return rows;
-}();
+
+  std::array<std::uint8_t, 8 * row_bytes> rows{};  ///< Row r has 512 + r ones and then zeros.
+  /// To look a start up takes five instructions fewer than to work it out.
+  std::array<std::uint16_t, 8 * cache_line_bytes + 1> starts{};
+};
+inline constexpr prefix_masks all_prefix_masks;
 
 /// 64 bytes whose first `count` bits are set, up to all 512.
 BLOOMERY_INLINE const std::uint8_t* mask_of(word count) {
-  return mask_rows[count % 8].data() + (cache_line_bytes - count / 8);
+  return all_prefix_masks.rows.data() + all_prefix_masks.starts[count];
 }
 
 /// Element 8 b + n is byte b without its lowest n ones.

@@ -19,6 +19,7 @@ class lane_lines {
 
  public:
   using cpu = Cpu;
+  using position = lane_position<Lane>;
   using writer = lane_writer<Cpu, Lane>;
   static constexpr line_format format =
       sizeof(Lane) == 2 ? line_format::lanes16 : line_format::lanes32;
@@ -104,13 +105,14 @@ class lane_lines {
     return true;
   }
 
-  template <std::invocable<item> Visit>
-  BLOOMERY_INLINE static void for_each_item(const table& in, word first, word last, Visit&& visit) {
+  template <std::invocable<std::span<const position>> Visit>
+  BLOOMERY_INLINE static void for_each_chunk(const table& in, word first, word last,
+                                             Visit&& visit) {
     reader lines(in, first, last);
     scratch_vector<position> chunk(lines.chunk_room());
     while (!lines.is_done()) {
       position* const end = Cpu::template call<&read_chunk>(&lines, chunk.data());
-      for (const position each : std::span(chunk.data(), end)) visit(item_of(each));
+      visit(std::span<const position>(chunk.data(), end));
     }
   }
 
@@ -148,23 +150,21 @@ class lane_lines {
   BLOOMERY_INLINE static recut_result recut(const table* from, const table* into) {
     const word first = from->quotient_of(into->range.first);
     const word last = from->quotient_of(into->range.last());
-    const word doublings = into->address_bits() - from->address_bits();
+    const bool doubles = into->address_bits() != from->address_bits();
     reader old_lines(*from, first * from->line_step >> 32, (last * from->line_step >> 32) + 1);
     writer new_lines(*into, old_lines.chunk_room());
-    lane_rebaser<Cpu, Lane> rebaser(*from, first, last, doublings != 0);
+    lane_rebaser<Cpu, Lane> rebaser(*from, first, last, doubles);
     while (!old_lines.is_done()) {
       position* const begin = new_lines.room_for(old_lines.chunk_room());
       position* end = Cpu::template call<&read_chunk>(&old_lines, begin);
-      if (doublings != 0 || into->range.depth != from->range.depth)
-        end = rebaser.rebase(begin, end);
-      new_lines.take(end, (old_lines.reached() - (first << slot_bits)) << doublings);
+      if (doubles || into->range.depth != from->range.depth) end = rebaser.rebase(begin, end);
+      new_lines.take(end);
     }
     return {new_lines.finish(), rebaser.take_too_short()};
   }
 
  private:
   using reader = lane_reader<Cpu, Lane>;
-  using position = lane_position<Lane>;
 
   static constexpr unsigned slot_bits = lane_slot_bits(format);
   static constexpr Lane slot_mask = (1U << slot_bits) - 1;

@@ -1,7 +1,6 @@
 // All slots of a table of lanes as one ascending stream: the form in which such tables are rebuilt.
 //
-// A slot's *position* is its quotient in the whole table above the slot, which is the start of its
-// line plus its lane. Positions pass through a buffer that stays in the first-level cache.
+// A slot's position is the start of its line plus its lane.
 #pragma once
 
 #include <algorithm>
@@ -9,7 +8,6 @@
 #include <concepts>
 #include <cstddef>
 #include <limits>
-#include <memory>
 #include <span>
 #include <type_traits>
 #include <utility>
@@ -46,8 +44,6 @@ class lane_reader {
   BLOOMERY_INLINE bool is_done() const { return number_ == last_; }
   /// The most that `read_chunk` writes.
   BLOOMERY_INLINE word chunk_room() const { return chunk_room_; }
-  /// All positions below this have been read.
-  BLOOMERY_INLINE word reached() const { return number_ * in_.lane_span; }
 
   /// Returns the end of the positions that it has read.
   BLOOMERY_INLINE position* read_chunk(position* out) {
@@ -173,36 +169,28 @@ class lane_writer {
   using position = lane_position<Lane>;
 
   BLOOMERY_INLINE lane_writer(const table& into, word slots)
-      : state_(std::make_unique<progress>(into, std::min(slots, 2 * lines_in_chunk * line::size))),
-        next_(state_->buffer.data()),
-        room_end_(state_->room_end()) {}
+      : into_(into),
+        passed_(into),
+        buffer_(std::min(slots, 2 * lines_in_chunk * line::size) + spare_room) {}
 
-  BLOOMERY_INLINE void append(word quotient, word slot) {
-    const word added = quotient << slot_bits | slot;
-    if (next_ == room_end_) [[unlikely]] {
-      take(next_, added);
-      room_for(static_cast<word>(next_ - state_->buffer.data()) + 1);  // A crowd may fill it.
-    }
-    *next_++ = static_cast<position>(added);
-  }
-
-  /// Where so many more positions can be put,
+  /// For any number of positions.
   BLOOMERY_INLINE position* room_for(word count) {
-    if (static_cast<word>(room_end_ - next_) < count) {
-      next_ = state_->enlarge(next_, count);
-      room_end_ = state_->room_end();
+    if (waiting_ + count + line::size > buffer_.size()) {
+      if (waiting_ != 0) {
+        Cpu::template call<&write_lines>(this, static_cast<word>(buffer_[waiting_ - 1]));
+      }
+      if (waiting_ + count + line::size > buffer_.size())
+        buffer_.resize(2 * waiting_ + count + spare_room);
     }
-    return next_;
+    return buffer_.data() + waiting_;
   }
-
-  /// and their end. Writes the lines that lie below `reached`, for which no more will come.
-  BLOOMERY_INLINE void take(position* end, word reached) {
-    next_ = Cpu::template call<&write_lines>(state_.get(), end, reached);
+  BLOOMERY_INLINE void take(const position* end) {
+    waiting_ = static_cast<word>(end - buffer_.data());
   }
 
   BLOOMERY_INLINE std::vector<word> finish() {
-    take(next_, ~word{0});
-    return state_->passed.finish();
+    Cpu::template call<&write_lines>(this, ~word{0});
+    return passed_.finish();
   }
 
  private:
@@ -215,47 +203,28 @@ class lane_writer {
   /// line.
   static constexpr word spare_room = 4 * line::size;
 
-  /// Apart from the writer, so that `append` keeps its two pointers in registers.
-  struct progress {
-    BLOOMERY_INLINE progress(const table& table_to_write, word room)
-        : into(table_to_write), passed(table_to_write), buffer(room + spare_room) {}
-
-    /// The buffer keeps a line's worth of room for positions that lie past every line.
-    BLOOMERY_INLINE position* room_end() { return buffer.data() + buffer.size() - line::size; }
-
-    position* enlarge(const position* end, word count) {
-      const auto waiting = static_cast<word>(end - buffer.data());
-      buffer.resize(waiting + count + spare_room);
-      return buffer.data() + waiting;
-    }
-
-    const table& into;
-    overflow_writer passed;
-    scratch_vector<position> buffer;
-    word number = 0;  ///< Of the first line that is not written yet.
-  };
-
-  /// Moves the positions that are left to the front of the buffer, and returns their end.
-  BLOOMERY_INLINE static position* write_lines(progress* state, position* end, word reached) {
+  /// Writes the lines that lie below `reached`, and moves the other positions to the buffer's
+  /// front.
+  BLOOMERY_INLINE static void write_lines(lane_writer* self, word reached) {
+    position* next = self->buffer_.data();
+    position* const end = next + self->waiting_;
     std::fill_n(end, line::size, std::numeric_limits<position>::max());
-    const word last = std::min<word>(state->into.shape.lines, reached / state->into.lane_span);
-    position* next = state->buffer.data();
-    while (state->number + stretches <= last) {
-      const word each = std::min(most_in_stretch, (last - state->number) / stretches);
-      next = write_stretches<stretches>(*state, {next, end}, each);
+    const word last = std::min<word>(self->into_.shape.lines, reached / self->into_.lane_span);
+    while (self->number_ + stretches <= last) {
+      const word each = std::min(most_in_stretch, (last - self->number_) / stretches);
+      next = self->write_stretches<stretches>({next, end}, each);
     }
-    if (state->number < last) next = write_stretches<1>(*state, {next, end}, last - state->number);
-    std::memmove(state->buffer.data(), next, static_cast<word>(end - next) * sizeof(position));
-    return state->buffer.data() + (end - next);
+    if (self->number_ < last) next = self->write_stretches<1>({next, end}, last - self->number_);
+    self->waiting_ = static_cast<word>(end - next);
+    std::memmove(self->buffer_.data(), next, self->waiting_ * sizeof(position));
   }
 
   /// Writes `Count` times `each` lines, and returns the first position after theirs.
   template <word Count>
-  BLOOMERY_INLINE static position* write_stretches(progress& state, std::span<position> waiting,
-                                                   word each) {
-    const word span = state.into.lane_span;
-    word* const lines = state.into.lines;
-    const word first = state.number;
+  BLOOMERY_INLINE position* write_stretches(std::span<position> waiting, word each) {
+    const word span = into_.lane_span;
+    word* const lines = into_.lines;
+    const word first = number_;
     std::array<position*, Count> next{waiting.data()};
     for (word at = 1; at < Count; ++at) {
       next[at] = first_from(waiting, static_cast<position>((first + at * each) * span));
@@ -285,11 +254,11 @@ class lane_writer {
         const auto limit = static_cast<position>((number + 1) * span);
         for (const position* slot = further[at * most_in_stretch + lowest_one(left)]; *slot < limit;
              ++slot) {
-          state.passed.add(number, number * (span >> slot_bits), static_cast<Lane>(*slot - start));
+          passed_.add(number, number * (span >> slot_bits), static_cast<Lane>(*slot - start));
         }
       }
     }
-    state.number += Count * each;
+    number_ += Count * each;
     return next.back();
   }
 
@@ -321,9 +290,11 @@ class lane_writer {
     return line::size - ones_in(zero_lanes<Cpu>(inverted));
   }
 
-  std::unique_ptr<progress> state_;
-  position* next_;
-  position* room_end_;
+  const table& into_;
+  overflow_writer passed_;
+  scratch_vector<position> buffer_;
+  word waiting_ = 0;
+  word number_ = 0;  ///< Of the first line that is not written yet.
 };
 
 }  // namespace bloomery::detail::compact

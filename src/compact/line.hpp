@@ -82,11 +82,6 @@ BLOOMERY_INLINE double_word slot_marks(const word* line, const line_shape& shape
   return (~marks & load<double_word>(mask_of(last))) >> 1;
 }
 
-/// The first two words of a line that has `used` slots, from what `slot_marks` would return.
-BLOOMERY_INLINE double_word line_marks(double_word held, word used, const line_shape& shape) {
-  return ~(held << 1) & load<double_word>(mask_of(shape.last_mark - shape.slots + used + 1));
-}
-
 /// No slot in use is zero.
 BLOOMERY_INLINE bool is_full(const word* line, const line_shape& shape) {
   return load(line + line_words - 1) >= shape.last_slot_one;
@@ -200,6 +195,15 @@ BLOOMERY_INLINE void shift_down(word* line, const line_shape& shape, word index)
 
 /// The first two words of a line, which have its marks.
 using front [[gnu::vector_size(16)]] = word;
+
+/// Writes them, with zeros beside the marks. `held` is what `slot_marks` would return, and `count`
+/// is the number of marks.
+BLOOMERY_INLINE void store_marks(word* line, const front& held, word count) {
+  front all;
+  load_vector(all, mask_of(count), 0);
+  const front carried = __builtin_shufflevector(front{}, held, 1, 2) >> (word_bits - 1);
+  store(line, 0, ~(held << 1 | carried) & all);
+}
 
 /// Makes way for the mark of slot `index`, a zero, or else removes it.
 template <bool Adds>

@@ -3,9 +3,12 @@
 //
 // packed_lines.hpp and lane_lines.hpp are the two formats. Everything that is written against this
 // concept serves both.
+//
+// A *position* is a slot below its quotient in the whole table, as in the tail.
 #pragma once
 
 #include <concepts>
+#include <span>
 #include <vector>
 
 #include "overflow.hpp"
@@ -30,11 +33,14 @@ concept line_probe = std::constructible_from<P, const table&, Place> &&
   { probe.remove_match(in) } -> std::same_as<bool>;
 };
 
-/// Writes every line of a new table from its slots in ascending order, and returns the tail.
-template <class W>
+/// Writes every line of a new table from its positions in ascending order. The caller asks for room
+/// for at most `slots_in_chunk` of them, and passes the end of those that it has put there.
+/// `finish` returns the tail.
+template <class W, class Position>
 concept line_writer = std::constructible_from<W, const table&, word> &&
-    requires(W writer, word quotient, word slot) {
-  writer.append(quotient, slot);
+    requires(W writer, word count, Position* end) {
+  { writer.room_for(count) } -> std::same_as<Position*>;
+  writer.take(end);
   { writer.finish() } -> std::same_as<std::vector<word>>;
 };
 
@@ -50,9 +56,11 @@ struct recut_result {
 /// table's lists.
 template <class L>
 concept line_policy = cpu_policy<typename L::cpu> &&
-    line_probe<typename L::probe, typename L::place> && line_writer<typename L::writer> &&
+    line_probe<typename L::probe, typename L::place> &&
+    line_writer<typename L::writer, typename L::position> &&
     requires(const table& in, home at, word value, void (*visit_slot)(word slot),
-             void (*visit_item)(item), void (*visit_pair)(item lower, word higher)) {
+             void (*visit_chunk)(std::span<const typename L::position>),
+             void (*visit_pair)(item lower, word higher)) {
   { L::format } -> std::convertible_to<line_format>;
   /// How many keys ahead of their use a batch fetches lines. The less work a key is, the more.
   { L::keys_ahead } -> std::convertible_to<std::size_t>;
@@ -71,8 +79,8 @@ concept line_policy = cpu_policy<typename L::cpu> &&
   /// Removes a slot, and refills the line. False if the slot is in the overflow.
   { L::remove(in, at, value) } -> std::same_as<bool>;
 
-  /// All slots of the lines from one number up to another, with their quotients in the table.
-  L::for_each_item(in, value, value, visit_item);
+  /// The positions of the lines from one number up to another, a chunk at a time.
+  L::for_each_chunk(in, value, value, visit_chunk);
   /// In order, at least each two neighbouring slots of one quotient of which one has a prefix of
   /// the other's fingerprint. Returns the number of all slots.
   { L::for_each_close_pair(in, visit_pair) } -> std::same_as<word>;

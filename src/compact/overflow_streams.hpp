@@ -13,6 +13,9 @@
 
 namespace bloomery::detail::compact {
 
+/// About so many slots are read or written at a time, and stay in the first-level cache.
+inline constexpr word slots_in_chunk = 1024;
+
 /// The most slots that so many neighbouring lines can have passed on.
 BLOOMERY_INLINE word most_overflow(const table& in, word lines) {
   return ((lines >> in.shape.group_bits) + 2) * in.spare.slots + in.tail().size();
@@ -101,8 +104,11 @@ class overflow_writer {
       tail_.push_back((first << into_.own.width) + wide);
       return;
     }
-    const window to(into_.spare, used_);
-    store(spare_, to.byte, load(spare_, to.byte) | wide << to.shift);
+    // Whole words, since a load that overlaps the last store in part would wait for it.
+    const word bit = into_.spare.first_bit + used_ * into_.spare.width;
+    const word in_low = wide << bit % word_bits;
+    spare_[bit / word_bits] |= in_low;
+    spare_[(bit + into_.spare.width - 1) / word_bits] |= turned_left(wide, bit) ^ in_low;
     held_ |= word{1} << (low_bits(number, into_.shape.group_bits) + used_++);
   }
 
@@ -115,7 +121,8 @@ class overflow_writer {
  private:
   BLOOMERY_INLINE void finish_spares_before(const word* next) {
     for (; spare_ != next; spare_ += line_words) {
-      store(spare_, 0, load<double_word>(spare_) | line_marks(held_, used_, into_.spare));
+      // The marks of a spare line fit a word.
+      *spare_ |= low_bits(~(held_ << 1), into_.spare.last_mark - into_.spare.slots + used_ + 1);
       used_ = 0;
       held_ = 0;
     }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <concepts>
+#include <span>
 
 #include "close_pairs.hpp"
 #include "line_policy.hpp"
@@ -14,6 +15,7 @@ template <cpu_policy Cpu>
 struct packed_lines {
   using cpu = Cpu;
   using place = home;
+  using position = word;
   using writer = runs_writer<Cpu>;
   static constexpr line_format format = line_format::packed;
   static constexpr std::size_t keys_ahead = 24;
@@ -102,20 +104,12 @@ struct packed_lines {
     return index != in.own.slots;
   }
 
-  template <std::invocable<item> Visit>
-  BLOOMERY_INLINE static void for_each_item(const table& in, word first, word last, Visit&& visit) {
+  template <std::invocable<std::span<const word>> Visit>
+  BLOOMERY_INLINE static void for_each_chunk(const table& in, word first, word last,
+                                             Visit&& visit) {
     const runs all = Cpu::template call<&flatten<Cpu>>(&in, first, last);
-    const word width = in.own.width;
-    const word slot_mask = low_bits(~word{0}, width);
-    const word* const slots = all.slots.data();
-    word bit = runs::margin_bits;
-    word quotient = all.first_quotient;
-    for (word marks : all.marks) {
-      for (; marks != 0; marks &= marks - 1, bit += width, --quotient) {
-        visit(item{quotient + Cpu::first_one(marks), bits_from(slots, bit) & slot_mask});
-      }
-      quotient += word_bits;
-    }
+    runs_reader<Cpu> slots(all, in.own.width);
+    for (auto chunk = slots.read_chunk(); !chunk.empty(); chunk = slots.read_chunk()) visit(chunk);
   }
 
   template <std::invocable<item, word> Visit>

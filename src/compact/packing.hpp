@@ -18,29 +18,37 @@ BLOOMERY_INLINE entry_list unpack(const table* in, word first, word last,
   const word count_mask = low_bits(~word{0}, count_bits);
   const word marker_mask = (in->marker() - 1) << count_bits;
   const word first_digest = in->range.first;
-  const word quotient_shift = in->quotient_shift;
   const word fingerprint_shift = in->fingerprint_shift;
 
   entry_list entries((last - first) * in->own.slots + most_overflow(*in, last - first) +
                      ledger.size());
   entry* next = entries.data();
   auto listed = ledger.begin();
-  word next_listed = listed == ledger.end() ? ~word{0} : listed->bits;
   word previous = 0;
-  Lines::for_each_item(*in, first, last, [&](item each) BLOOMERY_INLINE_LAMBDA {
-    entry found{first_digest + (each.quotient << quotient_shift |
-                                each.slot >> count_bits << fingerprint_shift),
-                (each.slot & count_mask) + 1};
-    if (found.bits >= next_listed || found.bits == previous || (each.slot & marker_mask) == 0)
-        [[unlikely]] {
-      if ((each.slot & marker_mask) == 0) return;
+  const auto entry_at = [=](word position) BLOOMERY_INLINE_LAMBDA {
+    return entry{first_digest + (position >> count_bits << fingerprint_shift),
+                 (position & count_mask) + 1};
+  };
+  Lines::for_each_chunk(*in, first, last, [&](auto chunk) BLOOMERY_INLINE_LAMBDA {
+    for (auto each = chunk.begin(); each != chunk.end(); ++each) {
+      // Most come before the ledger's next entry, and are no second slots and no markers.
+      const word next_listed = listed == ledger.end() ? ~word{0} : listed->bits;
+      entry found = entry_at(static_cast<word>(*each));
+      while (found.bits < next_listed && found.bits != previous &&
+             (static_cast<word>(*each) & marker_mask) != 0)
+        [[likely]] {
+          previous = found.bits;
+          *next++ = found;
+          if (++each == chunk.end()) return;
+          found = entry_at(static_cast<word>(*each));
+        }
+      if ((static_cast<word>(*each) & marker_mask) == 0) continue;
       if (found.bits == previous) found.count += (--next)->count;
       for (; listed != ledger.end() && listed->bits < found.bits; ++listed) *next++ = *listed;
       if (listed != ledger.end() && listed->bits == found.bits) found.count += listed++->count;
-      next_listed = listed == ledger.end() ? ~word{0} : listed->bits;
+      previous = found.bits;
+      *next++ = found;
     }
-    previous = found.bits;
-    *next++ = found;
   });
   next = std::copy(listed, ledger.end(), next);
   entries.resize(static_cast<std::size_t>(next - entries.data()));
@@ -58,15 +66,22 @@ struct table_lists {
 template <line_policy Lines>
 BLOOMERY_INLINE table_lists pack(std::span<const entry> entries, std::span<const word> markers,
                                  word slots, const table* into) {
-  const word width = into->own.width;
+  using position = typename Lines::position;
+  const word count_bits = count_bits_of<Lines>(*into);
   const word most = most_in_slots(count_bits_of<Lines>(*into));
-  const word address_bits = into->address_bits();
-  const word quotient_mask = into->shape.quotients() - 1;
+  const word own_bits = into->quotient_mask | into->fingerprint_mask;
+  const word fingerprint_shift = into->fingerprint_shift;
+  const word past_marker = into->fingerprint_mask >> 1;  // An elder has no one among these.
+  const auto position_of = [=](word bits, std::uint64_t copies) BLOOMERY_INLINE_LAMBDA {
+    const word own = Lines::cpu::extract(bits, own_bits, fingerprint_shift);
+    return static_cast<position>((own << count_bits) + copies - 1);
+  };
 
   typename Lines::writer lines(*into, slots);
   const auto append = [&](word bits, std::uint64_t copies) BLOOMERY_INLINE_LAMBDA {
-    lines.append(turned_left(bits, address_bits) & quotient_mask,
-                 (bits << address_bits >> (word_bits - width)) + copies - 1);
+    position* const out = lines.room_for(1);
+    *out = position_of(bits, copies);
+    lines.take(out + 1);
   };
 
   entry_list ledger;
@@ -74,14 +89,17 @@ BLOOMERY_INLINE table_lists pack(std::span<const entry> entries, std::span<const
   for (auto each = entries.begin(); each != entries.end(); ++each) {
     // Most come before the next marker, are no elders, and take one slot.
     const word next_marker = marker == markers.end() ? ~word{0} : *marker;
-    for (const auto last = entries.end() - 1;
-         each != last && each->bits < next_marker && each->count <= most / 2 &&
-         each->bits << address_bits << 1 != 0;
+    const word at_most = std::min(slots_in_chunk, static_cast<word>(entries.end() - each) - 1);
+    position* out = lines.room_for(at_most);
+    for (const position* const end = out + at_most;
+         out != end && each->bits < next_marker && each->count <= most / 2 &&
+         (each->bits & past_marker) != 0;
          ++each) {
-      append(each->bits, each->count);
+      *out++ = position_of(each->bits, each->count);
     }
+    lines.take(out);
     for (; marker != markers.end() && *marker < each->bits; ++marker) append(*marker, 1);
-    if (each->length() <= address_bits) {
+    if ((each->bits & past_marker) == 0) {
       ledger.push_back(*each);
       continue;
     }

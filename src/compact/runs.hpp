@@ -4,7 +4,9 @@
 // at a time. The others go through a list of entries.
 #pragma once
 
+#include <array>
 #include <cstdint>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -30,18 +32,13 @@ struct runs {
   word first_quotient = 0;  ///< The one that the marks count from.
 };
 
-/// Copies 64 bytes' worth of bits. It reads a byte more.
-template <cpu_policy Cpu>
-BLOOMERY_INLINE void copy_bits(const void* from, word from_bit, void* to, word to_byte) {
-  const std::byte* const first = static_cast<const std::byte*>(from) + from_bit / 8;
-#pragma GCC unroll 4
-  for (word at = 0; at < cache_line_bytes; at += sizeof(typename Cpu::piece)) {
-    typename Cpu::piece low, high;
-    std::memcpy(&low, first + at, sizeof low);
-    std::memcpy(&high, first + at + 1, sizeof high);
-    low = low >> from_bit % 8 | high << (8 - from_bit % 8);
-    store(to, to_byte + at, low);
-  }
+/// A vector's worth of bits, from `bit` on. It reads a byte more.
+template <class Vector>
+BLOOMERY_INLINE void load_bits(Vector& into, const void* bytes, word bit) {
+  Vector high;
+  load_vector(into, bytes, bit / 8);
+  load_vector(high, bytes, bit / 8 + 1);
+  into = into >> bit % 8 | high << (8 - bit % 8);
 }
 
 /// The first quotients of a packed table's lines one after another, without a division for each.
@@ -95,7 +92,12 @@ BLOOMERY_INLINE runs flatten(const table* in, word first, word last) {
       store(marks, mark / 8, held << mark % 8 | mark_byte);
       const word bit = runs::margin_bits + count * own.width;
       const word slot_byte = low_bits(load<std::uint8_t>(slots, bit / 8), bit % 8);
-      copy_bits<Cpu>(line, own.first_bit - bit % 8, slots, bit / 8);
+#pragma GCC unroll 4
+      for (word at = 0; at < cache_line_bytes; at += sizeof(typename Cpu::piece)) {
+        typename Cpu::piece bits;
+        load_bits(bits, line + at / sizeof(word), own.first_bit - bit % 8);
+        store(slots, bit / 8 + at, bits);
+      }
       store(slots, bit / 8,
             static_cast<std::uint8_t>(slot_byte | bits_from(line, own.first_bit) << bit % 8));
       count += used;
@@ -106,9 +108,13 @@ BLOOMERY_INLINE runs flatten(const table* in, word first, word last) {
   passed.fill_gaps([&](word index, word offset, word wide) BLOOMERY_INLINE_LAMBDA {
     const word mark = first_quotients[offset] + (wide >> own.width) + index;
     marks[mark / word_bits] |= word{1} << mark % word_bits;
+    // Whole words, since a load that overlaps the last store in part would wait for it.
     const word bit = runs::margin_bits + index * own.width;
-    const word old = load(slots, bit / 8);
-    store(slots, bit / 8, old ^ ((old ^ wide << bit % 8) & slot_mask << bit % 8));
+    word* const low = slots + bit / word_bits;
+    const word turned = turned_left(wide & slot_mask, bit);
+    const word in_low = slot_mask << bit % word_bits;
+    low[0] ^= (low[0] ^ turned) & in_low;
+    low[1] ^= (low[1] ^ turned) & (turned_left(slot_mask, bit) ^ in_low);
   });
   all.count = count;
   all.first_quotient = first_quotient;
@@ -125,92 +131,166 @@ BLOOMERY_INLINE word bit_after(const word* marks, word bit, word count, word fli
   }
 }
 
-/// Writes every line of a new table, and returns the tail.
+/// The slots that a line takes from the runs.
+struct line_share {
+  std::uint32_t first;
+  std::uint32_t count;
+};
+
+/// Writes the marks of every line of a new table, and all of its spare lines. Returns the tail.
 template <cpu_policy Cpu>
-BLOOMERY_INLINE std::vector<word> cut(const runs* all, const table* into) {
-  const line_shape own = into->own;
+BLOOMERY_INLINE std::vector<word> cut_marks(const runs* all, const table* into,
+                                            line_share* shares) {
+  const word most = into->own.slots;
+  const word empty_marks = into->own.last_mark - most + 1;
   const word* const marks = all->marks.data();
-  const word* const slots = all->slots.data();
   overflow_writer passed(*into);
   line_starts starts(*into, 0);
-  word count = 0;
-  for (word number = 0, quotient = 0, next = 0; number != into->shape.lines;
-       ++number, quotient = next) {
-    next = starts.next();
-    word* const line = into->lines + number * line_words;
+  word* line = into->lines;
+  for (word quotient = 0, count = 0; line != into->spare_lines; line += line_words) {
+    const word next = starts.next();
     const word first_mark = quotient + count;
     const word end = bit_after<Cpu>(marks, first_mark, next - quotient, ~word{0}) - next;
-    const word used = std::min<word>(end - count, own.slots);
-    word mark = end - count == used ? next + end : bit_after<Cpu>(marks, first_mark, used, 0);
-
-    copy_bits<Cpu>(slots, runs::margin_bits + count * own.width - own.first_bit, line, 0);
-    const std::uint8_t* const before = mask_of(own.first_bit);
-    const std::uint8_t* const through = mask_of(own.first_bit + used * own.width);
-#pragma GCC unroll 4
-    for (word at = 0; at < cache_line_bytes; at += sizeof(typename Cpu::piece)) {
-      typename Cpu::piece bits, low, high;
-      std::memcpy(&bits, line + at / sizeof(word), sizeof bits);
-      std::memcpy(&low, before + at, sizeof low);
-      std::memcpy(&high, through + at, sizeof high);
-      bits &= high ^ low;
-      store(line, at, bits);
+    word used = end - count;
+    word end_mark = next + end;
+    if (used > most) [[unlikely]] {
+      used = most;
+      end_mark = bit_after<Cpu>(marks, first_mark, used, 0);
+      const word width = into->own.width;
+      for (word index = count + used, mark = end_mark; index != end; ++index) {
+        mark = bit_after<Cpu>(marks, mark, 1, 0);
+        const word slot =
+            low_bits(bits_from(all->slots.data(), runs::margin_bits + index * width), width);
+        passed.add(into->number_of(line), quotient, (mark - 1 - index - quotient) << width | slot);
+      }
     }
-    const double_word held = load<double_word>(marks, first_mark / 8) >> first_mark % 8 &
-                             load<double_word>(mask_of(mark - first_mark));
-    store(line, 0, load<double_word>(line) | line_marks(held, used, own));
-
-    for (count += used; count != end; ++count, ++mark) {
-      mark = bit_after<Cpu>(marks, mark, 1, 0) - 1;
-      const word slot =
-          low_bits(bits_from(slots, runs::margin_bits + count * own.width), own.width);
-      passed.add(number, quotient, (mark - count - quotient) << own.width | slot);
-    }
+    front held, own;
+    load_bits(held, marks, first_mark);
+    load_vector(own, mask_of(end_mark - first_mark), 0);
+    store_marks(line, held & own, empty_marks + used);
+    *shares++ = {static_cast<std::uint32_t>(count), static_cast<std::uint32_t>(used)};
+    quotient = next;
+    count = end;
   }
   return passed.finish();
 }
 
-/// Gathers the runs of a new table a slot at a time, and then cuts them into its lines.
+/// Writes every line of a new table, and returns the tail. The marks and the slots each have a loop
+/// of their own, whose values then fit the registers.
+template <cpu_policy Cpu>
+BLOOMERY_INLINE std::vector<word> cut(const runs* all, const table* into) {
+  scratch_vector<line_share> shares(into->shape.lines);
+  std::vector<word> tail = Cpu::template call<&cut_marks<Cpu>>(all, into, shares.data());
+  const word width = into->own.width;
+  const word first_bit = into->own.first_bit;
+  const std::uint8_t* const before = mask_of(first_bit);
+  const word* const slots = all->slots.data();
+  word* line = into->lines;
+  for (const line_share each : shares) {
+    const word bit = runs::margin_bits + each.first * width - first_bit;
+    const std::uint8_t* const through = mask_of(first_bit + each.count * width);
+#pragma GCC unroll 4
+    for (word at = 0; at < cache_line_bytes; at += sizeof(typename Cpu::piece)) {
+      typename Cpu::piece bits, low, high, marks{};
+      load_bits(bits, slots + at / sizeof(word), bit);
+      load_vector(low, before, at);
+      load_vector(high, through, at);
+      if (at == 0) load_vector(marks, line, 0);
+      store(line, at, (bits & (high ^ low)) | marks);
+    }
+    line += line_words;
+  }
+  return tail;
+}
+
+/// Lists the slots of runs, each below its quotient.
+template <cpu_policy Cpu>
+class runs_reader {
+ public:
+  BLOOMERY_INLINE runs_reader(const runs& all, word width)
+      : marks_(all.marks), slots_(all.slots.data()), width_(width), quotient_(all.first_quotient) {}
+
+  /// Empty at the end.
+  BLOOMERY_INLINE std::span<const word> read_chunk() {
+    return {chunk_.data(), Cpu::template call<&decode>(this)};
+  }
+
+ private:
+  BLOOMERY_INLINE static word decode(runs_reader* self) {
+    const word width = self->width_;
+    const word slot_mask = low_bits(~word{0}, width);
+    const word* const slots = self->slots_;
+    word* out = self->chunk_.data();
+    word bit = self->bit_;
+    word quotient = self->quotient_;
+    auto marks = self->marks_.begin();
+    for (; marks != self->marks_.end() && out <= &self->chunk_[slots_in_chunk - word_bits];
+         ++marks) {
+      for (word left = *marks; left != 0; left &= left - 1, bit += width, --quotient) {
+        *out++ = (quotient + Cpu::first_one(left)) << width | (bits_from(slots, bit) & slot_mask);
+      }
+      quotient += word_bits;
+    }
+    self->marks_ = {marks, self->marks_.end()};
+    self->bit_ = bit;
+    self->quotient_ = quotient;
+    return static_cast<word>(out - self->chunk_.data());
+  }
+
+  std::span<const word> marks_;  ///< Those that are left.
+  const word* slots_;
+  word width_;
+  word bit_ = runs::margin_bits;
+  word quotient_;  ///< That of the next slot, if its mark were the lowest bit of the next word.
+  std::array<word, slots_in_chunk> chunk_;
+};
+
+/// Gathers the runs of a new table from such lists, and then cuts them into its lines.
 template <cpu_policy Cpu>
 class runs_writer {
  public:
   BLOOMERY_INLINE runs_writer(const table& into, word slots)
-      : into_(into),
-        all_(into.shape.quotients(), slots, into.own.width),
-        marks_(all_.marks.data()),
-        next_word_(all_.slots.data() + runs::margin_bits / word_bits),
-        width_(into.own.width) {}
+      : into_(into), all_(into.shape.quotients(), slots, into.own.width) {}
 
-  BLOOMERY_INLINE void append(word quotient, word slot) {
-    const word mark = quotient + count_++;
-    // The word stays in a register: to read it back would wait for the last store.
-    last_marks_ = ((mark ^ last_mark_) < word_bits ? last_marks_ : 0) | word{1} << mark % word_bits;
-    marks_[mark / word_bits] = last_marks_;
-    last_mark_ = mark;
-    pending_ |= slot << pending_bits_;
-    pending_bits_ += width_;
-    if (pending_bits_ < word_bits) return;
-    *next_word_++ = pending_;
-    pending_bits_ -= word_bits;
-    pending_ = slot >> (width_ - pending_bits_);
+  BLOOMERY_INLINE word* room_for(word count) {
+    if (waiting_ + count > chunk_.size()) Cpu::template call<&encode>(this);
+    return chunk_.data() + waiting_;
   }
+  BLOOMERY_INLINE void take(const word* end) { waiting_ = static_cast<word>(end - chunk_.data()); }
 
   BLOOMERY_INLINE std::vector<word> finish() {
-    *next_word_ = pending_;
-    const runs all = std::move(all_);  // A pointer into this object would keep it out of registers.
-    return Cpu::template call<&cut<Cpu>>(&all, &into_);
+    Cpu::template call<&encode>(this);
+    return Cpu::template call<&cut<Cpu>>(&all_, &into_);
   }
 
  private:
+  BLOOMERY_INLINE static void encode(runs_writer* self) {
+    const word width = self->into_.own.width;
+    const word slot_mask = low_bits(~word{0}, width);
+    word* const marks = self->all_.marks.data();
+    word count = self->all_.count;
+    const word bit = runs::margin_bits + count * width;
+    word* next_word = self->all_.slots.data() + bit / word_bits;
+    word pending = *next_word;  // The bits so far of that word.
+    word pending_bits = bit % word_bits;
+    for (const word listed : std::span(self->chunk_).first(std::exchange(self->waiting_, 0))) {
+      const word mark = (listed >> width) + count++;
+      marks[mark / word_bits] |= word{1} << mark % word_bits;
+      pending |= (listed & slot_mask) << pending_bits;
+      pending_bits += width;
+      if (pending_bits < word_bits) continue;
+      *next_word++ = pending;
+      pending_bits -= word_bits;
+      pending = (listed & slot_mask) >> (width - pending_bits);
+    }
+    *next_word = pending;
+    self->all_.count = count;
+  }
+
   const table& into_;
   runs all_;
-  word* marks_;
-  word* next_word_;
-  word width_;
-  word count_ = 0;
-  word last_mark_ = 0;
-  word last_marks_ = 0;  ///< The word that has it.
-  word pending_ = 0;     ///< The bits so far of `next_word_`.
-  word pending_bits_ = 0;
+  word waiting_ = 0;
+  std::array<word, 2 * slots_in_chunk> chunk_;
 };
 
 }  // namespace bloomery::detail::compact

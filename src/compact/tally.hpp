@@ -28,36 +28,53 @@ BLOOMERY_INLINE table_sums tally(const table* in, digest_range range,
   const word shortest = std::max(least_length, in->address_bits() + 1);
   const word length_mask = low_bits(~word{0}, in->length() + 1 - shortest) << count_bits;
 
-  // The masses are summed as the last ones of the slots. Markers count as slots, and for nothing
-  // else.
-  double_word last_ones = 0;
-  word further_inserts = 0;
+  double_word last_ones = 0;  // Each is half of its entry's mass.
+  double_word further_inserts = 0;
   word used = 0;
   word second_slots = 0;
-  word previous = 0;  // The last slot below its quotient, with the highest count.
+  word previous = 0;  // The last position, with the highest count.
   word last_doubled = 0;
   auto marker = markers.begin();
-  const word last_quotient = in->quotient_of(range.last());
-  const word last_line = in->number_of(in->home_of(range.last()).line);
-  Lines::for_each_item(*in, 0, last_line + 1, [&](item each) BLOOMERY_INLINE_LAMBDA {
-    if (each.quotient > last_quotient) [[unlikely]]
-      return;
-    const word listed = each.quotient << width | each.slot;
-    ++used;
-    further_inserts += each.slot & count_mask;
-    if (listed > previous && (each.slot & length_mask) != 0) [[likely]] {
-      const word fingerprint = each.slot & ~count_mask;
-      last_ones += fingerprint & -fingerprint;
-    } else if (listed > previous && each.slot == in->marker() << count_bits &&
-               marker != markers.end() && in->quotient_of(*marker) == each.quotient) {
+  const auto take_irregular = [&](word position) BLOOMERY_INLINE_LAMBDA {
+    if (position > previous && marker != markers.end() &&
+        position == (in->quotient_of(*marker) << width | in->marker() << count_bits)) {
       ++marker;
-    } else if (listed == previous && (each.slot & length_mask) != 0 && listed != last_doubled) {
+    } else if (position == previous && (position & length_mask) != 0 && position != last_doubled) {
       ++second_slots;
-      last_doubled = listed;
+      further_inserts += count_mask;
+      last_doubled = position;
     } else {
       refuse_damaged("an entry is out of place");
     }
-    previous = listed | count_mask;
+    previous = position | count_mask;
+  };
+
+  const word last_position = low_bits(~word{0}, width) | in->quotient_of(range.last()) << width;
+  const word last_line = in->number_of(in->home_of(range.last()).line);
+  Lines::for_each_chunk(*in, 0, last_line + 1, [&](auto chunk) BLOOMERY_INLINE_LAMBDA {
+    while (!chunk.empty() && static_cast<word>(chunk.back()) > last_position) {
+      if (range.depth == in->range.depth) refuse_damaged("an entry is out of place");
+      chunk = chunk.first(chunk.size() - 1);
+    }
+    used += chunk.size();
+    for (auto each = chunk.begin(); each != chunk.end();) {
+      word ones = 0;
+      word counts = 0;
+      word last = previous;
+      for (; each != chunk.end(); ++each) {
+        const auto position = static_cast<word>(*each);
+        if (position <= last || (position & length_mask) == 0) [[unlikely]]
+          break;
+        const word uncounted = position & ~count_mask;
+        ones += uncounted & -uncounted;
+        counts += position & count_mask;
+        last = position | count_mask;
+      }
+      last_ones += ones;
+      further_inserts += counts;
+      previous = last;
+      if (each != chunk.end()) take_irregular(static_cast<word>(*each++));
+    }
   });
   if (marker != markers.end()) refuse_damaged("an entry is out of place");
 

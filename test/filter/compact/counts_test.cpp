@@ -7,8 +7,8 @@ namespace bloomery::test {
 
 BOOST_AUTO_TEST_SUITE(compact_counts)
 
-BOOST_AUTO_TEST_CASE(a_key_inserted_a_million_times_causes_no_growth) {
-  filter_type filter(1000, 0.001);
+BLOOMERY_TEST_BOTH_GOALS(a_key_inserted_a_million_times_causes_no_growth) {
+  filter_type filter(1000, 0.001, goal);
   filter.insert_many(random_keys(1000));
   const std::uint64_t size = filter.size_bytes();
   filter.insert_many(std::vector<key>(1'000'000, absent));
@@ -22,10 +22,10 @@ BOOST_AUTO_TEST_CASE(a_key_inserted_a_million_times_causes_no_growth) {
   BOOST_CHECK_EQUAL(filter.size(), 1000U);
 }
 
-BOOST_AUTO_TEST_CASE(no_pattern_of_repeats_wears_it_out) {
+BLOOMERY_TEST_BOTH_GOALS(no_pattern_of_repeats_wears_it_out) {
   constexpr std::size_t held = 2000;
   for (const std::size_t repeats : {2U, 5U, 40U}) {
-    filter_type filter(100, 0.01);
+    filter_type filter(100, 0.01, goal);
     std::uint64_t early_size = 0;
     for (std::size_t at = 0; at < 30 * held; ++at) {
       filter.insert_many(std::vector<key>(repeats, at));
@@ -35,14 +35,14 @@ BOOST_AUTO_TEST_CASE(no_pattern_of_repeats_wears_it_out) {
     BOOST_CHECK(holds_all(filter, sequential_keys(held, 29 * held)));
     BOOST_CHECK_LE(filter.size_bytes(), early_size * 3 / 2);
     const auto count_bits = static_cast<std::size_t>(std::bit_width(repeats - 1));
-    BOOST_CHECK_LE(8 * filter.size_bytes(), held * (24 + 2 * count_bits));
+    BOOST_CHECK_LE(8 * filter.size_bytes(), held * (is_small ? 24 + 2 * count_bits : 60));
     check_rate(filter);
   }
 }
 
-BOOST_AUTO_TEST_CASE(a_filter_at_its_capacity_counts_repeats_in_a_few_more_bits) {
+BLOOMERY_TEST_BOTH_GOALS(a_filter_at_its_capacity_counts_repeats_in_a_few_more_bits) {
   for (const std::size_t count : {5000U, 20'000U}) {
-    filter_type filter(count, 1e-6);
+    filter_type filter(count, 1e-6, goal);
     filter.insert_many(random_keys(filter.capacity()));
     const std::vector<key> keys = random_keys(filter.size());
     const std::uint64_t size = filter.size_bytes();
@@ -62,8 +62,8 @@ BOOST_AUTO_TEST_CASE(a_repeat_after_growth_costs_more_than_one_at_once) {
   BOOST_CHECK_LE(8 * later.size_bytes(), 27 * keys.size());
 }
 
-BOOST_AUTO_TEST_CASE(copies_are_so_many_inserts_and_count_many_counts_each_key) {
-  filter_type filter(10, 1e-9);
+BLOOMERY_TEST_BOTH_GOALS(copies_are_so_many_inserts_and_count_many_counts_each_key) {
+  filter_type filter(10, 1e-9, goal);
   const std::vector<key> keys = random_keys(20'000);
   std::vector<std::uint64_t> counts;
   for (const key k : keys) {  // The number of bits in a count is geometric.

@@ -6,10 +6,9 @@ namespace bloomery::test {
 BOOST_AUTO_TEST_SUITE(compact_damage)
 
 // Each word in turn is damaged in several ways, and the file is given valid checksums.
-BOOST_AUTO_TEST_CASE(a_damaged_table_is_refused_by_load_and_safe_in_a_view) {
-  filter_type filter(1, 0.03);
+void damage_each_word(filter_type filter, std::size_t repeats) {
   filter.insert_many(random_keys(3000));
-  filter.insert_many(random_keys(100));
+  filter.insert_many(random_keys(repeats));
   filter.insert(random_key(0), copies{50});
   const std::vector<key> queries = random_keys(400);
   std::vector<word> words(filter.slice_words()[0].begin(), filter.slice_words()[0].end());
@@ -31,6 +30,7 @@ BOOST_AUTO_TEST_CASE(a_damaged_table_is_refused_by_load_and_safe_in_a_view) {
         if (!found[0]) BOOST_REQUIRE_EQUAL(view.count(queries[0]), 0U);
         BOOST_REQUIRE_LT(view.estimated_size(), 1e5);
         filter_type loaded(view);  // A change within one slot can leave a sound table.
+        BOOST_REQUIRE_EQUAL(loaded.estimated_size(), loaded.estimated_union_size(loaded));
         loaded.insert_many(queries);
         BOOST_REQUIRE(holds_all(loaded, queries));
       } catch (const format_error&) {
@@ -42,11 +42,17 @@ BOOST_AUTO_TEST_CASE(a_damaged_table_is_refused_by_load_and_safe_in_a_view) {
   BOOST_CHECK_GT(refused, 2 * words.size());
 }
 
-BOOST_AUTO_TEST_CASE(crowded_digests_cost_memory_but_are_never_lost) {
+BOOST_AUTO_TEST_CASE(a_damaged_table_is_refused_by_load_and_safe_in_a_view) {
+  damage_each_word({1, 0.03}, 100);
+  damage_each_word({1, 0.03, optimize_for::speed}, 100);
+  damage_each_word({1, 0.03, optimize_for::speed}, 3000);  // These widen the lanes.
+}
+
+BLOOMERY_TEST_BOTH_GOALS(crowded_digests_cost_memory_but_are_never_lost) {
   for (const unsigned shared_bits : {1U, 3U, 8U, 14U, 20U, 40U}) {
     for (const word side : {word{0}, ~word{0}}) {
       BOOST_TEST_INFO_SCOPE(shared_bits << " bits of " << side);
-      filter_type filter(1000, 1e-6);
+      filter_type filter(1000, 1e-6, goal);
       filter.insert_many(random_keys(500));
       std::vector<digest> crowded;
       for (const key k : random_keys(10'000)) crowded.push_back({k >> shared_bits ^ side});
@@ -61,18 +67,18 @@ BOOST_AUTO_TEST_CASE(crowded_digests_cost_memory_but_are_never_lost) {
   }
 }
 
-BOOST_AUTO_TEST_CASE(keys_in_the_order_of_their_digests_are_taken_at_the_rate) {
+BLOOMERY_TEST_BOTH_GOALS(keys_in_the_order_of_their_digests_are_taken_at_the_rate) {
   std::vector<digest> sorted;
   for (const key k : random_keys(300'000)) sorted.push_back(filter_type().digest_of(k));
   std::ranges::sort(sorted);
   for (int direction = 0; direction < 2; ++direction) {
-    filter_type filter(1000, 0.01);
+    filter_type filter(1000, 0.01, goal);
     filter.insert_many(sorted);
     BOOST_CHECK(holds_all(filter, sorted));
     BOOST_CHECK_LE(bits_per_key(filter), 50);
     check_rate(filter);
     filter.shrink_to_fit();
-    BOOST_CHECK_LE(bits_per_key(filter), 16);
+    BOOST_CHECK_LE(bits_per_key(filter), is_small ? 16 : 23);
     check_rate(filter);
     std::ranges::reverse(sorted);
   }
@@ -115,9 +121,9 @@ BOOST_AUTO_TEST_CASE(the_estimate_finds_a_crowd_of_many_tables_between_empty_one
   BOOST_CHECK_EQUAL(filter_type(filter).estimated_error_rate(), filter.estimated_error_rate());
 }
 
-BOOST_AUTO_TEST_CASE(an_erase_succeeds_whatever_the_allocator_throws) {
+BLOOMERY_TEST_BOTH_GOALS(an_erase_succeeds_whatever_the_allocator_throws) {
   failing_resource memory;
-  pooled_filter filter(100, 0.01, &memory);
+  pooled_filter filter(100, 0.01, goal, &memory);
   filter.insert_many(random_keys(20'000));
   const std::uint64_t size = filter.size_bytes();
   memory.fails = true;

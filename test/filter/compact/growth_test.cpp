@@ -39,7 +39,7 @@ struct modelled {
   }
 
   void merge_another(std::size_t count) {
-    filter_type other(1 + random() % count, filter.error_rate());
+    filter_type other(1 + random() % count, filter.error_rate(), both_goals[count / 10 % 2]);
     for (std::size_t at = 0; at < count; ++at) {
       live.push_back(at % 2 == 0 && !live.empty() ? live[random() % live.size()] : next++);
       other.insert(live.back());
@@ -64,6 +64,8 @@ struct modelled {
     }
     BOOST_CHECK_LE(too_high, most_false_positives(counts.size(), 2 * filter.error_rate_bound()));
     check_rate(filter, 50'000);
+    // The first is counted in the lines, and the second in a list of the entries.
+    BOOST_CHECK_EQUAL(view.estimated_size(), filter.estimated_union_size(filter));
     filter_type loaded = load<filter_type>(bytes_of(stored));
     BOOST_REQUIRE(loaded == filter);
     filter = std::move(loaded);
@@ -76,10 +78,10 @@ using either_access = std::tuple<filter_type, concurrent_compact_filter<key>>;
 
 BOOST_AUTO_TEST_SUITE(compact_growth)
 
-BOOST_AUTO_TEST_CASE(growth_churn_shrinking_merges_and_reloads_lose_no_key) {
+BLOOMERY_TEST_BOTH_GOALS(growth_churn_shrinking_merges_and_reloads_lose_no_key) {
   for (const double rate : {0.5, 0.01, 1e-6, 1e-12}) {
     BOOST_TEST_INFO_SCOPE("rate " << rate);
-    modelled model{filter_type(10, rate)};
+    modelled model{filter_type(10, rate, goal)};
     for (int phase = 0; phase < 14; ++phase) {
       // It grows, churns, shrinks to nothing, and grows again.
       model.run(60'000, phase < 4 ? 15 : phase < 7 ? 50 : phase < 12 ? 85 : 30);
@@ -97,9 +99,9 @@ BOOST_AUTO_TEST_CASE(growth_churn_shrinking_merges_and_reloads_lose_no_key) {
   }
 }
 
-BOOST_AUTO_TEST_CASE(tables_split_and_join_and_the_oldest_entries_can_still_be_erased) {
+BLOOMERY_TEST_BOTH_GOALS(tables_split_and_join_and_the_oldest_entries_can_still_be_erased) {
   constexpr std::size_t count = 1'500'000;
-  filter_type filter(10, 0.03);
+  filter_type filter(10, 0.03, goal);
   const std::uint64_t first_size = filter.size_bytes();
   filter.insert_many(sequential_keys(count));
   BOOST_CHECK_GE(filter.slice_words().size(), 4U);
@@ -112,7 +114,7 @@ BOOST_AUTO_TEST_CASE(tables_split_and_join_and_the_oldest_entries_can_still_be_e
     gone = count - left;
     BOOST_CHECK(holds_all(filter, sequential_keys(left, gone)));
     BOOST_CHECK(load<filter_type>(bytes_of(saved(filter))) == filter);
-    BOOST_CHECK_LE(bits_per_key(filter), 27);
+    BOOST_CHECK_LE(bits_per_key(filter), is_small ? 27 : 32);
     check_rate(filter);
   }
   filter.erase_many(sequential_keys(count - gone, gone));
@@ -120,31 +122,31 @@ BOOST_AUTO_TEST_CASE(tables_split_and_join_and_the_oldest_entries_can_still_be_e
   BOOST_CHECK_LE(filter.size_bytes(), first_size);
 }
 
-BOOST_AUTO_TEST_CASE(sized_in_advance_it_takes_at_most_14_bits_and_does_not_grow) {
+BLOOMERY_TEST_BOTH_GOALS(sized_in_advance_it_takes_at_most_14_or_23_bits_and_does_not_grow) {
   for (std::size_t count = 20'000; count < 700'000; count += count / 5) {
-    filter_type filter(count, 0.01);
+    filter_type filter(count, 0.01, goal);
     const std::uint64_t size = filter.size_bytes();
     filter.insert_many(random_keys(count));
     BOOST_CHECK_EQUAL(filter.size_bytes(), size);
     BOOST_CHECK_GE(filter.capacity(), count);
-    BOOST_CHECK_LE(bits_per_key(filter), 14);
+    BOOST_CHECK_LE(bits_per_key(filter), is_small ? 14 : 23);
   }
 }
 
-BOOST_AUTO_TEST_CASE(thousandfold_growth_takes_at_most_21_bits) {
+BLOOMERY_TEST_BOTH_GOALS(thousandfold_growth_takes_at_most_21_or_24_bits) {
   for (const std::size_t first : {100U, 777U, 1300U}) {
-    filter_type filter(first, 0.01);
+    filter_type filter(first, 0.01, goal);
     double most = 0;
     for (std::size_t held = 0; held < 1000 * first; held += 1000) {
       filter.insert_many(random_keys(1000, held));
       if (held >= 99'000) most = std::max(most, bits_per_key(filter));
     }
-    BOOST_CHECK_LE(most, 21);
+    BOOST_CHECK_LE(most, is_small ? 21 : 24);
     check_rate(filter);
   }
 }
 
-BOOST_AUTO_TEST_CASE(every_kernel_gives_the_same_bytes) {
+BLOOMERY_TEST_BOTH_GOALS(every_kernel_gives_the_same_bytes) {
   const std::string_view usual = kernel_name();
   std::vector<std::string> results;
   std::vector<std::string_view> names = supported_kernels();
@@ -156,7 +158,7 @@ BOOST_AUTO_TEST_CASE(every_kernel_gives_the_same_bytes) {
     if (name == "avx2 without pdep") kernel::cpu_at_hand = kernel::cpu::avx2_slow_deposit;
 #endif
     if (name != "avx2 without pdep") use_kernel(name);
-    filter_type filter(50, 0.02);
+    filter_type filter(50, 0.02, goal);
     filter.insert_many(random_keys(300'000));
     filter.insert_many(random_keys(50'000));
     filter.erase_many(random_keys(200'000));
@@ -165,14 +167,23 @@ BOOST_AUTO_TEST_CASE(every_kernel_gives_the_same_bytes) {
       filter.erase(k + 1);
     }
     to_string(filter.may_contain_many(random_keys(500'000)), results.emplace_back());
-    results.back() += saved(filter);
+    results.back() += saved(load<filter_type>(bytes_of(saved(filter))));
+    results.back() += std::to_string(filter.estimated_size());
+    for (const double rate : {0.01, 1e-5}) {  // With no repeats, and so in lanes of both widths.
+      filter_type distinct(100, rate, goal);
+      for (const key k : random_keys(250'000)) distinct.insert(k);
+      for (const key k : random_keys(100'000)) distinct.erase(k);
+      for (const key k : random_keys(20'000, 90'000))
+        results.back() += distinct.may_contain(k) ? '1' : '0';
+      results.back() += saved(distinct) + std::to_string(distinct.estimated_size());
+    }
     BOOST_CHECK_MESSAGE(results.back() == results.front(), name);
   }
   use_kernel(usual);
 }
 
-BOOST_AUTO_TEST_CASE(memory_does_not_thrash_at_a_boundary) {
-  filter_type filter(10, 0.01);
+BLOOMERY_TEST_BOTH_GOALS(memory_does_not_thrash_at_a_boundary) {
+  filter_type filter(10, 0.01, goal);
   std::size_t held = 0;
   for (const bool growing : {true, true, true, false, false, false}) {
     while (held < 5000) filter.insert(held++);
@@ -188,8 +199,8 @@ BOOST_AUTO_TEST_CASE(memory_does_not_thrash_at_a_boundary) {
   }
 }
 
-BOOST_AUTO_TEST_CASE(reserved_room_is_kept_until_shrink_to_fit) {
-  auto filter = filled<filter_type>(1000);
+BLOOMERY_TEST_BOTH_GOALS(reserved_room_is_kept_until_shrink_to_fit) {
+  auto filter = filled_for(goal, 1000);
   filter.reserve(400'000);
   const std::uint64_t size = filter.size_bytes();
   filter.insert_many(random_keys(399'000, 1000));
@@ -197,15 +208,15 @@ BOOST_AUTO_TEST_CASE(reserved_room_is_kept_until_shrink_to_fit) {
   BOOST_CHECK_EQUAL(filter.size_bytes(), size);
   BOOST_CHECK_GE(filter.capacity(), 400'000U);
   filter.shrink_to_fit();
-  BOOST_CHECK_LE(bits_per_key(filter), 18);
+  BOOST_CHECK_LE(bits_per_key(filter), is_small ? 18 : 23);
   BOOST_CHECK(holds_all(filter, random_keys(20'000, 380'000)));
   check_rate(filter);
   filter.erase_many(random_keys(20'000, 380'000));
   BOOST_CHECK_LE(filter.size_bytes(), 1000U);
 
-  filter_type empty(10, 0.01);
+  filter_type empty(10, 0.01, goal);
   empty.reserve(50'000);
-  BOOST_CHECK_EQUAL(empty.size_bytes(), filter_type(50'000, 0.01).size_bytes());
+  BOOST_CHECK_EQUAL(empty.size_bytes(), filter_type(50'000, 0.01, goal).size_bytes());
 }
 
 BOOST_AUTO_TEST_CASE(a_refused_insert_changes_nothing) {
@@ -234,6 +245,9 @@ BOOST_AUTO_TEST_CASE(a_refused_insert_changes_nothing) {
   BOOST_CHECK_GT(capped.size_bytes(), 40'000U);
   fill({1000, 0.001, growth_options{.max_bytes = 2'000'000}}, "memory cap");
   fill({1000, 1e-12}, "error rate of 1e-12");
+  fill({100, 0.01, optimize_for::speed, growth_options{.max_bytes = 500'000}}, "memory cap");
+  fill({100, 0.001, optimize_for::speed, growth_options{.max_bytes = 500'000}}, "memory cap");
+  fill({1000, 1e-12, optimize_for::speed}, "error rate of 1e-12");
   check_throws<std::length_error>([&] { capped.reserve(100'000); }, {"memory cap"});
   check_throws<std::length_error>([&] { capped.merge(filled<filter_type>(20'000)); },
                                   {"memory cap"});
@@ -244,7 +258,7 @@ BOOST_AUTO_TEST_CASE(a_refused_insert_changes_nothing) {
                                       {"only max_bytes"});
 }
 
-BOOST_AUTO_TEST_CASE(it_takes_its_max_capacity_however_small_it_began) {
+BLOOMERY_TEST_BOTH_GOALS(it_takes_its_max_capacity_however_small_it_began) {
   std::size_t checked = 0;
   const auto check = [&](auto filter) {
     const std::uint64_t promised = std::min<std::uint64_t>(filter.max_capacity(), 20'000);
@@ -256,21 +270,21 @@ BOOST_AUTO_TEST_CASE(it_takes_its_max_capacity_however_small_it_began) {
   for (const double rate : {0.03, 0x1p-20, 0x1p-44, 1e-13, 1e-15, 0x1p-50, 1e-16}) {
     for (const std::uint64_t capacity : {1U, 2U, 9U, 54U, 320U}) {
       BOOST_TEST_INFO_SCOPE("from " << capacity << " keys at " << rate);
-      check(filter_type(capacity, rate));
-      check(shared(capacity, rate));
-      check(shared(filter_type(capacity, rate)));
+      check(filter_type(capacity, rate, goal));
+      check(shared(capacity, rate, goal));
+      check(shared(filter_type(capacity, rate, goal)));
       for (const std::uint64_t cap : {330U, 600U, 30'000U}) {
-        if (filter_type(capacity, rate).size_bytes() > cap) continue;
-        check(filter_type(capacity, rate, {.max_bytes = cap}));
+        if (filter_type(capacity, rate, goal).size_bytes() > cap) continue;
+        check(filter_type(capacity, rate, goal, {.max_bytes = cap}));
       }
     }
   }
   BOOST_CHECK_GT(checked, 1'000'000U);
-  BOOST_CHECK_GT(filter_type(1, 1e-15).max_capacity(), 1500U);
+  BOOST_CHECK_GT(filter_type(1, 1e-15, goal).max_capacity(), 1500U);
 }
 
-BOOST_AUTO_TEST_CASE(the_oldest_keys_test_absent_after_their_erase_as_often_as_any_other) {
-  filter_type filter(1000, 0.01);
+BLOOMERY_TEST_BOTH_GOALS(the_oldest_keys_test_absent_after_their_erase_as_often_as_any_other) {
+  filter_type filter(1000, 0.01, goal);
   filter.insert_many(random_keys(500'000));
   filter.erase_many(random_keys(4000));
   BOOST_CHECK_LE(filter.may_contain_many(random_keys(4000)).count(),
@@ -280,28 +294,30 @@ BOOST_AUTO_TEST_CASE(the_oldest_keys_test_absent_after_their_erase_as_often_as_a
 // A log of changes that is replayed over a saved filter depends on this.
 BOOST_AUTO_TEST_CASE_TEMPLATE(a_loaded_filter_goes_on_key_by_key_as_the_saved_one_does_in_batches,
                               Filter, either_access) {
-  Filter original(10, 0.03);
-  std::vector<key> live;
-  std::mt19937_64 random(7);
-  for (std::size_t round = 0; round < 24; ++round) {
-    auto twin = load<Filter>(bytes_of(saved(original)));
-    std::vector<key> added = random_keys(round < 14 ? 15'000 : 500, 12'000 * round);
-    added.insert(added.end(), round, added.front());
-    live.insert(live.end(), added.begin(), added.end());
-    std::shuffle(live.begin(), live.end(), random);
-    const std::span gone = std::span(live).last(live.size() / (round < 14 ? 20 : 2));
+  for_both_goals([](optimize_for goal) {
+    Filter original(10, 0.03, goal);
+    std::vector<key> live;
+    std::mt19937_64 random(7);
+    for (std::size_t round = 0; round < 24; ++round) {
+      auto twin = load<Filter>(bytes_of(saved(original)));
+      std::vector<key> added = random_keys(round < 14 ? 15'000 : 500, 12'000 * round);
+      added.insert(added.end(), round, added.front());
+      live.insert(live.end(), added.begin(), added.end());
+      std::shuffle(live.begin(), live.end(), random);
+      const std::span gone = std::span(live).last(live.size() / (round < 14 ? 20 : 2));
 
-    std::vector<bool> in_batches;
-    original.insert_many(added, std::back_inserter(in_batches));
-    original.erase_many(gone, std::back_inserter(in_batches));
-    std::vector<bool> singly;
-    singly.reserve(in_batches.size());
-    for (const key k : added) singly.push_back(twin.insert(k));
-    for (const key k : gone) singly.push_back(twin.erase(k));
-    BOOST_REQUIRE(singly == in_batches);
-    BOOST_REQUIRE(twin == original);
-    live.resize(live.size() - gone.size());
-  }
+      std::vector<bool> in_batches;
+      original.insert_many(added, std::back_inserter(in_batches));
+      original.erase_many(gone, std::back_inserter(in_batches));
+      std::vector<bool> singly;
+      singly.reserve(in_batches.size());
+      for (const key k : added) singly.push_back(twin.insert(k));
+      for (const key k : gone) singly.push_back(twin.erase(k));
+      BOOST_REQUIRE(singly == in_batches);
+      BOOST_REQUIRE(twin == original);
+      live.resize(live.size() - gone.size());
+    }
+  });
 }
 
 BOOST_AUTO_TEST_SUITE_END()

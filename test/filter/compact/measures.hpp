@@ -1,6 +1,8 @@
 // What the tests of the compact filter share.
 #pragma once
 
+#include <array>
+#include <concepts>
 #include <memory_resource>
 
 #include <boost/test/unit_test.hpp>
@@ -13,6 +15,32 @@ namespace bloomery::test {
 
 using filter_type = compact_filter<key>;
 using pooled_filter = compact_filter<key, default_hasher, std::pmr::polymorphic_allocator<word>>;
+
+inline constexpr std::array both_goals{optimize_for::memory, optimize_for::speed};
+
+/// Runs a test once for each form of filter.
+template <std::invocable<optimize_for> Test>
+void for_both_goals(Test run) {
+  for (const optimize_for goal : both_goals) {
+    BOOST_TEST_INFO_SCOPE("optimized for " << (goal == optimize_for::speed ? "speed" : "memory"));
+    run(goal);
+  }
+}
+
+/// Such a test. Its body has the form as `goal`, and whether that is the small one as `is_small`.
+#define BLOOMERY_TEST_BOTH_GOALS(name)                                                         \
+  void name##_for(optimize_for goal, bool is_small);                                           \
+  BOOST_AUTO_TEST_CASE(name) {                                                                 \
+    for_both_goals([](optimize_for goal) { name##_for(goal, goal == optimize_for::memory); }); \
+  }                                                                                            \
+  void name##_for(optimize_for goal, [[maybe_unused]] bool is_small)
+
+/// Holding `random_keys(count)`, after a twentyfold growth.
+inline filter_type filled_for(optimize_for goal, std::size_t count, double error_rate = 0.01) {
+  filter_type filter(std::max<std::size_t>(1, count / 20), error_rate, goal);
+  filter.insert_many(random_keys(count));
+  return filter;
+}
 
 inline double bits_per_key(const filter_type& filter) {
   return 8 * static_cast<double>(filter.size_bytes()) / static_cast<double>(filter.size());

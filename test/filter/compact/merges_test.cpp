@@ -50,17 +50,17 @@ BOOST_AUTO_TEST_CASE(once_merged_keys_are_erased_it_is_back_on_its_rate) {
   check_rate(filter);
 }
 
-BOOST_AUTO_TEST_CASE(so_is_one_whose_tables_are_too_well_reserved_to_shrink) {
+BLOOMERY_TEST_BOTH_GOALS(so_is_one_whose_tables_are_too_well_reserved_to_shrink) {
   for (const std::uint64_t keys : {1U, 1000U, 150'000U}) {
     for (const std::uint64_t reserved : {keys, 20 * keys}) {
       BOOST_TEST_INFO_SCOPE(keys << " keys in each part, and room for " << reserved);
-      filter_type filter(reserved, 0.01);
+      filter_type filter(reserved, 0.01, goal);
       for (std::uint64_t part = 0; part < 4; ++part) {
-        filter_type other(keys, 0.01);
+        filter_type other(keys, 0.01, goal);
         other.insert_many(random_keys(keys, part * keys));
         filter.merge(other, max_error_rate{});
       }
-      BOOST_CHECK(keys == 1 || filter.error_rate_bound() > 0.01);
+      BOOST_CHECK(keys == 1 || !is_small || filter.error_rate_bound() > 0.01);
       filter.erase_many(random_keys(4 * keys));
       BOOST_CHECK_EQUAL(filter.error_rate_bound(), 0.01);
       filter.insert_many(random_keys(30 * std::min<std::uint64_t>(keys, 10'000)));
@@ -69,9 +69,9 @@ BOOST_AUTO_TEST_CASE(so_is_one_whose_tables_are_too_well_reserved_to_shrink) {
   }
 }
 
-BOOST_AUTO_TEST_CASE(a_key_that_two_merged_filters_held_goes_after_two_erases) {
-  auto small = filled<filter_type>(2000, 1e-4);
-  small.merge(filled<filter_type>(300'000, 1e-4));
+BLOOMERY_TEST_BOTH_GOALS(a_key_that_two_merged_filters_held_goes_after_two_erases) {
+  auto small = filled_for(goal, 2000, 1e-4);
+  small.merge(filled_for(goal, 300'000, 1e-4));
   BOOST_CHECK_CLOSE(small.estimated_size(), 300'000, 0.1);
   small.erase_many(random_keys(2000));
   BOOST_CHECK(holds_all(small, random_keys(300'000)));
