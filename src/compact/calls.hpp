@@ -38,6 +38,7 @@ struct alignas(2 * cache_line_bytes) cpu_calls {
   outcome (*insert_copies)(const table*, word hashed, std::uint64_t copies);
   bool (*erase_once)(const table*, word hashed);
   std::uint64_t (*count)(const table*, word hashed);
+  std::vector<word> (*slots_at)(const table*, word hashed);
   void (*insert_slot)(const table*, word hashed, word slot);
 
   entry_list (*unpack)(const table*, word first_line, word last_line,
@@ -46,7 +47,7 @@ struct alignas(2 * cache_line_bytes) cpu_calls {
                       const table* into);
   recut_result (*recut)(const table* from, const table* into);
   table_sums (*tally)(const table*, digest_range, std::span<const word> markers);
-  std::uint64_t (*count_innermost)(const table*);
+  word (*find_close_pairs)(const table*, nesting_counter*);
 };
 
 extern const std::array<kernel::per_cpu<cpu_calls>, line_formats> calls_by_format;

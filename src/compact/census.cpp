@@ -21,14 +21,26 @@ census::census(std::span<const entry> entries, unsigned depth, table_shape shape
   const word last_one = word{1} << (max_length - shape.length(depth));
   word last_ones = 0;
   std::uint64_t repeats = 0;
-  for (const entry each : entries) {
-    last_ones += std::max(each.bits & -each.bits, last_one);
-    if ((each.bits & past_address) == 0) [[unlikely]]
-      elders.push_back(each);
-    if (each.count == 1) [[likely]]
-      continue;
-    repeats += each.count - 1;
-    ++by_count_bits[count_bits_in(each)];
+  // Repeats come at random, so a branch for each entry would be mispredicted.
+  constexpr std::size_t at_once = 8;
+  for (std::size_t first = 0; first < entries.size(); first += at_once) {
+    const std::span some = entries.subspan(first, std::min(at_once, entries.size() - first));
+    word any_last_one = 0;
+    std::uint64_t any_count = 0;
+    for (const entry each : some) {
+      last_ones += std::max(each.bits & -each.bits, last_one);
+      any_last_one |= each.bits & -each.bits;
+      any_count |= each.count;
+    }
+    if (any_last_one > past_address) [[unlikely]] {
+      std::ranges::copy_if(some, std::back_inserter(elders),
+                           [&](entry each) { return (each.bits & past_address) == 0; });
+    }
+    if (any_count == 1) continue;
+    for (const entry each : some) {
+      repeats += each.count - 1;
+      ++by_count_bits[count_bits_in(each)];
+    }
   }
   mass = 2 * last_ones;
   inserts = size + repeats;

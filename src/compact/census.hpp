@@ -39,7 +39,8 @@ struct census {
   std::uint64_t inserts = 0;
   entry_list elders;
   std::vector<word> markers;
-  std::array<std::uint64_t, word_bits + 1> by_count_bits{};  ///< That one slot would need for it.
+  std::array<std::uint64_t, word_bits + 1>
+      by_count_bits{};  ///< Repeats, by the bits that their counts need.
 };
 
 /// A marker for each quotient that an elder among `entries` covers, in ascending order.

@@ -3,9 +3,10 @@
 #pragma once
 
 #include <array>
-#include <concepts>
+#include <cstdint>
 #include <vector>
 
+#include "nesting.hpp"
 #include "runs.hpp"
 
 namespace bloomery::detail::compact {
@@ -67,20 +68,24 @@ class neighbour_comparer {
     piece flagged{};
     piece weights{};
     for (word lane = 0; lane < piece_words; ++lane) weights[lane] = word{1} << lane;
-#pragma GCC unroll 32
-    for (word at = 0; at < flags.size(); at += piece_words) {
-      const word byte = first_byte + row_bytes_[at / line_words] + at % line_words * sizeof(word);
-      piece own, next, ones, tops;
-      load_vector(own, slots, byte);
-      load_vector(next, slots, byte + width_ / 8);
-      load_vector(ones, &ones_[at], 0);
-      load_vector(tops, &tops_[at], 0);
-      next >>= width_ % 8;
-      // Taking one from a fingerprint flips its last one and the zeros after that.
-      const piece differences = (own ^ next) & ~((own ^ (own - ones)) | (next ^ (next - ones)));
-      const piece alike = (differences - ones) & ~differences & tops;
-      store(&flags[at], 0, alike);
-      flagged |= ~reinterpret_cast<piece>(alike == 0) & weights << at;
+    for (word row = 0; row < rows; ++row) {
+#pragma GCC unroll 4
+      for (word column = 0; column < line_words; column += piece_words) {
+        const word at = row * line_words + column;
+        const word byte = first_byte + row_bytes_[row] + column * sizeof(word);
+        piece own, next, ones, tops;
+        load_vector(own, slots, byte);
+        load_vector(next, slots, byte + width_ / 8);
+        load_vector(ones, &ones_[at], 0);
+        load_vector(tops, &tops_[at], 0);
+        next >>= width_ % 8;
+        // Taking one from a fingerprint flips its last one and the zeros after that.
+        const piece differences = (own ^ next) & ~((own ^ (own - ones)) | (next ^ (next - ones)));
+        const piece alike = (differences - ones) & ~differences & tops;
+        store(&flags[at], 0, alike);
+        flagged |= ~reinterpret_cast<piece>(alike == 0) & weights;
+        weights <<= piece_words;
+      }
     }
     word all = 0;
     for (word lane = 0; lane < piece_words; ++lane) all |= flagged[lane];
@@ -96,8 +101,9 @@ class neighbour_comparer {
 };
 
 /// As line_policy.hpp describes it, for the runs of a table.
-template <cpu_policy Cpu, std::invocable<item, word> Visit>
-BLOOMERY_INLINE void for_each_close_pair(const table& in, const runs& all, Visit& visit) {
+template <cpu_policy Cpu>
+BLOOMERY_INLINE void find_close_pairs_in_runs(const table& in, const runs& all,
+                                              nesting_counter& found) {
   const word width = in.own.width;
   const word* const slots = all.slots.data() + runs::margin_bits / word_bits;
   const std::vector<word> close =
@@ -114,7 +120,7 @@ BLOOMERY_INLINE void for_each_close_pair(const table& in, const runs& all, Visit
     for (; pairs != 0; pairs &= pairs - 1) {
       const word mark = Cpu::first_one(pairs);
       const word lower = index + ones_in(low_bits(marks, mark));
-      visit(item{first + mark - lower, slot_number(lower)}, slot_number(lower + 1));
+      found.weigh(item{first + mark - lower, slot_number(lower)}, slot_number(lower + 1));
     }
     index += ones_in(marks);
   }

@@ -7,7 +7,8 @@
 
 #include "bloomery/error.hpp"
 #include "bloomery/policy/allocator.hpp"
-#include "calls.hpp"
+#include "nesting.hpp"
+#include "state.hpp"
 
 namespace bloomery::detail {
 namespace {
@@ -165,11 +166,15 @@ void compact_core::optimize(optimize_for goal) {
   check_goal(goal);
   state& filter = writable_state();
   const auto held = filter.hold_all();
-  if (goal == filter.settings.goal) return;
+  const std::array sources{filter.all_tables()};
+  // A save that a conversion overtook has the old goal, and some tables of the new.
+  const bool has_lanes = std::ranges::any_of(
+      sources.front(), [](const table& each) { return each.format != line_format::packed; });
+  if (goal == filter.settings.goal && (goal == optimize_for::speed || !has_lanes)) return;
   builder wanted{policy_, filter.settings};
   wanted.settings.goal = goal;
   check_reserved_room(wanted.settings, policy_);
-  filter.replace_all(repack(std::array{filter.all_tables()}, wanted));
+  filter.replace_all(repack(sources, wanted));
   filter.settings.goal = goal;
 }
 
@@ -267,8 +272,7 @@ double compact_core::estimated_error_rate() const {
 }
 
 double compact_core::estimated_size() const {
-  return static_cast<double>(
-      sum_of(state_, [](const table& each) { return calls(each.format).count_innermost(&each); }));
+  return static_cast<double>(sum_of(state_, count_innermost));
 }
 
 double compact_core::estimated_union_size(const compact_core& other) const {

@@ -31,8 +31,21 @@ entry_list entries_of(std::span<const table> tables, digest_range range) {
 }
 
 table_sums sums_of(const table& in, digest_range range) {
-  return calls(in.format).tally(&in, range,
-                                markers_for(within(range, in.ledger()), in.address_bits()));
+  const std::span<const entry> ledger = within(range, in.ledger());
+  table_sums sums = calls(in.format).tally(&in, range, markers_for(ledger, in.address_bits()));
+  for (const entry& listed : ledger) {
+    sums.inserts += listed.count;
+    if (listed.length() <= in.address_bits()) {
+      sums.mass += listed.mass();
+      continue;
+    }
+    // The ledger has only what two full slots cannot hold.
+    const word full = ((in.home_of(listed.bits).fingerprint + 1) << in.shape.count_bits) - 1;
+    if (std::ranges::count(calls(in.format).slots_at(&in, listed.bits), full) != 2) {
+      refuse_damaged("a count is out of place");
+    }
+  }
+  return sums;
 }
 
 // A list of slots has one table of a given shape. So writing the lines again shows that they are

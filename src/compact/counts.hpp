@@ -129,15 +129,6 @@ BLOOMERY_INLINE void recount(const table* in, entry old, std::uint64_t count) {
   header.second_slots += (count > most / 2 ? 1U : 0U) - (old.count > most / 2 ? 1U : 0U);
 }
 
-/// The table's account of a new entry with a count of one, for which it has credit.
-BLOOMERY_INLINE void charge_new_entry(const table& in) {
-  table_header& header = in.header();
-  --in.credit;
-  header.rate.mass += in.new_mass;
-  ++header.inserts;
-  ++header.used;
-}
-
 /// A digest is counted in its longest match if that is nearly as long as a new entry would be, so
 /// repeats take little room.
 template <line_policy Lines>
@@ -159,19 +150,6 @@ BLOOMERY_INLINE outcome insert_anywhere(const table* in, word hashed, std::uint6
                 header.rate.slack() >> in->fingerprint_shift >> 1,
                 in->free_list_words() - std::min(in->free_list_words(), list_words_for_change)});
   return result;
-}
-
-/// The same for one copy. It is quicker for a new digest whose run only reaches the overflow.
-template <line_policy Lines>
-BLOOMERY_INLINE outcome insert_once_anywhere(const table* in, word hashed) {
-  using cpu = typename Lines::cpu;
-  if (in->credit == 0 || cpu::template call<&contains_anywhere<Lines>>(in, hashed)) {
-    return cpu::template call<&insert_anywhere<Lines>>(in, hashed, word{1});
-  }
-  charge_new_entry(*in);
-  const home at = in->home_of<cpu>(hashed);
-  Lines::insert(*in, at, (at.fingerprint | 1) << count_bits_of<Lines>(*in));
-  return outcome::was_new;
 }
 
 /// Takes one insert from the digest's longest match. False if it has none.

@@ -40,9 +40,10 @@ BLOOMERY_INLINE void for_each_part(Work work) {
 
 /// `zeros` has `mask_stride` bits for each lane of a line, which are set if the lane is zero.
 /// `has_zero` tells whether any would be. `broadcast` is the same code everywhere, but in a
-/// function without the CPU's target GCC would fill the vector a lane at a time.
+/// function without the CPU's target GCC would fill the vector a lane at a time. `general` is the
+/// CPU whose code serves for the rare cases, where wider vectors gain nothing.
 template <class C>
-concept lane_cpu_policy = cpu_policy<C> &&
+concept lane_cpu_policy = cpu_policy<C> && cpu_policy<typename C::general> &&
     requires(lane_vectors<std::uint16_t, C::vector_bytes> line, std::uint16_t value) {
   C::broadcast(line.parts[0], value);
   { C::template mask_stride<std::uint16_t> } -> std::convertible_to<unsigned>;
@@ -64,6 +65,7 @@ BLOOMERY_INLINE word first_lane(word mask) {
 }
 
 struct portable_lanes : portable_cpu {
+  using general = portable_lanes;
   static constexpr std::size_t vector_bytes = 16;
   template <class Lane>
   static constexpr unsigned mask_stride = sizeof(Lane);
@@ -99,6 +101,7 @@ struct portable_lanes : portable_cpu {
 #ifdef __x86_64__
 template <bool Deposits>
 struct avx2_lanes : avx2_cpu<Deposits> {
+  using general = avx2_lanes;
   static constexpr std::size_t vector_bytes = 32;
   template <class Lane>
   static constexpr unsigned mask_stride = sizeof(Lane);
@@ -122,8 +125,9 @@ struct avx2_lanes : avx2_cpu<Deposits> {
   }
 };
 
-/// A line is one vector. Spare lines are packed, and wider vectors gain them nothing.
+/// A line is one vector.
 struct avx512_lanes : avx2_cpu<true> {
+  using general = avx2_lanes<true>;
   static constexpr std::size_t vector_bytes = 64;
   template <class Lane>
   static constexpr unsigned mask_stride = 1;
@@ -155,6 +159,8 @@ struct avx512_lanes : avx2_cpu<true> {
 };
 #elif defined(__aarch64__)
 struct neon_lanes : portable_lanes {
+  using general = neon_lanes;
+
   /// Each byte keeps one bit of its own, and pairwise sums gather eight of those in a byte.
   template <class Vectors>
   BLOOMERY_INLINE static word zeros(const Vectors& line) {

@@ -19,6 +19,7 @@ class lane_lines {
 
  public:
   using cpu = Cpu;
+  using general = lane_lines<typename Cpu::general, Lane>;
   using position = lane_position<Lane>;
   using writer = lane_writer<Cpu, Lane>;
   static constexpr line_format format =
@@ -47,18 +48,20 @@ class lane_lines {
                       static_cast<Lane>((at_.asked & bits_) | last_one));
     }
 
-    BLOOMERY_INLINE word match(const table& /*in*/) const { return matching_lane() & slot_mask; }
-    BLOOMERY_INLINE void add_to_match(const table& /*in*/, word change) const {
-      store(at_.line, first_lane<Cpu, Lane>(matches()) * sizeof(Lane),
-            static_cast<Lane>(matching_lane() + change));
+    BLOOMERY_INLINE word match(const table& /*in*/, word bit) const {
+      return lane(bit) & slot_mask;
     }
-    BLOOMERY_INLINE bool remove_match(const table& in) const {
-      return remove_lane(in, at_.line, lanes_, last_, matching_lane());
+    BLOOMERY_INLINE void add_to_match(const table& /*in*/, word bit, word change) const {
+      store(at_.line, first_lane<Cpu, Lane>(bit) * sizeof(Lane),
+            static_cast<Lane>(lane(bit) + change));
+    }
+    BLOOMERY_INLINE bool remove_match(const table& in, word bit) const {
+      return remove_lane(in, at_.line, lanes_, last_, lane(bit));
     }
 
    private:
-    BLOOMERY_INLINE Lane matching_lane() const {
-      return line_type::at(at_.line, first_lane<Cpu, Lane>(matches()));
+    BLOOMERY_INLINE Lane lane(word bit) const {
+      return line_type::at(at_.line, first_lane<Cpu, Lane>(bit));
     }
 
     line_type lanes_;
@@ -116,8 +119,8 @@ class lane_lines {
     }
   }
 
-  template <std::invocable<item, word> Visit>
-  BLOOMERY_INLINE static word for_each_close_pair(const table& in, Visit& visit) {
+  BLOOMERY_INLINE static word find_close_pairs(const table* table_in, nesting_counter* pairs) {
+    const table& in = *table_in;
     using vectors = lane_vectors<position, Cpu::vector_bytes>;
     constexpr word at_once = cache_line_bytes / sizeof(position);
     typename vectors::vector ones;
@@ -140,7 +143,8 @@ class lane_lines {
         });
         for (word left = zero_lanes<Cpu>(differences); left != 0; left &= left - 1) {
           const word index = first + first_lane<Cpu, position>(left);
-          if (index + 1 < count) visit(item_of(chunk[index]), item_of(chunk[index + 1]).slot);
+          if (index + 1 < count)
+            pairs->weigh(item_of(chunk[index]), item_of(chunk[index + 1]).slot);
         }
       }
     }
@@ -164,6 +168,9 @@ class lane_lines {
   }
 
  private:
+  template <lane_cpu_policy, std::unsigned_integral>
+  friend class lane_lines;
+
   using reader = lane_reader<Cpu, Lane>;
 
   static constexpr unsigned slot_bits = lane_slot_bits(format);
@@ -187,7 +194,7 @@ class lane_lines {
     lanes.store_with(line, added);
     if (last == line_type::empty) [[likely]]
       return true;
-    return Cpu::template call<&pass_on>(&in, line, std::max(last, added));
+    return Cpu::general::template call<&general::pass_on>(&in, line, std::max(last, added));
   }
 
   BLOOMERY_INLINE static bool remove_lane(const table& in, word* line, const line_type& lanes,
@@ -195,7 +202,7 @@ class lane_lines {
     lanes.store_without(line, gone);
     if (last == line_type::empty) [[likely]]
       return true;
-    return Cpu::template call<&refill>(&in, line);
+    return Cpu::general::template call<&general::refill>(&in, line);
   }
 
   // These are not inlined.

@@ -11,6 +11,7 @@
 #include <span>
 #include <vector>
 
+#include "nesting.hpp"
 #include "overflow.hpp"
 
 namespace bloomery::detail::compact {
@@ -19,18 +20,18 @@ namespace bloomery::detail::compact {
 /// true, so that their work on a full line is a tail call, and the caller needs no stack frame.
 template <class P, class Place>
 concept line_probe = std::constructible_from<P, const table&, Place> &&
-    requires(const P probe, const table& in, word change) {
+    requires(const P probe, const table& in, word bit, word change) {
   /// Whether a match may have gone unseen. Only `has_match` may then be asked.
   { probe.is_partial(in) } -> std::same_as<bool>;
   { probe.has_match() } -> std::same_as<bool>;
-  /// One bit for each slot that matches.
+  /// One bit for each slot that matches. If there are several, any but the first may be false.
   { probe.matches() } -> std::same_as<word>;
   /// For no match: adds a slot for the digest, with a count of one.
   { probe.insert(in) } -> std::same_as<bool>;
-  /// For exactly one match: its slot, a change of its count, and its removal.
-  { probe.match(in) } -> std::same_as<word>;
-  probe.add_to_match(in, change);
-  { probe.remove_match(in) } -> std::same_as<bool>;
+  /// For one bit of `matches`: its slot, a change of its count, and its removal.
+  { probe.match(in, bit) } -> std::same_as<word>;
+  probe.add_to_match(in, bit, change);
+  { probe.remove_match(in, bit) } -> std::same_as<bool>;
 };
 
 /// Writes every line of a new table from its positions in ascending order. The caller asks for room
@@ -59,8 +60,9 @@ concept line_policy = cpu_policy<typename L::cpu> &&
     line_probe<typename L::probe, typename L::place> &&
     line_writer<typename L::writer, typename L::position> &&
     requires(const table& in, home at, word value, void (*visit_slot)(word slot),
-             void (*visit_chunk)(std::span<const typename L::position>),
-             void (*visit_pair)(item lower, word higher)) {
+             void (*visit_chunk)(std::span<const typename L::position>), nesting_counter* pairs) {
+  /// The same format on a CPU whose code serves this one for the rare cases.
+  typename L::general;
   { L::format } -> std::convertible_to<line_format>;
   /// How many keys ahead of their use a batch fetches lines. The less work a key is, the more.
   { L::keys_ahead } -> std::convertible_to<std::size_t>;
@@ -81,9 +83,9 @@ concept line_policy = cpu_policy<typename L::cpu> &&
 
   /// The positions of the lines from one number up to another, a chunk at a time.
   L::for_each_chunk(in, value, value, visit_chunk);
-  /// In order, at least each two neighbouring slots of one quotient of which one has a prefix of
-  /// the other's fingerprint. Returns the number of all slots.
-  { L::for_each_close_pair(in, visit_pair) } -> std::same_as<word>;
+  /// Passes on, in order, at least each two neighbouring slots of one quotient of which one has a
+  /// prefix of the other's fingerprint. Returns the number of all slots.
+  { L::find_close_pairs(&in, pairs) } -> std::same_as<word>;
   /// Writes one table's slots into every line of another.
   { L::recut(&in, &in) } -> std::same_as<recut_result>;
 };
@@ -101,6 +103,14 @@ BLOOMERY_INLINE void for_each_slot(const table& in, home at, Visit visit) {
   if (Lines::may_overflow(in, at)) {
     overflow<typename Lines::cpu>(in, at.line).for_each(at.quotient, visit);
   }
+}
+
+/// The same as a list, for callers that are in no hurry.
+template <line_policy Lines>
+BLOOMERY_INLINE std::vector<word> slots_at(const table* in, word hashed) {
+  std::vector<word> slots;
+  for_each_slot<Lines>(*in, in->home_of(hashed), [&](word slot) { slots.push_back(slot); });
+  return slots;
 }
 
 /// The lists must have a free word.

@@ -14,6 +14,7 @@ namespace bloomery::detail::compact {
 template <cpu_policy Cpu>
 struct packed_lines {
   using cpu = Cpu;
+  using general = packed_lines;
   using place = home;
   using position = word;
   using writer = runs_writer<Cpu>;
@@ -45,21 +46,21 @@ struct packed_lines {
                        (at_.fingerprint | 1) << in.shape.count_bits);
     }
 
-    BLOOMERY_INLINE word match(const table& in) const {
-      return low_bits(slots_ >> match_bit(in), in.own.width);
+    BLOOMERY_INLINE word match(const table& in, word bit) const {
+      return low_bits(slots_ >> start_of(in, bit), in.own.width);
     }
-    BLOOMERY_INLINE void add_to_match(const table& in, word change) const {
+    BLOOMERY_INLINE void add_to_match(const table& in, word bit, word change) const {
       store(at_.line, from_.byte,
-            load(at_.line, from_.byte) + (change << (from_.shift + match_bit(in))));
+            load(at_.line, from_.byte) + (change << (from_.shift + start_of(in, bit))));
     }
-    BLOOMERY_INLINE bool remove_match(const table& in) const {
-      return remove_at(in, at_, run_.start + ones_in(in.own.tops & (matches_ - 1)));
+    BLOOMERY_INLINE bool remove_match(const table& in, word bit) const {
+      return remove_at(in, at_, run_.start + ones_in(in.own.tops & (bit - 1)));
     }
 
    private:
-    /// The bit of `slots_` at which the match begins.
-    BLOOMERY_INLINE word match_bit(const table& in) const {
-      return lowest_one(matches_) + 1 - in.own.width;
+    /// The bit of `slots_` at which a match begins.
+    BLOOMERY_INLINE static word start_of(const table& in, word bit) {
+      return lowest_one(bit) + 1 - in.own.width;
     }
 
     home at_;
@@ -112,10 +113,9 @@ struct packed_lines {
     for (auto chunk = slots.read_chunk(); !chunk.empty(); chunk = slots.read_chunk()) visit(chunk);
   }
 
-  template <std::invocable<item, word> Visit>
-  BLOOMERY_INLINE static word for_each_close_pair(const table& in, Visit& visit) {
-    const runs all = Cpu::template call<&flatten<Cpu>>(&in, word{0}, word{in.shape.lines});
-    compact::for_each_close_pair<Cpu>(in, all, visit);
+  BLOOMERY_INLINE static word find_close_pairs(const table* in, nesting_counter* pairs) {
+    const runs all = Cpu::template call<&flatten<Cpu>>(in, word{0}, word{in->shape.lines});
+    find_close_pairs_in_runs<Cpu>(*in, all, *pairs);
     return all.count;
   }
 

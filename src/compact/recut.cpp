@@ -60,6 +60,8 @@ bool add_markers(const table& made) {
 }  // namespace
 
 std::optional<table_shape> builder::kept_shape(const table& old, table_part part) const noexcept {
+  if (old.format != line_format::packed && settings.goal == optimize_for::memory)
+    return std::nullopt;
   const std::uint64_t planned = room_for(part.held.slots, part.range).planned;
   std::optional<table_shape> best = plan(old.format, part.range, planned, part.rate);
   if (planned > max_recut_slots || !best) return std::nullopt;

@@ -1,4 +1,4 @@
-// Adding up the slots of a table, and checking that they agree with one another and its ledger.
+// Adding up the slots of a table, and checking that they agree with one another.
 #pragma once
 
 #include <span>
@@ -15,9 +15,9 @@ struct table_sums {
   word second_slots;
 };
 
-/// Of the entries in `range`, which is that of the table or its lower half. The table's lines are
-/// well formed and its ledger has valid entries. `markers` are those that the range's elders call
-/// for. Throws `format_error` unless `pack` could have made these slots.
+/// Of the slots in `range`, which is that of the table or its lower half. The table's lines are
+/// well formed. `markers` are those that the range's elders call for. Throws `format_error` unless
+/// `pack` could have made these slots.
 template <line_policy Lines>
 BLOOMERY_INLINE table_sums tally(const table* in, digest_range range,
                                  std::span<const word> markers) {
@@ -78,22 +78,8 @@ BLOOMERY_INLINE table_sums tally(const table* in, digest_range range,
   });
   if (marker != markers.end()) refuse_damaged("an entry is out of place");
 
-  double_word mass = last_ones >> count_bits << 1 << in->fingerprint_shift;
-  double_word inserts = double_word{used - markers.size()} + further_inserts;
-  for (const entry& listed : within(range, in->ledger())) {
-    inserts += listed.count;
-    if (listed.length() <= in->address_bits()) {
-      mass += listed.mass();
-      continue;
-    }
-    const home at = in->home_of(listed.bits);
-    word full_slots = 0;
-    for_each_slot<Lines>(*in, at, [&](word slot) {
-      full_slots += slot == (at.fingerprint << count_bits | count_mask) ? 1 : 0;
-    });
-    if (full_slots != 2) refuse_damaged("a count is out of place");
-  }
-  return {mass, inserts, used, second_slots};
+  return {last_ones >> count_bits << 1 << in->fingerprint_shift,
+          used - markers.size() + further_inserts, used, second_slots};
 }
 
 }  // namespace bloomery::detail::compact
