@@ -19,6 +19,7 @@
 #include "bloomery/detail/digest_filter.hpp"
 #include "bloomery/keyed_filter.hpp"
 #include "bloomery/max_error_rate.hpp"
+#include "bloomery/optimize_for.hpp"
 
 namespace bloomery {
 
@@ -70,6 +71,12 @@ class basic_any_filter
       : basic_any_filter(detail::make_filter({kind, capacity, error_rate, salt,
                                               identity_of<Hasher, Key>(), lifetime})) {}
 
+  /// For the kind "compact".
+  basic_any_filter(std::string_view kind, std::uint64_t capacity, double error_rate,
+                   optimize_for goal, seed salt = {}) requires not_read_only<core_type>
+      : basic_any_filter(detail::make_filter({kind, capacity, error_rate, salt,
+                                              identity_of<Hasher, Key>(), std::nullopt, goal})) {}
+
   explicit basic_any_filter(const std::shared_ptr<detail::digest_filter>& held)
       : base(core_type(held), held->outline().salt) {}
 
@@ -85,6 +92,10 @@ class basic_any_filter
   [[nodiscard]] bool can_erase() const { return core().read().can().erase; }
   [[nodiscard]] std::uint64_t capacity() const { return core().read().capacity(); }
   [[nodiscard]] double error_rate() const { return core().read().outline().error_rate; }
+  /// None for a kind that has only one form.
+  [[nodiscard]] std::optional<optimize_for> optimized_for() const {
+    return core().read().outline().goal;
+  }
 
   template <detail::key_argument<Key, Hasher, digest> K = Key>
   [[nodiscard]] std::uint64_t count(const K& key) const {
@@ -116,6 +127,10 @@ class basic_any_filter
 
   std::uint64_t fold(double error_rate) requires not_read_only<core_type> {
     return core().write().fold(error_rate);
+  }
+
+  void optimize(optimize_for goal) requires not_read_only<core_type> {
+    core().write().optimize(goal);
   }
 
   template <class S>

@@ -171,10 +171,10 @@ class command_line {
   }
 
   template <class Value>
-  void choice(const std::string& name, Value& into, const std::map<std::string, Value>& values,
-              const std::string& help) {
+  CLI::Option* choice(const std::string& name, Value& into,
+                      const std::map<std::string, Value>& values, const std::string& help) {
     const auto look_up = [values](const std::string& text) { return values.at(text); };
-    option(name, "WORD", into, help, look_up)->check(CLI::IsMember(values));
+    return option(name, "WORD", into, help, look_up)->check(CLI::IsMember(values));
   }
 
   CLI::Option* capacity(const std::string& help) {
@@ -183,6 +183,14 @@ class command_line {
 
   CLI::Option* error_rate(const std::string& help) {
     return option("--error-rate", "P", given_.error_rate, help, parse_rate);
+  }
+
+  CLI::Option* goal(const std::string& help) {
+    std::map<std::string, std::optional<optimize_for>> goals;
+    for (const optimize_for each : {optimize_for::memory, optimize_for::speed}) {
+      goals.emplace(detail::name_of(each), each);
+    }
+    return choice("--optimize-for", given_.goal, goals, help);
   }
 
   void foreign_formats() {
@@ -218,6 +226,7 @@ class command_line {
     capacity("Keys to make room for; if it grows, at first (default: 100k)");
     new_filter();
     ttl("How long an expiring filter remembers a key");
+    goal("Make a compact filter of this form (default for that kind: memory)");
     expire();
     foreign_formats();
 
@@ -277,7 +286,9 @@ class command_line {
     CLI::Option* const window =
         option("--window", "N", given_.window, "Remember only the last N lines, in fixed memory",
                parse_window);
-    ttl("Print a line again once this long has passed since it was printed")->excludes(window);
+    CLI::Option* const lifetime =
+        ttl("Print a line again once this long has passed since it was printed")->excludes(window);
+    goal("Remember the lines in a compact filter of this form")->excludes(window, lifetime);
     ignore_case();
   }
 
@@ -293,6 +304,7 @@ class command_line {
             "bloomery merge all.bloom east.bloom west.bloom");
     out_and_in();
     error_rate("The rate that filters which grow may add up to (default: twice their own)");
+    goal("The form of a compact result (default: that of the first IN)");
 
     command("intersect", intersect, "Write the filter of the keys that are in all of some filters",
             "The filters must be of one fixed size, kind and seed. The result has more false\n"
@@ -329,6 +341,7 @@ class command_line {
             "bloomery plan --capacity 1e9 --error-rate 0.1%");
     capacity("The number of keys")->required();
     error_rate("The share of absent keys that may test present")->required();
+    goal("The form of the compact filter (default: memory)");
   }
 
   void define_transfers() {

@@ -19,6 +19,7 @@
 #include "bloomery/detail/survey.hpp"
 #include "bloomery/image.hpp"
 #include "bloomery/max_error_rate.hpp"
+#include "bloomery/optimize_for.hpp"
 
 namespace bloomery::detail {
 
@@ -30,6 +31,7 @@ struct recipe {
   seed salt{};
   hash_identity hashing{};
   std::optional<std::chrono::milliseconds> lifetime{};
+  std::optional<optimize_for> goal{};
 };
 
 /// What shows of a filter without reading its cells. What it does not record is zero or empty.
@@ -71,6 +73,7 @@ class digest_filter {
                      std::optional<max_error_rate> /*accepted*/) {
     refuse("merge", &abilities::merge);
   }
+  virtual void optimize(optimize_for goal);
 
   [[nodiscard]] virtual std::uint64_t size_bytes() const = 0;
   /// Reads every cell.

@@ -31,6 +31,8 @@ struct kind {
   /// It takes no memory for the cells.
   blueprint (*plan)(const recipe&);
   std::vector<fact> (*facts)(const descriptor&);
+  /// What such a filter is optimized for. Null if the kind has only one form.
+  optimize_for (*goal_of)(const descriptor&);
   std::unique_ptr<digest_filter> (*make)(const kind&, const recipe&);
   std::unique_ptr<digest_filter> (*restore)(const kind&, const descriptor&,
                                             const section_source<storage::owned<>>&);
@@ -40,7 +42,8 @@ struct kind {
 
 [[nodiscard]] std::span<const kind> all_kinds();
 
-/// Throws `std::invalid_argument` if there is none of that name, or if it takes no such lifetime.
+/// Throws `std::invalid_argument` if there is none of that name, or if the recipe has a lifetime or
+/// a goal that the kind does not take.
 [[nodiscard]] const kind& kind_of(const recipe& wanted);
 /// Throws `format_error` if there is none.
 [[nodiscard]] const kind& kind_of(const descriptor& stored);

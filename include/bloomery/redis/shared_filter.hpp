@@ -128,16 +128,32 @@ class shared_filter
                               const growth_options& growth, seed salt = {},
                               if_taken taken = if_taken::open,
                               time_left expires_in = {}) requires(grows_by_options) {
-    descriptor wanted = blank(capacity, error_rate, salt);
     if constexpr (compact) {
-      wanted = Local(capacity, error_rate, growth, salt).describe();
+      return create(where, capacity, error_rate, optimize_for::memory, growth, salt, taken,
+                    expires_in);
     } else {
       check_target(capacity, error_rate);
       check_options(growth);
+      descriptor wanted = blank(capacity, error_rate, salt);
       wanted.growth = growth;
       wanted.slices.push_back(next_slice(wanted, base::layout_type::plan));
+      return make(where, wanted, taken, expires_in);
     }
-    return make(where, wanted, taken, expires_in);
+  }
+
+  /// A compact filter in a chosen form, which every client's copy then has.
+  static shared_filter create(const address& where, std::uint64_t capacity, double error_rate,
+                              optimize_for goal, seed salt = {}, if_taken taken = if_taken::open,
+                              time_left expires_in = {}) requires(compact) {
+    return create(where, capacity, error_rate, goal, growth_options{}, salt, taken, expires_in);
+  }
+
+  static shared_filter create(const address& where, std::uint64_t capacity, double error_rate,
+                              optimize_for goal, const growth_options& growth, seed salt = {},
+                              if_taken taken = if_taken::open,
+                              time_left expires_in = {}) requires(compact) {
+    return make(where, Local(capacity, error_rate, goal, growth, salt).describe(), taken,
+                expires_in);
   }
 
   /// `lifetime` is that of each key, on the server's clock.
@@ -210,6 +226,10 @@ class shared_filter
 
   [[nodiscard]] std::uint64_t size() const requires(compact) {
     return of_copy(&compact_copy::size);
+  }
+
+  [[nodiscard]] optimize_for optimized_for() const requires(compact) {
+    return of_copy(&compact_copy::optimized_for);
   }
 
  private:

@@ -5,11 +5,13 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "../filters/location.hpp"
 #include "../input/format.hpp"
 #include "bloomery/digest.hpp"
+#include "bloomery/optimize_for.hpp"
 
 namespace bloomery::cli {
 
@@ -26,6 +28,7 @@ struct arguments {
   std::optional<std::uint64_t> window;
   std::optional<double> error_rate;
   std::optional<seed> salt;
+  std::optional<optimize_for> goal;
   std::optional<std::chrono::milliseconds> ttl;
   std::optional<std::chrono::milliseconds> checkpoint;
   bool ignore_case = false;
@@ -35,6 +38,13 @@ struct arguments {
   bool count = false;
   bool json = false;
 };
+
+/// The kind of a new filter, unless `--kind` names one.
+[[nodiscard]] inline std::string_view implied_kind(const arguments& given) {
+  if (given.ttl) return "expiring";
+  if (given.window) return "window";
+  return given.goal ? "compact" : "scalable";
+}
 
 /// As grep's.
 enum class exit_status { success = 0, no_lines = 1, trouble = 2 };

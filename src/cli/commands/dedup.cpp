@@ -27,11 +27,12 @@ detail::recipe recipe_of(const arguments& given) {
   // Every line is looked up in every slice, so the first is generous: about 5 MB. One that expires
   // is made again and again, and learns its size from the one before.
   const std::uint64_t first_capacity = given.ttl ? 100'000 : 1'000'000;
-  return {.kind = given.ttl ? "expiring" : (given.window ? "window" : "scalable"),
+  return {.kind = implied_kind(given),
           .capacity = given.window.value_or(first_capacity),
           .error_rate = given.error_rate.value_or(default_rate),
           .hashing = key_hasher::identity(given.ignore_case),
-          .lifetime = given.ttl};
+          .lifetime = given.ttl,
+          .goal = given.goal};
 }
 
 /// The share of new lines that may be dropped. Messages give rates to three digits, and one that is
@@ -46,16 +47,22 @@ void check_state_agrees(const digest_filter& state, const arguments& given) {
                                         "; leave the option out, or start a new state");
   };
   const detail::filter_outline made = state.outline();
-  if ((given.window && !state.can().forget) || (given.ttl && !made.lifetime)) {
-    refuse(" is ", detail::with_article(made.kind), " filter, which has no ",
-           given.ttl ? "--ttl" : "--window");
-  }
+  const auto refuse_kind = [&](std::string_view option) {
+    refuse(" is ", detail::with_article(made.kind), " filter, which has no ", option);
+  };
+  if (given.window && !state.can().forget) refuse_kind("--window");
+  if (given.ttl && !made.lifetime) refuse_kind("--ttl");
+  if (given.goal && !made.goal) refuse_kind("--optimize-for");
   if (given.window && made.capacity != *given.window) {
     refuse(" was made with --window ", made.capacity, ", not ", *given.window);
   }
   if (given.ttl && made.lifetime != given.ttl) {
     refuse(" was made with --ttl ", duration_text(*made.lifetime), ", not ",
            duration_text(*given.ttl));
+  }
+  if (given.goal && made.goal != given.goal) {
+    refuse(" was made with --optimize-for ", detail::name_of(*made.goal), ", not ",
+           detail::name_of(*given.goal));
   }
   if (given.ignore_case && made.hashing != key_hasher::identity(true)) {
     refuse(" was made without --ignore-case");

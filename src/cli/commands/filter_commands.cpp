@@ -63,6 +63,7 @@ filter_ptr combine(const arguments& given, std::string_view verb, Join join) {
           boost::replace_all_copy(std::string(error.what()), "max_error_rate", "--error-rate"));
     }
   }
+  if (given.goal) sum->optimize(*given.goal);
   file.save(*sum);
   return sum;
 }
@@ -73,14 +74,16 @@ exit_status create(const arguments& given) {
   // About 200 kB at 1%: little for a few keys, and eight slices for ten million.
   constexpr std::uint64_t first_capacity = 100'000;
   const bool foreign = given.filter.format != file_format::native;
-  if (foreign && (given.kind || given.salt || given.ttl || given.ignore_case)) {
+  if (foreign && (given.kind || given.salt || given.ttl || given.goal || given.ignore_case)) {
     throw std::invalid_argument(
-        "Guava's and Parquet's filters have no --kind, --seed, --ttl or --ignore-case");
+        "Guava's and Parquet's filters have no --kind, --seed, --ttl, --optimize-for or "
+        "--ignore-case");
   }
-  const std::string kind = given.kind.value_or(given.ttl ? "expiring" : "scalable");
+  const std::string kind = given.kind.value_or(std::string(implied_kind(given)));
   detail::recipe wanted{kind, given.capacity.value_or(first_capacity),
                         given.error_rate.value_or(default_error_rate), given.salt.value_or(seed{}),
                         key_hasher::identity(given.ignore_case)};
+  wanted.goal = given.goal;
   const detail::abilities can = detail::kind_of(wanted).can;
   if (given.ttl.has_value() != can.expire) {
     throw std::invalid_argument(given.ttl ? "--ttl needs --kind expiring"

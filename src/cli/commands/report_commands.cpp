@@ -72,6 +72,7 @@ json facts_of(const std::string& name, const opened_filter& opened) {
   }
   json facts{{"name", without_credentials(name)}, {"kind", std::string(made.kind)}};
   if (!made.layout.empty()) facts["layout"] = made.layout;
+  if (made.goal) facts["optimized_for"] = std::string(detail::name_of(*made.goal));
   if (!opened.sealed) facts["unsealed"] = no_checksum;
   facts["hasher"] = made.hashing.hasher;
   if (!made.hashing.key_encoding.empty()) {
@@ -163,8 +164,9 @@ exit_status plan(const arguments& given) {
   std::string limits;
   for (const std::string_view kind : detail::kinds_that(nullptr)) {
     try {
-      const detail::recipe wanted{kind, *given.capacity, *given.error_rate};
+      detail::recipe wanted{kind, *given.capacity, *given.error_rate};
       const detail::kind& row = detail::kind_of(wanted);
+      if (row.goal_of != nullptr) wanted.goal = given.goal;
       const detail::blueprint planned = row.plan(wanted);
       rows.push_back(planned_row(row, planned));
       if (const auto most =

@@ -139,6 +139,11 @@ class holder final : public digest_filter {
     return digest_filter::fold(rate);
   }
 
+  void optimize(optimize_for goal) override {
+    if constexpr (writable && has_forms<Filter>) return filter_.optimize(goal);
+    digest_filter::optimize(goal);
+  }
+
   [[nodiscard]] std::uint64_t capacity() const override { return filter_.capacity(); }
   [[nodiscard]] std::uint64_t size_bytes() const override { return filter_.size_bytes(); }
   [[nodiscard]] double estimated_size() const override { return core().estimated_size(); }

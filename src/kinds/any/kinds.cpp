@@ -26,22 +26,35 @@ std::string in_words(const std::vector<std::string_view>& names) {
   return words;
 }
 
+template <std::predicate<const kind&> Chosen>
+std::vector<std::string_view> names_of_kinds(Chosen chosen) {
+  std::vector<std::string_view> names;
+  for (const kind& each : all_kinds()) {
+    if (chosen(each) && std::ranges::count(names, each.name) == 0) names.push_back(each.name);
+  }
+  return names;
+}
+
+void check_has_forms(const kind& given) {
+  const auto takes_goal = [](const kind& each) { return each.goal_of != nullptr; };
+  if (takes_goal(given)) return;
+  fail<std::invalid_argument>("only the kind ", in_words(names_of_kinds(takes_goal)),
+                              " can be optimized for speed or memory, not ", given.name);
+}
+
 }  // namespace
 
 std::vector<std::string_view> kinds_that(bool abilities::*able, bool abilities::*also) {
-  std::vector<std::string_view> names;
-  for (const kind& each : all_kinds()) {
+  return names_of_kinds([&](const kind& each) {
     const auto has = [&](bool abilities::*asked) { return asked == nullptr || each.can.*asked; };
-    if (has(able) && has(also) && std::ranges::count(names, each.name) == 0) {
-      names.push_back(each.name);
-    }
-  }
-  return names;
+    return has(able) && has(also);
+  });
 }
 
 const kind& kind_of(const recipe& wanted) {
   for (const kind& each : all_kinds()) {
     if (each.name != wanted.kind) continue;
+    if (wanted.goal) check_has_forms(each);
     if (each.can.expire || !wanted.lifetime) return each;
     fail<std::invalid_argument>("only the kind ", in_words(kinds_that(&abilities::expire)),
                                 " has a lifetime, not ", wanted.kind);
@@ -98,7 +111,9 @@ const digest_filter& blank_filter() {
 
 filter_outline digest_filter::outline() const {
   const descriptor made = describe();
-  return {{kind_, made.capacity, made.error_rate, made.hash_seed, made.hashing, lifetime_of(made)},
+  const auto goal_of = kind_of(made).goal_of;
+  return {{kind_, made.capacity, made.error_rate, made.hash_seed, made.hashing, lifetime_of(made),
+           goal_of != nullptr ? std::optional(goal_of(made)) : std::nullopt},
           made.layout,
           made.cell_bits,
           made.slices};
@@ -111,6 +126,11 @@ std::vector<fact> digest_filter::facts() const {
 
 void digest_filter::write(const byte_sink& sink) const {
   write_image(describe(), slice_words(), sink);
+}
+
+void digest_filter::optimize(optimize_for /*goal*/) {
+  check_has_forms(kind_of(describe()));
+  refuse_as_not_local();
 }
 
 descriptor digest_filter::describe() const { refuse_as_not_local(); }

@@ -4,6 +4,8 @@
 //   view    the type that shows it over another's words
 //   plan    completes the descriptor of a new one, and tells what it would take
 //   facts   its own lines in `bloomery info`; its core can add more in a member `report`
+//
+// A family whose filter has two forms also has `goal_of`, which reads the form from a descriptor.
 #include "../../compact/sizing.hpp"
 #include "bloomery/aliases.hpp"
 #include "holder.hpp"
@@ -98,10 +100,11 @@ struct compact_family {
   using filter = basic_compact_filter<digest, prehashed>;
   using view = filter::view_type;
 
-  static blueprint plan(descriptor made, const recipe& /*wanted*/) {
+  static blueprint plan(descriptor made, const recipe& wanted) {
     compact::check_first_size(made.capacity, made.error_rate);
     made.parameters.clear();
-    const compact_settings settings{made.capacity, made.error_rate};
+    compact_settings settings{made.capacity, made.error_rate};
+    if (wanted.goal) settings.goal = *wanted.goal;
     settings.describe(made);
     return {made, compact::first_size_bytes(settings), 1, 1};
   }
@@ -109,6 +112,8 @@ struct compact_family {
   static std::vector<fact> facts(const descriptor& made) {
     return {{"max_capacity", compact::reach_of_growth(compact_settings::of(made))}};
   }
+
+  static optimize_for goal_of(const descriptor& made) { return compact_settings::of(made).goal; }
 };
 
 struct static_family {
@@ -143,6 +148,9 @@ Filter made_from(const recipe& wanted) {
   if constexpr (Filter::can.expire) {
     if (wanted.lifetime) return {wanted.capacity, wanted.error_rate, *wanted.lifetime, wanted.salt};
   }
+  if constexpr (has_forms<Filter>) {
+    if (wanted.goal) return {wanted.capacity, wanted.error_rate, *wanted.goal, wanted.salt};
+  }
   if constexpr (Filter::can.insert) {
     return {wanted.capacity, wanted.error_rate, wanted.salt};
   } else {
@@ -163,8 +171,17 @@ kind row(std::string_view name) {
     return std::make_unique<holder<filter, view>>(own.name, made_from<filter>(wanted),
                                                   wanted.hashing);
   };
-  return {name,          filter::can, filter().describe(),           plan_in<Family>,
-          Family::facts, make,        holder<filter, view>::restore, holder<view, view>::restore};
+  decltype(kind::goal_of) goal_of = nullptr;
+  if constexpr (has_forms<filter>) goal_of = Family::goal_of;
+  return {name,
+          filter::can,
+          filter().describe(),
+          plan_in<Family>,
+          Family::facts,
+          goal_of,
+          make,
+          holder<filter, view>::restore,
+          holder<view, view>::restore};
 }
 
 }  // namespace

@@ -11,6 +11,7 @@
 
 #include "bloomery/detail/chain/expiry.hpp"
 #include "bloomery/detail/chain/growth.hpp"
+#include "bloomery/detail/compact/compact_core.hpp"
 #include "bloomery/detail/fields.hpp"
 #include "bloomery/error.hpp"
 #include "bloomery/policy/cell.hpp"
@@ -21,7 +22,7 @@ namespace {
 using detail::fail;
 
 constexpr std::string_view magic = "BLOOMRDS";
-constexpr std::uint32_t newest_version = 3;
+constexpr std::uint32_t newest_version = 4;
 
 /// Sixteen times what the largest slice has. Only a geometry with very small regions has more.
 constexpr std::uint64_t max_shards = std::uint64_t{1} << 20;
@@ -35,8 +36,10 @@ std::uint64_t shard_cells_of(const geometry& shape, unsigned cell_bits) {
   return std::min(shape.cells, shape.cells / shape.regions * (8 / cell_bits));
 }
 
-/// A client of version 1 must not open what expires: it would grow it by keys that do not.
+/// A client of version 1 must not open what expires: it would grow it by keys that do not. One of
+/// version 3 cannot replay the log of a filter that is optimized for speed.
 std::uint32_t version_of(const manifest& filter) {
+  if (goal_of(filter.description) == optimize_for::speed) return 4;
   if (is_logged(filter.description)) return 3;
   return filter.deadline != 0 || detail::lifetime_of(filter.description) ? 2 : 1;
 }
@@ -58,7 +61,7 @@ std::string encode_manifest(const manifest& filter) {
   detail::append_field(bytes, static_cast<std::uint32_t>(filter.slice_ids.size()));
   detail::append_field(bytes, filter.identity);
   if (version_of(filter) != 1) detail::append_field(bytes, filter.deadline);
-  if (version_of(filter) == 3) {
+  if (version_of(filter) >= 3) {
     const log_position& at = filter.snapshot;
     for (const std::uint64_t each : {filter.snapshot_words, at.place, at.mark, at.weight}) {
       detail::append_field(bytes, each);
@@ -90,7 +93,7 @@ manifest decode_manifest(std::string_view stored) {
   const auto slices = reader.take<std::uint32_t>();
   filter.identity = reader.take<std::uint64_t>();
   if (version != 1) filter.deadline = reader.take<std::uint64_t>();
-  if (version == 3) {
+  if (version >= 3) {
     filter.snapshot_words = reader.take<std::uint64_t>();
     filter.snapshot = {reader.take<word>(), reader.take<word>(), reader.take<word>()};
   }
@@ -137,6 +140,11 @@ manifest living_part(manifest filter, std::uint64_t period) {
 
 std::size_t slice_count(const descriptor& description) {
   return is_logged(description) ? snapshot_slice + 1 : description.slices.size();
+}
+
+optimize_for goal_of(const descriptor& description) {
+  return is_logged(description) ? detail::compact_settings::of(description).goal
+                                : optimize_for::memory;
 }
 
 bool grows(const descriptor& description) { return description.kind != filter_kind::fixed; }

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "bloomery/descriptor.hpp"
+#include "bloomery/optimize_for.hpp"
 
 namespace bloomery::redis {
 
@@ -67,6 +68,9 @@ struct manifest {
 [[nodiscard]] manifest living_part(manifest filter, std::uint64_t period);
 
 [[nodiscard]] std::size_t slice_count(const descriptor& description);
+
+/// The form of a compact filter, and the default for any other kind.
+[[nodiscard]] optimize_for goal_of(const descriptor& description);
 
 /// Whether a shared filter is a chain that adds slices, or one slice for good.
 [[nodiscard]] bool grows(const descriptor& description);

@@ -39,6 +39,7 @@ void check_made_alike(const address& where, const descriptor& stored, const desc
     return (is_logged(made) ? detail::compact_settings::of(made).growth : made.growth).max_bytes;
   };
   check("memory cap", cap(stored), cap(wanted));
+  check("optimization for", detail::name_of(goal_of(stored)), detail::name_of(goal_of(wanted)));
   const auto lifetime = [](const descriptor& made) {
     return detail::lifetime_of(made).value_or(std::chrono::milliseconds()).count();
   };

@@ -94,7 +94,7 @@ struct snapshot {
 [[nodiscard]] inline snapshot decode_snapshot(const descriptor& made, std::span<const word> image) {
   if (image.empty()) {
     const auto settings = detail::compact_settings::of(made);
-    return {{settings.first_capacity, settings.error_rate, settings.growth}};
+    return {{settings.first_capacity, settings.error_rate, settings.goal, settings.growth}};
   }
   image_reader reader(memory_source(std::as_bytes(image)));
   const auto section = [&](std::size_t at) { return reader.read_slice<storage::owned<>>(at); };

@@ -128,6 +128,9 @@ class logged_filter
   { return filter().horizon(); }
   [[nodiscard]] auto lifetime() const requires requires(Filter f) { f.lifetime(); }
   { return filter().lifetime(); }
+  [[nodiscard]] auto optimized_for() const requires has_forms<Filter> {
+    return filter().optimized_for();
+  }
 
   template <key_argument<key, typename Filter::hasher, digest> K = key>
   [[nodiscard]] auto count(const K& given) const requires requires(Filter f) {
@@ -194,6 +197,10 @@ class logged_filter
   void shrink_to_fit() requires requires(Filter& f) { f.shrink_to_fit(); }
   {
     rebuild([](Filter& f) { f.shrink_to_fit(); });
+  }
+
+  void optimize(optimize_for goal) requires has_forms<Filter> {
+    if (optimized_for() != goal) rebuild([&](Filter& f) { f.optimize(goal); });
   }
 
   void retry_pending_erases() requires requires(Filter& f) { f.retry_pending_erases(); }
