@@ -83,45 +83,47 @@ BOOST_AUTO_TEST_SUITE(allocators)
 
 // NOLINTBEGIN(bugprone-use-after-move): that is among what is tested.
 BOOST_AUTO_TEST_CASE_TEMPLATE(all_cells_come_from_the_filters_own_allocator, Filter, kinds) {
-  std::size_t ours = 0;
-  std::size_t theirs = 0;
-  const std::vector<key> keys = random_keys(3000);
-  {
-    Filter filter(fixed_size<Filter> ? 100'000 : 100, 0.01, seed{2}, kept(ours));
-    const auto check_is_home = [&] {
-      BOOST_CHECK(filter.get_allocator() == kept(ours));
-      BOOST_CHECK(filter.may_contain(keys.back()));
-      BOOST_CHECK_GE(ours, filter.size_bytes());
-      BOOST_CHECK_LE(ours, filter.size_bytes() * 11 / 10 + 200);
-    };
-    filter.clear();
-    filter.insert_many(keys);
-    if constexpr (fixed_size<Filter>) BOOST_CHECK_GT(filter.fold(0.01), 1U);
-    check_is_home();
-    const std::string stored = saved(filter);
-    auto other = load<Filter>(bytes_of(stored), kept(theirs));
-    BOOST_CHECK(other == filter);
-    BOOST_CHECK_GE(theirs, other.size_bytes());
-    BOOST_CHECK(Filter(map<Filter>(bytes_of(stored)), kept(theirs)) == Filter(other));
-    filter = other;
-    check_is_home();
-#ifndef BLOOMERY_TEST_WITHOUT_ARCHIVES
-    binary_archive::read(0, binary_archive::write(0, other), filter);
-    check_is_home();
-#endif
-    if constexpr (merges<Filter>) {
-      filter = Filter(kept(ours));
-      (filter |= other) |= other;
+  in_each_form<Filter>([&](const maker<Filter>& make) {
+    std::size_t ours = 0;
+    std::size_t theirs = 0;
+    const std::vector<key> keys = random_keys(3000);
+    {
+      Filter filter = make(fixed_size<Filter> ? 100'000 : 100, 0.01, seed{2}, kept(ours));
+      const auto check_is_home = [&] {
+        BOOST_CHECK(filter.get_allocator() == kept(ours));
+        BOOST_CHECK(filter.may_contain(keys.back()));
+        BOOST_CHECK_GE(ours, filter.size_bytes());
+        BOOST_CHECK_LE(ours, filter.size_bytes() * 11 / 10 + 200);
+      };
+      filter.clear();
+      filter.insert_many(keys);
+      if constexpr (fixed_size<Filter>) BOOST_CHECK_GT(filter.fold(0.01), 1U);
       check_is_home();
+      const std::string stored = saved(filter);
+      auto other = load<Filter>(bytes_of(stored), kept(theirs));
+      BOOST_CHECK(other == filter);
+      BOOST_CHECK_GE(theirs, other.size_bytes());
+      BOOST_CHECK(Filter(map<Filter>(bytes_of(stored)), kept(theirs)) == Filter(other));
+      filter = other;
+      check_is_home();
+#ifndef BLOOMERY_TEST_WITHOUT_ARCHIVES
+      binary_archive::read(0, binary_archive::write(0, other), filter);
+      check_is_home();
+#endif
+      if constexpr (merges<Filter>) {
+        filter = Filter(kept(ours));
+        (filter |= other) |= other;
+        check_is_home();
+      }
+      filter = std::move(other);
+      check_is_home();
+      BOOST_CHECK_EQUAL(theirs, 0U);
+      BOOST_CHECK(other.insert(1));
+      BOOST_CHECK_GE(theirs, other.size_bytes());
     }
-    filter = std::move(other);
-    check_is_home();
+    BOOST_CHECK_EQUAL(ours, 0U);
     BOOST_CHECK_EQUAL(theirs, 0U);
-    BOOST_CHECK(other.insert(1));
-    BOOST_CHECK_GE(theirs, other.size_bytes());
-  }
-  BOOST_CHECK_EQUAL(ours, 0U);
-  BOOST_CHECK_EQUAL(theirs, 0U);
+  });
 }
 // NOLINTEND(bugprone-use-after-move)
 
@@ -146,6 +148,33 @@ BOOST_AUTO_TEST_CASE(a_memory_resource_gives_whole_cache_lines_also_in_a_contain
     BOOST_CHECK_EQUAL(std::bit_cast<std::uintptr_t>(cells) % cache_line_bytes, 0U);
   }
   BOOST_CHECK(pooled(filters[0]).get_allocator().resource() == std::pmr::get_default_resource());
+}
+
+BOOST_AUTO_TEST_CASE(a_container_hands_its_resource_to_a_filter_that_is_given_a_goal) {
+  using pooled =
+      concurrent_compact_filter<key, default_hasher, std::pmr::polymorphic_allocator<word>>;
+  std::vector<std::byte> room(2'000'000);
+  std::pmr::monotonic_buffer_resource arena(room.data(), room.size(),
+                                            std::pmr::null_memory_resource());
+  std::pmr::vector<pooled> filters(&arena);
+  const auto check = [&](const pooled& each, optimize_for goal) {
+    BOOST_CHECK(each.optimized_for() == goal);
+    BOOST_CHECK(holds_all(each, random_keys(3000)));
+    for (const std::span<const word> table : each.slice_words()) {
+      const std::byte* const first = std::as_bytes(table).data();
+      BOOST_CHECK(first >= room.data() && first < &room.back());
+    }
+  };
+  filters.emplace_back(100, 0.01, optimize_for::speed);
+  filters.emplace_back(100, 0.01, optimize_for::speed, seed{1});
+  filters.emplace_back(100, 1e-4, optimize_for::speed, growth_options{.max_bytes = 1 << 20},
+                       seed{1});
+  for (pooled& each : filters) {
+    each.insert_many(random_keys(3000));
+    check(each, optimize_for::speed);
+    each.optimize(optimize_for::memory);
+    check(each, optimize_for::memory);
+  }
 }
 
 BOOST_AUTO_TEST_SUITE_END()

@@ -46,61 +46,65 @@ void check_operation(Filter& filter, any& erased, bool detail::abilities::*able,
 BOOST_AUTO_TEST_SUITE(any_kind)
 
 BOOST_AUTO_TEST_CASE_TEMPLATE(it_acts_and_saves_as_what_was_stored, Filter, variants) {
-  const auto original = filled<Filter>(3000, 0.01, seed{3});
-  const std::string stored = saved(original);
-  auto filter = plain_twin(original);
-  auto erased = load<any>(bytes_of(stored));
-  const auto view = map<any>(bytes_of(stored));
-  any archived;
-  text_archive::read(0, text_archive::write(0, original), archived);
-  BOOST_CHECK(saved(erased) == stored);
-  BOOST_CHECK(saved(view) == stored);
-  BOOST_CHECK(archived == erased);
-  BOOST_CHECK(any(view) == erased);
-  BOOST_CHECK(any(original) == erased);
-  BOOST_CHECK(erased.describe() == filter.describe());
-  BOOST_CHECK(erased.can_erase() == erases<Filter>);
-  BOOST_CHECK(erased.size_bytes() == filter.size_bytes());
-  BOOST_CHECK(erased.capacity() == filter.capacity());
-  BOOST_CHECK(erased.error_rate() == 0.01);
-  BOOST_CHECK(erased.estimated_size() == filter.estimated_size());
-  BOOST_CHECK(erased.estimated_error_rate() == filter.estimated_error_rate());
-  BOOST_CHECK_CLOSE(erased.estimated_intersection_size(view), filter.estimated_size(), 1e-6);
+  in_each_form<Filter>([&](const maker<Filter>& make) {
+    const auto original = make.filled(3000, 0.01, seed{3});
+    const std::string stored = saved(original);
+    auto filter = plain_twin(original);
+    auto erased = load<any>(bytes_of(stored));
+    const auto view = map<any>(bytes_of(stored));
+    any archived;
+    text_archive::read(0, text_archive::write(0, original), archived);
+    BOOST_CHECK(saved(erased) == stored);
+    BOOST_CHECK(saved(view) == stored);
+    BOOST_CHECK(archived == erased);
+    BOOST_CHECK(any(view) == erased);
+    BOOST_CHECK(any(original) == erased);
+    BOOST_CHECK(erased.describe() == filter.describe());
+    BOOST_CHECK(erased.can_erase() == erases<Filter>);
+    BOOST_CHECK(erased.size_bytes() == filter.size_bytes());
+    BOOST_CHECK(erased.capacity() == filter.capacity());
+    BOOST_CHECK(erased.error_rate() == 0.01);
+    BOOST_CHECK(view.optimized_for() ==
+                (detail::has_forms<Filter> ? std::optional(make.goal) : std::nullopt));
+    BOOST_CHECK(erased.estimated_size() == filter.estimated_size());
+    BOOST_CHECK(erased.estimated_error_rate() == filter.estimated_error_rate());
+    BOOST_CHECK_CLOSE(erased.estimated_intersection_size(view), filter.estimated_size(), 1e-6);
 
-  const std::vector<key> keys = random_keys(9000);
-  std::array<bool, 9000> expected{};
-  std::array<bool, 9000> answers{};
-  filter.may_contain_many(keys, expected);
-  view.may_contain_many(keys, answers);
-  BOOST_CHECK(answers == expected);
-  BOOST_CHECK(view.may_contain(keys[0]));
-  BOOST_CHECK(erased.may_contain_many(keys) == filter.may_contain_many(keys));
-  filter.insert_many(keys, expected);
-  erased.insert_many(keys, answers);
-  BOOST_CHECK(answers == expected);
-  BOOST_CHECK(erased.insert(absent) == filter.insert(absent));
-  filter.insert_many(random_keys(100, 9000));
-  erased.insert_many(random_keys(100, 9000));
+    const std::vector<key> keys = random_keys(9000);
+    std::array<bool, 9000> expected{};
+    std::array<bool, 9000> answers{};
+    filter.may_contain_many(keys, expected);
+    view.may_contain_many(keys, answers);
+    BOOST_CHECK(answers == expected);
+    BOOST_CHECK(view.may_contain(keys[0]));
+    BOOST_CHECK(erased.may_contain_many(keys) == filter.may_contain_many(keys));
+    filter.insert_many(keys, expected);
+    erased.insert_many(keys, answers);
+    BOOST_CHECK(answers == expected);
+    BOOST_CHECK(erased.insert(absent) == filter.insert(absent));
+    filter.insert_many(random_keys(100, 9000));
+    erased.insert_many(random_keys(100, 9000));
 
-  using detail::abilities;
-  check_operation(filter, erased, &abilities::erase, [&](auto& f) -> decltype(f.erase(1)) {
-    f.erase_many(random_keys(100));
-    return f.erase(absent);
+    using detail::abilities;
+    check_operation(filter, erased, &abilities::erase, [&](auto& f) -> decltype(f.erase(1)) {
+      f.erase_many(random_keys(100));
+      return f.erase(absent);
+    });
+    check_operation(filter, erased, &abilities::count, [&](auto& f) -> decltype(f.count(1)) {
+      const auto copies = f.count(keys[200]);
+      BOOST_CHECK_GE(copies, 2U);
+      return copies;
+    });
+    check_operation(filter, erased, &abilities::merge,
+                    [](auto& f) -> decltype(f.merge(f)) { f.merge(f); });
+    check_operation(filter, erased, &abilities::intersect,
+                    [](auto& f) -> decltype(f.intersect(f)) { f.intersect(f); });
+    check_operation(filter, erased, &abilities::fold,
+                    [](auto& f) -> decltype(f.fold(0.9)) { return f.fold(0.9); });
+    erased.clear();
+    BOOST_CHECK(!erased.may_contain(absent));
+    BOOST_CHECK(archived == view);
   });
-  check_operation(filter, erased, &abilities::count, [&](auto& f) -> decltype(f.count(1)) {
-    const auto copies = f.count(keys[200]);
-    BOOST_CHECK_GE(copies, 2U);
-    return copies;
-  });
-  check_operation(filter, erased, &abilities::merge,
-                  [](auto& f) -> decltype(f.merge(f)) { f.merge(f); });
-  check_operation(filter, erased, &abilities::intersect,
-                  [](auto& f) -> decltype(f.intersect(f)) { f.intersect(f); });
-  check_operation(filter, erased, &abilities::fold,
-                  [](auto& f) -> decltype(f.fold(0.9)) { return f.fold(0.9); });
-  erased.clear();
-  BOOST_CHECK(!erased.may_contain(absent));
-  BOOST_CHECK(archived == view);
 }
 
 BOOST_AUTO_TEST_CASE(every_listed_kind_is_made_by_name_and_is_among_the_variants) {
@@ -117,6 +121,41 @@ BOOST_AUTO_TEST_CASE(every_listed_kind_is_made_by_name_and_is_among_the_variants
     BOOST_CHECK(filter.may_contain(1));
   }
   check_throws<std::invalid_argument>([] { return any("cuckoo", 9, 0.1); }, {"cuckoo", "window"});
+}
+
+BOOST_AUTO_TEST_CASE(a_form_is_chosen_planned_and_changed_only_in_the_kind_that_has_two) {
+  using enum optimize_for;
+  compact_filter<key> typed(1000, 0.01, speed, seed{8});
+  any filter("compact", 1000, 0.01, speed, seed{8});
+  typed.insert_many(random_keys(5000));
+  filter.insert_many(random_keys(5000));
+  BOOST_CHECK(saved(filter) == saved(typed));
+  typed.optimize(memory);
+  filter.optimize(memory);
+  BOOST_CHECK(filter.optimized_for() == memory);
+  BOOST_CHECK(saved(filter) == saved(typed));
+
+  for (const optimize_for goal : {memory, speed}) {
+    for (const std::uint64_t capacity : {1U, 100U, 5000U, 100'000U, 1'000'000U}) {
+      for (const double rate : {0.3, 0.01, 0.002, 0.001, 1e-6, 1e-7, 1e-10}) {
+        BOOST_TEST_INFO_SCOPE(detail::name_of(goal) << ", " << capacity << " keys at " << rate);
+        const detail::recipe wanted{
+            .kind = "compact", .capacity = capacity, .error_rate = rate, .goal = goal};
+        const detail::blueprint planned = detail::kind_of(wanted).plan(wanted);
+        const compact_filter<key> real(capacity, rate, goal);
+        BOOST_CHECK_EQUAL(planned.size_bytes, real.size_bytes());
+        BOOST_CHECK(planned.made.parameters == real.describe().parameters);
+      }
+    }
+  }
+
+  for (const std::string_view name : kind_names()) {
+    if (name == "compact") continue;
+    check_throws<std::invalid_argument>([&] { return any(name, 9, 0.1, memory); },
+                                        {"compact", name});
+    check_throws<std::invalid_argument>([&] { any(name, 9, 0.1).optimize(speed); },
+                                        {"compact", name});
+  }
 }
 
 // NOLINTBEGIN(bugprone-use-after-move): that is what is tested.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 #include <barrier>
+#include <functional>
 #include <memory>
 #include <set>
 #include <span>
@@ -11,12 +12,15 @@
 #include <boost/test/unit_test.hpp>
 
 #include "support/checks.hpp"
+#include "support/compact_tables.hpp"
 #include "support/variants.hpp"
 
 namespace bloomery::test {
 
 using shared_kinds = std::tuple<concurrent_filter<key>, concurrent_filter<key, layout::classic>,
                                 concurrent_counting_filter<key>, concurrent_scalable_filter<key>>;
+
+using shared_compact = concurrent_compact_filter<key>;
 
 namespace {
 
@@ -47,6 +51,57 @@ std::ptrdiff_t new_to_exactly_one_thread(Filter& filter, const std::vector<key>&
     }
   });
   return std::count(told_new.begin(), told_new.end(), 1U);
+}
+
+/// Four threads insert new keys so many `times` each and erase some again, while two look up keys
+/// that stay and one keeps calling `meanwhile`, which returns false if it misses one of those.
+void check_no_key_tests_absent(
+    shared_compact& filter, std::size_t times,
+    const std::function<bool(const std::vector<key>&)>& meanwhile = nullptr) {
+  constexpr std::size_t writers = 4;
+  constexpr std::size_t rounds = 25;
+  constexpr std::size_t batch = 400;
+  constexpr std::size_t erased = 100;
+  const auto keys_of = [](std::size_t part) { return random_keys(batch, part * batch); };
+  const std::vector<key> kept = random_keys(1000, absent);
+  filter.insert_many(kept);
+  std::atomic<std::size_t> writing = writers;
+  std::atomic<std::size_t> lost = 0;
+  const auto write = [&](std::size_t thread) {
+    for (std::size_t round = 0; round < rounds; ++round) {
+      const std::vector<key> own = keys_of(thread * rounds + round);
+      for (std::size_t copy = 0; copy < times; ++copy) {
+        if (thread % 2 == 0) filter.insert_many(own);
+        if (thread % 2 != 0) std::ranges::for_each(own, [&](key each) { filter.insert(each); });
+      }
+      if (!holds_all(filter, own)) ++lost;
+      for (std::size_t at = 0; at < erased * times; ++at) {
+        if (!filter.erase(own[at % erased])) ++lost;
+      }
+      std::this_thread::yield();
+    }
+    --writing;
+  };
+  const auto look = [&](std::size_t task) {
+    if (task == 0) return holds_all(filter, kept);
+    if (task == 1)
+      return std::ranges::all_of(kept, [&](key each) { return filter.may_contain(each); });
+    return !meanwhile || meanwhile(kept);
+  };
+  on_all_threads([&](std::size_t thread) {
+    if (thread < writers) return write(thread);
+    if (thread > writers + 2) return;
+    do {
+      if (!look(thread - writers)) ++lost;
+      std::this_thread::yield();
+    } while (writing != 0);
+  });
+  for (std::size_t part = 0; part < writers * rounds; ++part) {
+    const std::vector<std::uint64_t> counts = filter.count_many(keys_of(part));
+    if (std::ranges::min(std::span(counts).subspan(erased)) < times) ++lost;
+  }
+  BOOST_CHECK_EQUAL(lost, 0U);
+  BOOST_CHECK_EQUAL(filter.size(), kept.size() + writers * rounds * (batch - erased) * times);
 }
 
 }  // namespace
@@ -167,71 +222,123 @@ BOOST_AUTO_TEST_CASE_TEMPLATE(the_plain_twin_has_the_same_words, Filter, shared_
 }
 
 BOOST_AUTO_TEST_CASE(of_threads_racing_on_a_compact_filter_exactly_one_is_told_new) {
-  const std::vector<key> keys = random_keys(30'000);
-  concurrent_compact_filter<key> filter(10, 1e-9);
-  BOOST_CHECK_EQUAL(new_to_exactly_one_thread(filter, keys), 30'000);
-  BOOST_CHECK_EQUAL(filter.size(), thread_count * keys.size());
-  BOOST_CHECK_EQUAL(filter.count(keys[0]), thread_count);
+  in_each_form<shared_compact>([&](const maker<shared_compact>& make) {
+    const std::vector<key> keys = random_keys(30'000);
+    shared_compact filter = make(10, 1e-9);
+    BOOST_CHECK_EQUAL(new_to_exactly_one_thread(filter, keys), 30'000);
+    BOOST_CHECK_EQUAL(filter.size(), thread_count * keys.size());
+    BOOST_CHECK_EQUAL(filter.count(keys[0]), thread_count);
+  });
 }
 
 BOOST_AUTO_TEST_CASE(a_compact_filter_keeps_its_keys_while_threads_do_everything_else) {
-  using shared = concurrent_compact_filter<key>;
-  const std::vector<key> kept = random_keys(5000, absent);
-  shared filter(100, 0.01);
-  filter.insert_many(kept);
-  std::atomic<std::size_t> lost = 0;
-  on_all_threads([&](std::size_t thread) {
-    const std::vector<key> own = random_keys(8000, thread * 8000);
-    for (int round = 0; round < 4; ++round) {
-      shared other(10, 1e-6);
-      if (thread == 0) {
-        other.insert_many(own);
-        filter.merge(other);
+  in_each_form<shared_compact>([&](const maker<shared_compact>& make) {
+    const std::vector<key> kept = random_keys(5000, absent);
+    shared_compact filter = make(100, 0.01);
+    filter.insert_many(kept);
+    std::atomic<std::size_t> lost = 0;
+    on_all_threads([&](std::size_t thread) {
+      const std::vector<key> own = random_keys(8000, thread * 8000);
+      for (int round = 0; round < 4; ++round) {
+        shared_compact other = make(10, 1e-6);
+        if (thread == 0) {
+          other.insert_many(own);
+          filter.merge(other);
+        }
+        if (thread != 0) filter.insert_many(own);
+        if (thread == 1) {
+          filter.reserve(20'000);
+          filter.shrink_to_fit();
+        }
+        std::istringstream stored(thread == 2 ? saved(filter) : "");
+        if (thread == 2 && !holds_all(load<compact_filter<key>>(stored), kept)) ++lost;
+        if (thread == 3 && !holds_all(shared_compact(filter), own)) ++lost;
+        if (!holds_all(filter, kept) || filter.estimated_union_size(other) < 12'000) ++lost;
+        for (const key k : own) lost += filter.erase(k) ? 0U : 1U;
       }
-      if (thread != 0) filter.insert_many(own);
-      if (thread == 1) {
-        filter.reserve(20'000);
-        filter.shrink_to_fit();
-      }
-      std::istringstream stored(thread == 2 ? saved(filter) : "");
-      if (thread == 2 && !holds_all(load<compact_filter<key>>(stored), kept)) ++lost;
-      if (thread == 3 && !holds_all(shared(filter), own)) ++lost;
-      if (!holds_all(filter, kept) || filter.estimated_union_size(other) < 12'000) ++lost;
-      for (const key k : own) lost += filter.erase(k) ? 0U : 1U;
-    }
+    });
+    BOOST_CHECK_EQUAL(lost, 0U);
+    BOOST_CHECK_EQUAL(filter.size(), kept.size());
+    BOOST_CHECK(holds_all(filter, kept));
   });
-  BOOST_CHECK_EQUAL(lost, 0U);
-  BOOST_CHECK_EQUAL(filter.size(), kept.size());
-  BOOST_CHECK(holds_all(filter, kept));
 }
 
 // All keys are in one stripe, so that lookups keep meeting shifts and tables that are replaced.
 BOOST_AUTO_TEST_CASE(lookups_that_take_no_lock_find_every_key_while_its_table_changes) {
-  const auto in_one_stripe = [](std::size_t count, std::uint64_t first) {
-    std::vector<digest> digests;
-    for (const key k : random_keys(count, first)) digests.push_back({k >> 6});
-    return digests;
-  };
-  const std::vector<digest> kept = in_one_stripe(100, absent);
-  const std::vector<digest> passing = in_one_stripe(600, 0);
-  concurrent_compact_filter<key> filter(100, 1e-4);
-  filter.insert_many(kept);
-  std::atomic<bool> writing = true;
-  std::atomic<std::size_t> lost = 0;
-  on_all_threads([&](std::size_t thread) {
-    for (int round = 0; thread == 0 && round < 40; ++round) {
-      for (const digest each : passing) filter.insert(each);
-      for (const digest each : passing) filter.erase(each);
-    }
-    if (thread == 0) writing = false;
-    while (writing && thread < 3) {
-      if (thread == 1) lost += (~filter.may_contain_many(kept)).count();
-      if (thread == 2)
-        lost += static_cast<std::size_t>(
-            std::ranges::count_if(kept, [&](digest each) { return !filter.may_contain(each); }));
-    }
+  in_each_form<shared_compact>([&](const maker<shared_compact>& make) {
+    const auto in_one_stripe = [](std::size_t count, std::uint64_t first) {
+      std::vector<digest> digests;
+      for (const key k : random_keys(count, first)) digests.push_back({k >> 6});
+      return digests;
+    };
+    const std::vector<digest> kept = in_one_stripe(100, absent);
+    const std::vector<digest> passing = in_one_stripe(600, 0);
+    shared_compact filter = make(100, 1e-4);
+    filter.insert_many(kept);
+    std::atomic<bool> writing = true;
+    std::atomic<std::size_t> lost = 0;
+    on_all_threads([&](std::size_t thread) {
+      for (int round = 0; thread == 0 && round < 40; ++round) {
+        for (const digest each : passing) filter.insert(each);
+        for (const digest each : passing) filter.erase(each);
+      }
+      if (thread == 0) writing = false;
+      while (writing && thread < 3) {
+        if (thread == 1) lost += (~filter.may_contain_many(kept)).count();
+        if (thread == 2)
+          lost += static_cast<std::size_t>(
+              std::ranges::count_if(kept, [&](digest each) { return !filter.may_contain(each); }));
+      }
+    });
+    BOOST_CHECK_EQUAL(lost, 0U);
   });
-  BOOST_CHECK_EQUAL(lost, 0U);
+}
+
+BOOST_AUTO_TEST_CASE(no_key_tests_absent_while_tables_of_lanes_grow) {
+  for (const auto& [rate, format] :
+       {std::pair{0.01, line_format::lanes16}, {1e-4, line_format::lanes32}}) {
+    shared_compact filter(100, rate, optimize_for::speed);
+    check_no_key_tests_absent(filter, 1);
+    BOOST_CHECK(has_lines(filter, format));
+  }
+}
+
+BOOST_AUTO_TEST_CASE(no_key_tests_absent_while_repeats_widen_the_lanes) {
+  shared_compact filter(100, 0.01, optimize_for::speed);
+  BOOST_REQUIRE(!has_lines(filter, line_format::lanes32));
+  check_no_key_tests_absent(filter, 5);
+  BOOST_CHECK(has_lines(filter, line_format::lanes32));
+}
+
+BOOST_AUTO_TEST_CASE(no_key_tests_absent_while_another_thread_changes_the_form) {
+  for (const std::size_t times : {1U, 3U}) {
+    shared_compact filter(100, 0.01);
+    check_no_key_tests_absent(filter, times, [&](const std::vector<key>& kept) {
+      const bool is_fast = filter.optimized_for() == optimize_for::speed;
+      filter.optimize(is_fast ? optimize_for::memory : optimize_for::speed);
+      return holds_all(filter, kept);
+    });
+    BOOST_CHECK_LE(filter.estimated_error_rate(), 0.01);
+  }
+}
+
+// Its header is written before the conversion, and most of its stripes after it.
+BOOST_AUTO_TEST_CASE(a_save_that_a_conversion_overtakes_opens_with_every_key) {
+  in_each_form<shared_compact>([](const maker<shared_compact>& make) {
+    auto filter = make.filled(50'000);
+    std::string stored;
+    detail::file_form<shared_compact>::write(filter, [&](std::span<const std::byte> bytes) {
+      stored.append(reinterpret_cast<const char*>(bytes.data()), bytes.size());
+      if (stored.size() < 30'000) return;
+      filter.optimize(make.goal == optimize_for::speed ? optimize_for::memory
+                                                       : optimize_for::speed);
+    });
+    std::istringstream stream(stored);
+    auto loaded = load<shared_compact>(stream);
+    BOOST_CHECK(holds_all(loaded, random_keys(50'000)));
+    loaded.insert_many(random_keys(100'000, 50'000));
+    BOOST_CHECK(holds_all(loaded, random_keys(150'000)));
+  });
 }
 
 // The save waits in its sink, where it must hold no lock, until another thread has doubled the
@@ -253,14 +360,16 @@ BOOST_AUTO_TEST_CASE(saving_a_compact_filter_does_not_stall_its_writers) {
 }
 
 BOOST_AUTO_TEST_CASE(plain_and_concurrent_compact_filters_open_each_others_files) {
-  const auto plain = filled<compact_filter<key>>(20'000);
-  std::istringstream stored(saved(plain));
-  const auto shared = load<concurrent_compact_filter<key>>(stored);
-  BOOST_CHECK(shared.may_contain_many(random_keys(90'000)) ==
-              plain.may_contain_many(random_keys(90'000)));
-  stored.str(saved(shared));
-  BOOST_CHECK(load<compact_filter<key>>(stored) == shared);
-  BOOST_CHECK_EQUAL(shared.size(), 20'000U);
+  in_each_form<shared_compact>([&](const maker<shared_compact>& make) {
+    const auto plain = maker<compact_filter<key>>{make.goal}.filled(20'000);
+    std::istringstream stored(saved(plain));
+    const auto shared = load<concurrent_compact_filter<key>>(stored);
+    BOOST_CHECK(shared.may_contain_many(random_keys(90'000)) ==
+                plain.may_contain_many(random_keys(90'000)));
+    stored.str(saved(shared));
+    BOOST_CHECK(load<compact_filter<key>>(stored) == shared);
+    BOOST_CHECK_EQUAL(shared.size(), 20'000U);
+  });
 }
 
 using shared_from_start =

@@ -38,16 +38,18 @@ struct crawler {
 BOOST_AUTO_TEST_SUITE(archive)
 
 BOOST_AUTO_TEST_CASE_TEMPLATE(every_variant_survives_every_archive, Filter, variants) {
-  const auto filter = filled<Filter>(50'000, 0.01, seed{8});  // More than one chunk.
-  const auto check = [&]<class Archive>(Archive /*kind*/) {
-    Filter loaded;
-    Filter blank(5, 0.5);
-    Archive::read(0, Archive::write(0, filter, Filter()), loaded, blank);
-    BOOST_CHECK(loaded == filter);
-    BOOST_CHECK(loaded.describe() == filter.describe());
-    BOOST_CHECK(blank == Filter());
-  };
-  std::apply([&](auto... kinds) { (check(kinds), ...); }, archives{});
+  in_each_form<Filter>([&](const maker<Filter>& make) {
+    const auto filter = make.filled(50'000, 0.01, seed{8});  // More than one chunk.
+    const auto check = [&]<class Archive>(Archive /*kind*/) {
+      Filter loaded;
+      Filter blank = make(5, 0.5);
+      Archive::read(0, Archive::write(0, filter, Filter()), loaded, blank);
+      BOOST_CHECK(loaded == filter);
+      BOOST_CHECK(loaded.describe() == filter.describe());
+      BOOST_CHECK(blank == Filter());
+    };
+    std::apply([&](auto... kinds) { (check(kinds), ...); }, archives{});
+  });
 }
 
 BOOST_AUTO_TEST_CASE_TEMPLATE(filters_survive_as_members_in_vectors_and_behind_pointers, Archive,

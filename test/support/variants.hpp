@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <sstream>
@@ -10,6 +11,7 @@
 #include <vector>
 
 #include <boost/mp11/algorithm.hpp>
+#include <boost/test/unit_test.hpp>
 
 #include "bloomery/aliases.hpp"
 #include "bloomery/file.hpp"
@@ -68,18 +70,52 @@ using erasing_variants = boost::mp11::mp_copy_if<variants, is_erasing>;
 using merging_variants = boost::mp11::mp_copy_if<variants, is_merging>;
 using growing_variants = boost::mp11::mp_copy_if<variants, is_growing>;
 
-/// Empty, and meant for `count` keys. One that can grow has to, to hold them.
+/// Makes filters of one type and, if that has two forms, of one form.
 template <class Filter>
-Filter filter_for(std::uint64_t count, double error_rate = 0.01, seed salt = {}) {
-  return Filter(grows<Filter> ? std::max<std::uint64_t>(1, count / 20) : count, error_rate, salt);
+struct maker {
+  optimize_for goal = optimize_for::memory;
+
+  /// `more` is what may follow the rate in the constructor.
+  template <class... More>
+  Filter operator()(std::uint64_t capacity, double error_rate, const More&... more) const {
+    if constexpr (detail::has_forms<Filter>) {
+      if (goal != optimize_for::memory) return Filter(capacity, error_rate, goal, more...);
+    }
+    return Filter(capacity, error_rate, more...);
+  }
+
+  /// Empty, and meant for `count` keys. One that can grow has to, to hold them.
+  Filter for_keys(std::uint64_t count, double error_rate = 0.01, seed salt = {}) const {
+    return (*this)(grows<Filter> ? std::max<std::uint64_t>(1, count / 20) : count, error_rate,
+                   salt);
+  }
+
+  /// Holding `random_keys(count)`.
+  Filter filled(std::size_t count, double error_rate = 0.01, seed salt = {}) const {
+    Filter filter = for_keys(count, error_rate, salt);
+    filter.insert_many(random_keys(count));
+    return filter;
+  }
+};
+
+/// Runs `check` with a maker for each form that the type has.
+template <class Filter, std::invocable<const maker<Filter>&> Check>
+void in_each_form(Check check) {
+  check(maker<Filter>());
+  if constexpr (detail::has_forms<Filter>) {
+    BOOST_TEST_INFO_SCOPE("optimized for speed");
+    check(maker<Filter>{optimize_for::speed});
+  }
 }
 
-/// Holding `random_keys(count)`.
+template <class Filter>
+Filter filter_for(std::uint64_t count, double error_rate = 0.01, seed salt = {}) {
+  return maker<Filter>().for_keys(count, error_rate, salt);
+}
+
 template <class Filter>
 Filter filled(std::size_t count, double error_rate = 0.01, seed salt = {}) {
-  Filter filter = filter_for<Filter>(count, error_rate, salt);
-  filter.insert_many(random_keys(count));
-  return filter;
+  return maker<Filter>().filled(count, error_rate, salt);
 }
 
 template <class Filter, class Key>
