@@ -17,6 +17,13 @@ namespace {
 using namespace std::string_literals;
 using nlohmann::json;
 
+void check_planned(const std::string& plan, const std::string& kind, std::uint64_t size_bytes) {
+  std::istringstream row(plan.substr(plan.find('\n' + kind + ' ') + kind.size() + 1));
+  double kibibytes = 0;
+  row >> kibibytes;
+  BOOST_CHECK_SMALL(kibibytes - static_cast<double>(size_bytes) / 1024, 0.051);
+}
+
 /// The command builds the very filter that the library does, and `plan` foretells its size.
 template <stored_filter Filter>
 void check_kind(const shell& sh, const std::string& kind) {
@@ -24,11 +31,8 @@ void check_kind(const shell& sh, const std::string& kind) {
     Filter expected(1000, 0.001, seed{42});
     sh.ok(
         {"create", kind, "--kind", kind, "--capacity", "1k", "--error-rate", "0.1%", "--seed=42"});
-    const std::string plan = sh.ok({"plan", "--capacity", "1e3", "--error-rate", "1e-3"});
-    std::istringstream row(plan.substr(plan.find('\n' + kind + ' ') + kind.size() + 1));
-    double kibibytes = 0;
-    row >> kibibytes;
-    BOOST_CHECK_SMALL(kibibytes - static_cast<double>(expected.size_bytes()) / 1024, 0.051);
+    check_planned(sh.ok({"plan", "--capacity", "1e3", "--error-rate", "1e-3"}), kind,
+                  expected.size_bytes());
 
     sh.ok({"add", kind}, lines(1000));
     expected.insert_many(url_keys(1000));
@@ -54,6 +58,67 @@ BOOST_AUTO_TEST_CASE(every_kind_is_the_filter_of_that_name_in_the_library) {
   check_kind<scalable_counting_filter<std::string>>(*this, "scalable-counting");
   check_kind<window_filter<std::string>>(*this, "window");
   check_kind<compact_filter<std::string>>(*this, "compact");
+}
+
+BOOST_AUTO_TEST_CASE(a_compact_filter_is_made_planned_and_shown_in_the_form_asked_for) {
+  for (const optimize_for goal : {optimize_for::memory, optimize_for::speed}) {
+    const std::string name(detail::name_of(goal));
+    compact_filter<std::string> expected(1000, 0.001, goal);
+    ok({"create", name, "--optimize-for", name, "--capacity=1k", "--error-rate=0.1%"});
+    check_planned(ok({"plan", "--optimize-for", name, "--capacity=1k", "--error-rate=0.1%"}),
+                  "compact", expected.size_bytes());
+    ok({"add", name}, lines(5000));
+    ok({"remove", name}, lines(1000));
+    expected.insert_many(url_keys(5000));
+    expected.erase_many(url_keys(1000));
+    BOOST_CHECK(load<compact_filter<std::string>>(here / name) == expected);
+    BOOST_TEST(found(name, lines(4000, 1000)) == 4000U);
+    BOOST_TEST(json::parse(ok({"info", "--json", name}))["optimized_for"] == name);
+    check_has(ok({"info", name}), {"\noptimized for  ", "  " + name + "\nhasher"});
+  }
+  ok({"create", "other"});
+  BOOST_TEST(!json::parse(ok({"info", "--json", "other"})).contains("optimized_for"));
+}
+
+BOOST_AUTO_TEST_CASE(only_a_compact_filter_takes_a_form) {
+  refused({"create", "f", "--kind=blocked", "--optimize-for=memory"}, {"compact", "not blocked"});
+  refused({"create", "f", "--ttl=1h", "--optimize-for=speed"}, {"compact", "not expiring"});
+  refused({"create", "f", "--format=guava", "--optimize-for=speed"}, {"no", "--optimize-for"});
+  refused({"create", "f", "--optimize-for=size"}, {"size", "memory", "speed"});
+  refused({"dedup", "--optimize-for=speed", "--window=9"}, {"--window", "--optimize-for"});
+  refused({"dedup", "--optimize-for=speed", "--ttl=1h"}, {"--ttl", "--optimize-for"});
+  BOOST_TEST(std::filesystem::is_empty(here.path()));
+  ok({"create", "f", "--error-rate=1e-6"});
+  refused({"dedup", "--state=f", "--optimize-for=speed"}, {"scalable", "no --optimize-for"});
+  refused({"merge", "out", "f", "--optimize-for=speed"}, {"compact", "not scalable"});
+  BOOST_TEST(!std::filesystem::exists(here / "out"));
+}
+
+BOOST_AUTO_TEST_CASE(dedup_makes_a_state_of_the_form_asked_for_and_holds_later_runs_to_it) {
+  BOOST_TEST(ok({"dedup", "--optimize-for=speed"}, "b\na\nb\n") == "b\na\n");
+  BOOST_TEST(ok({"dedup", "--state=s", "--optimize-for=speed"}, "a\nb\na\n") == "a\nb\n");
+  BOOST_TEST(ok({"dedup", "--state=s", "--optimize-for=speed"}, "a\nc\n") == "c\n");
+  BOOST_TEST(ok({"dedup", "--state=s"}, "c\nd\n") == "d\n");
+  BOOST_CHECK(load<compact_filter<std::string>>(here / "s").optimized_for() == optimize_for::speed);
+  refused({"dedup", "--state=s", "--optimize-for=memory"}, {"--optimize-for speed, not memory"});
+}
+
+BOOST_AUTO_TEST_CASE(a_merge_has_the_form_of_its_first_input_unless_another_is_asked_for) {
+  for (const std::string name : {"memory", "speed"}) {
+    ok({"create", name, "--optimize-for", name, "--capacity=10k"});
+    ok({"add", name}, lines(1000, name == "speed" ? 1000 : 0));
+  }
+  const auto form_after = [&](const words& command) {
+    ok(command);
+    BOOST_TEST(found(command[1], lines(2000)) == 2000U);
+    const json facts = json::parse(ok({"info", "--json", command[1]}));
+    BOOST_TEST(facts["inserts"] == 2000);
+    return facts["optimized_for"].get<std::string>();
+  };
+  BOOST_TEST(form_after({"merge", "a", "memory", "speed"}) == "memory");
+  BOOST_TEST(form_after({"merge", "b", "speed", "memory"}) == "speed");
+  BOOST_TEST(form_after({"merge", "c", "memory", "speed", "--optimize-for=speed"}) == "speed");
+  BOOST_TEST(form_after({"merge", "c", "c", "--optimize-for=memory"}) == "memory");
 }
 
 BOOST_AUTO_TEST_CASE(files_from_the_library_open_whatever_their_layout) {

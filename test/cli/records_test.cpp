@@ -244,7 +244,8 @@ BOOST_AUTO_TEST_CASE(help_the_man_page_and_completion_have_the_options) {
   const outcome page =
       run_program({"groff", "-man", "-ww", "-Tascii", "-P-cbou"}, ok({"help", "--man"}));
   BOOST_TEST(page.error == "");
-  check_has(page.out, {"intersect [OPTIONS] OUT IN...", "--checkpoint TIME"});
+  check_has(page.out,
+            {"intersect [OPTIONS] OUT IN...", "--checkpoint TIME", "--optimize-for WORD"});
   const auto completed = [&](const std::string& typed) {
     return run_program(
                {"bash"},
@@ -255,6 +256,7 @@ BOOST_AUTO_TEST_CASE(help_the_man_page_and_completion_have_the_options) {
   BOOST_TEST(completed("ded") == "dedup\n");
   BOOST_TEST(completed("dedup x --che") == "--checkpoint\n");
   BOOST_TEST(completed("create f --kind co") == "counting compact\n");
+  BOOST_TEST(completed("create f --optimize-for s") == "speed\n");
   BOOST_TEST(completed("add se") == "\n");
 }
 

@@ -112,6 +112,20 @@ BOOST_AUTO_TEST_CASE(every_subcommand_takes_a_compact_filter) {
   BOOST_TEST(server.ask({"DBSIZE"}) == "0");
 }
 
+BOOST_AUTO_TEST_CASE(a_shared_filter_keeps_its_form) {
+  ok({"create", url, "--optimize-for=speed", "--capacity=10"});
+  ok({"create", "local", "--optimize-for=speed", "--capacity=10"});
+  for (const std::string& name : {url, std::string("local")}) ok({"add", name}, lines(3000));
+  ok({"pull", url, "f"});
+  BOOST_CHECK(contents_of(here / "f") == contents_of(here / "local"));
+  ok({"push", "f", url});
+  check_has(ok({"info", "--json", url}), {R"("optimized_for": "speed")"});
+  ok({"drop", url});
+  BOOST_TEST(ok({"dedup", "--state", url, "--optimize-for=speed"}, "a\na\n") == "a\n");
+  BOOST_TEST(ok({"dedup", "--state", url}, "a\nb\n") == "b\n");
+  refused({"dedup", "--state", url, "--optimize-for=memory"}, {"speed, not memory"});
+}
+
 BOOST_AUTO_TEST_CASE(a_lost_shard_or_server_is_trouble_and_not_absence) {
   ok({"create", url});
   ok({"pull", url, "f"});

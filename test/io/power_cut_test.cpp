@@ -111,6 +111,35 @@ BOOST_AUTO_TEST_CASE_TEMPLATE(a_log_keeps_what_was_synced_through_rewrites, Filt
   run.for_each_slow_copy(3, at_any_time, is_one_of<Filter>(states));
 }
 
+BOOST_AUTO_TEST_CASE(a_conversion_leaves_the_old_form_or_the_new_one_and_is_on_the_disk_at_once) {
+  using filter = compact_filter<key>;
+  constexpr std::uint64_t steps = 60;
+  const auto converts = [](std::uint64_t step) { return step % 15 == 14; };
+  const auto change = [&](auto& each, std::uint64_t step) {
+    if (!converts(step)) return take_step(each, step);
+    each.optimize(each.optimized_for() == optimize_for::speed ? optimize_for::memory
+                                                              : optimize_for::speed);
+  };
+  filter expected(100, 0.01, optimize_for::speed);
+  save(expected, path);
+  const disk_recording run = record([&] {
+    auto attached = attach<filter>(path);
+    for (std::uint64_t step = 0; step < steps; ++step) {
+      begin_step();
+      change(attached, step);
+      if (converts(step)) note_synced();
+    }
+  });
+  std::vector<std::string> states{saved(expected)};
+  for (std::uint64_t step = 0; step < steps; ++step) {
+    change(expected, step);
+    states.push_back(saved(expected));
+  }
+  BOOST_CHECK_GE(run.files_named(), 5U);
+  run.for_each_power_cut(5, is_one_of<filter>(states));
+  run.for_each_slow_copy(3, at_any_time, is_one_of<filter>(states));
+}
+
 BOOST_AUTO_TEST_CASE(a_file_that_processes_share_keeps_every_key_that_was_synced) {
   using filter = concurrent_counting_filter<key>;
   constexpr std::size_t batch = 20;

@@ -28,11 +28,10 @@ double bytes_held(const redis_server& server) {
   return total;
 }
 
-BOOST_FIXTURE_TEST_SUITE(compact, with_server)
-
-BOOST_AUTO_TEST_CASE(every_client_answers_as_a_local_filter_whether_it_loaded_or_replayed) {
-  compact_filter<key> local(100, 0.05, seed{7});
-  auto writer = shared_compact::create(where, 100, 0.05, seed{7});
+void check_clients_agree(const with_server& site, optimize_for goal) {
+  const redis::address& where = site.where;
+  compact_filter<key> local(100, 0.05, goal, seed{7});
+  auto writer = shared_compact::create(where, 100, 0.05, goal, seed{7});
   const auto follower = shared_compact::open(where);
   const auto sleeper = shared_compact::open(where);
   BOOST_CHECK(!sleeper.may_contain(1));
@@ -47,7 +46,7 @@ BOOST_AUTO_TEST_CASE(every_client_answers_as_a_local_filter_whether_it_loaded_or
     BOOST_CHECK_EQUAL(newcomer.erase(round), local.erase(round));
     BOOST_CHECK_EQUAL(follower.size(), local.size());
   }
-  BOOST_CHECK_GE(server.statistic("cmdstat_xtrim:calls"), 3);
+  BOOST_CHECK_GE(site.server.statistic("cmdstat_xtrim:calls"), 3);
   BOOST_CHECK(pulled<shared_compact>(where) == local);
   const std::vector<key> asked = random_keys(5000, 58'000);
   for (const shared_compact& each : {writer, follower, sleeper}) {
@@ -57,7 +56,44 @@ BOOST_AUTO_TEST_CASE(every_client_answers_as_a_local_filter_whether_it_loaded_or
     BOOST_CHECK_EQUAL(each.capacity(), local.capacity());
     BOOST_CHECK_EQUAL(each.size_bytes(), local.size_bytes());
     BOOST_CHECK_EQUAL(each.estimated_size(), local.estimated_size());
+    BOOST_CHECK(each.optimized_for() == goal);
     BOOST_CHECK(each.describe() == local.describe());
+  }
+}
+
+BOOST_FIXTURE_TEST_SUITE(compact, with_server)
+
+BOOST_AUTO_TEST_CASE(every_client_answers_as_a_local_filter_whether_it_loaded_or_replayed) {
+  check_clients_agree(*this, optimize_for::memory);
+}
+
+BOOST_AUTO_TEST_CASE(every_client_replays_a_filter_for_speed_alike) {
+  check_clients_agree(*this, optimize_for::speed);
+}
+
+BOOST_AUTO_TEST_CASE(the_form_is_a_setting_that_create_checks_and_push_pull_and_clear_carry) {
+  using enum optimize_for;
+  const growth_options cap{.max_bytes = 1 << 20};
+  auto shared = shared_compact::create(where, 100, 0.01, speed, cap);
+  shared.insert(1);
+  BOOST_CHECK(shared_compact::open(where).optimized_for() == speed);
+  BOOST_CHECK(shared_compact::create(where, 100, 0.01, speed, cap).may_contain(1));
+  check_throws<std::invalid_argument>([&] { return shared_compact::create(where, 100, 0.01, cap); },
+                                      {"for speed, not memory"});
+  BOOST_CHECK(redis::pull<any_filter<key>>(where).optimized_for() == speed);
+
+  for (const optimize_for goal : {memory, speed}) {
+    auto copy = pulled<shared_compact>(where);
+    copy.optimize(goal);
+    redis::push(copy, where);
+    BOOST_CHECK(shared.optimized_for() == goal);
+    BOOST_CHECK(shared.may_contain(1));
+    BOOST_CHECK(pulled<shared_compact>(where) == copy);
+    // Release 1.2 reads manifests up to version 3.
+    BOOST_CHECK_EQUAL(int{server.ask({"GET", "bloomery:f"}).at(8)}, goal == speed ? 4 : 3);
+    shared_compact::open(where).clear();
+    BOOST_CHECK(pulled<shared_compact>(where) == compact_filter<key>(100, 0.01, goal, cap));
+    BOOST_CHECK(shared.insert(1));
   }
 }
 

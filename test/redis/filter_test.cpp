@@ -298,7 +298,7 @@ BOOST_AUTO_TEST_CASE(the_example_runs) {
   BOOST_CHECK(example.wait());
   BOOST_CHECK_EQUAL(contents_of(output),
                     "fetch the front page\n1 of 2 links seen\n2 of 2 links seen\n1 session is "
-                    "live\nsend the alert\n");
+                    "live\nfast\nsend the alert\n");
 }
 
 BOOST_AUTO_TEST_SUITE_END()

@@ -182,7 +182,7 @@ BOOST_AUTO_TEST_CASE(damaged_and_foreign_values_are_refused_and_left_alone) {
     flipped[at] = static_cast<char>(flipped[at] ^ (1 << at % 8));
     check_refused(flipped);
   }
-  check_refused(manifest_of(sound, 4), "version 4");
+  check_refused(manifest_of(sound, 5), "version 5");
   server.call({"SET", shard_prefix + '0', std::string("\0\0\x10\1\0\0\0\0\0\0\0\0", 12)});
   check_refused(manifest, "past its last cell");
   sound.slices[0].shape.regions = 0;

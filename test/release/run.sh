@@ -141,6 +141,21 @@ check_sharing() {
   done
 }
 
+# The release's command refuses a filter that is optimized for speed, and leaves it as it was.
+check_speed_is_refused() {
+  local old=$work/$latest/prefix/bin/bloomery new=$work/today/prefix/bin/bloomery filter action status
+  for filter in "$scratch/speed.bloom" "$url/speed"; do
+    "$new" create "$filter" --optimize-for speed --capacity 100 --error-rate 1e-6
+    seq 100 | "$new" add "$filter"
+    for action in add remove query info; do
+      status=0
+      "$old" "$action" "$filter" < <(seq 50 150) >/dev/null 2>&1 || status=$?
+      ((status == 2)) || fail "the release's $action ends with $status on $filter"
+    done
+    [[ $(seq 200 | "$new" query "$filter") == "$(seq 100)" ]] || fail "the release changed $filter"
+  done
+}
+
 sources=
 for release in "${releases[@]}"; do
   install_release "$release"
@@ -159,5 +174,6 @@ for release in "${releases[@]}"; do
 done
 "$work/today/user/own_policies"
 check_sharing
+check_speed_is_refused
 check_command
 echo "Releases ${releases[*]}: their programs run, and what they stored opens and carries on."
