@@ -45,6 +45,12 @@ void track_sessions(const std::string& url) {
   if (nearby.may_contain("bob")) std::cout << nearby.size() << " session is live\n";
 }
 
+void count_visits(const std::string& url) {
+  using visits = redis::compact_filter<std::string>;
+  visits::create(url, 1'000, 0.01, bloomery::optimize_for::speed).insert("alice");
+  if (visits::open(url).optimized_for() == bloomery::optimize_for::speed) std::cout << "fast\n";
+}
+
 int main(int argc, char** argv) {
   if (argc != 2) {
     std::cerr << "usage: shared_filter redis://HOST:PORT/NAME\n";
@@ -56,6 +62,8 @@ int main(int argc, char** argv) {
     crawl(argv[1]);
     redis::drop(argv[1]);
     track_sessions(argv[1]);
+    redis::drop(argv[1]);
+    count_visits(argv[1]);
     redis::drop(argv[1]);
     alert_once_an_hour(argv[1]);
     alert_once_an_hour(argv[1]);

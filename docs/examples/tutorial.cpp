@@ -53,6 +53,13 @@ void erasing() {
   expect(!blocked.may_contain("spam.example"));
 }
 
+void for_speed() {
+  compact_filter<std::string> live(1'000, 0.01, optimize_for::speed);
+  live.insert("session 17");
+  live.optimize(optimize_for::memory);  // Converts it, without the keys.
+  expect(live.optimized_for() == optimize_for::memory && live.may_contain("session 17"));
+}
+
 void known_in_advance() {
   const std::vector<std::string> listed{"spam.example", "scam.example"};
   const static_filter<std::string> blocklist(listed, 0.01);
@@ -167,6 +174,7 @@ int main() {
   one_key();
   batches();
   erasing();
+  for_speed();
   known_in_advance();
   among_threads();
   growing_and_forgetting();
