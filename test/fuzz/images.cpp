@@ -38,6 +38,11 @@ void change(filter_type& filter) {
     if (can.merge) filter.merge(filter_type(filter));
     if (can.fold) filter.fold(0.5);
     if (can.erase) filter.erase_many(keys);
+    if (const std::optional<optimize_for> goal = filter.optimized_for()) {
+      const boost::dynamic_bitset<> found = filter.may_contain_many(keys);
+      filter.optimize(goal == optimize_for::speed ? optimize_for::memory : optimize_for::speed);
+      require(found.is_subset_of(filter.may_contain_many(keys)), "a conversion loses no key");
+    }
   } catch (const std::length_error&) {
     // The filter has reached a limit that its descriptor set.
   }

@@ -2,6 +2,7 @@
 // records whose checksums are right. Its own bytes then follow those, as records that are torn or
 // damaged.
 #include <algorithm>
+#include <array>
 
 #include "../../src/format/frame.hpp"
 #include "bloomery/any_filter.hpp"
@@ -16,10 +17,17 @@ using bytes_type = std::vector<std::byte>;
 
 constexpr word salt = 0x5a17;
 
-bytes_type logged_image(std::byte choice) {
+/// Each kind, and then a compact filter for speed with each width of lanes.
+any_filter<std::uint64_t> chosen_filter(std::byte choice) {
+  constexpr std::array lane_rates{0.01, 1e-4};
   const std::vector<std::string_view> kinds = kind_names();
-  bytes_type image = saved_bytes(any_filter<std::uint64_t>(
-      kinds[std::to_integer<std::size_t>(choice) % kinds.size()], 20, 0.01));
+  const std::size_t at = std::to_integer<std::size_t>(choice) % (kinds.size() + lane_rates.size());
+  if (at < kinds.size()) return {kinds[at], 20, 0.01};
+  return {"compact", 20, lane_rates[at - kinds.size()], optimize_for::speed};
+}
+
+bytes_type logged_image(std::byte choice) {
+  bytes_type image = saved_bytes(chosen_filter(choice));
   frame::preamble header = frame::parse_preamble(std::span(image).first(frame::preamble_bytes));
   header.kept = frame::state::logged;
   std::ranges::copy(header.bytes(), image.begin());

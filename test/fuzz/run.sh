@@ -14,15 +14,18 @@ CXX=clang++ cmake -S "$root" -B "$build" -G Ninja --log-level=WARNING -DCMAKE_BU
 cmake --build "$build" -j "$jobs" --target fuzzers
 
 cd "$build"
-mkdir -p corpus/{native_file,log,archive,bare,guava,parquet,command_input}
-for file in "$root"/test/{golden/v?,fuzz/seeds}/*.bloom; do
+mkdir -p written corpus/{native_file,log,archive,bare,guava,parquet,command_input}
+test/fuzz/write_seeds written
+for file in "$root"/test/{golden/v?,fuzz/seeds}/*.bloom written/*.bloom; do
   name=$(basename "${file%/*}")-${file##*/}
   cp "$file" "corpus/native_file/$name"
   { cat "$file" && head -c 4 /dev/zero; } >"corpus/archive/$name"
 done
 { printf '\x01\x07\0\0\0\x02' && head -c 16 /dev/zero; } >corpus/guava/empty
 { printf '\x15\x40\x1c\x1c\0\0\x1c\x1c\0\0\x1c\x1c\0\0\0' && head -c 32 /dev/zero; } >corpus/parquet/empty
-printf '\x07\x01\x02%08d%016d\x02\x01%08d%08d' 0 0 0 0 >corpus/log/insert_and_erase
+for kind in 07 09 0a; do # The compact filters.
+  printf '%b\x01\x02%08d%016d\x02\x01%08d%08d' "\\x$kind" 0 0 0 0 >"corpus/log/insert_and_erase_$kind"
+done
 { printf '\x1d\0\0\0\x03\0\0\0' && head -c 84 /dev/zero && printf '\x40\0\x02\0\0\0' && head -c 56 /dev/zero; } >corpus/bare/layers
 { printf '\x0a\0\0\0\x02\0\0\0' && head -c 256 /dev/zero; } >corpus/bare/blocks
 printf '2.5e3M' >corpus/command_input/count
