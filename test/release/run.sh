@@ -154,6 +154,8 @@ check_speed_is_refused() {
     done
     [[ $(seq 200 | "$new" query "$filter") == "$(seq 100)" ]] || fail "the release changed $filter"
   done
+  "$new" merge "$scratch/memory.bloom" "$scratch/speed.bloom" --optimize-for memory
+  [[ $(seq 200 | "$old" query "$scratch/memory.bloom") == "$(seq 100)" ]] || fail "the release misreads a converted filter"
 }
 
 sources=
