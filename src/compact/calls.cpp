@@ -38,7 +38,7 @@ consteval cpu_calls calls_for() {
       .unpack = lister_cpu::template call<&unpack<Lister>>,
       .pack = lister_cpu::template call<&pack<Lister>>,
       .recut = Cutter::cpu::template call<&Cutter::recut>,
-      .tally = lister_cpu::template call<&tally<Lister>>,
+      .tally_lines = Cutter::cpu::template call<&tally_lines<Cutter>>,
       .find_close_pairs = lister_cpu::template call<&Lister::find_close_pairs>,
   };
 }

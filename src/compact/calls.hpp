@@ -45,8 +45,8 @@ struct alignas(2 * cache_line_bytes) cpu_calls {
                        std::span<const entry> ledger);
   table_lists (*pack)(std::span<const entry>, std::span<const word> markers, word slots,
                       const table* into);
-  recut_result (*recut)(const table* from, const table* into);
-  table_sums (*tally)(const table*, digest_range, std::span<const word> markers);
+  recut_result (*recut)(const table* from, const table* into, slot_tally*);
+  void (*tally_lines)(const table*, word last_line, slot_tally*);
   word (*find_close_pairs)(const table*, nesting_counter*);
 };
 

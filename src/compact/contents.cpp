@@ -4,9 +4,29 @@
 #include <vector>
 
 #include "calls.hpp"
-#include "census.hpp"
 
 namespace bloomery::detail::compact {
+namespace {
+
+/// Those of the slots that `slots` has seen, and of the part of the ledger that goes with them.
+table_sums sums_of(const table& in, const slot_tally& slots, std::span<const entry> ledger) {
+  table_sums sums = slots.finish();
+  for (const entry& listed : ledger) {
+    sums.inserts += listed.count;
+    if (listed.length() <= in.address_bits()) {
+      sums.mass += listed.mass();
+      continue;
+    }
+    // The ledger has only what two full slots cannot hold.
+    const word full = ((in.home_of(listed.bits).fingerprint + 1) << in.shape.count_bits) - 1;
+    if (std::ranges::count(calls(in.format).slots_at(&in, listed.bits), full) != 2) {
+      refuse_damaged("a count is out of place");
+    }
+  }
+  return sums;
+}
+
+}  // namespace
 
 entry_list entries_of(const table& in, digest_range range) {
   const bool is_part = range.depth > in.range.depth;
@@ -30,37 +50,29 @@ entry_list entries_of(std::span<const table> tables, digest_range range) {
   return all;
 }
 
-table_sums sums_of(const table& in, digest_range range) {
-  const std::span<const entry> ledger = within(range, in.ledger());
-  table_sums sums = calls(in.format).tally(&in, range, markers_for(ledger, in.address_bits()));
-  for (const entry& listed : ledger) {
-    sums.inserts += listed.count;
-    if (listed.length() <= in.address_bits()) {
-      sums.mass += listed.mass();
-      continue;
-    }
-    // The ledger has only what two full slots cannot hold.
-    const word full = ((in.home_of(listed.bits).fingerprint + 1) << in.shape.count_bits) - 1;
-    if (std::ranges::count(calls(in.format).slots_at(&in, listed.bits), full) != 2) {
-      refuse_damaged("a count is out of place");
-    }
-  }
-  return sums;
+table_sums sums_of_lower_half(const table& in) {
+  const digest_range half = in.range.half(0);
+  const std::span<const entry> ledger = within(half, in.ledger());
+  slot_tally slots(in, half, ledger);
+  calls(in.format).tally_lines(&in, in.number_of(in.home_of(half.last()).line) + 1, &slots);
+  return sums_of(in, slots, ledger);
 }
 
-// A list of slots has one table of a given shape. So writing the lines again shows that they are
-// well formed, and the tally does the rest. The code that changes a table can rely on all that.
+// A list of slots has one table of a given shape. So if the slots are sound, writing them again
+// checks every other bit of the lines. The code that changes a table can rely on all that.
 table checked_copy(const table& stored, const compact_policy& policy) {
+  const std::span<const entry> stored_ledger = stored.ledger();
+  const entry_list ledger(stored_ledger.begin(), stored_ledger.end());
+  check_entries(ledger, stored.range, stored.length());
   table made(stored.range, stored.shape, policy);
-  const std::vector<word> tail = calls(made.format).recut(&stored, &made).tail;
+  slot_tally slots(stored, stored.range, ledger);
+  const std::vector<word> tail = calls(made.format).recut(&stored, &made, &slots).tail;
   table_header& header = made.header();
   header = stored.header();
-  if (!made.take_lists(stored.ledger(), tail) ||
-      !std::ranges::equal(made.words(), stored.words())) {
+  if (!made.take_lists(ledger, tail) || !std::ranges::equal(made.words(), stored.words())) {
     refuse_damaged("a table is not sound");
   }
-  check_entries(made.ledger(), made.range, made.length());
-  const table_sums sums = sums_of(made, made.range);
+  const table_sums sums = sums_of(made, slots, ledger);
   if (sums.mass != header.rate.mass || sums.inserts != header.inserts || sums.used != header.used ||
       sums.second_slots != header.second_slots) {
     refuse_damaged("a table's sums are wrong");

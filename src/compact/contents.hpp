@@ -12,8 +12,8 @@ namespace bloomery::detail::compact {
 [[nodiscard]] entry_list entries_of(const table& in, digest_range range = {});
 [[nodiscard]] entry_list entries_of(std::span<const table> tables, digest_range range);
 
-/// Of a sound table, or of its lower half.
-[[nodiscard]] table_sums sums_of(const table& in, digest_range range);
+/// For a sound table.
+[[nodiscard]] table_sums sums_of_lower_half(const table& in);
 
 /// A copy that is safe to change. Throws `format_error` unless every word is as it should be.
 [[nodiscard]] table checked_copy(const table& stored, const compact_policy& policy);

@@ -151,7 +151,8 @@ class lane_lines {
     return all;
   }
 
-  BLOOMERY_INLINE static recut_result recut(const table* from, const table* into) {
+  BLOOMERY_INLINE static recut_result recut(const table* from, const table* into,
+                                            slot_tally* tally) {
     const word first = from->quotient_of(into->range.first);
     const word last = from->quotient_of(into->range.last());
     const bool doubles = into->address_bits() != from->address_bits();
@@ -161,6 +162,7 @@ class lane_lines {
     while (!old_lines.is_done()) {
       position* const begin = new_lines.room_for(old_lines.chunk_room());
       position* end = Cpu::template call<&read_chunk>(&old_lines, begin);
+      if (tally != nullptr) tally->add<Cpu>(std::span<const position>(begin, end));
       if (doubles || into->range.depth != from->range.depth) end = rebaser.rebase(begin, end);
       new_lines.take(end);
     }

@@ -13,6 +13,7 @@
 
 #include "nesting.hpp"
 #include "overflow.hpp"
+#include "tally.hpp"
 
 namespace bloomery::detail::compact {
 
@@ -60,7 +61,8 @@ concept line_policy = cpu_policy<typename L::cpu> &&
     line_probe<typename L::probe, typename L::place> &&
     line_writer<typename L::writer, typename L::position> &&
     requires(const table& in, home at, word value, void (*visit_slot)(word slot),
-             void (*visit_chunk)(std::span<const typename L::position>), nesting_counter* pairs) {
+             void (*visit_chunk)(std::span<const typename L::position>), nesting_counter* pairs,
+             slot_tally* tally) {
   /// The same format on a CPU whose code serves this one for the rare cases.
   typename L::general;
   { L::format } -> std::convertible_to<line_format>;
@@ -86,8 +88,8 @@ concept line_policy = cpu_policy<typename L::cpu> &&
   /// Passes on, in order, at least each two neighbouring slots of one quotient of which one has a
   /// prefix of the other's fingerprint. Returns the number of all slots.
   { L::find_close_pairs(&in, pairs) } -> std::same_as<word>;
-  /// Writes one table's slots into every line of another.
-  { L::recut(&in, &in) } -> std::same_as<recut_result>;
+  /// Writes one table's slots into every line of another. A `tally`, if given, sees them first.
+  { L::recut(&in, &in, tally) } -> std::same_as<recut_result>;
 };
 
 /// Lanes of 16 bits have none, which the compiler can make use of.

@@ -109,8 +109,7 @@ struct packed_lines {
   BLOOMERY_INLINE static void for_each_chunk(const table& in, word first, word last,
                                              Visit&& visit) {
     const runs all = Cpu::template call<&flatten<Cpu>>(&in, first, last);
-    runs_reader<Cpu> slots(all, in.own.width);
-    for (auto chunk = slots.read_chunk(); !chunk.empty(); chunk = slots.read_chunk()) visit(chunk);
+    for_each_chunk_of<Cpu>(all, in.own.width, visit);
   }
 
   BLOOMERY_INLINE static word find_close_pairs(const table* in, nesting_counter* pairs) {
@@ -119,8 +118,13 @@ struct packed_lines {
     return all.count;
   }
 
-  BLOOMERY_INLINE static recut_result recut(const table* from, const table* into) {
+  BLOOMERY_INLINE static recut_result recut(const table* from, const table* into,
+                                            slot_tally* tally) {
     const runs all = Cpu::template call<&flatten<Cpu>>(from, word{0}, word{from->shape.lines});
+    if (tally != nullptr) {
+      for_each_chunk_of<Cpu>(all, from->own.width,
+                             [=](auto chunk) BLOOMERY_INLINE_LAMBDA { tally->add<Cpu>(chunk); });
+    }
     return {Cpu::template call<&cut<Cpu>>(&all, into)};
   }
 

@@ -55,6 +55,14 @@ BLOOMERY_INLINE entry_list unpack(const table* in, word first, word last,
   return entries;
 }
 
+/// Passes the slots of the lines before `last` to `tally`.
+template <line_policy Lines>
+BLOOMERY_INLINE void tally_lines(const table* in, word last, slot_tally* tally) {
+  Lines::for_each_chunk(*in, 0, last, [=](auto chunk) BLOOMERY_INLINE_LAMBDA {
+    tally->add<typename Lines::cpu>(chunk);
+  });
+}
+
 /// What the lines and spare lines of a table have no place for.
 struct table_lists {
   entry_list ledger;

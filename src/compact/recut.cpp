@@ -111,7 +111,7 @@ std::optional<table> builder::recut_part(const table& old, table_part part) cons
   const std::uint32_t for_tail = shape.list_words;
   shape.list_words += list_words_for_ledger(part.held.ledger_size);
   table made(part.range, shape, policy);
-  const auto [tail, too_short] = calls(shape.format).recut(&old, &made);
+  const auto [tail, too_short] = calls(shape.format).recut(&old, &made, nullptr);
 
   const new_elders elders(old, too_short);
   const entry_list ledger = merged(within(part.range, old.ledger()), elders.entries);
@@ -137,7 +137,7 @@ table_list builder::recut(const table& old) const {
   std::vector<table_part> parts{{old.range, held, header.inserts, header.rate}};
   if (old.format != line_format::packed && why == purpose::grow && old.range.depth < max_depth &&
       room_for(held.slots, old.range).planned > max_recut_slots) {
-    const table_sums sums = sums_of(old, old.range.half(0));
+    const table_sums sums = sums_of_lower_half(old);
     const slot_counts lower{sums.used, sums.second_slots,
                             within(old.range.half(0), old.ledger()).size()};
     const slot_counts upper{held.slots - lower.slots, held.second_slots - lower.second_slots,

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <array>
+#include <concepts>
 #include <cstdint>
 #include <span>
 #include <utility>
@@ -203,7 +204,7 @@ BLOOMERY_INLINE std::vector<word> cut(const runs* all, const table* into) {
   return tail;
 }
 
-/// Lists the slots of runs, each below its quotient.
+/// Lists the positions of runs.
 template <cpu_policy Cpu>
 class runs_reader {
  public:
@@ -244,6 +245,12 @@ class runs_reader {
   word quotient_;  ///< That of the next slot, if its mark were the lowest bit of the next word.
   std::array<word, slots_in_chunk> chunk_;
 };
+
+template <cpu_policy Cpu, std::invocable<std::span<const word>> Visit>
+BLOOMERY_INLINE void for_each_chunk_of(const runs& all, word width, Visit&& visit) {
+  runs_reader<Cpu> slots(all, width);
+  for (auto chunk = slots.read_chunk(); !chunk.empty(); chunk = slots.read_chunk()) visit(chunk);
+}
 
 /// Gathers the runs of a new table from such lists, and then cuts them into its lines.
 template <cpu_policy Cpu>
