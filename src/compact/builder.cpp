@@ -135,8 +135,11 @@ builder::choice builder::choose(digest_range range, std::span<const entry> entri
   if (const std::optional narrow = prefers_lanes16(settings)
                                        ? plan(line_format::lanes16, range, keys, rate, for_crowds)
                                        : std::nullopt) {
-    census counted(entries, range.depth, *narrow);
-    if (suits_lanes16(range, *narrow, counted.with_count_bits(0), {counted.mass, rate.limit})) {
+    census counted(entries, range.depth + narrow->quotient_bits);
+    rate_account when_cut = rate;
+    if (cuts_entries())
+      when_cut.mass = static_cast<word>(mass_of(entries, narrow->length(range.depth)));
+    if (suits_lanes16(range, *narrow, counted.with_count_bits(0), when_cut)) {
       return {*narrow, std::move(counted)};
     }
   }
@@ -147,7 +150,7 @@ builder::choice builder::choose(digest_range range, std::span<const entry> entri
   if (const std::optional wide = settings.goal == optimize_for::speed
                                      ? plan(line_format::lanes32, range, keys, rate, least)
                                      : std::nullopt) {
-    census counted(entries, range.depth, *wide);
+    census counted(entries, range.depth + wide->quotient_bits);
     if (counted.best_count_bits(room_for(0, range).planned, *wide) <= wide->count_bits) {
       return {*wide, std::move(counted)};
     }
@@ -164,9 +167,11 @@ void builder::build(digest_range range, std::span<entry> entries, rate_account r
     return;
   }
   auto [shape, counted] = choose(range, entries, rate);
-  if (length == least_length) entries = tidy(entries, shape.length(range.depth));
-  if (length == least_length || !counted) counted.emplace(entries, range.depth, shape);
-  rate.mass = counted->mass;  // Entries that were cut have more.
+  if (cuts_entries()) {
+    entries = tidy(entries, shape.length(range.depth));
+    rate.mass = static_cast<word>(mass_of(entries));
+  }
+  if (cuts_entries() || !counted) counted.emplace(entries, range.depth + shape.quotient_bits);
   if (shape.format == line_format::packed) {
     shape.count_bits = counted->best_count_bits(room_for(0, range).planned, shape);
   }

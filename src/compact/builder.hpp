@@ -48,6 +48,7 @@ struct builder {
   [[nodiscard]] key_share room_for(std::uint64_t used, digest_range range) const noexcept;
 
  private:
+  [[nodiscard]] bool cuts_entries() const noexcept { return length == least_length; }
   [[nodiscard]] bool is_past_reserved(std::uint64_t keys, digest_range range) const noexcept;
   [[nodiscard]] word allowance(digest_range range, std::uint64_t keys,
                                rate_account rate) const noexcept;

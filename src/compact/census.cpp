@@ -14,35 +14,30 @@ unsigned count_bits_in(entry counted) {
 
 }  // namespace
 
-census::census(std::span<const entry> entries, unsigned depth, table_shape shape)
-    : size(entries.size()) {
-  const unsigned address_bits = depth + shape.quotient_bits;
+census::census(std::span<const entry> entries, unsigned address_bits) : size(entries.size()) {
   const word past_address = ~word{0} >> 1 >> address_bits;
-  const word last_one = word{1} << (max_length - shape.length(depth));
-  word last_ones = 0;
+  const auto is_elder = [=](entry each) { return (each.bits & past_address) == 0; };
   std::uint64_t repeats = 0;
-  // Repeats come at random, so a branch for each entry would be mispredicted.
-  constexpr std::size_t at_once = 8;
-  for (std::size_t first = 0; first < entries.size(); first += at_once) {
-    const std::span some = entries.subspan(first, std::min(at_once, entries.size() - first));
-    word any_last_one = 0;
-    std::uint64_t any_count = 0;
-    for (const entry each : some) {
-      last_ones += std::max(each.bits & -each.bits, last_one);
-      any_last_one |= each.bits & -each.bits;
-      any_count |= each.count;
-    }
-    if (any_last_one > past_address) [[unlikely]] {
-      std::ranges::copy_if(some, std::back_inserter(elders),
-                           [&](entry each) { return (each.bits & past_address) == 0; });
-    }
-    if (any_count == 1) continue;
+  const auto count_all = [&](std::span<const entry> some) {
     for (const entry each : some) {
       repeats += each.count - 1;
       ++by_count_bits[count_bits_in(each)];
+      if (is_elder(each)) elders.push_back(each);
     }
+  };
+  // Repeats come at random, so a branch for each entry would be mispredicted.
+  constexpr std::size_t at_once = 8;
+  for (; entries.size() >= at_once; entries = entries.subspan(at_once)) {
+    word borrows = 0;  // An elder sets the top bit.
+    word counts = 0;
+#pragma GCC unroll 8
+    for (const entry each : entries.first<at_once>()) {
+      borrows |= (each.bits & past_address) - 1;
+      counts |= each.count;
+    }
+    if (borrows >> max_length != 0 || counts != 1) count_all(entries.first(at_once));
   }
-  mass = 2 * last_ones;
+  count_all(entries);
   inserts = size + repeats;
   markers = markers_for(elders, address_bits);
 }

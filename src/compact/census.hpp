@@ -25,8 +25,7 @@ struct slot_counts {
 }
 
 struct census {
-  /// For a table of that shape at `depth`. Its bits for counts do not matter.
-  census(std::span<const entry> entries, unsigned depth, table_shape shape);
+  census(std::span<const entry> entries, unsigned address_bits);
 
   [[nodiscard]] slot_counts with_count_bits(unsigned count_bits) const noexcept;
 
@@ -35,7 +34,6 @@ struct census {
                                              table_shape shape) const noexcept;
 
   std::uint64_t size;
-  word mass = 0;  ///< Once the entries that are too long for the table are cut.
   std::uint64_t inserts = 0;
   entry_list elders;
   std::vector<word> markers;

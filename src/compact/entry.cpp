@@ -36,9 +36,10 @@ std::span<const entry> within(digest_range range, std::span<const entry> entries
           std::ranges::upper_bound(entries, range.last(), {}, &entry::bits)};
 }
 
-__uint128_t mass_of(std::span<const entry> entries) noexcept {
+__uint128_t mass_of(std::span<const entry> entries, unsigned length) noexcept {
+  const word least = word{2} << (max_length - length);
   __uint128_t mass = 0;
-  for (const entry& each : entries) mass += each.mass();
+  for (const entry& each : entries) mass += std::max(each.mass(), least);
   return mass;
 }
 

@@ -75,8 +75,9 @@ struct digest_range {
 /// Those of `entries` that lie in `range`.
 [[nodiscard]] std::span<const entry> within(digest_range range, std::span<const entry> entries);
 
-/// The sum of the masses.
-[[nodiscard]] __uint128_t mass_of(std::span<const entry> entries) noexcept;
+/// The sum of the masses, if the entries were cut to `length`.
+[[nodiscard]] __uint128_t mass_of(std::span<const entry> entries,
+                                  unsigned length = max_length) noexcept;
 
 /// Throws the `format_error` of a damaged filter.
 [[noreturn]] void refuse_damaged(const char* what);

@@ -10,6 +10,8 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
+#include <bit>
 #include <cstdint>
 
 #include "bits.hpp"
@@ -74,12 +76,16 @@ BLOOMERY_INLINE run run_of(const word* line, word quotient) {
   return {Cpu::first_one(marks), Cpu::first_one(marks & (marks - 1)) - 1};
 }
 
-/// A one at bit q + i for slot number i, of quotient q.
-BLOOMERY_INLINE double_word slot_marks(const word* line, const line_shape& shape) {
-  const double_word marks = (load<double_word>(line) & shape.all_marks) | 1;
-  const auto high = static_cast<word>(marks >> word_bits);
-  const word last = high != 0 ? word_bits + width_of(high) : width_of(static_cast<word>(marks));
-  return (~marks & load<double_word>(mask_of(last))) >> 1;
+/// Two words with a one at bit q + i for slot number i, of quotient q.
+BLOOMERY_INLINE std::array<word, 2> slot_marks(const word* line, const line_shape& shape) {
+  const word low = (load(line) & static_cast<word>(shape.all_marks)) | 1;
+  const word high = load(line + 1) & static_cast<word>(shape.all_marks >> word_bits);
+  // The zeros below the last one. Which word has that cannot be predicted.
+  const word in_low = high == 0 ? ~word{0} : 0;
+  const word below_last = ~word{0} >> std::countl_zero((low & in_low) | high);
+  const word low_zeros = ~low & (below_last | ~in_low);
+  const word high_zeros = ~high & below_last & ~in_low;
+  return {low_zeros >> 1 | high_zeros << (word_bits - 1), high_zeros >> 1};
 }
 
 /// No slot in use is zero.

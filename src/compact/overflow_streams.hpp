@@ -43,7 +43,7 @@ class overflow_reader {
     std::fill_n(gaps, last - first, 0);
     for (word group = first >> group_bits; group << group_bits < last; ++group) {
       const word* const spare = in_.spare_lines + group * line_words;
-      const auto marks = static_cast<word>(slot_marks(spare, shape));
+      const word marks = slot_marks(spare, shape).front();
       if (ones_in(marks) > shape.slots) continue;
       word index = 0;
       for (word left = marks; left != 0; left &= left - 1, ++index) {

@@ -43,9 +43,9 @@ BLOOMERY_INLINE void load_bits(Vector& into, const void* bytes, word bit) {
 }
 
 /// The first quotients of a packed table's lines one after another, without a division for each.
-class line_starts {
+class first_quotients {
  public:
-  BLOOMERY_INLINE line_starts(const table& of, word number)
+  BLOOMERY_INLINE first_quotients(const table& of, word number)
       : lines_(of.shape.lines),
         whole_step_(of.shape.quotients() / lines_),
         part_step_(of.shape.quotients() % lines_),
@@ -66,6 +66,12 @@ class line_starts {
   word surplus_;  ///< By which the quotient was rounded up, times the lines.
 };
 
+/// Where a line begins in the runs.
+struct line_start {
+  std::uint32_t quotient;
+  std::uint32_t slot;
+};
+
 /// The runs of the lines from `first` up to `last`. Safe on a damaged table.
 template <cpu_policy Cpu>
 BLOOMERY_INLINE runs flatten(const table* in, word first, word last) {
@@ -75,39 +81,43 @@ BLOOMERY_INLINE runs flatten(const table* in, word first, word last) {
            (last - first) * own.slots + most_overflow(*in, last - first), own.width);
   word* const marks = all.marks.data();
   word* const slots = all.slots.data();
-  word count = 0;
   overflow_reader passed(*in, last - first);
   passed.read<Cpu>(first, last);
-  scratch_vector<std::uint32_t> first_quotients(last - first);
-  line_starts starts(*in, first);
+  // The marks and the slots each have a loop of their own, whose values then fit the registers.
+  scratch_vector<line_start> line_starts(last - first);
+  first_quotients starts(*in, first);
+  word count = 0;
   const word* line = in->lines + first * line_words;
   for (word offset = 0, quotient = 0; offset != last - first;
        ++offset, line += line_words, quotient = starts.next() - first_quotient) {
-    first_quotients[offset] = static_cast<std::uint32_t>(quotient);
-    const double_word held = slot_marks(line, own);
-    const word used =
-        ones_in(static_cast<word>(held)) + ones_in(static_cast<word>(held >> word_bits));
-    if (used <= own.slots) [[likely]] {
+    line_starts[offset] = {static_cast<std::uint32_t>(quotient), static_cast<std::uint32_t>(count)};
+    const auto [low, high] = slot_marks(line, own);
+    if (const word used = ones_in(low) + ones_in(high); used <= own.slots) [[likely]] {
       const word mark = quotient + count;  // The marks of a line have at most 119 bits.
-      const word mark_byte = load<std::uint8_t>(marks, mark / 8);
-      store(marks, mark / 8, held << mark % 8 | mark_byte);
-      const word bit = runs::margin_bits + count * own.width;
-      const word slot_byte = low_bits(load<std::uint8_t>(slots, bit / 8), bit % 8);
-#pragma GCC unroll 4
-      for (word at = 0; at < cache_line_bytes; at += sizeof(typename Cpu::piece)) {
-        typename Cpu::piece bits;
-        load_bits(bits, line + at / sizeof(word), own.first_bit - bit % 8);
-        store(slots, bit / 8 + at, bits);
-      }
-      store(slots, bit / 8,
-            static_cast<std::uint8_t>(slot_byte | bits_from(line, own.first_bit) << bit % 8));
+      store(marks, mark / 8, low << mark % 8 | load<std::uint8_t>(marks, mark / 8));
+      store(marks, mark / 8 + sizeof(word),
+            high << mark % 8 | low >> 1 >> (word_bits - 1 - mark % 8));
       count += used;
     }
     count = passed.leave_gap(offset, count);
   }
+  line = in->lines + first * line_words;
+  for (const line_start each : line_starts) {
+    const word bit = runs::margin_bits + word{each.slot} * own.width;
+    const word slot_byte = low_bits(load<std::uint8_t>(slots, bit / 8), bit % 8);
+#pragma GCC unroll 4
+    for (word at = 0; at < cache_line_bytes; at += sizeof(typename Cpu::piece)) {
+      typename Cpu::piece bits;
+      load_bits(bits, line + at / sizeof(word), own.first_bit - bit % 8);
+      store(slots, bit / 8 + at, bits);
+    }
+    store(slots, bit / 8,
+          static_cast<std::uint8_t>(slot_byte | bits_from(line, own.first_bit) << bit % 8));
+    line += line_words;
+  }
   const word slot_mask = low_bits(~word{0}, own.width);
   passed.fill_gaps([&](word index, word offset, word wide) BLOOMERY_INLINE_LAMBDA {
-    const word mark = first_quotients[offset] + (wide >> own.width) + index;
+    const word mark = line_starts[offset].quotient + (wide >> own.width) + index;
     marks[mark / word_bits] |= word{1} << mark % word_bits;
     // Whole words, since a load that overlaps the last store in part would wait for it.
     const word bit = runs::margin_bits + index * own.width;
@@ -146,7 +156,7 @@ BLOOMERY_INLINE std::vector<word> cut_marks(const runs* all, const table* into,
   const word empty_marks = into->own.last_mark - most + 1;
   const word* const marks = all->marks.data();
   overflow_writer passed(*into);
-  line_starts starts(*into, 0);
+  first_quotients starts(*into, 0);
   word* line = into->lines;
   for (word quotient = 0, count = 0; line != into->spare_lines; line += line_words) {
     const word next = starts.next();
@@ -204,6 +214,9 @@ BLOOMERY_INLINE std::vector<word> cut(const runs* all, const table* into) {
   return tail;
 }
 
+/// So many slots of any width take whole bytes.
+inline constexpr word slots_in_block = 8;
+
 /// Lists the positions of runs.
 template <cpu_policy Cpu>
 class runs_reader {
@@ -213,29 +226,58 @@ class runs_reader {
 
   /// Empty at the end.
   BLOOMERY_INLINE std::span<const word> read_chunk() {
-    return {chunk_.data(), Cpu::template call<&decode>(this)};
+    const word count = Cpu::template call<&read_quotients>(this);
+    Cpu::template call<&add_slots>(this, count);
+    return {chunk_.data(), count};
   }
 
  private:
-  BLOOMERY_INLINE static word decode(runs_reader* self) {
-    const word width = self->width_;
-    const word slot_mask = low_bits(~word{0}, width);
-    const word* const slots = self->slots_;
+  BLOOMERY_INLINE static word read_quotients(runs_reader* self) {
     word* out = self->chunk_.data();
-    word bit = self->bit_;
     word quotient = self->quotient_;
     auto marks = self->marks_.begin();
     for (; marks != self->marks_.end() && out <= &self->chunk_[slots_in_chunk - word_bits];
          ++marks) {
-      for (word left = *marks; left != 0; left &= left - 1, bit += width, --quotient) {
-        *out++ = (quotient + Cpu::first_one(left)) << width | (bits_from(slots, bit) & slot_mask);
-      }
+      for (word left = *marks; left != 0; left &= left - 1)
+        *out++ = quotient-- + Cpu::first_one(left);
       quotient += word_bits;
     }
+    std::fill_n(out, slots_in_block, 0);
     self->marks_ = {marks, self->marks_.end()};
-    self->bit_ = bit;
     self->quotient_ = quotient;
     return static_cast<word>(out - self->chunk_.data());
+  }
+
+  /// Each slot has the same byte and the same shift in every block.
+  BLOOMERY_INLINE static void add_slots(runs_reader* self, word count) {
+    using piece = typename Cpu::piece;
+    constexpr word at_once = sizeof(piece) / sizeof(word);
+    const word width = self->width_;
+    std::array<word, slots_in_block> bytes, shifts, masks;
+    for (word at = 0; at < slots_in_block; ++at) {
+      const word bit = self->bit_ + at * width;
+      bytes[at] = bit / 8;
+      shifts[at] = bit % 8;
+      masks[at] = low_bits(~word{0}, width);
+    }
+    const std::byte* block = reinterpret_cast<const std::byte*>(self->slots_);
+    for (word first = 0; first < count; first += slots_in_block, block += width) {
+#pragma GCC unroll 4
+      for (word at = 0; at < slots_in_block; at += at_once) {
+        piece slots, shift, mask, quotients;
+        if constexpr (at_once == 2) {
+          slots = piece{load(block, bytes[at]), load(block, bytes[at + 1])};
+        } else {
+          slots = piece{load(block, bytes[at]), load(block, bytes[at + 1]),
+                        load(block, bytes[at + 2]), load(block, bytes[at + 3])};
+        }
+        load_vector(shift, &shifts[at], 0);
+        load_vector(mask, masks.data(), 0);
+        load_vector(quotients, &self->chunk_[first + at], 0);
+        store(&self->chunk_[first + at], 0, quotients << width | (slots >> shift & mask));
+      }
+    }
+    self->bit_ += count * width;
   }
 
   std::span<const word> marks_;  ///< Those that are left.
@@ -243,7 +285,7 @@ class runs_reader {
   word width_;
   word bit_ = runs::margin_bits;
   word quotient_;  ///< That of the next slot, if its mark were the lowest bit of the next word.
-  std::array<word, slots_in_chunk> chunk_;
+  std::array<word, slots_in_chunk + slots_in_block> chunk_;
 };
 
 template <cpu_policy Cpu, std::invocable<std::span<const word>> Visit>
@@ -272,26 +314,59 @@ class runs_writer {
 
  private:
   BLOOMERY_INLINE static void encode(runs_writer* self) {
-    const word width = self->into_.own.width;
+    const std::span positions = std::span(self->chunk_).first(std::exchange(self->waiting_, 0));
+    self->add_marks(positions);
+    self->add_slots(positions);
+    self->all_.count += positions.size();
+  }
+
+  /// A block's marks are gathered in a register, unless they lie too far apart.
+  BLOOMERY_INLINE void add_marks(std::span<const word> positions) {
+    const word width = into_.own.width;
+    word* const marks = all_.marks.data();
+    const word count = all_.count;
+    const auto add = [marks](word bit, word ones) BLOOMERY_INLINE_LAMBDA {
+      marks[bit / word_bits] |= ones << bit % word_bits;
+      marks[bit / word_bits + 1] |= ones >> 1 >> (word_bits - 1 - bit % word_bits);
+    };
+    for (word at = 0; at < positions.size();) {
+      const word first = positions[at] >> width;
+      if (at + slots_in_block > positions.size() ||
+          (positions[at + slots_in_block - 1] >> width) - first > word_bits - slots_in_block) {
+        add(first + count + at++, 1);
+        continue;
+      }
+      word ones = 0;
+#pragma GCC unroll 8
+      for (word each = 0; each < slots_in_block; ++each) {
+        ones |= word{1} << each << ((positions[at + each] >> width) - first);
+      }
+      add(first + count + at, ones);
+      at += slots_in_block;
+    }
+  }
+
+  BLOOMERY_INLINE void add_slots(std::span<const word> positions) {
+    const word width = into_.own.width;
     const word slot_mask = low_bits(~word{0}, width);
-    word* const marks = self->all_.marks.data();
-    word count = self->all_.count;
-    const word bit = runs::margin_bits + count * width;
-    word* next_word = self->all_.slots.data() + bit / word_bits;
+    const word bit = runs::margin_bits + all_.count * width;
+    word* next_word = all_.slots.data() + bit / word_bits;
     word pending = *next_word;  // The bits so far of that word.
     word pending_bits = bit % word_bits;
-    for (const word listed : std::span(self->chunk_).first(std::exchange(self->waiting_, 0))) {
-      const word mark = (listed >> width) + count++;
-      marks[mark / word_bits] |= word{1} << mark % word_bits;
-      pending |= (listed & slot_mask) << pending_bits;
-      pending_bits += width;
-      if (pending_bits < word_bits) continue;
+    const auto add = [&](word bits, word count) BLOOMERY_INLINE_LAMBDA {
+      pending |= bits << pending_bits;
+      pending_bits += count;
+      if (pending_bits < word_bits) return;
       *next_word++ = pending;
       pending_bits -= word_bits;
-      pending = (listed & slot_mask) >> (width - pending_bits);
+      pending = bits >> (count - pending_bits);
+    };
+    word at = 0;
+    for (; 2 * width < word_bits && at + 1 < positions.size(); at += 2) {
+      add((positions[at] & slot_mask) | (positions[at + 1] & slot_mask) << width, 2 * width);
     }
+    for (; at < positions.size(); ++at) add(positions[at] & slot_mask, width);
     *next_word = pending;
-    self->all_.count = count;
   }
 
   const table& into_;
