@@ -38,7 +38,7 @@ function(bloomery_test name)
 endfunction()
 
 bloomery_test(policy core/descriptor_test.cpp policy/cell_test.cpp policy/hasher_test.cpp
-              policy/layout_test.cpp policy/storage_test.cpp)
+              policy/layout_test.cpp policy/sizing_test.cpp policy/storage_test.cpp)
 # What instantiates every variant is one program, so that a unity build does that once.
 bloomery_test(contract UNOPTIMIZED filter/any_test.cpp filter/contract_test.cpp io/archive_test.cpp
               io/format_test.cpp io/log_contract_test.cpp)

@@ -10,8 +10,9 @@ namespace bloomery::layout {
 namespace {
 
 template <class Layout>
-constexpr sizing_rules rules_of(std::uint32_t probe_step, double saving_per_step) {
-  return {Layout::fit, Layout::error_rate, Layout::folding, probe_step, saving_per_step};
+constexpr sizing_rules rules_of(bounds_function bounds, std::uint32_t probe_step,
+                                double saving_per_step) {
+  return {Layout::fit, Layout::error_rate, Layout::folding, bounds, probe_step, saving_per_step};
 }
 
 }  // namespace
@@ -32,7 +33,8 @@ geometry basic_scattered<Strides>::fit(geometry shape, unsigned cell_bits) {
 
 template <bool Strides>
 geometry basic_scattered<Strides>::plan(std::uint64_t capacity, double rate, unsigned cell_bits) {
-  return plan_geometry(rules_of<basic_scattered>(1, 0), capacity, rate, cell_bits);
+  constexpr bounds_function bounds = Strides ? partitioned_bounds : classic_bounds;
+  return plan_geometry(rules_of<basic_scattered>(bounds, 1, 0), capacity, rate, cell_bits);
 }
 
 template <bool Strides>
@@ -75,7 +77,8 @@ geometry blocked::fit(geometry shape, unsigned cell_bits) {
 geometry blocked::plan(std::uint64_t capacity, double rate, unsigned cell_bits) {
   // Another block is another cache miss for every key. It has to save 1.5% of a bit filter's space,
   // or as many bytes of counters.
-  return plan_geometry(rules_of<blocked>(lanes, 0.015 / cell_bits), capacity, rate, cell_bits);
+  return plan_geometry(rules_of<blocked>(blocked_bounds, lanes, 0.015 / cell_bits), capacity, rate,
+                       cell_bits);
 }
 
 fold_plan blocked::folding(const geometry& shape) noexcept {

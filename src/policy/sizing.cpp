@@ -1,10 +1,12 @@
 #include "sizing.hpp"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <limits>
 #include <numbers>
 #include <optional>
+#include <span>
 #include <stdexcept>
 
 #include "bloomery/error.hpp"
@@ -19,27 +21,39 @@ using detail::fail;
 constexpr std::uint64_t usual_region_cells = std::uint64_t{1} << 22;
 constexpr std::uint64_t max_region_cells = 2 * usual_region_cells;
 
-/// The least number from `least` on that has no prime factors but two and `Primes`.
-template <std::uint32_t... Primes>
-constexpr auto least_product = [](std::uint32_t least) { return std::bit_ceil(least); };
+constexpr std::uint32_t most_fold_steps = 1 << 18;
 
-template <std::uint32_t Prime, std::uint32_t... Others>
-constexpr auto least_product<Prime, Others...> = [](std::uint32_t least) {
-  std::uint32_t best = least_product<Others...>(least);
-  for (std::uint32_t power = Prime; least > 1; power *= Prime) {
-    least = (least + Prime - 1) / Prime;
-    best = std::min(best, power * least_product<Others...>(least));
+/// The numbers up to `most_fold_steps` that have no prime factor above 13, in order. Each is the
+/// least multiple of an earlier one by such a prime that is not listed yet (Hamming's problem).
+constexpr auto smooth_numbers = [] {
+  constexpr std::array<std::uint32_t, 6> primes{2, 3, 5, 7, 11, 13};
+  std::array<std::uint32_t, 2616> numbers{1};
+  std::array<std::size_t, primes.size()> next{};
+  for (std::size_t count = 1; count < numbers.size(); ++count) {
+    numbers[count] = std::numeric_limits<std::uint32_t>::max();
+    for (std::size_t at = 0; at < primes.size(); ++at) {
+      if (numbers[next[at]] * primes[at] == numbers[count - 1]) ++next[at];
+      numbers[count] = std::min(numbers[count], numbers[next[at]] * primes[at]);
+    }
   }
-  return best;
-};
+  return numbers;
+}();
+static_assert(smooth_numbers.back() == most_fold_steps);
 
 /// The next count that folds in many ways. It costs under 0.5% for cells and under 2% for blocks.
 std::uint64_t next_foldable(std::uint64_t places) {
   if (places <= 16) return places;
-  const std::uint64_t step = std::max<std::uint64_t>(2, std::bit_floor(places) >> 17);
-  const auto steps = static_cast<std::uint32_t>(detail::divide_up(places, step));
-  return step * least_product<13, 11, 7, 5, 3>(steps);
+  const std::uint64_t step =
+      std::max<std::uint64_t>(2, std::bit_floor(places) / (most_fold_steps / 2));
+  const std::uint64_t steps = detail::divide_up(places, step);
+  // The list's nth number is at least n.
+  const std::span candidates =
+      std::span(smooth_numbers).first(std::min<std::size_t>(smooth_numbers.size(), steps));
+  return step * *std::ranges::lower_bound(candidates, steps);
 }
+
+/// The most cells of a search, which leaves room for the rounding that follows.
+std::uint64_t max_cells(unsigned cell_bits) { return max_slice_bytes * 8 / cell_bits / 50 * 49; }
 
 struct trial {
   double cells;
@@ -65,61 +79,124 @@ void close_in(std::uint64_t least, Attempt attempt) {
   }
 }
 
-struct search {
-  const sizing_rules& rules;
-  double keys;
-  double rate;
-  unsigned cell_bits;
+/// What is known of the size that one number of probes needs.
+struct candidate {
+  geometry unit;              ///< The smallest geometry. Every size is a multiple of its cells.
+  std::uint64_t refused = 0;  ///< The most cells that are known to miss the rate.
+  std::uint64_t accepted = std::numeric_limits<std::uint64_t>::max();  ///< The least to meet it.
 
-  /// No layout does with fewer cells than this.
-  [[nodiscard]] double textbook_cells() const {
-    return -keys * std::log(rate) / (std::numbers::ln2 * std::numbers::ln2);
+  [[nodiscard]] double least_cells() const { return static_cast<double>(refused + unit.cells); }
+  /// The search may end a little above `accepted`.
+  [[nodiscard]] double most_cells() const { return static_cast<double>(accepted) * 1.001; }
+};
+
+/// Finds the size that a number of probes needs for one capacity and rate.
+class search {
+ public:
+  search(const sizing_rules& rules, std::uint64_t capacity, double rate, unsigned cell_bits)
+      : rules_(rules),
+        target_{.keys = static_cast<double>(capacity),
+                .log_rate = std::log(rate - digest_floor(static_cast<double>(capacity)))},
+        rate_(rate),
+        textbook_cells_(-target_.keys * std::log(rate) / (std::numbers::ln2 * std::numbers::ln2)),
+        cell_bits_(cell_bits) {}
+
+  /// As far as the layout's closed-form bounds tell.
+  [[nodiscard]] candidate bounded(std::uint32_t probes) const {
+    // Far from a second region, where the rate no longer falls with every further cell.
+    constexpr double most_bounded_cells = usual_region_cells / 2.0;
+    constexpr double most_bounded_rate = 0.5;
+    constexpr double rounding = 1e-9;
+    candidate known{.unit = fit(1, probes)};
+    if (rate_ > most_bounded_rate) return known;
+    const size_bounds bounds = rules_.bounds(known.unit, target_);
+    if (bounds.upper > most_bounded_cells) return known;
+    const auto whole_units = [unit = known.unit.cells](double cells) {
+      const double allowed = std::max<double>(min_cells - 1, cells);
+      return static_cast<std::uint32_t>(allowed / static_cast<double>(unit)) * unit;
+    };
+    known.refused = whole_units(bounds.lower * (1 - rounding));
+    known.accepted = whole_units(bounds.upper * (1 + rounding)) + known.unit.cells;
+    return known;
   }
 
-  /// Leaves room for the rounding that follows.
-  [[nodiscard]] std::uint64_t most_cells() const {
-    return max_slice_bytes * 8 / cell_bits / 50 * 49;
+  /// None if a slice cannot be large enough.
+  [[nodiscard]] std::optional<geometry> smallest(candidate known) const {
+    if (textbook_cells_ >= static_cast<double>(max_cells(cell_bits_))) return std::nullopt;
+    const std::uint64_t unit = known.unit.cells;
+    const bool has_few_units = known.accepted < resolution * unit - 1;
+    if (known.accepted - known.refused > most_units_to_bisect * unit) close_in_on(known);
+    if (!has_few_units) return nearly_smallest(known);
+    // Among so few units `nearly_smallest` finds the very least size too, but in many more steps.
+    while (known.accepted - known.refused > unit) {
+      try_shape(known, fit((known.refused + known.accepted) / 2, known.unit.probes));
+    }
+    // The exception is a size just above the textbook's, where those steps begin and may overshoot.
+    if (too_few_cells() + known.accepted / resolution >= known.accepted)
+      return nearly_smallest(known);
+    known.unit.cells = known.accepted;
+    return known.unit;
   }
 
-  [[nodiscard]] std::optional<geometry> smallest_with(std::uint32_t probes) const {
-    const auto shape = [&](std::uint64_t cells) {
-      return rules.fit({.cells = cells, .probes = probes}, cell_bits);
-    };
-    if (textbook_cells() >= static_cast<double>(most_cells())) return std::nullopt;
-    auto too_few = std::max<std::uint64_t>(word_bits - 1, std::uint64_t(textbook_cells()));
+ private:
+  static constexpr std::uint64_t min_cells = word_bits;
+  /// A size is found to one part in this many.
+  static constexpr std::uint64_t resolution = 4096;
+  /// Beyond this, the secant method asks the model less often.
+  static constexpr std::uint64_t most_units_to_bisect = 8;
 
-    // The steps below decide the geometry, and so must stay. The model is slow, and is asked only
-    // about sizes between the nearest that it has refused and accepted.
-    std::uint64_t refused = 0;
-    std::uint64_t accepted = std::numeric_limits<std::uint64_t>::max();
-    const auto excess = [&](const geometry& tried) {
-      const double expected = rules.error_rate(tried, keys);
-      if (expected <= rate) accepted = std::min(accepted, tried.cells);
-      if (expected > rate) refused = std::max(refused, tried.cells);
-      return std::log(expected / rate);
-    };
-    const auto suffices = [&](std::uint64_t cells) {
-      const geometry tried = shape(cells);
-      if (tried.cells > refused && tried.cells < accepted) excess(tried);
-      return tried.cells >= accepted;
-    };
-    close_in(too_few, [&](double cells) {
-      const geometry tried = shape(std::min(most_cells(), static_cast<std::uint64_t>(cells)));
-      return trial{static_cast<double>(tried.cells), excess(tried)};
+  [[nodiscard]] geometry fit(std::uint64_t cells, std::uint32_t probes) const {
+    return rules_.fit({.cells = cells, .probes = probes}, cell_bits_);
+  }
+
+  [[nodiscard]] std::uint64_t too_few_cells() const {
+    return std::max(min_cells - 1, static_cast<std::uint64_t>(textbook_cells_));
+  }
+
+  /// Asks the model, which is slow, and returns the rate that it expects.
+  double try_shape(candidate& known, const geometry& tried) const {
+    const double expected = rules_.error_rate(tried, target_.keys);
+    if (expected <= rate_) known.accepted = std::min(known.accepted, tried.cells);
+    if (expected > rate_) known.refused = std::max(known.refused, tried.cells);
+    return expected;
+  }
+
+  void close_in_on(candidate& known) const {
+    close_in(too_few_cells(), [&](double cells) {
+      const geometry tried = fit(std::min(max_cells(cell_bits_), static_cast<std::uint64_t>(cells)),
+                                 known.unit.probes);
+      return trial{static_cast<double>(tried.cells), std::log(try_shape(known, tried) / rate_)};
     });
+  }
 
+  /// These steps decide the geometry, and so must stay. The model is asked only about sizes between
+  /// the nearest that are known to be refused and accepted.
+  [[nodiscard]] std::optional<geometry> nearly_smallest(candidate known) const {
+    const std::uint64_t limit = max_cells(cell_bits_);
+    const auto suffices = [&](std::uint64_t cells) {
+      const geometry tried = fit(cells, known.unit.probes);
+      if (tried.cells > known.refused && tried.cells < known.accepted) try_shape(known, tried);
+      return tried.cells >= known.accepted;
+    };
+    std::uint64_t too_few = too_few_cells();
     std::uint64_t enough = too_few;
     do {
-      if (enough == most_cells()) return std::nullopt;
+      if (enough == limit) return std::nullopt;
       too_few = enough;
-      enough = std::min(most_cells(), enough + enough / 4);
+      enough = std::min(limit, enough + enough / 4);
     } while (!suffices(enough));
-    while (enough - too_few > 1 + enough / 4096) {
+    while (enough - too_few > 1 + enough / resolution) {
       const std::uint64_t middle = too_few + (enough - too_few) / 2;
       (suffices(middle) ? enough : too_few) = middle;
     }
-    return shape(enough);
+    return fit(enough, known.unit.probes);
   }
+
+  const sizing_rules& rules_;
+  sizing_target target_;
+  double rate_;
+  double textbook_cells_;  ///< No layout does with fewer.
+  unsigned cell_bits_;
 };
 
 }  // namespace
@@ -151,25 +228,36 @@ geometry fit_regions(geometry shape, std::uint64_t granule, unsigned cell_bits) 
 geometry plan_geometry(const sizing_rules& rules, std::uint64_t capacity, double rate,
                        unsigned cell_bits) {
   check_target(capacity, rate);
-  const search target{rules, static_cast<double>(capacity), rate, cell_bits};
   const auto too_large = [&] {
     fail<std::length_error>("a capacity of ", capacity, " at an error rate of ", rate,
                             " is past the limit of 256 GiB for one slice");
   };
-  if (target.keys > static_cast<double>(target.most_cells())) too_large();
+  if (capacity > max_cells(cell_bits)) too_large();
   check_within_reach(capacity, rate);
 
   // The best number of probes is next to the textbook's.
   const auto ideal_steps = static_cast<std::uint32_t>(-std::log2(rate)) / rules.probe_step;
   const std::uint32_t fewest = (std::max(ideal_steps, 2U) - 1) * rules.probe_step;
   const std::uint32_t most = std::min((ideal_steps + 1) * rules.probe_step, max_probes);
+  const search sizes(rules, capacity, rate, cell_bits);
+  const auto saves = [&](double cells, double over) {
+    return cells < over * (1 - rules.saving_per_step);
+  };
   std::optional<geometry> best;
+  const auto beats_best = [&](double cells) {
+    return !best || saves(cells, static_cast<double>(best->cells));
+  };
+  candidate next = sizes.bounded(fewest);
   for (std::uint32_t probes = fewest; probes <= most; probes += rules.probe_step) {
-    const std::optional<geometry> shape = target.smallest_with(probes);
-    if (shape && (!best || static_cast<double>(shape->cells) <
-                               static_cast<double>(best->cells) * (1 - rules.saving_per_step))) {
-      best = shape;
+    const candidate known = next;
+    // The bounds alone rule out most candidates that lose.
+    if (probes != most) {
+      next = sizes.bounded(probes + rules.probe_step);
+      if (saves(next.most_cells(), known.least_cells())) continue;
     }
+    if (!beats_best(known.least_cells())) continue;
+    const std::optional<geometry> shape = sizes.smallest(known);
+    if (shape && beats_best(static_cast<double>(shape->cells))) best = shape;
   }
   if (!best) too_large();
 
