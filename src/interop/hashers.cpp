@@ -1,4 +1,4 @@
-// The calls into libmurmurhash and xxHash.
+// The hashes of the two formats, mostly by calls into libmurmurhash and xxHash.
 #include <murmurhash.h>
 #include <xxhash.h>
 
@@ -33,6 +33,13 @@ std::uint64_t before_final_mix(digest hashed) {
   return state ^ (state >> 33);
 }
 
+/// MurmurHash3's `fmix64`.
+std::uint64_t murmur_final_mix(std::uint64_t state) {
+  state = (state ^ (state >> 33)) * 0xff51afd7ed558ccd;
+  state = (state ^ (state >> 33)) * 0xc4ceb9fe1a85ec53;
+  return state ^ (state >> 33);
+}
+
 }  // namespace
 
 guava_digest guava_hasher::murmur3(std::span<const std::byte> bytes) {
@@ -42,6 +49,15 @@ guava_digest guava_hasher::murmur3(std::span<const std::byte> bytes) {
   std::array<std::uint64_t, 2> halves;
   lmmh_x64_128(bytes.data(), static_cast<unsigned>(bytes.size()), 0, halves.data());
   return {.low = halves[0], .high = halves[1]};
+}
+
+// So short a key is all tail, and reaches only the first of the two halves.
+guava_digest guava_hasher::murmur3(std::uint64_t value, std::size_t size_bytes) noexcept {
+  const std::uint64_t tail = std::rotl(value * 0x87c37b91114253d5, 31) * 0x4cf5ad432745937f;
+  const std::uint64_t sum = (tail ^ size_bytes) + size_bytes;
+  const std::uint64_t first = murmur_final_mix(sum);
+  const std::uint64_t second = murmur_final_mix(sum + size_bytes);
+  return {.low = first + second, .high = first + 2 * second};
 }
 
 digest parquet_hasher::xxh64(std::span<const std::byte> bytes) noexcept {

@@ -1,10 +1,12 @@
 // Guava's format against stored vectors, which came from Guava 31.1.
 #include "bloomery/interop/guava.hpp"
 
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <stdexcept>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -42,6 +44,20 @@ BOOST_AUTO_TEST_CASE(each_funnel_gives_guavas_stream) {
   // The filter's key type decides the width, not the argument's.
   check_stream<std::int64_t>(-2, "01 07 00000002 0004000004000004 0400040400000400");
   check_stream<std::int32_t>(-2LL, "01 07 00000002 0400000020000001 0010000800800040");
+}
+
+BOOST_AUTO_TEST_CASE(an_integer_hashes_as_its_bytes) {
+  const auto check = [](std::integral auto key) {
+    const std::string_view bytes(reinterpret_cast<const char*>(&key), sizeof key);
+    const detail::interop::guava_hasher hash;
+    BOOST_REQUIRE(hash(key, seed{}) == hash(bytes, seed{}));
+  };
+  for (const std::uint64_t key : random_keys(1000)) {
+    check(key);
+    check(static_cast<std::int64_t>(key));
+    check(static_cast<std::int32_t>(key));
+    check(static_cast<std::uint32_t>(key));
+  }
 }
 
 BOOST_AUTO_TEST_CASE(the_old_strategy_is_read_built_and_kept) {

@@ -10,6 +10,7 @@
 #include <cstdint>
 #include <span>
 #include <string_view>
+#include <type_traits>
 #include <vector>
 
 #include "bloomery/detail/interop/foreign_filter.hpp"
@@ -32,8 +33,19 @@ class guava_hasher : public unseeded_hasher {
   template <guava_key Key>
   guava_digest operator()(const Key& key, seed salt) const {
     refuse(salt);
+    const guava_digest hashed = digest_of(key);
+    std::uint64_t low = hashed.low;
+    std::uint64_t high = hashed.high;
+    // GCC would store the halves and load them as one vector, which stalls until both have retired.
+    asm("" : "+r"(low), "+r"(high));
+    return {.low = low, .high = high};
+  }
+
+ private:
+  template <guava_key Key>
+  static guava_digest digest_of(const Key& key) {
     if constexpr (std::integral<Key>) {
-      return murmur3(std::as_bytes(std::span(&key, 1)));
+      return murmur3(static_cast<std::make_unsigned_t<Key>>(key), sizeof key);
     } else if constexpr (string_key<Key>) {
       return murmur3(key_bytes(key));
     } else {
@@ -42,8 +54,9 @@ class guava_hasher : public unseeded_hasher {
     }
   }
 
- private:
   static guava_digest murmur3(std::span<const std::byte> bytes);
+  /// The same hash of a little-endian number of 4 or 8 bytes, with no loop over them.
+  static guava_digest murmur3(std::uint64_t value, std::size_t size_bytes) noexcept;
 };
 
 /// The stream of `writeTo`, which is not Java's object serialization.
@@ -60,10 +73,6 @@ struct guava_slice : slice<guava_layout, cell::bit> {
   [[nodiscard]] static slice read(const byte_source& source, extent part);
   [[nodiscard]] std::vector<std::byte> header() const;
   void write_words(const byte_sink& sink) const;
-
-  using slice::contains;
-  /// Scalar code, the same under every kernel.
-  void contains(std::span<const guava_digest> digests, bool* answers) const;
 };
 
 }  // namespace detail::interop

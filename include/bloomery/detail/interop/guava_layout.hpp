@@ -3,8 +3,10 @@
 
 #include <concepts>
 #include <cstdint>
+#include <span>
 #include <string_view>
 
+#include "bloomery/detail/kernel/accelerator.hpp"
 #include "bloomery/digest.hpp"
 #include "bloomery/geometry.hpp"
 #include "bloomery/mix.hpp"
@@ -40,6 +42,7 @@ class guava_layout {
   /// The textbook formula, so that a filter's estimate is Guava's `expectedFpp`.
   [[nodiscard]] static double error_rate(const geometry& shape, double keys);
 
+  [[nodiscard]] std::uint32_t probes() const noexcept { return probes_; }
   [[nodiscard]] guava_strategy strategy() const noexcept { return strategy_; }
 
   /// Throws `std::invalid_argument`, naming both, if the strategies differ.
@@ -55,7 +58,7 @@ class guava_layout {
   }
 
   template <std::predicate<std::uint64_t> Visit>
-  bool probe(guava_digest hashed, Visit visit) const {
+  [[gnu::always_inline]] bool probe(guava_digest hashed, Visit visit) const {
     // A copy stays in registers while `visit` writes to memory.
     const guava_layout probing = *this;
     for (std::uint32_t round = 0; round < probing.probes_; ++round) {
@@ -80,5 +83,53 @@ class guava_layout {
   guava_strategy strategy_ = guava_strategy::murmur128_mitz_64;
 };
 
+/// Scalar code, the same under every kernel.
+struct guava_batches {
+  static void contains(const guava_layout& probing, std::span<const word> words,
+                       std::span<const guava_digest> digests, bool* answers);
+  static void insert(const guava_layout& probing, std::span<word> words,
+                     std::span<const guava_digest> digests, bool* answers);
+};
+
+/// Sets a cell, and returns zero if it was set already.
+[[gnu::always_inline]] inline word set_cell(word* words, std::uint64_t cell) noexcept {
+  const word before = words[cell / word_bits];
+  const word after = before | word{1} << cell % word_bits;
+  words[cell / word_bits] = after;
+  return before ^ after;
+}
+
 }  // namespace detail::interop
+
+template <>
+struct kernel::accelerator<detail::interop::guava_layout, cell::bit> {
+  using layout_type = detail::interop::guava_layout;
+  using digest_type = layout_type::digest_type;
+
+  static detail::interop::guava_batches batch() noexcept { return {}; }
+
+  /// Half of the cells are set, so a branch on each of the first ones would be a toss of a coin.
+  [[gnu::always_inline]] static bool contains(const layout_type& probing, const word* words,
+                                              digest_type hashed) noexcept {
+    constexpr unsigned before_branch = 3;
+    word all = 1;
+    probing.probe(hashed, [&all, words, seen = 0U](std::uint64_t cell) mutable {
+      all &= words[cell / word_bits] >> cell % word_bits;
+      return ++seen < before_branch || all != 0;
+    });
+    return all != 0;
+  }
+
+  /// Inlined, so that a caller who ignores the answer does not pay for it.
+  [[gnu::always_inline]] static bool insert(const layout_type& probing, word* words,
+                                            digest_type hashed) noexcept {
+    word changed = 0;
+    probing.probe(hashed, [&changed, words](std::uint64_t cell) {
+      changed |= detail::interop::set_cell(words, cell);
+      return true;
+    });
+    return changed != 0;
+  }
+};
+
 }  // namespace bloomery

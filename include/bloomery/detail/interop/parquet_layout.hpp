@@ -49,12 +49,15 @@ struct parquet_layout {
     return detail::scale_small(hashed.value, blocks);
   }
 
+  [[nodiscard]] static unsigned cell_in_lane(digest hashed, unsigned lane) noexcept {
+    return static_cast<std::uint32_t>(hashed.value) * salts[lane] >> product_shift;
+  }
+
   template <std::predicate<std::uint64_t> Visit>
   bool probe(digest hashed, Visit visit) const {
     const std::uint64_t first = block_of(hashed) * block_cells;
     for (unsigned lane = 0; lane < lanes; ++lane) {
-      const unsigned cell = static_cast<std::uint32_t>(hashed.value) * salts[lane] >> product_shift;
-      if (!visit(first + lane * lane_cells + cell)) return false;
+      if (!visit(first + lane * lane_cells + cell_in_lane(hashed, lane))) return false;
     }
     return true;
   }
@@ -66,8 +69,12 @@ struct parquet_layout {
 
 template <>
 struct kernel::accelerator<detail::interop::parquet_layout, cell::bit> {
-  /// Those of the kernel that `kernel_name` names.
-  static const batches<detail::interop::parquet_layout, cell::bit>& batch();
+  using layout_type = detail::interop::parquet_layout;
+
+  // Those of the kernel that `kernel_name` names.
+  static const batches<layout_type, cell::bit>& batch();
+  static bool contains(const layout_type& probing, const word* words, digest hashed) noexcept;
+  static bool insert(const layout_type& probing, word* words, digest hashed) noexcept;
 };
 
 }  // namespace bloomery
