@@ -1,5 +1,6 @@
 // Keys in lines that have no header: a field between blanks or delimiters, or all before a comment.
-#include "bloomery/error.hpp"
+#include <string>
+
 #include "key_finder.hpp"
 #include "rows.hpp"
 
@@ -31,7 +32,7 @@ class fields final : public key_finder {
     const std::uint64_t place = *format_.field - 1;
     const std::optional<std::string_view> key =
         format_.delimiter ? field_at(place, line, *format_.delimiter) : word_at(place, line);
-    if (!key) detail::fail<bad_record>("field ", place + 1, " is missing");
+    if (!key) return bad({"field ", std::to_string(place + 1), " is missing"});
     return {is::key, *key, format_.delimiter && trimmed(*key) != *key ? padded_field : ""};
   }
 

@@ -27,10 +27,20 @@ struct reading {
   bool ambiguous = false;             ///< Several columns have the name of one.
 };
 
+inline bool is_ascii(char each) { return static_cast<unsigned char>(each) < 0x80; }
+
+inline char ascii_lower_case(char each) {
+  return each >= 'A' && each <= 'Z' ? static_cast<char>(each - 'A' + 'a') : each;
+}
+
 /// Takes the text for UTF-8, whatever the user's locale. Bytes that are not stay as they are.
 inline std::string lower_case(std::string_view text) {
   static const locale_t utf8 = ::newlocale(LC_CTYPE_MASK, "C.UTF-8", locale_t{});
   std::string result;
+  for (; !text.empty() && is_ascii(text.front()); text.remove_prefix(1)) {
+    result += ascii_lower_case(text.front());
+  }
+  if (text.empty()) return result;
   const locale_t before = ::uselocale(utf8);
   while (!text.empty()) {
     std::mbstate_t state{};
@@ -56,6 +66,21 @@ inline std::string name_of(std::string_view field) {
   return lower_case(trimmed(unquoted(trimmed(field), {.separators = "", .quoted = true})));
 }
 
+/// The first byte that is no blank or quote, or else NUL.
+inline char initial_of(std::string_view text) {
+  const auto found =
+      std::ranges::find_if(text, [](char each) { return each != '"' && !is_blank(each); });
+  return found == text.end() ? '\0' : *found;
+}
+
+/// False only if `name_of(field)` is not `name`. Each bad row is tested for being a header, and
+/// this spares most of its fields the copies that `name_of` makes.
+inline bool may_have_name(std::string_view field, std::string_view name) {
+  const char given = initial_of(field);
+  const char wanted = initial_of(name);
+  return wanted == '\0' || !is_ascii(given) || ascii_lower_case(given) == wanted;
+}
+
 /// Adds the column's place to the reading, if the row has it. Its very name goes before a like one.
 inline bool find_column(const std::string& column, std::string_view row,
                         const record_format& format, bool by_number, reading& header) {
@@ -66,7 +91,7 @@ inline bool find_column(const std::string& column, std::string_view row,
   std::size_t found = 0;
   const auto compare = [&](std::size_t place, std::string_view field) {
     header.width = place + 1;
-    if (format.no_header) return;
+    if (format.no_header || !may_have_name(field, wanted)) return;
     const int likeness = unquoted(field, form) == column ? 2 : int{name_of(field) == wanted};
     if (likeness < best) return;
     matches = likeness == best ? matches + 1 : 1;

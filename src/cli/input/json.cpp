@@ -1,17 +1,16 @@
 // Keys in JSON Lines.
 #include <algorithm>
+#include <string>
 #include <vector>
 
 #include <simdjson.h>
 
-#include "bloomery/error.hpp"
 #include "key_finder.hpp"
 
 namespace bloomery::cli {
 namespace {
 
 namespace ondemand = simdjson::ondemand;
-using detail::fail;
 using is = finding::is;
 using simdjson::SUCCESS;
 constexpr std::size_t deepest = 1024;
@@ -84,87 +83,101 @@ class json final : public key_finder {
     key_ = "";
     const std::size_t escape = next.text.find('\\');
     has_escapes_ = escape != nowhere;
-    try {
-      walk_record(next.text);
-    } catch (const simdjson::simdjson_error& unsound) {
-      // simdjson's own words for this one would mislead.
-      refuse(unsound.error() == simdjson::INCOMPLETE_ARRAY_OR_OBJECT
-                 ? "it does not end in its closing bracket; 'jq -c' turns JSON into JSON Lines"
-                 : unsound.what());
-    }
+    if (!walk_record(next.text)) return fault_;
     if (has_escapes_ && !has_sound_escapes(next.text, escape)) {
-      fail<bad_record>("it is not JSON: a backslash begins no escape");
+      return bad({"it is not JSON: a backslash begins no escape"});
     }
     key_ = trimmed(key_);
     if (key_.starts_with('"')) {
       if (!has_escapes_) return {is::key, key_.substr(1, key_.size() - 2)};
       if (unescape(key_.data() + 1).get(key_) == SUCCESS) return {is::key, key_};
-      fail<bad_record>("the string at ", pointer_, " has half of a surrogate pair");
+      return bad({"the string at ", pointer_, " has half of a surrogate pair"});
     }
     if (key_ == "null") return {is::key, ""};
     if (is_number(key_) || key_ == "true" || key_ == "false") return {is::key, key_};
-    fail<bad_record>("there is no string, finite number or boolean at ", pointer_);
+    return bad({"there is no string, finite number or boolean at ", pointer_});
   }
 
  private:
-  [[noreturn, gnu::noinline]] void refuse(std::string_view cause) const {
+  // Each step of the walk returns whether the record is sound so far, and if not sets `fault_`.
+
+  [[gnu::noinline]] bool refuse(std::string_view cause) {
     const bool has_cr = trimmed(record_->text).find('\r') != nowhere;
-    fail<bad_record>("it is not one JSON value on one line: ",
-                     has_cr ? "a CR alone ends no line" : cause);
+    fault_ =
+        bad({"it is not one JSON value on one line: ", has_cr ? "a CR alone ends no line" : cause});
+    return false;
   }
 
-  void walk_record(std::string_view line) {
-    ondemand::document whole = parser_.iterate(line, line.size() + record_padding);
-    const std::string_view token = whole.raw_json_token();
+  [[gnu::always_inline]] bool check(simdjson::error_code error) {
+    if (error == SUCCESS) [[likely]]
+      return true;
+    // simdjson's own words for this one would mislead.
+    return refuse(error == simdjson::INCOMPLETE_ARRAY_OR_OBJECT
+                      ? "it does not end in its closing bracket; 'jq -c' turns JSON into JSON Lines"
+                      : simdjson::error_message(error));
+  }
+
+  bool walk_record(std::string_view line) {
+    ondemand::document whole;
+    std::string_view token;
+    if (!check(parser_.iterate(line, line.size() + record_padding).get(whole))) return false;
+    if (!check(whole.raw_json_token().get(token))) return false;
     bool has_more = token.data() + token.size() != line.data() + line.size();
     if (token.starts_with('{') || token.starts_with('[')) {
-      walk(whole, token, 0, true);
+      if (!walk(whole, token, 0, true)) return false;
       has_more = whole.current_location().error() == SUCCESS;
     } else {
       if (steps_.empty()) key_ = token;
-      if (!token.starts_with('"')) check_atom(token);
+      if (!token.starts_with('"') && !check_atom(token)) return false;
     }
-    if (has_more) refuse("more follows the first");
+    return !has_more || refuse("more follows the first");
   }
 
   /// `on_path` if the first `depth` steps of the pointer lead to this value.
-  [[gnu::always_inline]] void visit(ondemand::value value, std::size_t depth, bool on_path) {
+  [[gnu::always_inline]] bool visit(ondemand::value value, std::size_t depth, bool on_path) {
     const std::string_view token = value.raw_json_token();
     if (on_path && depth == steps_.size()) key_ = token;
     if (token.starts_with('{') || token.starts_with('[')) return walk(value, token, depth, on_path);
     if (!token.starts_with('"')) return check_atom(token);
-    static_cast<void>(value.get_raw_json_string().value());
+    return check(value.get_raw_json_string().error());
   }
 
   /// Of several members with one name, the first counts.
   template <class Container>
   requires std::same_as<Container, ondemand::value> || std::same_as<Container, ondemand::document>
-  void walk(Container& value, std::string_view token, std::size_t depth, bool on_path) {
-    if (depth == deepest) refuse(detail::text("it nests deeper than ", deepest));
+  bool walk(Container& value, std::string_view token, std::size_t depth, bool on_path) {
+    if (depth == deepest) return refuse("it nests deeper than " + std::to_string(deepest));
     bool seeking = on_path && depth < steps_.size();
     if (token.starts_with('[')) {
       std::size_t index = 0;
-      for (const ondemand::value each : value.get_array()) {
+      for (simdjson::simdjson_result<ondemand::value> each : value.get_array()) {
+        if (!check(each.error())) return false;
         const bool sought = seeking && steps_[depth] == std::to_string(index++);
         seeking &= !sought;
-        visit(each, depth + 1, sought);
+        if (!visit(each.value_unsafe(), depth + 1, sought)) return false;
       }
-      return;
+      return true;
     }
-    for (ondemand::field each : value.get_object()) {
-      const bool sought = seeking && is_named(each.key(), steps_[depth]);
+    for (simdjson::simdjson_result<ondemand::field> each : value.get_object()) {
+      if (!check(each.error())) return false;
+      ondemand::field member = std::move(each).value_unsafe();
+      const bool sought = seeking && is_named(member.key(), steps_[depth]);
       seeking &= !sought;
-      visit(each.value(), depth + 1, sought);
+      if (!visit(member.value(), depth + 1, sought)) return false;
     }
+    return true;
   }
 
   /// Python writes the last three words, though JSON has no such numbers.
-  [[gnu::always_inline]] void check_atom(std::string_view token) const {
-    constexpr std::size_t most_quoted = 40;
+  [[gnu::always_inline]] bool check_atom(std::string_view token) {
     while (!token.empty() && is_blank(token.back())) token.remove_suffix(1);
-    if (is_number(token) || token == "true" || token == "false" || token == "null") return;
-    if (token == "NaN" || token == "Infinity" || token == "-Infinity") return;
-    refuse(detail::text('\'', token.substr(0, most_quoted), "' is no value"));
+    if (is_number(token) || token == "true" || token == "false" || token == "null") return true;
+    return token == "NaN" || token == "Infinity" || token == "-Infinity" || refuse_atom(token);
+  }
+
+  [[gnu::noinline]] bool refuse_atom(std::string_view token) {
+    constexpr std::size_t most_quoted = 40;
+    return refuse(std::string("'").append(token.substr(0, most_quoted)).append("' is no value"));
   }
 
   bool is_named(ondemand::raw_json_string name, std::string_view wanted) {
@@ -186,6 +199,7 @@ class json final : public key_finder {
   const record* record_ = nullptr;
   bool has_escapes_ = false;
   std::string_view key_;  ///< As it is written, with any blanks after it.
+  finding fault_{is::bad};
 };
 
 }  // namespace

@@ -3,7 +3,9 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <initializer_list>
 #include <memory>
+#include <string>
 #include <string_view>
 
 #include "format.hpp"
@@ -48,6 +50,12 @@ struct finding {
     header,
     /// The record goes on in the next line, and is to be offered again with that.
     unfinished,
+    /// The record has no key, and `text` says why. It is no exception, since a throw takes as long
+    /// as
+    /// dozens of records, and with --skip-bad most of an input may be bad.
+    bad,
+    /// As `bad`, and there is no telling where the record ends.
+    malformed,
   };
 
   is what;
@@ -56,12 +64,7 @@ struct finding {
   std::string_view doubt{};
 };
 
-/// There is no telling where it ends.
-struct malformed_record : bad_record {
-  using bad_record::bad_record;
-};
-
-/// Is offered the records of one input in order. It throws a kind of `bad_input`.
+/// Is offered the records of one input in order. It throws `bad_input` if no more can be read.
 class key_finder {
  public:
   virtual ~key_finder() = default;
@@ -69,6 +72,17 @@ class key_finder {
   [[nodiscard]] virtual finding find(const record& next) = 0;
   /// For what only the end of the input shows.
   virtual void finish() const {}
+
+ protected:
+  /// A bad record's finding. Its reason is the parts, joined, and lasts until the next call.
+  finding bad(std::initializer_list<std::string_view> parts) {
+    reason_.clear();
+    for (const std::string_view each : parts) reason_ += each;
+    return {finding::is::bad, reason_};
+  }
+
+ private:
+  std::string reason_;
 };
 
 [[nodiscard]] std::unique_ptr<key_finder> field_finder(const record_format& format);

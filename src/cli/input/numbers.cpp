@@ -15,11 +15,16 @@
 namespace bloomery::cli {
 namespace {
 
-template <class... Parts>
-[[noreturn]] void refuse(std::string_view text, const Parts&... wanted) {
+std::string refusal(std::string_view text, std::string_view wanted) {
   constexpr std::size_t most_quoted = 40;
-  detail::fail<bad_record>("'", text.substr(0, most_quoted), text.size() > most_quoted ? "..." : "",
-                           "' is not ", wanted...);
+  std::string message = "'";
+  message.append(text.substr(0, most_quoted)).append(text.size() > most_quoted ? "..." : "");
+  message.append("' is not ").append(wanted);
+  return message;
+}
+
+[[noreturn]] void refuse(std::string_view text, std::string_view wanted) {
+  throw bad_record(refusal(text, wanted));
 }
 
 /// The number that takes up all of `text`.
@@ -33,6 +38,16 @@ std::optional<Number> convert(std::string_view text, Base... base) {
 
 std::string_view without_plus(std::string_view text) {
   return text.starts_with('+') && !text.starts_with("+-") ? text.substr(1) : text;
+}
+
+std::int64_t greatest_integer(unsigned bits) {
+  return std::numeric_limits<std::int64_t>::max() >> (64 - bits);
+}
+
+std::optional<std::int64_t> to_integer(std::string_view text, unsigned bits) {
+  const std::int64_t most = greatest_integer(bits);
+  const std::optional<std::int64_t> value = convert<std::int64_t>(without_plus(text));
+  return value && *value <= most && *value >= -most - 1 ? value : std::nullopt;
 }
 
 /// `digits` times ten to the `exponent`. Scaling it is exact, so 1.1k is 1100 and 0.7% is 0.007.
@@ -140,12 +155,17 @@ seed parse_seed(std::string_view text) {
 }
 
 std::int64_t parse_integer(std::string_view text, unsigned bits) {
-  const std::int64_t most = std::numeric_limits<std::int64_t>::max() >> (64 - bits);
-  const std::optional<std::int64_t> value = convert<std::int64_t>(without_plus(text));
-  if (!value || *value > most || *value < -most - 1) {
-    refuse(text, "an integer from ", -most - 1, " to ", most);
-  }
+  const std::optional<std::int64_t> value = to_integer(text, bits);
+  if (!value) throw bad_record(why_no_integer(text, bits));
   return *value;
+}
+
+bool is_integer(std::string_view text, unsigned bits) { return to_integer(text, bits).has_value(); }
+
+std::string why_no_integer(std::string_view text, unsigned bits) {
+  const std::int64_t most = greatest_integer(bits);
+  return refusal(text,
+                 "an integer from " + std::to_string(-most - 1) + " to " + std::to_string(most));
 }
 
 }  // namespace bloomery::cli

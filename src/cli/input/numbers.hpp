@@ -29,5 +29,8 @@ namespace bloomery::cli {
 
 /// A key in plain decimal that fits a signed integer of `bits` bits, from 1 to 64.
 [[nodiscard]] std::int64_t parse_integer(std::string_view text, unsigned bits);
+/// Whether `parse_integer` takes the text, and the message that it throws if not.
+[[nodiscard]] bool is_integer(std::string_view text, unsigned bits);
+[[nodiscard]] std::string why_no_integer(std::string_view text, unsigned bits);
 
 }  // namespace bloomery::cli

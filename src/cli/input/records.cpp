@@ -140,26 +140,24 @@ class record_reader {
 
   void take(std::size_t end) {
     const std::string_view text = text_until(end);
-    try {
-      const finding found = find_key(text);
-      if (!found.doubt.empty() && found.doubt.data() != std::exchange(doubt_, found.doubt.data())) {
-        listener_.doubt(line_, found.doubt);
-      }
-      if (found.what == is::key) {
-        keep(found.text, text);
-      } else if (found.what == is::header) {
-        const std::string header = detail::text(marked_ ? byte_order_mark : "", text, '\n');
-        listener_.use({.header = header, .columns = found.text});
-      } else if (found.what == is::unfinished) {
-        ++inner_lines_;
-        resume_ = text.size();
-        searched_ = end + 1;
-        return;
-      }
-    } catch (const malformed_record& fault) {
-      return abandon(fault.what());
-    } catch (const bad_record& fault) {
-      skip(fault.what());
+    const finding found = find_key(text);
+    if (!found.doubt.empty() && found.doubt.data() != std::exchange(doubt_, found.doubt.data())) {
+      listener_.doubt(line_, found.doubt);
+    }
+    if (found.what == is::key) {
+      keep(found.text, text);
+    } else if (found.what == is::header) {
+      const std::string header = detail::text(marked_ ? byte_order_mark : "", text, '\n');
+      listener_.use({.header = header, .columns = found.text});
+    } else if (found.what == is::unfinished) {
+      ++inner_lines_;
+      resume_ = text.size();
+      searched_ = end + 1;
+      return;
+    } else if (found.what == is::bad) {
+      skip(found.text);
+    } else if (found.what == is::malformed) {
+      return abandon(found.text);
     }
     begin_after(end);
   }
@@ -201,7 +199,9 @@ class record_reader {
       unkeyed_.push_back(text);
       return;
     }
-    if (format_.integer_bits != 0) static_cast<void>(parse_integer(key, format_.integer_bits));
+    if (format_.integer_bits != 0 && !is_integer(key, format_.integer_bits)) {
+      return skip(why_no_integer(key, format_.integer_bits));
+    }
     keys_.emplace_back(key.data(), key.size());
     if (finder_) records_.emplace_back(text.data(), text.size());
   }
@@ -220,15 +220,15 @@ class record_reader {
   }
 
   /// Only the record's first line is given up: a stray quote must not take good lines with it.
-  void abandon(const char* reason) {
+  void abandon(std::string_view reason) {
     skip(reason);
     discarding_ = true;
     inner_lines_ = 0;
     searched_ = start_;
   }
 
-  void skip(const char* reason) const {
-    if (!listener_.skip) throw bad_record(reason);
+  void skip(std::string_view reason) const {
+    if (!listener_.skip) throw bad_record(std::string(reason));
     listener_.skip(line_, reason);
   }
 

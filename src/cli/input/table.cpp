@@ -132,8 +132,10 @@ class table final : public key_finder {
 
   [[nodiscard]] finding broken(row_end end) const {
     if (end == row_end::in_quotes) return {is::unfinished};
-    fail<malformed_record>("a quoted field goes on after its closing quote",
-                           form_.separators == "\t" ? "; --tsv has no quoting" : "");
+    return {is::malformed,
+            form_.separators == "\t"
+                ? "a quoted field goes on after its closing quote; --tsv has no quoting"
+                : "a quoted field goes on after its closing quote"};
   }
 
   finding seek_header(const record& next) {
@@ -254,8 +256,8 @@ class table final : public key_finder {
     finding found = has_key ? joined_parts(next.spare) : finding{is::key};
     if (const std::optional<finding> header = as_header(next, width, moved, found)) return *header;
     if (!has_key || width > header_.width) {
-      fail<bad_record>("the row has ", width, width == 1 ? " field" : " fields",
-                       ", but the table has ", header_.width, " columns");
+      return bad({"the row has ", std::to_string(width), width == 1 ? " field" : " fields",
+                  ", but the table has ", std::to_string(header_.width), " columns"});
     }
     if (width < header_.width) found.doubt = "is read as a record, though it lacks some columns";
     return row.find('\n') == nowhere ? found : check_quotes(row, found);
@@ -322,7 +324,7 @@ class table final : public key_finder {
     const bool whole_rows = separators == lines * (header_.width - 1);
     const bool tabs = form_.separators == "\t";
     if (tabs && whole_rows) {
-      fail<malformed_record>("a quote takes in whole rows; --tsv has no quoting");
+      return {is::malformed, "a quote takes in whole rows; --tsv has no quoting"};
     }
     // An address of two lines often has one comma, but hardly a tab.
     if (tabs || (whole_rows && separators > 2)) {
