@@ -8,9 +8,9 @@
 
 namespace {
 
-template <class Filter>
-void print_curve(std::string_view name) {
-  Filter filter(10'000, 0.01);
+template <class Filter, class... Options>
+void print_curve(std::string_view name, Options... options) {
+  Filter filter(10'000, 0.01, options...);
   std::cout << name << '\n';
   for (std::uint64_t keys = 1, next = 10'000; keys <= 10'000'000; ++keys) {
     filter.insert(keys);
@@ -25,7 +25,9 @@ void print_curve(std::string_view name) {
 }  // namespace
 
 int main() {
-  print_curve<bloomery::compact_filter<std::uint64_t>>("compact");
+  print_curve<bloomery::compact_filter<std::uint64_t>>("compact, for memory");
+  print_curve<bloomery::compact_filter<std::uint64_t>>("compact, for speed",
+                                                       bloomery::optimize_for::speed);
   print_curve<bloomery::scalable_filter<std::uint64_t>>("scalable (no deletes)");
   print_curve<bloomery::scalable_counting_filter<std::uint64_t>>("scalable counting");
 #if BOOST_VERSION >= 108100

@@ -4,7 +4,8 @@
 #   <!-- ratios: TITLE -->    a row for each filter, and a column for each kind of work
 #   <!-- copy: TITLE -->      as the benchmark printed it, less the targets
 #   <!-- ranges: TITLE => WORK => RIVAL; ... -->   a row for each table, with its least and greatest
-#                             ratio. WORK and RIVAL are the row's labels.
+#                             ratio. WORK and RIVAL are the row's labels. A row that was not measured stays.
+#   <!-- machines: TITLE -->  a row for each machine, with the groups that were last timed on it
 
 function times(ratio) { return sprintf(ratio < 0.995 ? "%.2f×" : ratio < 9.95 ? "%.1f×" : "%.0f×", ratio) }
 
@@ -47,10 +48,14 @@ function copy(title,    columns, row, column, line) {
   }
 }
 
-function ranges(titles, works, rivals, count,    i, row, ratio, least, most) {
+function ranges(titles, works, rivals, count, old,    i, row, ratio, least, most) {
   print "| Work | Against | Times as fast |"
   rule(3)
   for (i = 1; i <= count; ++i) {
+    if (!(titles[i] in cell)) {
+      for (row = 1; row in old; ++row) if (index(old[row], "| " works[i] " |") == 1) print old[row]
+      continue
+    }
     least = 1e9; most = 0
     for (row = 1; row in cell[titles[i]]; ++row) {
       ratio = cell[titles[i]][row][4] + 0
@@ -62,25 +67,49 @@ function ranges(titles, works, rivals, count,    i, row, ratio, least, most) {
   }
 }
 
+# Moves the groups of this run from the rows of other machines to the row of this one.
+function machines(title, old,    groups, measured, machine, row, parts, names, kept, i) {
+  groups = cell[title][1][1]
+  measured = " " groups " "
+  for (i = 2; i in cell[title][1]; ++i) machine = machine " " cell[title][1][i] " |"
+  for (row = 1; row in old; ++row) {
+    if (row <= 2) { print old[row]; continue }
+    match(old[row], /^\| ([^|]*) \|(.*)$/, parts)
+    split(parts[1], names, " ")
+    kept = ""
+    for (i = 1; i in names; ++i) if (!index(measured, " " names[i] " ")) kept = kept names[i] " "
+    if (parts[2] == machine) groups = kept groups
+    else if (kept != "") print "| " kept "|" parts[2]
+  }
+  print "| " groups " |" machine
+}
+
+# `old` has the lines of the table that stood between the marks.
+function table(kind, text, old,    count, wanted, labelled, works, rivals, i) {
+  count = split(text, wanted, "; ")
+  for (i = 1; i <= count; ++i) {
+    split(wanted[i], labelled, " => ")
+    wanted[i] = labelled[1]
+    works[i] = labelled[2]
+    rivals[i] = labelled[3]
+  }
+  if (kind == "ranges") ranges(wanted, works, rivals, count, old)
+  else if (!(wanted[1] in cell)) for (i = 1; i in old; ++i) print old[i]
+  else if (kind == "ratios") ratios(wanted[1])
+  else if (kind == "copy") copy(wanted[1])
+  else machines(wanted[1], old)
+}
+
 END {
   while ((getline line < page) > 0) {
-    if (line == "<!-- end -->") replaced = 0
-    if (!replaced) print line
-    if (!match(line, /^<!-- (ratios|copy|ranges): (.*) -->$/, mark)) continue
-    count = split(mark[2], wanted, "; ")
-    replaced = 1
-    for (i = 1; i <= count; ++i) {
-      split(wanted[i], labelled, " => ")
-      wanted[i] = labelled[1]
-      work_labels[i] = labelled[2]
-      rival_labels[i] = labelled[3]
-      if (!(wanted[i] in cell)) replaced = 0
+    print line
+    if (!match(line, /^<!-- (ratios|copy|ranges|machines): (.*) -->$/, mark)) continue
+    split("", before)
+    while ((getline line < page) > 0 && line != "<!-- end -->") {
+      if (line != "") before[length(before) + 1] = line
     }
-    if (!replaced) continue
     print ""
-    if (mark[1] == "ratios") ratios(wanted[1])
-    if (mark[1] == "copy") copy(wanted[1])
-    if (mark[1] == "ranges") ranges(wanted, work_labels, rival_labels, count)
-    print ""
+    table(mark[1], mark[2], before)
+    print "\n" line
   }
 }

@@ -2,7 +2,7 @@
 # run.sh [--quick] [--publish] [GROUP...]
 # Builds the benchmarks and prints the tables of those groups, or of all. The tables also go to
 # .build/bench/results, with the charts beside them. --quick makes a shorter run, and --publish
-# writes the tables and charts into the manual.
+# writes the tables and charts of those groups into the manual, where the others stay as they are.
 set -euo pipefail
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 # shellcheck source=test/support/packages.sh
@@ -16,7 +16,7 @@ for argument in "$@"; do
     *) groups+=("$argument") ;;
   esac
 done
-all_groups=(integers low-rate urls patterns prefetch construction textbook threads any compact static leveldb growth attached large cli guava redis arm plots)
+all_groups=(integers low-rate urls patterns prefetch construction textbook threads any compact loading static leveldb growth attached large cli guava redis arm plots)
 ((${#groups[@]} > 0)) || groups=("${all_groups[@]}")
 for group in "${groups[@]}"; do
   [[ " ${all_groups[*]} " == *" $group "* ]] || { echo "The groups are: ${all_groups[*]}" >&2 && exit 2; }
@@ -35,14 +35,15 @@ mkdir -p "$build/results"
 cd "$build/results"
 
 {
-  printf '### Machine\n\n| Processor | Cores | L2 and L3 | Compiler |\n|---|---|---|---|\n'
-  lscpu | gawk -F ': +' -v compiler="$("${CXX:-g++}" --version | head -1)" '
+  printf '### Machine\n\n| Groups | Processor | Cores | L2 and L3 | Compiler |\n|---|---|---|---|---|\n'
+  lscpu | gawk -F ': +' -v groups="${groups[*]}" -v compiler="$("${CXX:-g++}" --version | head -1)" '
     { sub(/^ +/, "", $1); sub(/ \(.*/, "", $2); of[$1] = $2 }
-    END { printf "| %s, family %s, model %s | %s | %s and %s | %s |\n", of["Model name"], of["CPU family"],
-          of["Model"], of["CPU(s)"], of["L2 cache"], of["L3 cache"], compiler }'
+    END { printf "| %s | %s, family %s, model %s | %s | %s and %s | %s |\n", groups, of["Model name"],
+          of["CPU family"], of["Model"], of["CPU(s)"], of["L2 cache"], of["L3 cache"], compiler }'
 } | tee machine.md
 
 for group in "${groups[@]}"; do
+  begun=$SECONDS
   case $group in
     static | growth | attached | cli | guava | redis) "$programs/${group}_bench" "${options[@]}" ;;
     leveldb) rm -rf leveldb_trial && "$programs/leveldb_bench" leveldb_trial ;;
@@ -51,6 +52,7 @@ for group in "${groups[@]}"; do
     plots) "$programs/accuracy" >accuracy.tsv && "$programs/memory" >memory.tsv ;;
     *) "$programs/filters_bench" "${options[@]}" "$group" ;;
   esac | tee "$group.md"
+  echo "The group $group took $((SECONDS - begun)) s." >&2
 done
 
 gnuplot "$root/test/bench/charts.gnuplot"
@@ -58,8 +60,9 @@ echo "The tables and charts are in .build/bench/results." >&2
 
 if $publish; then
   for page in "$root/docs/performance.md" "$root/README.md"; do
-    gawk -f "$root/test/bench/tables.awk" -f "$root/test/bench/publish.awk" -v page="$page" ./*.md >page.new
+    gawk -f "$root/test/bench/tables.awk" -f "$root/test/bench/publish.awk" -v page="$page" \
+      machine.md "${groups[@]/%/.md}" >page.new
     cp page.new "$page"
   done
-  find . '(' -name accuracy.svg -o -name memory.svg ')' -exec cp {} "$root/docs" ';'
+  if [[ " ${groups[*]} " == *" plots "* ]]; then cp accuracy.svg memory.svg "$root/docs"; fi
 fi

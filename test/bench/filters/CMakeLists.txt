@@ -1,6 +1,6 @@
 bloomery_benchmark(filters
-  main.cpp against_boost.cpp against_textbook.cpp compact.cpp construction.cpp erased.cpp
-  threads_and_sweeps.cpp limit.cpp patterns.cpp prefetch.cpp textbook.cpp)
+  main.cpp limit.cpp textbook.cpp against_boost.cpp against_textbook.cpp compact.cpp
+  construction.cpp erased.cpp patterns.cpp prefetch.cpp threads_and_sweeps.cpp)
 
 # contenders(BUILD SOURCES FLAGS...) compiles the sources once more, as one of `bench::build`.
 function(contenders build sources)

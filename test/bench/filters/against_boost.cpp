@@ -9,7 +9,7 @@ namespace bloomery::bench {
 namespace {
 
 struct tables {
-  std::vector<row> batch, huge, avx2, limit;
+  std::vector<row> batch, huge, avx2, limit, latency;
   std::map<std::string, std::vector<row>> single, native;  ///< By family.
 };
 
@@ -57,6 +57,10 @@ void time_scene(const scene& where, tables& out) {
   if (!filters.has("blocked peer")) return;
   filters.run(where.repeats);
 
+  for (const std::string name : {"blocked", "standard"}) {
+    out.latency.push_back({detail::text(name, ", ", where.place()), filters.latency(name),
+                           filters.latency(name + " plain peer")});
+  }
   constexpr bool urls = !std::integral<Key>;
   for (const std::string work : {"insert", "hit", "miss"}) {
     const auto batch = [&](std::vector<row>& rows, const std::string& ours,
@@ -103,6 +107,7 @@ void compare(const std::vector<scene>& places, const std::string& keys, bool has
   for (const auto& [name, rows] : out.single) print_mean(name, rows, has_targets ? 1 : 0);
   print_table("One key at a time, -march=native, " + keys, "Boost.Bloom", joined(out.native));
   print_mean("all", joined(out.native), has_targets ? 0.9 : 0);
+  print_table("Latency, -O2, " + keys, "Boost.Bloom", out.latency);
   print_table("Batches, " + keys, "Boost.Bloom", out.batch);
   print_table("Batches, both on huge pages, " + keys, "Boost.Bloom", out.huge);
   if (!out.avx2.empty()) print_table("Batches, both with AVX2, " + keys, "Boost.Bloom", out.avx2);

@@ -9,10 +9,25 @@
 #include <string>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 namespace bloomery::bench {
 
-enum class form { batch, single };
+/// How a contender is called. Which loop over single keys is fastest depends on the filter, the
+/// compiler and the processor, and the slowest can take several times as long.
+enum class form {
+  batch,
+  single,    ///< An unrolled loop over a local filter, whose fields no store can alias.
+  in_place,  ///< A walking pointer, over a filter that is a member.
+  indexed,   ///< An index, over a filter that is a member.
+};
+
+/// The forms to time for a batch or for single keys. The fastest of them counts.
+inline std::vector<form> loops_of(form how) {
+  if (how == form::batch) return {how};
+  return {form::single, form::in_place, form::indexed};
+}
+
 enum class family {
   blocked,
   standard,
@@ -30,7 +45,9 @@ class contender {
   virtual ~contender() = default;
   virtual void insert(std::span<const Key> keys, form how) = 0;
   virtual void erase(std::span<const Key> keys, form how) = 0;
-  virtual void lookup(std::span<const Key> keys, bool* answers, form how) const = 0;
+  virtual void lookup(std::span<const Key> keys, bool* answers, form how) = 0;
+  /// Looks up one key of each pair, which the previous answer chooses. Returns the last answer.
+  virtual bool dependent_lookups(std::span<const Key> pairs) = 0;
   [[nodiscard]] virtual std::uint64_t size_bytes() const = 0;
   /// The cells of a fixed-size filter, from which a twin is filled in no time; otherwise none.
   [[nodiscard]] virtual std::span<std::byte> bytes() = 0;
@@ -72,32 +89,37 @@ class adapter final : public contender<Key> {
   explicit adapter(Filter filter) : filter_(std::move(filter)), marked_(filter_) {}
 
   void insert(std::span<const Key> keys, form how) override {
-    if constexpr (has(form::batch)) {
-      if (in_batch(how)) return filter_.insert_many(keys);
-    }
-    if constexpr (has(form::single)) {
-      for (const Key& key : keys) filter_.insert(key);
-    }
+    call(
+        keys, how, [keys](auto& filter) { filter.insert_many(keys); },
+        [](auto& filter, const Key& key, std::size_t /*at*/)
+            __attribute__((always_inline)) { filter.insert(key); });
   }
 
   void erase(std::span<const Key> keys, form how) override {
     if constexpr (requires { filter_.erase(keys[0]); }) {
-      if constexpr (has(form::batch)) {
-        if (in_batch(how)) return filter_.erase_many(keys);
-      }
-      if constexpr (has(form::single)) {
-        for (const Key& key : keys) filter_.erase(key);
-      }
+      call(
+          keys, how, [keys](auto& filter) { filter.erase_many(keys); },
+          [](auto& filter, const Key& key, std::size_t /*at*/)
+              __attribute__((always_inline)) { filter.erase(key); });
     }
   }
 
-  void lookup(std::span<const Key> keys, bool* answers, form how) const override {
-    if constexpr (has(form::batch)) {
-      if (in_batch(how)) return filter_.may_contain_many(keys, std::span(answers, keys.size()));
-    }
+  void lookup(std::span<const Key> keys, bool* answers, form how) override {
+    call(
+        keys, how,
+        [=](const auto& filter) { filter.may_contain_many(keys, std::span(answers, keys.size())); },
+        [answers](const auto& filter, const Key& key, std::size_t at)
+            __attribute__((always_inline)) { answers[at] = filter.may_contain(key); });
+  }
+
+  bool dependent_lookups(std::span<const Key> pairs) override {
+    bool found = false;
     if constexpr (has(form::single)) {
-      for (const Key& key : keys) *answers++ = filter_.may_contain(key);
+      for (std::size_t at = 0; at + 1 < pairs.size(); at += 2) {
+        found = filter_.may_contain(pairs[at + std::size_t{found}]);
+      }
     }
+    return found;
   }
 
   [[nodiscard]] std::uint64_t size_bytes() const override { return filter_.size_bytes(); }
@@ -118,7 +140,44 @@ class adapter final : public contender<Key> {
 
  private:
   static constexpr bool has(form wanted) { return ((wanted == Forms) || ...); }
-  static constexpr bool in_batch(form how) { return how == form::batch || !has(form::single); }
+
+  /// `all` takes the filter. `each` takes the filter, a key and the key's index.
+  template <class All, class Each>
+  void call(std::span<const Key> keys, form how, All all, Each each) {
+    if constexpr (has(form::batch)) {
+      if (how == form::batch || !has(form::single)) return with_local(all);
+    }
+    if constexpr (has(form::single)) {
+      if (how == form::indexed) return indexed(keys, each);
+      if (how == form::in_place) return walk(keys, each);
+      with_local([keys, each](Filter& filter) {
+        const Key* const end = keys.data() + keys.size();
+        std::size_t at = 0;
+#pragma GCC unroll 4
+        for (const Key* key = keys.data(); key != end; ++key) each(filter, *key, at++);
+      });
+    }
+  }
+
+  // Each loop has a function, and so the registers, to itself.
+
+  template <std::invocable<Filter&> Work>
+  [[gnu::noinline]] void with_local(Work work) {
+    Filter local = std::move(filter_);
+    work(local);
+    filter_ = std::move(local);
+  }
+
+  template <std::invocable<Filter&, const Key&, std::size_t> Each>
+  [[gnu::noinline]] void walk(std::span<const Key> keys, Each each) {
+    std::size_t at = 0;
+    for (const Key& key : keys) each(filter_, key, at++);
+  }
+
+  template <std::invocable<Filter&, const Key&, std::size_t> Each>
+  [[gnu::noinline]] void indexed(std::span<const Key> keys, Each each) {
+    for (std::size_t at = 0; at < keys.size(); ++at) each(filter_, keys[at], at);
+  }
 
   Filter filter_;
   Filter marked_;

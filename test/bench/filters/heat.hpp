@@ -8,6 +8,7 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <span>
 #include <stdexcept>
 #include <string>
 #include <thread>
@@ -31,7 +32,19 @@ std::vector<Key> make_keys(std::size_t count, std::uint64_t first) {
   }
 }
 
+/// For `dependent_lookups`. Each key is present or absent at random, so that the processor cannot
+/// predict an answer and begin the next lookup early.
+template <class Key>
+std::vector<Key> mixed_keys(std::span<const Key> present, std::span<const Key> absent) {
+  std::vector<Key> keys;
+  for (std::size_t at = 0; at < present.size(); ++at) {
+    keys.push_back(test::random_key(at + test::absent / 2) % 2 == 0 ? present[at] : absent[at]);
+  }
+  return keys;
+}
+
 struct entry_options {
+  /// `form::single` stands for all of its loops, of which the fastest counts.
   std::vector<form> forms = {form::batch};
   bool erases = false;
   std::string_view kernel = kernel_name();
@@ -53,6 +66,7 @@ class heat {
     for (std::uint64_t at = 0; at < timed_keys; ++at) {
       present_.push_back(make_keys<Key>(1, test::random_key(at) % among).front());
     }
+    mixed_ = mixed_keys<Key>(present_, absent_);
   }
 
   /// A null filter is left out.
@@ -65,7 +79,10 @@ class heat {
     const std::string_view usual_kernel = kernel_name();
     race all;
     for (auto& named : entries_) {
-      for (const form how : named.second.options.forms) add(all, named.first, named.second, how);
+      for (const form how : named.second.options.forms) {
+        for (const form loop : loops_of(how)) add(all, named.first, named.second, loop);
+        if (how == form::single) add_latency(all, named.first, named.second);
+      }
     }
     times_ = all.run(repeats);
     use_kernel(usual_kernel);
@@ -74,7 +91,15 @@ class heat {
   [[nodiscard]] bool has(const std::string& name) const { return entries_.contains(name); }
 
   [[nodiscard]] result time(const std::string& name, const std::string& work, form how) const {
-    return {times_.at(label(name, work, how)), entries_.at(name).note};
+    double least = times_.at(label(name, work, how));
+    for (const form loop : loops_of(how))
+      least = std::min(least, times_.at(label(name, work, loop)));
+    return {least, entries_.at(name).note};
+  }
+
+  /// Of a single lookup whose key depends on the previous answer.
+  [[nodiscard]] result latency(const std::string& name) const {
+    return {times_.at(name + " latency"), entries_.at(name).note};
   }
 
   /// In the faster of the forms that were timed.
@@ -95,7 +120,7 @@ class heat {
   };
 
   static std::string label(const std::string& name, const std::string& work, form how) {
-    return name + " " + work + (how == form::batch ? " batch" : " single");
+    return detail::text(name, ' ', work, ' ', static_cast<int>(how));
   }
 
   std::size_t count_found(const entry& each, const std::vector<Key>& keys) {
@@ -179,19 +204,30 @@ class heat {
     if (!std::exchange(each.full, true)) each.filter->insert(last_, form::batch);
   }
 
+  /// A lookup of the same keys comes first, to put in the cache whatever fits there.
+  void warm(const entry& each, const std::vector<Key>& keys) {
+    use_kernel(each.options.kernel);
+    if (keys_ <= warmed_keys) count_found(each, keys);
+  }
+
+  void add_latency(race& all, const std::string& name, entry& each) {
+    all.add(
+        name + " latency", mixed_.size() / 2,
+        [this, &each] { answers_[0] = each.filter->dependent_lookups(mixed_); },
+        [this, &each] {
+          make_full(each);
+          warm(each, mixed_);
+        });
+  }
+
   void add(race& all, const std::string& name, entry& each, form how) {
-    // A lookup of the same keys comes first, to put in the cache whatever fits there.
-    const auto warm = [this, &each](const std::vector<Key>& keys) {
-      use_kernel(each.options.kernel);
-      if (keys_ <= warmed_keys) count_found(each, keys);
-    };
     const auto add_lookup = [&](const std::string& work, const std::vector<Key>& keys) {
       all.add(
           label(name, work, how), keys.size(),
           [this, &each, &keys, how] { each.filter->lookup(keys, answers_.get(), how); },
-          [this, &each, &keys, warm] {
+          [this, &each, &keys] {
             make_full(each);
-            warm(keys);
+            warm(each, keys);
           });
     };
     add_lookup("hit", present_);
@@ -202,9 +238,9 @@ class heat {
           each.filter->insert(last_, how);
           each.full = true;
         },
-        [this, &each, warm] {
+        [this, &each] {
           each.filter->rewind();
-          warm(last_);
+          warm(each, last_);
         });
     if (!each.options.erases) return;
     all.add(
@@ -213,9 +249,9 @@ class heat {
           each.filter->erase(last_, how);
           each.full = false;
         },
-        [this, &each, warm] {
+        [this, &each] {
           make_full(each);
-          warm(last_);
+          warm(each, last_);
         });
   }
 
@@ -225,6 +261,7 @@ class heat {
   std::vector<Key> last_;
   std::vector<Key> present_;
   std::vector<Key> absent_;
+  std::vector<Key> mixed_;
   std::unique_ptr<bool[]> answers_;
   std::map<std::string, entry> entries_;
   std::map<std::string, double> times_;

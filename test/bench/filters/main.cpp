@@ -27,4 +27,5 @@ int main(int argc, char** argv) {
   if (wanted("threads")) bench::threads_and_sweeps();
   if (wanted("any")) bench::erased_against_known();
   if (wanted("compact")) bench::compact_against_others();
+  if (wanted("loading")) bench::compact_loading();
 }

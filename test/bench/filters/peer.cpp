@@ -29,10 +29,15 @@ struct boost_filter {
 
   explicit boost_filter(sizing size) : filter(size.capacity, size.error_rate) {}
 
-  void insert(const Key& key) { filter.insert(key); }
-  [[nodiscard]] bool may_contain(const Key& key) const { return filter.may_contain(key); }
-  void insert_many(std::span<const Key> keys) { filter.insert(keys.begin(), keys.end()); }
-  void may_contain_many(std::span<const Key> keys, std::span<bool> answers) const {
+  [[gnu::always_inline]] void insert(const Key& key) { filter.insert(key); }
+  [[nodiscard, gnu::always_inline]] bool may_contain(const Key& key) const {
+    return filter.may_contain(key);
+  }
+  [[gnu::always_inline]] void insert_many(std::span<const Key> keys) {
+    filter.insert(keys.begin(), keys.end());
+  }
+  [[gnu::always_inline]] void may_contain_many(std::span<const Key> keys,
+                                               std::span<bool> answers) const {
     bool* next = answers.data();
     filter.may_contain(keys.begin(), keys.end(), [&](const Key&, bool found) { *next++ = found; });
   }

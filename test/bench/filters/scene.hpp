@@ -18,9 +18,8 @@ struct scene {
   std::size_t timed_keys;
   int repeats;
 
-  [[nodiscard]] std::string name() const {
-    return std::string(in_cache ? "in cache, " : "from RAM, ") + (has_targets ? "" : "0.01%, ");
-  }
+  [[nodiscard]] std::string place() const { return in_cache ? "in cache" : "from RAM"; }
+  [[nodiscard]] std::string name() const { return place() + (has_targets ? ", " : ", 0.01%, "); }
   [[nodiscard]] double target(double ratio) const { return has_targets ? ratio : 0; }
 };
 

@@ -19,6 +19,8 @@ void against_textbook();
 void threads_and_sweeps();
 /// The compact filter against an exact set, its concurrent twin, and itself.
 void compact_against_others();
+/// Its `load` and `estimated_size`.
+void compact_loading();
 /// `any_filter` against the types that it stands for.
 void erased_against_known();
 
