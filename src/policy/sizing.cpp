@@ -26,15 +26,22 @@ constexpr std::uint32_t most_fold_steps = 1 << 18;
 /// The numbers up to `most_fold_steps` that have no prime factor above 13, in order. Each is the
 /// least multiple of an earlier one by such a prime that is not listed yet (Hamming's problem).
 constexpr auto smooth_numbers = [] {
-  constexpr std::array<std::uint32_t, 6> primes{2, 3, 5, 7, 11, 13};
+  struct multiples {
+    std::uint32_t prime;
+    const std::uint32_t* factor;  ///< The listed number of which the next multiple comes.
+  };
   std::array<std::uint32_t, 2616> numbers{1};
-  std::array<std::size_t, primes.size()> next{};
-  for (std::size_t count = 1; count < numbers.size(); ++count) {
-    numbers[count] = std::numeric_limits<std::uint32_t>::max();
-    for (std::size_t at = 0; at < primes.size(); ++at) {
-      if (numbers[next[at]] * primes[at] == numbers[count - 1]) ++next[at];
-      numbers[count] = std::min(numbers[count], numbers[next[at]] * primes[at]);
+  const std::uint32_t* const one = numbers.data();
+  std::array<multiples, 6> all{{{2, one}, {3, one}, {5, one}, {7, one}, {11, one}, {13, one}}};
+  std::uint32_t last = 1;
+  // Clang counts each call towards its limit on constant evaluation, so the inner loop has none.
+  for (std::uint32_t& number : std::span(numbers).subspan(1)) {
+    number = std::numeric_limits<std::uint32_t>::max();
+    for (multiples& each : all) {
+      if (*each.factor * each.prime == last) ++each.factor;
+      if (*each.factor * each.prime < number) number = *each.factor * each.prime;
     }
+    last = number;
   }
   return numbers;
 }();
