@@ -13,12 +13,7 @@
 namespace bloomery::detail::interop {
 namespace {
 
-// The primes of the XXH64 specification.
-constexpr std::uint64_t prime_1 = 0x9e3779b185ebca87;
-constexpr std::uint64_t prime_2 = 0xc2b2ae3d27d4eb4f;
-constexpr std::uint64_t prime_3 = 0x165667b19e3779f9;
-constexpr std::uint64_t prime_4 = 0x85ebca77c2b2ae63;
-constexpr std::uint64_t prime_5 = 0x27d4eb2f165667c5;
+using namespace xxh64_primes;
 
 /// Modulo 2^64. Each of Newton's steps doubles the bits that are right, which begin as three.
 consteval std::uint64_t inverse(std::uint64_t odd) {
@@ -62,14 +57,6 @@ guava_digest guava_hasher::murmur3(std::uint64_t value, std::size_t size_bytes) 
 
 digest parquet_hasher::xxh64(std::span<const std::byte> bytes) noexcept {
   return {XXH64(bytes.data(), bytes.size(), 0)};
-}
-
-[[gnu::flatten]] digest parquet_hasher::xxh64(std::uint32_t value) noexcept {
-  return {XXH64(&value, sizeof value, 0)};
-}
-
-[[gnu::flatten]] digest parquet_hasher::xxh64(std::uint64_t value) noexcept {
-  return {XXH64(&value, sizeof value, 0)};
 }
 
 template <class Number>

@@ -28,6 +28,15 @@ template <class Key>
 concept parquet_key = string_key<Key> || one_of<Key, float, double> ||
     (std::integral<Key> && !std::same_as<Key, bool> && sizeof(Key) <= 8);
 
+/// From the XXH64 specification.
+namespace xxh64_primes {
+inline constexpr std::uint64_t prime_1 = 0x9e3779b185ebca87;
+inline constexpr std::uint64_t prime_2 = 0xc2b2ae3d27d4eb4f;
+inline constexpr std::uint64_t prime_3 = 0x165667b19e3779f9;
+inline constexpr std::uint64_t prime_4 = 0x85ebca77c2b2ae63;
+inline constexpr std::uint64_t prime_5 = 0x27d4eb2f165667c5;
+}  // namespace xxh64_primes
+
 /// XXH64 of the key's plain encoding, less the length that precedes a BYTE_ARRAY.
 class parquet_hasher : public unseeded_hasher {
  public:
@@ -54,9 +63,22 @@ class parquet_hasher : public unseeded_hasher {
 
  private:
   static digest xxh64(std::span<const std::byte> bytes) noexcept;
-  // Compiled for their one length, which leaves no loop and no branch.
-  static digest xxh64(std::uint32_t value) noexcept;
-  static digest xxh64(std::uint64_t value) noexcept;
+
+  /// The same hash of a little-endian number. It is inlined, since a call costs as much as a probe.
+  template <one_of<std::uint32_t, std::uint64_t> Number>
+  static digest xxh64(Number value) noexcept {
+    using namespace xxh64_primes;
+    std::uint64_t state = prime_5 + sizeof value;
+    if constexpr (sizeof value == 8) {
+      state ^= std::rotl(value * prime_2, 31) * prime_1;
+      state = std::rotl(state, 27) * prime_1 + prime_4;
+    } else {
+      state = std::rotl(state ^ (value * prime_1), 23) * prime_2 + prime_3;
+    }
+    state = (state ^ (state >> 33)) * prime_2;
+    state = (state ^ (state >> 29)) * prime_3;
+    return {state ^ (state >> 32)};
+  }
 };
 
 /// A `BloomFilterHeader` in Thrift's compact protocol, and then the blocks.
