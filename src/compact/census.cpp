@@ -43,6 +43,7 @@ census::census(std::span<const entry> entries, unsigned address_bits) : size(ent
 }
 
 slot_counts census::with_count_bits(unsigned count_bits) const noexcept {
+  if (inserts == size) return {size - elders.size() + markers.size(), 0, elders.size()};
   // The entries whose counts need more than so many bits, less the elders, which take no slot.
   const auto larger_than = [&](unsigned bits) {
     const auto is_larger = [&](entry elder) { return count_bits_in(elder) > bits; };
@@ -55,6 +56,7 @@ slot_counts census::with_count_bits(unsigned count_bits) const noexcept {
 }
 
 std::uint8_t census::best_count_bits(std::uint64_t least_slots, table_shape shape) const noexcept {
+  if (inserts == size) return 0;
   constexpr std::uint64_t marks_and_waste = 4;                  // In bits a slot.
   constexpr std::uint64_t ledger_bits = 2 * 8 * sizeof(entry);  // With as much again free.
   const unsigned most =

@@ -2,8 +2,12 @@
 #include "sizing.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <span>
 #include <stdexcept>
+
+#include <boost/container/static_vector.hpp>
 
 #include "../policy/sizing.hpp"
 #include "bloomery/error.hpp"
@@ -28,16 +32,42 @@ std::uint64_t times(std::uint64_t count, double factor) {
   return static_cast<std::uint64_t>(static_cast<double>(count) * factor);
 }
 
-unsigned spare_slots(table_shape shape) {
-  return slots_in_line(shape.slot_bits() + line_quotient_bits, 1U << shape.group_bits);
-}
-
 /// The mean load at which lines of so many slots pass on what fills the spare lines. A load is near
 /// normal, and for z from 0 to 1 a normal variable exceeds z by 0.4 - 0.5 z + 0.18 z^2 on average.
-double line_load(table_shape shape, unsigned slots) {
+double line_load(unsigned width, unsigned group_bits, unsigned slots) {
+  const unsigned spare_slots = slots_in_line(width + line_quotient_bits, 1U << group_bits);
   const double deviation = std::sqrt(slots);
-  const double excess = spare_fill * spare_slots(shape) / (1U << shape.group_bits) / deviation;
+  const double excess = spare_fill * spare_slots / (1U << group_bits) / deviation;
   return slots - deviation * (0.5 - std::sqrt(0.25 - 0.72 * (0.4 - excess))) / 0.36;
+}
+
+/// One way to share a packed line between its marks and its slots.
+struct line_option {
+  std::uint32_t most_quotients = 0;
+  double load = 0;
+  double lines_for_slot = 0;
+};
+
+/// From the most quotients to the most slots. They are worked out once, since their square roots
+/// would be most of the time that making a small filter takes.
+std::span<const line_option> line_options(unsigned width, unsigned group_bits) {
+  using options = boost::container::static_vector<line_option, 8>;
+  static const auto all = [] {
+    std::array<std::array<options, 2>, max_slot_bits + 1> by_width;
+    for (unsigned bits = least_fingerprint_bits; bits <= max_slot_bits; ++bits) {
+      for (unsigned slots = slots_in_line(bits, max_line_quotients);
+           slots <= slots_in_line(bits, 1); ++slots) {
+        for (const unsigned group : {max_group_bits, max_group_bits - 1}) {
+          const double load = line_load(bits, group, slots);
+          by_width[bits][max_group_bits - group].push_back(
+              {std::min(max_line_quotients, line_bits - 1 - slots * (bits + 1)), load, 1 / load});
+        }
+      }
+    }
+    return by_width;
+  }();
+  const options& found = all[width][max_group_bits - group_bits];
+  return {found.data(), found.size()};
 }
 
 /// With lists for the tail that chance brings, which end where a cache line does.
@@ -53,16 +83,16 @@ table_shape with_lists(table_shape shape) {
 table_shape with_lines(table_shape shape, std::uint64_t slots) {
   const unsigned width = shape.slot_bits();
   std::uint64_t lines = std::min<word>(max_lines, shape.quotients() - 1);
-  for (unsigned each = slots_in_line(width, max_line_quotients); each <= slots_in_line(width, 1);
-       ++each) {
-    const unsigned quotients = std::min(max_line_quotients, line_bits - 1 - each * (width + 1));
-    lines = std::min(lines, std::max(times(slots, 1 / line_load(shape, each)) + 1,
-                                     divide_up(shape.quotients(), quotients)));
+  const std::span options = line_options(width, shape.group_bits);
+  for (const line_option& each : options) {
+    lines = std::min(lines, std::max(times(slots, each.lines_for_slot) + 1,
+                                     divide_up(shape.quotients(), each.most_quotients)));
   }
   shape.lines = static_cast<std::uint32_t>(lines);
-  const auto quotients = static_cast<unsigned>(divide_up(shape.quotients(), lines));
-  shape.room = static_cast<std::uint32_t>(
-      std::max(slots, times(lines, line_load(shape, slots_in_line(width, quotients)))));
+  const unsigned quotients = std::min(shape.line_quotients(), max_line_quotients);
+  const line_option& chosen =
+      options[slots_in_line(width, quotients) - slots_in_line(width, max_line_quotients)];
+  shape.room = static_cast<std::uint32_t>(std::max(slots, times(lines, chosen.load)));
   return with_lists(shape);
 }
 

@@ -336,7 +336,11 @@ BOOST_AUTO_TEST_CASE(a_save_that_a_conversion_overtakes_opens_with_every_key) {
     std::istringstream stream(stored);
     auto loaded = load<shared_compact>(stream);
     BOOST_CHECK(holds_all(loaded, random_keys(50'000)));
+    shared_compact small = loaded;
+    small.optimize(optimize_for::memory);
+    BOOST_CHECK(!has_lines(small, line_format::lanes16));
     loaded.insert_many(random_keys(100'000, 50'000));
+    BOOST_CHECK_EQUAL(has_lines(loaded, line_format::lanes16), make.goal == optimize_for::speed);
     BOOST_CHECK(holds_all(loaded, random_keys(150'000)));
   });
 }
