@@ -98,9 +98,7 @@ word builder::affordable_slots(digest_range range, table_shape shape, std::uint6
                                std::uint64_t planned, rate_account rate) const noexcept {
   const unsigned mass_bits = word_bits - shape.length(range.depth);
   if (shape.format == line_format::lanes16) {
-    const word reserve = reserve_after_lanes16(budget_for(settings.error_rate)) >> range.depth;
-    const word most = rate.limit - std::min(rate.limit, reserve);
-    return rate.mass > most ? 0 : used + ((most - rate.mass) >> mass_bits);
+    return used + (rate.slack_for(shape.format) >> mass_bits);
   }
   const word allowed = allowance(range, planned, rate);
   return std::min(is_past_reserved(planned, range) ? stretched(allowed) : allowed,
@@ -122,7 +120,8 @@ table_shape builder::with_room(digest_range range, table_shape shape, std::uint6
 bool builder::suits_lanes16(digest_range range, table_shape shape, slot_counts held,
                             rate_account rate) const noexcept {
   const key_share wanted = room_for(held.slots, range);
-  return has_few_repeats(held) &&
+  // Entries that are cut to fit may take some of the reserve, even if no new one comes.
+  return has_few_repeats(held) && rate.mass <= rate.limit - reserve_after_lanes16(rate.limit) &&
          affordable_slots(range, shape, held.slots, wanted.planned, rate) >= wanted.most;
 }
 

@@ -33,7 +33,8 @@ struct builder {
   /// No table is too small for its part of the reserved keys.
   compact_settings settings;
   purpose why = purpose::fit;
-  /// New entries have at least this many bits. Any that are longer than they need be are cut.
+  /// New entries have at least this many bits. If it is left as it is, nothing has to be kept, and
+  /// old entries that are longer than new ones are cut.
   unsigned length = least_length;
 
   /// Appends tables that make up `range`, and share out `rate`. It may change `entries`. Throws
@@ -41,7 +42,7 @@ struct builder {
   void build(digest_range range, std::span<entry> entries, rate_account rate,
              table_list& out) const;
 
-  /// The same slots in other lines. There are none if tables built from the entries are better.
+  /// The same slots in other lines. The list is empty if `build` would make better tables.
   [[nodiscard]] table_list recut(const table& old) const;
 
   /// The slots to make room for in a table that has so many.

@@ -234,7 +234,7 @@ std::uint64_t compact_core::max_capacity() const {
   });
   if (!poorest) return as_new;
   const std::uint64_t first_keys = std::max(made.reserved, made.first_capacity);
-  return std::min(as_new, reach_from(*poorest, first_keys, depth));
+  return std::min(as_new, reach_from(*poorest, first_keys, made, depth));
 }
 
 std::uint64_t compact_core::size_bytes() const noexcept {

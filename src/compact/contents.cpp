@@ -1,6 +1,8 @@
 #include "contents.hpp"
 
 #include <algorithm>
+#include <optional>
+#include <utility>
 #include <vector>
 
 #include "calls.hpp"
@@ -11,6 +13,8 @@ namespace {
 /// Those of the slots that `slots` has seen, and of the part of the ledger that goes with them.
 table_sums sums_of(const table& in, const slot_tally& slots, std::span<const entry> ledger) {
   table_sums sums = slots.finish();
+  std::optional<word> quotient;
+  std::vector<word> run;  // The slots of that quotient, which many entries may share.
   for (const entry& listed : ledger) {
     sums.inserts += listed.count;
     if (listed.length() <= in.address_bits()) {
@@ -19,7 +23,10 @@ table_sums sums_of(const table& in, const slot_tally& slots, std::span<const ent
     }
     // The ledger has only what two full slots cannot hold.
     const word full = ((in.home_of(listed.bits).fingerprint + 1) << in.shape.count_bits) - 1;
-    if (std::ranges::count(calls(in.format).slots_at(&in, listed.bits), full) != 2) {
+    if (std::exchange(quotient, in.quotient_of(listed.bits)) != in.quotient_of(listed.bits)) {
+      run = calls(in.format).slots_at(&in, listed.bits);
+    }
+    if (std::ranges::equal_range(run, full).size() != 2) {
       refuse_damaged("a count is out of place");
     }
   }

@@ -140,14 +140,14 @@ BLOOMERY_INLINE outcome insert_anywhere(const table* in, word hashed, std::uint6
   if (adds_entry) match = {prefix_of(hashed, in->length()), 0};
   if (in->free_list_words() < list_words_for_change ||
       header.used >= in->shape.room + (adds_entry ? 0 : slots_for_repeats) ||
-      (adds_entry && header.rate.slack() < match.mass())) {
+      (adds_entry && header.rate.slack_for(Lines::format) < match.mass())) {
     return outcome::no_room;
   }
   Lines::cpu::template call<&recount<Lines>>(in, match, match.count + copies);
   // It stops short of what the test above refuses, so that it decides nothing.
   in->credit =
       std::min({word{in->shape.room - std::min(header.used, in->shape.room)},
-                header.rate.slack() >> in->fingerprint_shift >> 1,
+                header.rate.slack_for(Lines::format) >> in->fingerprint_shift >> 1,
                 in->free_list_words() - std::min(in->free_list_words(), list_words_for_change)});
   return result;
 }

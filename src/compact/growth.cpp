@@ -63,7 +63,7 @@ bool stripe::grow_for(word hashed, std::uint64_t copies) {
   const table& old = tables.find(hashed);
   const rate_account rate = old.header().rate;
   const bool is_full = old.header().used >= old.shape.room;
-  const bool lacks_rate = rate.slack() < old.new_mass;
+  const bool lacks_rate = rate.slack_for(old.format) < old.new_mass;
   // Repeats need room, but no longer entries: those would leave the keys' own too short to count
   // in.
   const bool grows = lacks_rate || (is_full && !calls(old.format).contains(this, hashed));
@@ -83,7 +83,7 @@ bool stripe::grow_for(word hashed, std::uint64_t copies) {
   return result == outcome::was_new;
 }
 
-void stripe::shrink_at(word hashed) noexcept {
+void stripe::shrink_table_of(word hashed) noexcept {
   const table& old = tables.find(hashed);
   old.header().shrink_at = (old.header().used + 1) / 2;  // If this fails, not again too soon.
   old.header().rate = repaid(old.header().rate, old.range.depth, filter->settings.error_rate);

@@ -46,8 +46,6 @@ concept line_writer = std::constructible_from<W, const table&, word> &&
   { writer.finish() } -> std::same_as<std::vector<word>>;
 };
 
-/// A table of lanes can be cut into one that has only a part of its range, or one more address bit.
-/// Any other keeps both.
 struct recut_result {
   std::vector<word> tail;
   /// The slots that have no bit to spare for the address, in ascending order. They are left out.
@@ -89,6 +87,7 @@ concept line_policy = cpu_policy<typename L::cpu> &&
   /// prefix of the other's fingerprint. Returns the number of all slots.
   { L::find_close_pairs(&in, pairs) } -> std::same_as<word>;
   /// Writes one table's slots into every line of another. A `tally`, if given, sees them first.
+  /// With lanes, the other table may have only a part of the range, or one more address bit.
   { L::recut(&in, &in, tally) } -> std::same_as<recut_result>;
 };
 

@@ -12,6 +12,9 @@ namespace {
 /// A table that keeps its slots is far quicker to replace, so it may be larger.
 constexpr std::uint64_t max_recut_slots = 2 * max_table_slots;
 
+/// A table has fewer lines than quotients, so it cannot make room for any number of slots.
+constexpr std::uint64_t max_slots_for_quotient = 32;
+
 /// What a doubling makes of the slots that are too short for it. Entries become elders, and markers
 /// are made anew.
 struct new_elders {
@@ -68,19 +71,21 @@ std::optional<table_shape> builder::kept_shape(const table& old, table_part part
 
   table_shape shape = old.shape;
   shape.quotient_bits = static_cast<std::uint8_t>(old.address_bits() - part.range.depth);
-  const bool doubles = why == purpose::grow && best->quotient_bits > shape.quotient_bits;
-  if (doubles) {
-    if (old.format == line_format::packed || best->fingerprint_bits > shape.fingerprint_bits ||
-        best->quotient_bits != ++shape.quotient_bits) {
+  if (planned > max_slots_for_quotient * shape.quotients()) return std::nullopt;
+  if (why == purpose::grow && best->quotient_bits > shape.quotient_bits) {
+    ++shape.quotient_bits;
+    if (old.format == line_format::packed || best->quotient_bits != shape.quotient_bits ||
+        best->fingerprint_bits > shape.fingerprint_bits) {
       return std::nullopt;
     }
-    // Repeats may have widened the lanes of a table that has few of them by now.
-    const std::uint64_t repeats = part.inserts - std::min(part.inserts, part.held.slots);
+    // Repeats may have widened the lanes of a table that has few of them by now. In narrow lanes,
+    // each would at worst be in the ledger.
     if (old.format == line_format::lanes32 && prefers_lanes16(settings)) {
+      const std::uint64_t repeats = part.inserts - std::min(part.inserts, part.held.slots);
+      const slot_counts at_worst{
+          .slots = part.held.slots, .second_slots = 0, .ledger_size = repeats};
       const std::optional narrow = plan(line_format::lanes16, part.range, planned, part.rate);
-      if (narrow && suits_lanes16(part.range, *narrow, {part.held.slots, 0, repeats}, part.rate)) {
-        return std::nullopt;
-      }
+      if (narrow && suits_lanes16(part.range, *narrow, at_worst, part.rate)) return std::nullopt;
     }
   }
 

@@ -115,7 +115,8 @@ std::uint64_t most_lane_keys(line_format format, unsigned quotient_bits) {
 }
 
 unsigned lane_table_quotient_bits(line_format format, std::uint64_t keys) {
-  unsigned bits = line_quotient_bits;
+  // With fewer, the entries in 16-bit lanes would be too short.
+  unsigned bits = least_length + 1 - lane_slot_bits(line_format::lanes16);
   while (most_lane_keys(format, bits) < keys) ++bits;
   return bits;
 }
@@ -268,8 +269,11 @@ std::uint64_t first_size_bytes(const compact_settings& settings) {
 }
 
 // As if each table had all the mass that it is allowed, which leaves the least for later ones.
-std::uint64_t reach_from(growth_point start, std::uint64_t first_keys, unsigned least_depth,
-                         const compact_settings& settings) {
+std::uint64_t reach_from(growth_point start, std::uint64_t first_keys,
+                         const compact_settings& settings, unsigned least_depth) {
+  // Elders and their markers take a share of the memory that is up to four times the rate.
+  const std::uint64_t cap = settings.growth.max_bytes;
+  const std::uint64_t max_bytes = cap - 4 * scale(budget_for(settings.error_rate), cap);
   auto [keys, slack] = start;
   while (keys < max_keys) {
     const std::uint64_t next = times(keys, small_step) + 1;
@@ -278,9 +282,7 @@ std::uint64_t reach_from(growth_point start, std::uint64_t first_keys, unsigned 
     const unsigned length = length_for(
         std::max(2 * next, end_of_doubling(0, line_format::packed) << least_depth), allowance);
     const std::uint64_t slots = times(next, large_step) + (slots_for_repeats << least_depth);
-    if (most_bytes_for(slots, length, least_depth, settings.goal) > settings.growth.max_bytes) {
-      return keys;
-    }
+    if (most_bytes_for(slots, length, least_depth, settings.goal) > max_bytes) return keys;
     const word spent = std::max(stretched(allowance) / next, least_mass) * (next - keys);
     if (spent > slack) {  // The first table to run out is the one that chance gave the most keys.
       const unsigned depth = std::max(least_depth, depth_for(keys));
@@ -292,21 +294,19 @@ std::uint64_t reach_from(growth_point start, std::uint64_t first_keys, unsigned 
   return max_keys;
 }
 
-std::uint64_t reach_of_growth(compact_settings settings, unsigned least_depth) {
+std::uint64_t reach_of_growth(const compact_settings& settings, unsigned least_depth) {
   const std::uint64_t capacity = settings.first_capacity;
   const word budget = budget_for(settings.error_rate);
   const word spent = std::min(budget, std::max(first_allowance(budget), least_mass * capacity));
   const word left = prefers_lanes16(settings) ? reserve_after_lanes16(budget) : budget - spent;
-  // Elders and their markers take a share of the memory that is up to four times the rate.
-  settings.growth.max_bytes -= 4 * scale(budget, settings.growth.max_bytes);
-  return reach_from({capacity, left}, capacity, least_depth, settings);
+  return reach_from({capacity, left}, capacity, settings, least_depth);
 }
 
 growth_point when_full(const table& of) noexcept {
   const table_header& header = of.header();
   const word mass = of.new_mass;
   const word more = std::min<word>(of.shape.room - std::min(header.used, of.shape.room),
-                                   header.rate.slack() / mass);
+                                   header.rate.slack_for(of.format) / mass);
   const word slack = std::min(header.rate.slack() - more * mass, ~word{0} >> of.range.depth);
   return {(header.used + more) << of.range.depth, slack << of.range.depth};
 }

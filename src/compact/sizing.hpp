@@ -83,15 +83,12 @@ inline constexpr double lanes_step = 1.11;
 /// No table's new entries may take more of the slack than this, or its successors would have none.
 [[nodiscard]] constexpr word most_to_spend(word slack) noexcept { return slack - slack / 4; }
 
-/// Lanes of 16 bits fix the length of their entries, and wider ones double the memory. So from this
-/// error rate on, a filter for speed has them first, and they may spend all of the budget but a
-/// reserve for its further growth.
+/// From this error rate on, a full table of 16-bit lanes is within the budget.
 inline constexpr double least_rate_for_lanes16 = 1.0 / 512;
 
 [[nodiscard]] inline bool prefers_lanes16(const compact_settings& settings) noexcept {
   return settings.goal == optimize_for::speed && settings.error_rate >= least_rate_for_lanes16;
 }
-[[nodiscard]] constexpr word reserve_after_lanes16(word budget) noexcept { return budget / 64; }
 
 /// The least length at which so many entries stay within `allowance`, if digests are that long.
 [[nodiscard]] unsigned length_for(std::uint64_t keys, word allowance) noexcept;
@@ -141,12 +138,12 @@ struct growth_point {
 /// Where a filter of tables like this one would be once they have filled their room.
 [[nodiscard]] growth_point when_full(const table& of) noexcept;
 
-/// From `start`, a filter that was made for `first_keys` grows to hold at least so many. Of the
-/// settings, only the memory cap and the goal count.
+/// From `start`, a filter that was made for `first_keys` grows to hold at least so many.
 [[nodiscard]] std::uint64_t reach_from(growth_point start, std::uint64_t first_keys,
-                                       unsigned least_depth, const compact_settings& settings = {});
+                                       const compact_settings& settings, unsigned least_depth);
 
 /// A new filter takes at least so many keys, each once, before it refuses one.
-[[nodiscard]] std::uint64_t reach_of_growth(compact_settings settings, unsigned least_depth = 0);
+[[nodiscard]] std::uint64_t reach_of_growth(const compact_settings& settings,
+                                            unsigned least_depth = 0);
 
 }  // namespace bloomery::detail::compact

@@ -35,7 +35,7 @@ struct alignas(cache_line_bytes) stripe {
 
   /// Pays off what it can of the loan of the digest's table, and makes that smaller if the memory
   /// can be had.
-  void shrink_at(word hashed) noexcept;
+  void shrink_table_of(word hashed) noexcept;
 };
 
 struct state {

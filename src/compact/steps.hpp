@@ -57,7 +57,7 @@ struct erasure {
     return {was_there, in.header().used >= in.header().shrink_at || !was_there};
   }
   static bool replace_table(stripe& part, word hashed) noexcept {
-    part.shrink_at(hashed);
+    part.shrink_table_of(hashed);
     return true;
   }
 };

@@ -17,6 +17,7 @@
 // fingerprint of no bits.
 #pragma once
 
+#include <algorithm>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
@@ -88,14 +89,23 @@ struct table_shape {
   }
 };
 
+/// Lanes of 16 bits fix the length of their entries, and wider ones double the memory. So they may
+/// spend all of a limit but this reserve, which pays for any further growth.
+[[nodiscard]] constexpr word reserve_after_lanes16(word limit) noexcept { return limit / 64; }
+
 /// A table's part of the error rate, in digests out of 2^64.
 struct rate_account {
   word mass = 0;   ///< The sum of its entries' masses,
   word limit = 0;  ///< and the most that this may be.
   word loan = 0;   ///< The part of the limit that a merge added to the rate asked for.
 
-  /// The mass that new entries may still add.
+  /// The mass that new entries may still add,
   [[nodiscard]] word slack() const noexcept { return limit - mass; }
+  /// and the part of it that those in lines of this format may.
+  [[nodiscard]] word slack_for(line_format format) const noexcept {
+    if (format != line_format::lanes16) return slack();
+    return slack() - std::min(slack(), reserve_after_lanes16(limit));
+  }
 };
 
 struct table_header {
@@ -204,8 +214,8 @@ class table {
   word fingerprint_mask = 0;
   std::uint8_t quotient_shift = 0;
   std::uint8_t fingerprint_shift = 0;
-  line_format format = line_format::packed;
-  std::uint8_t lane_shift = 0;  ///< From a digest down to a lane.
+  line_format format = line_format::packed;  ///< That of `shape`, which is in another cache line.
+  std::uint8_t lane_shift = 0;               ///< From a digest down to a lane.
   std::uint32_t lane_span = 0;  ///< A line's lanes are less than this, unless they are empty.
   line_shape own;               ///< Of lanes, only `ones`, the width and the number of slots.
   word* spare_lines = nullptr;

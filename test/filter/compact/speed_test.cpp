@@ -77,6 +77,35 @@ BOOST_AUTO_TEST_CASE(further_growth_widens_the_lanes_and_keeps_the_rate) {
   check_sound(filter, random_keys(100'000, 800'000));
 }
 
+// An erased repeat frees a slot but none of the rate, which new keys could then spend to the end.
+BOOST_AUTO_TEST_CASE(narrow_lanes_always_leave_enough_of_the_rate_to_grow_on) {
+  for (const double rate : {0x1p-9, 0x1p-8}) {
+    for (key count = 500; count < 6000; count += count / 50) {
+      BOOST_TEST_INFO_SCOPE(count << " keys at " << rate);
+      filter_type filter(count % 2 == 0 ? 10 : 1000, rate, optimize_for::speed);
+      const std::uint64_t promised = filter.max_capacity();
+      for (key k = 0; k < count; ++k) filter.insert(k, copies{k % 6 == 0 ? 2U : 1U});
+      for (key k = 0; k < count; k += 6) {
+        filter.erase(k);
+        filter.insert(absent + k);
+      }
+      BOOST_REQUIRE_NO_THROW(filter.insert_many(sequential_keys(count, count)));
+      BOOST_REQUIRE_GE(filter.max_capacity(), promised / 2);
+    }
+  }
+}
+
+BOOST_AUTO_TEST_CASE(a_converted_filter_takes_its_max_capacity_under_a_cap) {
+  for (std::uint64_t cap = 150'000; cap < 300'000; cap += cap / 20) {
+    filter_type filter(1000, 0x1p-8, optimize_for::speed, {.max_bytes = cap}, seed{cap});
+    filter.insert_many(sequential_keys(cap / 12));
+    filter.optimize(optimize_for::memory);
+    BOOST_REQUIRE_GT(filter.max_capacity(), 2 * filter.size());
+    BOOST_CHECK_NO_THROW(
+        filter.insert_many(sequential_keys(filter.max_capacity() - cap / 12, cap / 12)));
+  }
+}
+
 BOOST_AUTO_TEST_CASE(a_rate_that_no_lane_can_hold_gets_the_small_forms_tables) {
   const filter_type fast = filled_for(optimize_for::speed, 200'000, 1e-10);
   BOOST_CHECK(fast.optimized_for() == optimize_for::speed);
