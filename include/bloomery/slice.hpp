@@ -184,7 +184,7 @@ class slice : public detail::cell_array<Layout, Cell, Storage, Access> {
       if (excess_.size() == 0) [[likely]]
         return fast::lower(layout_, words().data(), hashed);
     }
-    return update<-1>(hashed);
+    return lower_each(hashed);
   }
 
   /// The smallest count of the digest's cells. One that is stuck counts only if all are.
@@ -362,9 +362,11 @@ class slice : public detail::cell_array<Layout, Cell, Storage, Access> {
     return true;
   }
 
+  [[gnu::noinline]] unsigned lower_each(digest_type hashed) { return update<-1>(hashed); }
+
   /// Raises or lowers the digest's cells, and counts those that leave or reach zero.
   template <int Step>
-  [[gnu::noinline]] unsigned update(digest_type hashed) {
+  unsigned update(digest_type hashed) {
     unsigned found = 0;
     layout_.probe(hashed, [&, cells = storage_.words().data()](std::uint64_t cell) {
       found += this->template step<Step>(cells, cell) == (Step > 0 ? 0 : 1) ? 1U : 0U;

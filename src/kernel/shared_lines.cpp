@@ -67,13 +67,17 @@ template <class Block>
   std::array<word*, layout::max_probes / blocked::lanes> held{};
   auto* end = held.data();
   probing.probe_blocks(hashed, [&](std::uint64_t block, word /*pattern*/) {
-    word* const lock = &lock_of(locks, block * Block::words);
-    auto* const place = std::lower_bound(held.data(), end, lock);
-    if (place != end && *place == lock) return true;
+    // An insertion sort that has no branch to mispredict.
+    word* lock = &lock_of(locks, block * Block::words);
+    for (word*& each : std::span(held.data(), end)) {
+      word* const lower = std::min(each, lock);
+      lock = std::max(each, lock);
+      each = lower;
+    }
     *end++ = lock;
-    std::rotate(place, end - 1, end);
     return true;
   });
+  end = std::unique(held.data(), end);
   for (word* const lock : std::span(held.data(), end)) acquire(*lock);
   bool present = true;
   probing.probe_blocks(hashed, [&](std::uint64_t block, word pattern) {
@@ -84,18 +88,34 @@ template <class Block>
   return !present;
 }
 
-/// The lookup comes first: a repeat then writes nothing, and no lock is held during a cache miss.
+// The lookup comes first: a repeat then writes nothing, and no lock is held during a cache miss.
+// The two cases are apart, so that each saves only the registers that it needs.
+
+template <class Block>
+[[gnu::noinline]] bool insert_one_block(const blocked& probing, word* words, std::span<word> locks,
+                                        digest hashed) {
+  const std::size_t at = probing.first_block(hashed) * Block::words;
+  word pattern = blocked::pattern_of(hashed.value);
+  if (Block::test(words + at, pattern)) return false;
+  word& lock = lock_of(locks, at);
+  acquire(lock);
+  asm("" : "+r"(pattern));  // Finding its eight shifts again is cheaper than spilling them.
+  const bool present = Block::raise(words + at, pattern);
+  release(lock);
+  return !present;
+}
+
+template <class Block>
+[[gnu::noinline]] bool insert_blocks(const blocked& probing, word* words, std::span<word> locks,
+                                     digest hashed) {
+  return !test<Block>(probing, words, hashed) && raise_all<Block>(probing, words, locks, hashed);
+}
+
 template <class Block>
 [[gnu::always_inline]] inline bool insert(const blocked& probing, word* words,
                                           std::span<word> locks, digest hashed) {
-  if (test<Block>(probing, words, hashed)) return false;
-  if (probing.blocks_per_key != 1) return raise_all<Block>(probing, words, locks, hashed);
-  const std::size_t at = probing.first_block(hashed) * Block::words;
-  word& lock = lock_of(locks, at);
-  acquire(lock);
-  const bool present = Block::raise(words + at, blocked::pattern_of(hashed.value));
-  release(lock);
-  return !present;
+  return probing.blocks_per_key == 1 ? insert_one_block<Block>(probing, words, locks, hashed)
+                                     : insert_blocks<Block>(probing, words, locks, hashed);
 }
 
 /// Calls `use` with the number of each digest, once its lines have had time to arrive.

@@ -244,7 +244,9 @@ class cell_array {
     const word before = locks_.update(cells, cell / word_cells, [shift](word current) {
       if (has_excess && ((current >> shift) & Cell::max) >= needs_excess) [[unlikely]]
         return current;
-      if constexpr (Step > 0) {
+      if constexpr (Step > 0 && has_excess) {
+        return current + (word{1} << shift);
+      } else if constexpr (Step > 0) {
         return Cell::raise(current, shift);
       } else {
         return Cell::lower(current, shift);
