@@ -1,4 +1,5 @@
 // Every kernel and inlined probe against the slice's reference loops.
+#include <algorithm>
 #include <memory>
 #include <random>
 
@@ -171,6 +172,47 @@ class lockstep {
   std::unique_ptr<bool[]> answers_;
 };
 
+template <class Layout, class Cell>
+using reference_slice = slice<Layout, Cell, storage::owned<>, unknown_access>;
+
+/// A slice whose words are random. So it has every count, its full counters are stuck, and many
+/// keys that were never inserted test present.
+template <class Slice>
+Slice with_random_cells(const geometry& wanted) {
+  const geometry shape = Slice::layout_type::fit(wanted, Slice::cell_type::bits);
+  storage::owned<> cells(size_bytes(shape, Slice::cell_type::bits) * 8);
+  std::ranges::generate(cells.words(), std::mt19937_64(shape.cells));
+  return {shape, std::move(cells)};
+}
+
+/// From fewer cells than probes to more than 2^16, in which only some of a cell's bits tell it
+/// apart.
+std::vector<geometry> shapes_of_each_probe_count() {
+  std::vector<geometry> shapes;
+  for (std::uint32_t probes = 1; probes <= layout::scattered::vector_probes + 1; ++probes) {
+    shapes.push_back({.cells = 5, .probes = probes});
+    shapes.push_back({.cells = 61, .probes = probes});
+    shapes.push_back({.cells = 1'003, .probes = probes, .regions = 3});
+    shapes.push_back({.cells = 300'007, .probes = probes});
+  }
+  return shapes;
+}
+
+template <std::invocable<const geometry&> Check>
+void with_each_kernel_and_probe_count(Check check) {
+  with_each_kernel([&] {
+    for (const geometry& shape : shapes_of_each_probe_count()) {
+      BOOST_TEST_CONTEXT(shape.cells << " cells, " << shape.probes << " probes") { check(shape); }
+    }
+  });
+}
+
+using scattered_slices =
+    std::tuple<slice<layout::classic, cell::bit>, slice<layout::classic, cell::counter>,
+               slice<layout::partitioned, cell::bit>, slice<layout::partitioned, cell::counter>>;
+using scattered_layouts = std::tuple<layout::classic, layout::partitioned>;
+using built_in_cells = std::tuple<cell::bit, cell::counter>;
+
 }  // namespace
 
 BOOST_AUTO_TEST_SUITE(kernels)
@@ -181,9 +223,8 @@ BOOST_AUTO_TEST_CASE_TEMPLATE(every_kernel_writes_the_reference_words, Filter, s
       {.cells = 20'011, .probes = 1},
       {.cells = 40'000, .probes = 7},
       {.cells = 50, .probes = 8},
-      {.cells = 70'001,
-       .probes = 6,
-       .regions = 37},  // So many that a lookup begins with three probes.
+      {.cells = 70'001, .probes = 6, .regions = 37},  // Regions begin within a word.
+      {.cells = 128, .probes = 16},                   // A key's two blocks coincide.
       {.cells = 90'000, .probes = 16, .regions = 3},
       {.cells = 200'000, .probes = 64},
       {.cells = 60'000, .probes = 8, .lane_cells = 16},
@@ -198,6 +239,117 @@ BOOST_AUTO_TEST_CASE_TEMPLATE(every_kernel_writes_the_reference_words, Filter, s
       }
     }
   });
+}
+
+BOOST_AUTO_TEST_CASE_TEMPLATE(every_probe_count_inserts_as_the_reference, Slice, scattered_slices) {
+  with_each_kernel_and_probe_count([](const geometry& shape) {
+    Slice fast(shape);
+    reference_slice<typename Slice::layout_type, typename Slice::cell_type> expected(shape);
+    std::size_t wrong = 0;
+    for (key step = 0; step < 400; ++step) {
+      const digest hashed = mix(step % 4 == 3 ? 0 : step, {});  // One key counts far past 15.
+      wrong += fast.contains(hashed) != expected.contains(hashed);
+      const bool was_new = expected.insert(hashed);
+      if (step % 3 == 0) {
+        fast.insert(hashed);
+      } else {
+        wrong += fast.insert(hashed) != was_new;
+      }
+      if (step % 32 == 0) wrong += fast != expected;
+    }
+    BOOST_CHECK_EQUAL(wrong, 0U);
+    BOOST_CHECK(fast == expected);
+  });
+}
+
+// Kernels erase only while no count is past 15, which few steps of `lockstep` are.
+BOOST_AUTO_TEST_CASE_TEMPLATE(every_probe_count_erases_as_the_reference, Layout,
+                              scattered_layouts) {
+  const auto check = [](const geometry& shape) {
+    auto single = with_random_cells<slice<Layout, cell::counter>>(shape);
+    auto batched = single;
+    auto expected = with_random_cells<reference_slice<Layout, cell::counter>>(shape);
+    std::size_t wrong = 0;
+    for (const std::size_t length : {0U, 1U, 7U, 9U, 30U, 601U}) {
+      std::vector<digest> digests(length);
+      for (key at = 0; at < length; ++at) digests[at] = mix(at % 5 == 4 ? at - 1 : at, {length});
+      const auto answers = std::make_unique<bool[]>(length);
+      const bool wants_answers = length != 30;
+      batched.erase(digests, wants_answers ? answers.get() : nullptr);
+      for (std::size_t at = 0; at < length; ++at) {
+        const bool erased = expected.erase(digests[at]);
+        wrong += single.erase(digests[at]) != erased || (wants_answers && answers[at] != erased);
+      }
+      wrong += single != expected || batched != expected;
+    }
+    BOOST_CHECK_EQUAL(wrong, 0U);
+  };
+  with_each_kernel_and_probe_count(check);
+  with_each_kernel([&] { check({.cells = 3 * kernel::cached_bytes, .probes = 7, .regions = 5}); });
+}
+
+BOOST_AUTO_TEST_CASE_TEMPLATE(a_counter_that_two_probes_name_stops_at_zero, Layout,
+                              scattered_layouts) {
+  with_each_kernel_and_probe_count([](const geometry& wanted) {
+    if (wanted.cells > 100) return;
+    const geometry shape = Layout::fit(wanted, cell::counter::bits);
+    storage::owned<> ones(size_bytes(shape, cell::counter::bits) * 8);
+    std::ranges::fill(ones.words(), cell::counter::lowest_bits);
+    std::size_t wrong = 0;
+    for (key k = 0; k < 1000; ++k) {
+      slice<Layout, cell::counter> fast(shape, ones);
+      reference_slice<Layout, cell::counter> expected(shape, ones);
+      wrong += !fast.erase(mix(k, {})) || !expected.erase(mix(k, {})) || fast != expected;
+    }
+    BOOST_CHECK_EQUAL(wrong, 0U);
+  });
+}
+
+BOOST_AUTO_TEST_CASE_TEMPLATE(every_kernel_finds_the_newest_match, Cell, built_in_cells) {
+  using member = detail::sized_slice<slice<layout::blocked, Cell>>;
+  const std::vector<geometry> shapes{{.cells = 1, .probes = 8},
+                                     {.cells = 9'000, .probes = 16},
+                                     {.cells = 7'000, .probes = 8, .lane_cells = 16},
+                                     {.cells = 8'000, .probes = 16, .lane_cells = 16},
+                                     {.cells = 6'000, .probes = 8},
+                                     {.cells = 12'000, .probes = 24, .regions = 3},
+                                     {.cells = 8'000, .probes = 16, .regions = 2}};
+  with_each_kernel([&] {
+    std::vector<member> chain;
+    std::vector<reference_slice<layout::blocked, Cell>> expected;
+    for (const geometry& shape : shapes) {
+      chain.push_back(member::empty({.shape = shape}, {}));
+      expected.emplace_back(shape);
+      // So full that many keys pass one block and fail the next.
+      for (key k = 0; k < expected.back().shape().cells * 2 / shape.probes; ++k) {
+        chain.back().cells.insert(mix(k, {chain.size()}));
+        expected.back().insert(mix(k, {chain.size()}));
+      }
+    }
+    std::size_t wrong = 0;
+    for (key k = 0; k < 20'000; ++k) {
+      const digest hashed = mix(k, {});
+      const std::size_t count = k % (chain.size() + 1);
+      std::size_t end = count;
+      while (end != 0 && !expected[end - 1].contains(hashed)) --end;
+      wrong += detail::newest_match(std::span(chain).first(count), hashed) != end;
+    }
+    BOOST_CHECK_EQUAL(wrong, 0U);
+  });
+}
+
+BOOST_AUTO_TEST_CASE(a_copy_of_a_chain_reads_its_own_cells) {
+  const std::vector<key> keys = random_keys(1'000);
+  window_filter<key> original(1'000, 0.01);
+  original.insert_many(keys);
+  const window_filter<key> constructed(original);
+  window_filter<key> assigned(10, 0.1);
+  assigned = original;
+  original.clear();
+  for (const key k : keys) {
+    BOOST_REQUIRE(constructed.may_contain(k) && assigned.may_contain(k));
+    BOOST_REQUIRE(!original.may_contain(k));
+  }
 }
 
 BOOST_AUTO_TEST_CASE(every_kernel_builds_the_same_chain) {
@@ -215,6 +367,12 @@ BOOST_AUTO_TEST_CASE(every_kernel_builds_the_same_chain) {
     filter.prefetch(queries.front());
     BOOST_CHECK(filter == expected);
     BOOST_CHECK(filter.may_contain_many(queries) == answers);
+    scalable_filter<key> single(100, 0.05);
+    for (const key k : keys) single.insert(k);
+    BOOST_CHECK(single == expected);
+    boost::dynamic_bitset<> single_answers;
+    for (const key k : queries) single_answers.push_back(single.may_contain(k));
+    BOOST_CHECK(single_answers == answers);
   });
 }
 

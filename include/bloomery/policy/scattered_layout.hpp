@@ -19,12 +19,16 @@ struct scattered {
   using digest_type = digest;
   /// Keeps a digest of zero from giving a state of zero, which would never change.
   static constexpr std::uint64_t state_salt = 0x5bd1e995;
+  /// A key with up to this many probes has all of its cells in one vector.
+  static constexpr std::uint32_t vector_probes = 8;
 
   std::uint32_t probes = 0;
   std::uint32_t regions = 0;
   std::uint32_t region_cells = 0;
   std::uint32_t window_cells = 0;
   std::uint32_t stride = 0;
+  /// `probes` if one vector holds them, else zero: it indexes the kernel's code for that number.
+  std::uint32_t probes_in_vector = probes <= vector_probes ? probes : 0;
 
   /// A digest's cells, one after another.
   template <bool Strides>

@@ -31,8 +31,8 @@ inline constexpr auto compressions = [] {
 
 struct primitives {
   using vec [[gnu::vector_size(32)]] = word;
-  template <cell_policy Cell>
-  using eight_cells = avx2::eight_cells<Cell>;
+  template <built_in_scattered Layout, cell_policy Cell, std::uint32_t Probes>
+  using eight_cells = avx2::eight_cells<Layout, Cell, Probes>;
 
   BLOOMERY_AVX2 static vec low_product(vec a, std::uint32_t b) {
     return vec(_mm256_mul_epu32(__m256i(a), _mm256_set1_epi64x(b)));
@@ -53,19 +53,14 @@ struct primitives {
     return static_cast<unsigned>(_mm256_movemask_pd(__m256d(value)));
   }
   BLOOMERY_AVX2 static vec compress(vec value, unsigned kept) {
-    return vec(_mm256_permutevar8x32_epi32(__m256i(value), load(compressions[kept].data())));
+    return vec(_mm256_permutevar8x32_epi32(__m256i(value), load_vector(compressions[kept].data())));
   }
   template <cell_policy Cell>
   BLOOMERY_AVX2 static vec count(vec value) {
-    const __m256i table = load(occupied_in_half_byte<Cell>.data());
+    const __m256i table = load_vector(occupied_in_half_byte<Cell>.data());
     const vec counts = vec(_mm256_shuffle_epi8(table, __m256i(value & low_halves))) +
                        vec(_mm256_shuffle_epi8(table, __m256i((value >> 4) & low_halves)));
     return vec(_mm256_sad_epu8(__m256i(counts), _mm256_setzero_si256()));
-  }
-
- private:
-  BLOOMERY_AVX2 static __m256i load(const void* from) {
-    return _mm256_loadu_si256(static_cast<const __m256i*>(from));
   }
 };
 

@@ -5,7 +5,7 @@
 
 #include <immintrin.h>
 
-#include "eight_cells.hpp"
+#include "avx2.hpp"
 #include "primitives.hpp"
 
 #define BLOOMERY_AVX512 [[gnu::target("avx512f,avx512bw,avx512dq,avx512vl,bmi,bmi2,popcnt")]]
@@ -18,8 +18,6 @@ namespace {
 
 struct primitives {
   using vec [[gnu::vector_size(64)]] = word;
-  template <cell_policy Cell>
-  using eight_cells = avx2::eight_cells<Cell>;
 
   BLOOMERY_AVX512 static vec low_product(vec a, std::uint32_t b) {
     return vec(_mm512_maskz_mul_epu32(0xff, __m512i(a), _mm512_set1_epi64(b)));
@@ -43,6 +41,10 @@ struct primitives {
     return vec(_mm512_maskz_cvtepu8_epi64(0xff, _mm_cvtsi64_si128(std::int64_t(pattern))));
   }
   BLOOMERY_AVX512 static unsigned signs(vec value) { return _mm512_movepi64_mask(__m512i(value)); }
+  BLOOMERY_AVX512 static bool all_overlap(vec a, vec b) {
+    const __mmask8 apart = _mm512_testn_epi64_mask(__m512i(a), __m512i(b));
+    return _kortestz_mask8_u8(apart, apart) != 0;
+  }
   // Merging into the source, because AMD makes the zeroing form wait for its destination.
   BLOOMERY_AVX512 static vec compress(vec value, unsigned kept) {
     return vec(_mm512_mask_compress_epi64(__m512i(value), __mmask8(kept), __m512i(value)));
@@ -56,8 +58,15 @@ struct primitives {
   }
 };
 
+struct loops : families<primitives> {
+  using families::of;
+
+  /// One key's scattered cells fit a vector of AVX2, and wider ones gained nothing.
+  template <class Layout, class Cell>
+  static constexpr auto of(scattered_calls<Layout, Cell> calls) {
+    return avx2::loops::of(calls);
+  }
+};
+
 }  // namespace
-
-using loops = families<primitives>;
-
 }  // namespace bloomery::kernel::avx512

@@ -5,156 +5,199 @@
 
 #include <algorithm>
 #include <array>
+#include <climits>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
-#include <cstring>
+#include <functional>
 
 #include "bloomery/detail/kernel/table.hpp"
 #include "primitives.hpp"
+#include "probe_lanes.hpp"
 
 namespace bloomery::kernel::avx2 {
 
-/// What the lanes of a key with some number of probes work with. Lanes past the last probe repeat
-/// it, so they need no mask and touch no other cache line.
-struct alignas(32) probe_lanes {
-  using lanes = std::array<std::uint32_t, scattered_spots::most>;
+[[gnu::always_inline]] BLOOMERY_AVX2 inline __m256i load_vector(const void* from) {
+  return _mm256_loadu_si256(static_cast<const __m256i*>(from));
+}
 
-  lanes low_powers;
-  lanes high_powers;
-  lanes rounds;
-  lanes ones;  ///< GCC would build this and the next from scalars, in every call.
-  lanes low_five_bits;
-};
-
-inline constexpr auto lanes_by_probes = [] {
-  std::array<probe_lanes, scattered_spots::most + 1> all{};
-  for (std::uint32_t probes = 1; probes < all.size(); ++probes) {
-    for (std::uint32_t lane = 0; lane < scattered_spots::most; ++lane) {
-      const std::uint32_t round = std::min(lane, probes - 1);
-      all[probes].low_powers[lane] = static_cast<std::uint32_t>(probe_powers[round]);
-      all[probes].high_powers[lane] = static_cast<std::uint32_t>(probe_powers[round] >> 32);
-      all[probes].rounds[lane] = round;
-      all[probes].ones[lane] = 1;
-      all[probes].low_five_bits[lane] = 31;
-    }
-  }
-  return all;
-}();
-
-template <cell_policy Cell>
+template <built_in_scattered Layout, cell_policy Cell, std::uint32_t Probes>
 class eight_cells {
  public:
-  template <built_in_scattered Layout>
-  [[gnu::always_inline]] BLOOMERY_AVX2 eight_cells(const Layout& layout, digest hashed)
-      : count_(layout.probes) {
-    const probe_lanes& with = lanes_by_probes[count_];
-    vec cells = in_window(with, hashed.value ^ Layout::state_salt, layout.window_cells);
+  /// Only `set`, `insert` and `erase` write to the words.
+  [[gnu::always_inline]] BLOOMERY_AVX2 eight_cells(const Layout& layout, const word* words,
+                                                   digest hashed)
+      : halves_(reinterpret_cast<half_word*>(const_cast<word*>(words))) {
+    // Hidden from GCC, which would build each uniform constant from a scalar.
+    asm("" : "+r"(constants_));
+    cells_ = in_window(hashed.value ^ Layout::state_salt, layout.window_cells);
     if constexpr (std::same_as<Layout, layout::partitioned>)
-      cells += load(with.rounds.data()) * layout.stride;
-    if (layout.regions != 1) {
+      cells_ += load(constants_->rounds) * layout.stride;
+    // The layout of the code favours small filters. A large one waits for memory anyway.
+    if (layout.regions != 1) [[unlikely]] {
       const word first = detail::scale(hashed.value, layout.regions) * layout.region_cells;
-      first_ = first / half_cells;
-      cells += static_cast<std::uint32_t>(first % half_cells);
+      halves_ += first / half_cells;
+      cells_ += static_cast<std::uint32_t>(first % half_cells);
     }
-    places_ = cells / half_cells;
-    ones_ = load(with.ones.data()) << (cells * Cell::bits & load(with.low_five_bits.data()));
+    places_ = as_pairs(cells_ / half_cells);
   }
 
-  /// Returns the half word that the places count from.
-  [[gnu::always_inline]] BLOOMERY_AVX2 std::size_t store(scattered_spots& spots) const {
-    std::memcpy(spots.places.data(), &places_, sizeof places_);
-    std::memcpy(spots.ones.data(), &ones_, sizeof ones_);
-    asm("" : "+m"(spots));  // As `spilled`.
-    return first_;
+  [[gnu::always_inline]] BLOOMERY_AVX2 bool all_occupied() const {
+    if constexpr (counting_cell<Cell>) {
+      return !any((gather() & in_cells(constants_->full_counters)) == 0);
+    } else {
+      return _mm256_testc_si256(__m256i(gather()), __m256i(in_cells(constants_->ones))) != 0;
+    }
   }
 
-  [[gnu::always_inline]] BLOOMERY_AVX2 bool all_occupied(const word* words) const {
-    scattered_spots spots;
-    std::memcpy(spots.places.data(), &places_, sizeof places_);
-    asm("" : "+m"(spots.places));
-    return all_occupied(gather(words, spots));
-  }
-
-  /// False, with nothing done, if a counter has reached eight: all lanes may name that one.
-  [[gnu::always_inline]] BLOOMERY_AVX2 bool try_raise(word* words, bool& were_occupied) const {
-    scattered_spots spots;
-    half_word* const halves = reinterpret_cast<half_word*>(words) + store(spots);
-    const vec found = gather(words, spots);
-    were_occupied = all_occupied(found);
-    if (_mm256_testz_si256(__m256i(found), __m256i(ones_ * Cell::high)) == 0) return false;
+  /// Sets the bits by the byte, so that one word holds the masks of all eight.
+  [[gnu::always_inline]] BLOOMERY_AVX2 void set() const {
+    const pairs places = as_pairs(cells_ / CHAR_BIT);
+    const vec ones = load(constants_->ones) << (cells_ & load(constants_->low_three_bits));
+    const __m256i packed = _mm256_permutevar8x32_epi32(
+        _mm256_shuffle_epi8(__m256i(ones), __m256i(load(constants_->low_bytes))),
+        _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7));
+    auto masks = word(_mm_cvtsi128_si64(_mm256_castsi256_si128(packed)));
+    auto* const bytes = reinterpret_cast<std::uint8_t*>(halves_);
 #pragma GCC unroll 8
-    for (std::size_t at = 0; at < scattered_spots::most; ++at) {
-      halves[spots.places[at]] += spots.ones[at];
-      if (at + 1 == count_) break;
-    }
-    return true;
+    for (std::uint32_t lane = 0; lane < Probes; ++lane, masks = opaque(masks >> CHAR_BIT))
+      bytes[lane_of(places[lane / 2], lane)] |= static_cast<std::uint8_t>(masks);
   }
 
-  /// One after another, since two lanes may name one counter.
-  [[gnu::always_inline]] BLOOMERY_AVX2 bool lower_if_occupied(word* words) const {
-    scattered_spots spots;
-    half_word* const halves = reinterpret_cast<half_word*>(words) + store(spots);
-    if (!all_occupied(gather(words, spots))) return false;
-#pragma GCC unroll 8
-    for (std::size_t at = 0; at < scattered_spots::most; ++at) {
-      const std::uint32_t full = spots.ones[at] * std::uint32_t{Cell::max};
-      const std::uint32_t value = halves[spots.places[at]] & full;
-      if (value != 0 && value != full) [[likely]]
-        halves[spots.places[at]] -= spots.ones[at];
-      if (at + 1 == count_) break;
-    }
+  /// True if a counter was zero. A plain addition is safe only below eight, since all lanes may
+  /// name one counter: `raise_carefully` takes the other keys.
+  template <std::predicate Raise>
+  [[gnu::always_inline]] BLOOMERY_AVX2 bool insert(Raise raise_carefully) const {
+    const vec at_top = gather() >> shifts() << (32 - Cell::bits);
+    if (_mm256_movemask_ps(__m256(at_top)) != 0) [[unlikely]]
+      return raise_carefully();
+    update(std::plus{});
+    return any(at_top == 0);
+  }
+
+  /// False, with nothing done, if a counter is zero. A plain subtraction is wrong for a counter
+  /// that is full, or that two lanes name: `lower_carefully` takes those keys.
+  template <std::predicate Lower>
+  [[gnu::always_inline]] BLOOMERY_AVX2 bool erase(Lower lower_carefully) const {
+    const vec full = in_cells(constants_->full_counters);
+    const vec counters = gather() & full;
+    if (any(counters == 0)) return false;
+    if (any((counters == full) | may_coincide())) [[unlikely]]
+      return lower_carefully();
+    update(std::minus{});
     return true;
   }
 
  private:
   using vec [[gnu::vector_size(32)]] = std::uint32_t;
-  static constexpr std::uint32_t half_cells = 32 / Cell::bits;
+  using flags [[gnu::vector_size(32)]] = std::int32_t;
+  /// The lanes of a vector in scalar registers, two to a word. A move out of a vector costs more
+  /// than the shift that splits a word: lane by lane, an insert was a fifth slower.
+  using pairs = std::array<word, probe_lanes::count / 2>;
 
-  [[gnu::always_inline]] BLOOMERY_AVX2 static vec load(const std::uint32_t* from) {
-    return vec(_mm256_loadu_si256(reinterpret_cast<const __m256i*>(from)));
+  static constexpr std::uint32_t half_cells = 32 / Cell::bits;
+  static constexpr probe_lanes constants{Probes};
+
+  [[gnu::always_inline]] BLOOMERY_AVX2 static vec load(const probe_lanes::lanes& from) {
+    return vec(load_vector(from.data()));
+  }
+
+  [[gnu::always_inline]] BLOOMERY_AVX2 static bool any(flags set) {
+    return _mm256_movemask_epi8(__m256i(set)) != 0;
+  }
+
+  /// Keeps the compiler from tracing a value back, and so from extracting each half by itself.
+  [[gnu::always_inline]] static word opaque(word value) {
+    asm("" : "+r"(value));
+    return value;
+  }
+
+  [[gnu::always_inline]] BLOOMERY_AVX2 static pairs as_pairs(vec lanes) {
+    using four_words [[gnu::vector_size(32)]] = word;
+    const auto all = four_words(lanes);
+    return {opaque(all[0]), opaque(all[1]), opaque(all[2]), opaque(all[3])};
+  }
+
+  [[gnu::always_inline]] static std::uint32_t lane_of(word pair, std::uint32_t lane) {
+    return static_cast<std::uint32_t>(pair >> lane % 2 * 32);
   }
 
   /// The cell that each step from `start` picks in a window. Only a state's top half counts: it is
   /// that of the product of the low halves, plus the two cross products.
-  [[gnu::always_inline]] BLOOMERY_AVX2 static vec in_window(const probe_lanes& with, word start,
-                                                            std::uint32_t window) {
-    const vec low = vec{} + static_cast<std::uint32_t>(start);
-    const vec high = vec{} + static_cast<std::uint32_t>(start >> 32);
-    const vec powers = load(with.low_powers.data());
-    const vec states =
-        top_of_products(powers, low) + powers * high + load(with.high_powers.data()) * low;
-    return top_of_products(states, vec{} + window);
+  [[gnu::always_inline]] BLOOMERY_AVX2 vec in_window(word start, std::uint32_t window) const {
+    const __m128i both = _mm_cvtsi64_si128(std::int64_t(start));
+    const auto low = vec(_mm256_broadcastd_epi32(both));
+    const auto high = vec(_mm256_broadcastd_epi32(_mm_srli_epi64(both, 32)));
+    const auto& wide = constants_->wide_low_powers;
+    const auto states =
+        __m256i(load(constants_->low_powers) * high + load(constants_->high_powers) * low +
+                top_of_products(load_vector(wide[0].data()), load_vector(wide[1].data()), low));
+    return top_of_products(states, _mm256_srli_epi64(states, 32), vec{} + window);
   }
 
-  /// All lanes of `factor` are the same.
-  [[gnu::always_inline]] BLOOMERY_AVX2 static vec top_of_products(vec values, vec factor) {
-    const __m256i even = _mm256_mul_epu32(__m256i(values), __m256i(factor));
-    const __m256i odd = _mm256_mul_epu32(_mm256_srli_epi64(__m256i(values), 32), __m256i(factor));
-    return vec(_mm256_blend_epi32(_mm256_srli_epi64(even, 32), odd, 0b10101010));
+  /// Multiplies the low half of each word by `factor`, whose lanes are all the same. Every four
+  /// lanes of the result have the top halves of two products from `a`, and then of two from `b`.
+  [[gnu::always_inline]] BLOOMERY_AVX2 static vec top_of_products(__m256i a, __m256i b,
+                                                                  vec factor) {
+    return vec(_mm256_shuffle_ps(__m256(_mm256_mul_epu32(a, __m256i(factor))),
+                                 __m256(_mm256_mul_epu32(b, __m256i(factor))), 0b11011101));
   }
 
-  // Plain loads, which were faster than the gather instruction.
-  [[gnu::always_inline]] BLOOMERY_AVX2 vec gather(const word* words,
-                                                  const scattered_spots& spots) const {
-    const half_word* const from = reinterpret_cast<const half_word*>(words) + first_;
-    const auto& at = spots.places;
-    return vec{from[at[0]], from[at[1]], from[at[2]], from[at[3]],
-               from[at[4]], from[at[5]], from[at[6]], from[at[7]]};
+  /// Where each lane's cell begins in its half word.
+  [[gnu::always_inline]] BLOOMERY_AVX2 vec shifts() const {
+    return cells_ * Cell::bits & load(constants_->low_five_bits);
   }
 
-  [[gnu::always_inline]] BLOOMERY_AVX2 bool all_occupied(vec found) const {
-    if constexpr (counting_cell<Cell>) {
-      return _mm256_movemask_epi8(__m256i((found & (ones_ * Cell::max)) == 0)) == 0;
+  [[gnu::always_inline]] BLOOMERY_AVX2 vec in_cells(const probe_lanes::lanes& values) const {
+    return load(values) << shifts();
+  }
+
+  /// The half words of `Count` lanes from `First`, repeated across the vector. Broadcasts and
+  /// blends were faster than both inserts into lanes and the gather instruction.
+  template <std::uint32_t First = 0, std::uint32_t Count = probe_lanes::count>
+  [[gnu::always_inline]] BLOOMERY_AVX2 vec gather() const {
+    if constexpr (Count == 1 || First + 1 >= Probes) {
+      constexpr std::uint32_t lane = std::min(First, Probes - 1);
+      return vec{} + halves_[lane_of(places_[lane / 2], lane)];
     } else {
-      return _mm256_testc_si256(__m256i(found), __m256i(ones_)) != 0;
+      constexpr int upper_lanes = Count == 2 ? 0b10101010 : Count == 4 ? 0b11001100 : 0b11110000;
+      const vec lower = gather<First, Count / 2>();
+      const vec upper = gather<First + Count / 2, Count / 2>();
+      return vec(_mm256_blend_epi32(__m256i(lower), __m256i(upper), upper_lanes));
     }
   }
 
-  std::uint32_t count_;
-  std::size_t first_ = 0;
-  vec places_;
-  vec ones_;  ///< The lowest bit of each cell.
+  /// Replaces each counter's half word by `change` of it and its lowest bit. One after another,
+  /// since two counters may share a half word.
+  template <std::invocable<std::uint32_t, std::uint32_t> Change>
+  [[gnu::always_inline]] BLOOMERY_AVX2 void update(Change change) const {
+    const pairs ones = as_pairs(in_cells(constants_->ones));
+    // Splitting the places again is cheaper than saving registers for the addresses of `gather`.
+    const pairs places{opaque(places_[0]), opaque(places_[1]), opaque(places_[2]),
+                       opaque(places_[3])};
+#pragma GCC unroll 8
+    for (std::uint32_t lane = 0; lane < Probes; ++lane) {
+      half_word& cells = halves_[lane_of(places[lane / 2], lane)];
+      cells = change(cells, lane_of(ones[lane / 2], lane));
+    }
+  }
+
+  /// Some flag is set if two probes name one cell. Only the cells' low 16 bits are compared, so
+  /// that two comparisons cover all 28 pairs; that raises a false alarm for one key in 2,000.
+  [[gnu::always_inline]] BLOOMERY_AVX2 flags may_coincide() const {
+    if constexpr (std::same_as<Layout, layout::partitioned>) return flags{};
+    const __m256i low_bits_first = _mm256_set1_epi64x(0x0d0c090805040100);
+    const __m256i all =
+        _mm256_permute4x64_epi64(_mm256_shuffle_epi8(__m256i(cells_), low_bits_first), 0b10001000);
+    const __m256i closer = _mm256_shuffle_epi8(all, load_vector(constants_->rotations[0].data()));
+    const __m256i further = _mm256_shuffle_epi8(all, load_vector(constants_->rotations[1].data()));
+    return flags(_mm256_cmpeq_epi16(all, closer) | _mm256_cmpeq_epi16(all, further));
+  }
+
+  const probe_lanes* constants_ = &constants;
+  half_word* halves_;  ///< The one in which the key's region begins.
+  vec cells_;          ///< Counted from `halves_`.
+  pairs places_;       ///< The half word of each cell, counted likewise.
 };
 
 }  // namespace bloomery::kernel::avx2

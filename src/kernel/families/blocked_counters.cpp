@@ -3,6 +3,6 @@
 namespace bloomery::kernel {
 
 template struct family<batches<layout::blocked, cell::counter>>;
-template struct family<single_calls<layout::blocked, cell::counter>>;
+template struct family<blocked_calls<cell::counter>>;
 
 }  // namespace bloomery::kernel

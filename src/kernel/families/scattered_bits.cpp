@@ -3,7 +3,7 @@
 namespace bloomery::kernel {
 
 template struct family<batches<layout::scattered, cell::bit>>;
-template struct family<single_calls<layout::classic, cell::bit>>;
-template struct family<single_calls<layout::partitioned, cell::bit>>;
+template struct family<scattered_calls<layout::classic, cell::bit>>;
+template struct family<scattered_calls<layout::partitioned, cell::bit>>;
 
 }  // namespace bloomery::kernel

@@ -3,7 +3,7 @@
 namespace bloomery::kernel {
 
 template struct family<batches<layout::scattered, cell::counter>>;
-template struct family<single_calls<layout::classic, cell::counter>>;
-template struct family<single_calls<layout::partitioned, cell::counter>>;
+template struct family<scattered_calls<layout::classic, cell::counter>>;
+template struct family<scattered_calls<layout::partitioned, cell::counter>>;
 
 }  // namespace bloomery::kernel

@@ -19,6 +19,7 @@
 #include "pipeline.hpp"
 #include "sieve.hpp"
 #include "singles.hpp"
+#include "erases.hpp"
 #include "sweeps.hpp"
 // clang-format on
 
@@ -63,7 +64,7 @@ struct families {
     calls.contains = scattered_sieve<V, Cell>::run;
     calls.insert = run_pipeline<V, scattered_sequence<V, Cell>, action::insert>;
     if constexpr (counting_cell<Cell>) {
-      calls.erase = run_pipeline<V, scattered_sequence<V, Cell>, action::erase>;
+      calls.erase = erase_scattered<V, Cell>;
     }
     return calls;
   }
@@ -93,26 +94,21 @@ struct families {
     return calls;
   }
 
-  template <std::derived_from<layout::scattered> Layout, cell_policy Cell>
-  static constexpr auto of(single_calls<Layout, Cell> calls) {
-    using singles = scattered_singles<V, Layout, Cell>;
-    calls.contains = singles::contains;
-    if constexpr (counting_cell<Cell>) {
-      calls.insert = singles::insert;
-      calls.erase = singles::erase;
-    } else if constexpr (V::width > 1) {
-      calls.locate = singles::locate;
-    }
+  template <class Layout, class Cell>
+  static constexpr auto of(scattered_calls<Layout, Cell> calls) {
+    scattered_singles<V, Layout, Cell>::fill(calls);
     return calls;
   }
 
   template <cell_policy Cell>
-  static constexpr auto of(single_calls<layout::blocked, Cell> calls) {
+  static constexpr auto of(blocked_calls<Cell> calls) {
     using singles = blocked_singles<Line<V, Cell>, Cell>;
     calls.contains = singles::contains;
     calls.insert = singles::insert;
+    calls.insert_two_lines = singles::insert_two_lines;
     calls.test_line = singles::test_line;
     calls.raise_line = singles::raise_line;
+    calls.newest_match = singles::newest_match;
     if constexpr (counting_cell<Cell>) {
       calls.erase = singles::erase;
       calls.raise = singles::raise;

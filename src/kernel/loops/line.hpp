@@ -8,7 +8,7 @@ namespace bloomery::kernel::BLOOMERY_CPU {
 
 /// Each byte of a pattern is the shift that takes its cell to the lane's top. `raise` and `test`
 /// tell whether all of those cells were occupied, and `vacancies` how many are not. Without a
-/// `spill`, `raise` takes only bits, and counters below eight.
+/// `spill`, `raise` takes only bits, and counters up to eight.
 template <class V, class Cell>
 struct vector_line {
   static constexpr unsigned words = layout::blocked::lanes;
@@ -18,6 +18,13 @@ struct vector_line {
     vec all = ~vec{};
     for (unsigned at = 0; at < words; at += V::width) all &= occupied(at_top(block, pattern, at));
     return V::all_signs(all);
+  }
+
+  /// As `test`, for a loop that tests one pattern in many blocks. Its mask costs more to make than
+  /// the shifts, and less to apply, and the compiler makes it once.
+  BLOOMERY_KERNEL static bool test_by_mask(const word* block, const word& pattern) noexcept
+      requires(V::width == words) {
+    return V::all_overlap(V::load(block), top_one * Cell::max >> V::bytes_of(pattern, 0));
   }
 
   BLOOMERY_KERNEL static unsigned vacancies(const word* block, const word& pattern) noexcept {
@@ -35,7 +42,7 @@ struct vector_line {
     for (unsigned at = 0; at < words; at += V::width) {
       const vec cells = V::load(block + at);
       const vec shift = V::bytes_of(pattern, at);
-      // The counters are below eight, so adding seven carries into the sign unless they are zero.
+      // The counters are at most eight, so adding seven carries into the sign unless they are zero.
       all &= (cells << shift) + top_one * (Cell::max / 2);
       store(block + at,
             counting_cell<Cell> ? cells + (top_one >> shift) : cells | top_one >> shift);
@@ -43,10 +50,15 @@ struct vector_line {
     return V::all_signs(all);
   }
 
-  BLOOMERY_KERNEL static bool raise(word* block, const word& pattern, spill to) noexcept {
+  /// Whether one of the pattern's counters has reached eight.
+  BLOOMERY_KERNEL static bool has_high(const word* block, const word& pattern) noexcept {
     vec any{};
     for (unsigned at = 0; at < words; at += V::width) any |= at_top(block, pattern, at);
-    if (V::signs(any) != 0) [[unlikely]]
+    return V::signs(any) != 0;
+  }
+
+  BLOOMERY_KERNEL static bool raise(word* block, const word& pattern, spill to) noexcept {
+    if (has_high(block, pattern)) [[unlikely]]
       return raise_high_line(block, pattern, to);
     return raise(block, pattern);
   }

@@ -2,6 +2,7 @@
 // decides how many of a caller's cache misses overlap.
 
 #include <concepts>
+#include <cstddef>
 #include <cstdint>
 
 #include "bloomery/detail/kernel/table.hpp"
@@ -18,52 +19,69 @@ constexpr counter_masks in_pair;
 
 template <class V, class Layout, cell_policy Cell>
 struct scattered_singles {
-  BLOOMERY_KERNEL static bool contains(const Layout& layout, const word* words,
-                                       digest hashed) noexcept {
-    if constexpr (has_vectors) {
-      if (layout.probes <= scattered_spots::most) [[likely]]
-        return all_at_once(layout, hashed).all_occupied(words);
+  /// Enters each call's versions, from `Version` on.
+  template <std::uint32_t Version = 0>
+  static constexpr void fill(scattered_calls<Layout, Cell>& calls) {
+    if constexpr (Version == 0 || V::width == 1) {
+      calls.contains[Version] = by_threes;
+      if constexpr (counting_cell<Cell>) {
+        calls.insert[Version] = raise_each;
+        calls.erase[Version] = erase_each;
+      }
+    } else {
+      calls.contains[Version] = contains<Version>;
+      if constexpr (counting_cell<Cell>) {
+        calls.insert[Version] = insert<Version>;
+        calls.erase[Version] = erase<Version>;
+      } else {
+        calls.insert[Version] = set<Version>;
+      }
     }
-    return by_threes(layout, words, hashed);
-  }
-
-  BLOOMERY_KERNEL static bool insert(const Layout& layout, word* words, digest hashed,
-                                     excess& table) noexcept {
-    if constexpr (has_vectors) {
-      bool present = false;
-      if (layout.probes <= scattered_spots::most &&
-          all_at_once(layout, hashed).try_raise(words, present)) [[likely]]
-        return !present;
-    }
-    return raise_each(layout, words, hashed, table);
-  }
-
-  BLOOMERY_KERNEL static bool erase(const Layout& layout, word* words, digest hashed) noexcept {
-    if constexpr (has_vectors) {
-      if (layout.probes <= scattered_spots::most) [[likely]]
-        return all_at_once(layout, hashed).lower_if_occupied(words);
-    }
-    return lower_each(layout, words, hashed);
-  }
-
-  BLOOMERY_KERNEL static std::size_t locate(const Layout& layout, digest hashed,
-                                            scattered_spots& spots) noexcept {
-    return all_at_once(layout, hashed).store(spots);
+    if constexpr (Version < Layout::vector_probes) fill<Version + 1>(calls);
   }
 
  private:
   using sequence = scattered_sequence<V, Cell>;
-  static constexpr bool has_vectors = V::width > 1;
 
-  /// A probe to each lane, and no branch that hangs on a cell.
+  // A probe to each lane, and no branch that hangs on one cell.
+
+  template <std::uint32_t Probes>
   [[gnu::always_inline]] BLOOMERY_KERNEL static auto all_at_once(const Layout& layout,
-                                                                 digest hashed) {
-    return typename V::template eight_cells<Cell>(layout, hashed);
+                                                                 const word* words, digest hashed) {
+    return typename V::template eight_cells<Layout, Cell, Probes>(layout, words, hashed);
   }
+
+  template <std::uint32_t Probes>
+  BLOOMERY_KERNEL static bool contains(const Layout& layout, const word* words,
+                                       digest hashed) noexcept {
+    return all_at_once<Probes>(layout, words, hashed).all_occupied();
+  }
+
+  template <std::uint32_t Probes>
+  BLOOMERY_KERNEL static void set(const Layout& layout, word* words, digest hashed) noexcept {
+    all_at_once<Probes>(layout, words, hashed).set();
+  }
+
+  template <std::uint32_t Probes>
+  BLOOMERY_KERNEL static bool insert(const Layout& layout, word* words, digest hashed,
+                                     excess& table) noexcept {
+    return all_at_once<Probes>(layout, words, hashed).insert([&] {
+      return raise_each(layout, words, hashed, table);
+    });
+  }
+
+  template <std::uint32_t Probes>
+  BLOOMERY_KERNEL static bool erase(const Layout& layout, word* words, digest hashed) noexcept {
+    return all_at_once<Probes>(layout, words, hashed).erase([&] {
+      return lower_each(layout, words, hashed);
+    });
+  }
+
+  // One probe after another.
 
   /// True if a counter was zero.
   [[gnu::noinline]] BLOOMERY_KERNEL static bool raise_each(const Layout& layout, word* words,
-                                                           digest hashed, excess& table) {
+                                                           digest hashed, excess& table) noexcept {
     typename Layout::cursor at(layout, hashed);
     bool was_new = false;
     for (std::uint32_t left = layout.probes; left != 0; --left) {
@@ -79,9 +97,14 @@ struct scattered_singles {
     return was_new;
   }
 
+  [[gnu::noinline]] BLOOMERY_KERNEL static bool erase_each(const Layout& layout, word* words,
+                                                           digest hashed) noexcept {
+    return by_threes(layout, words, hashed) && lower_each(layout, words, hashed);
+  }
+
+  /// Always true, so that an erase can end with a jump to it.
   [[gnu::noinline]] BLOOMERY_KERNEL static bool lower_each(const Layout& layout, word* words,
                                                            digest hashed) {
-    if (!by_threes(layout, words, hashed)) return false;
     typename Layout::cursor at(layout, hashed);
     for (std::uint32_t left = layout.probes; left != 0; --left) {
       const word cell = at.next();
@@ -92,7 +115,7 @@ struct scattered_singles {
 
   /// Three probes turn seven of eight absent keys away, so that branch is seldom mispredicted.
   [[gnu::noinline]] BLOOMERY_KERNEL static bool by_threes(const Layout& layout, const word* words,
-                                                          digest hashed) {
+                                                          digest hashed) noexcept {
     typename Layout::cursor at(layout, hashed);
     word all = 1;
     std::uint32_t left = layout.probes;
@@ -127,15 +150,57 @@ struct blocked_singles {
 
   BLOOMERY_KERNEL static bool contains(const blocked& layout, const word* words,
                                        digest hashed) noexcept {
-    return is_narrow(layout) ? test_each<narrow>(layout, words, hashed)
-                             : test_each<Line>(layout, words, hashed);
+    if (is_narrow(layout)) [[unlikely]]
+      return test_narrow(layout, words, hashed);
+    return test_each<Line>(layout, words, hashed);
   }
 
   template <std::same_as<excess>... Excess>
-  BLOOMERY_KERNEL static bool insert(const blocked& layout, word* words, digest hashed,
-                                     Excess&... table) noexcept {
-    return is_narrow(layout) ? raise_each<narrow>(layout, words, hashed)
-                             : raise_each<Line>(layout, words, hashed, spill{words, &table}...);
+  [[gnu::noinline]] BLOOMERY_KERNEL static bool insert(const blocked& layout, word* words,
+                                                       digest hashed, Excess&... table) noexcept {
+    if (is_narrow(layout)) [[unlikely]]
+      return raise_narrow(layout, words, hashed);
+    return raise_each<Line>(layout, words, hashed, spill{words, &table}...);
+  }
+
+  template <std::same_as<excess>... Excess>
+  BLOOMERY_KERNEL static bool insert_two_lines(const blocked& layout, word* words, digest hashed,
+                                               Excess&... table) noexcept {
+    blocked::cursor at(layout, hashed);
+    at.left = 2;  // As it is already, but so that the compiler knows.
+    word* const first = words + at.block * Line::words;
+    const word first_pattern = at.pattern() & Line::pattern_bits;
+    at.advance(layout, hashed);
+    word* const second = words + at.block * Line::words;
+    const word second_pattern = at.pattern() & Line::pattern_bits;
+    if constexpr (counting_cell<Cell>) {
+      // If both lines are one, the second `raise` may meet an eight, which it allows.
+      if (Line::has_high(first, first_pattern) || Line::has_high(second, second_pattern))
+          [[unlikely]]
+        return insert(layout, words, hashed, table...);
+    }
+    const bool in_first = Line::raise(first, first_pattern);
+    const bool in_second = Line::raise(second, second_pattern);
+    return !(in_first && in_second);
+  }
+
+  /// A key has the same pattern in its first block of every slice, so that is worked out once. Few
+  /// slices pass that block, and only those are asked about the key's other blocks.
+  [[gnu::noinline]] BLOOMERY_KERNEL static std::size_t newest_match(const chain_link* link,
+                                                                    std::size_t count,
+                                                                    std::size_t stride,
+                                                                    digest hashed) noexcept {
+    const word pattern = blocked::pattern_of(hashed.value) & Line::pattern_bits;
+    for (;; link = older(link, stride)) {
+      const word* const line =
+          link->lines + detail::scale(hashed.value, link->line_count) * Line::words;
+      if (test_in_loop(line, pattern)) [[unlikely]]
+        break;
+      if (--count == 0) return 0;
+    }
+    if (link->probing.only_block_lane_cells == word_bits / Cell::bits) return count;
+    return is_narrow(link->probing) ? confirm_match<test_narrow>(link, count, stride, hashed)
+                                    : confirm_match<test_after_first>(link, count, stride, hashed);
   }
 
   BLOOMERY_KERNEL static bool erase(const blocked& layout, word* words, digest hashed) noexcept {
@@ -175,6 +240,49 @@ struct blocked_singles {
 
   static bool is_narrow(const blocked& layout) {
     return !counting_cell<Cell> && layout.lane_cells != word_bits;
+  }
+
+  [[gnu::always_inline]] BLOOMERY_KERNEL static bool test_in_loop(const word* block,
+                                                                  const word& pattern) {
+    if constexpr (requires { Line::test_by_mask(block, pattern); })
+      return Line::test_by_mask(block, pattern);
+    return Line::test(block, pattern);
+  }
+
+  static const chain_link* older(const chain_link* link, std::size_t stride) {
+    return reinterpret_cast<const chain_link*>(reinterpret_cast<const std::byte*>(link) - stride);
+  }
+
+  // These three are apart, so that the usual calls have fewer registers to save.
+
+  [[gnu::noinline]] BLOOMERY_KERNEL static bool test_narrow(const blocked& layout,
+                                                            const word* words, digest hashed) {
+    return test_each<narrow>(layout, words, hashed);
+  }
+
+  [[gnu::noinline]] BLOOMERY_KERNEL static bool raise_narrow(const blocked& layout, word* words,
+                                                             digest hashed) {
+    return raise_each<narrow>(layout, words, hashed);
+  }
+
+  /// As `newest_match`, once the first line of `link` has passed. `Test` does the rest of its
+  /// lookup.
+  template <bool (*Test)(const blocked&, const word*, digest)>
+  [[gnu::noinline]] BLOOMERY_KERNEL static std::size_t confirm_match(const chain_link* link,
+                                                                     std::size_t count,
+                                                                     std::size_t stride,
+                                                                     digest hashed) noexcept {
+    if (Test(link->probing, link->words, hashed)) return count;
+    return count == 1 ? 0 : newest_match(older(link, stride), count - 1, stride, hashed);
+  }
+
+  BLOOMERY_KERNEL static bool test_after_first(const blocked& layout, const word* words,
+                                               digest hashed) {
+    for (blocked::cursor at(layout, hashed); at.advance(layout, hashed);) {
+      if (!Line::test(words + at.block * Line::words, at.pattern() & Line::pattern_bits))
+        return false;
+    }
+    return true;
   }
 
   template <class Block>

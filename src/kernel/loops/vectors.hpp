@@ -30,7 +30,11 @@ inline constexpr std::size_t lines_ahead = 64;
 /// - `signs(a)`: the highest bit of each lane.
 /// - `compress(a, kept)`: the lanes whose bit is set, first; then any of `a`'s lanes.
 /// - `count<Cell>(a)`: the occupied cells of each lane.
-/// - `eight_cells<Cell>`: the probe of one key's scattered cells, if it has more than one lane.
+///
+/// Only some also give:
+///
+/// - `eight_cells<Layout, Cell, Probes>`: the probe of one key's scattered cells.
+/// - `all_overlap(a, b)`: whether the two have a set bit in common in every lane.
 template <class Primitives>
 struct vectors : Primitives {
   using vec = typename Primitives::vec;

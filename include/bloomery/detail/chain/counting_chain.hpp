@@ -44,14 +44,14 @@ class counting_chain : public growing_chain<Slice> {
     return base::describe(std::move(result));
   }
 
-  bool insert(digest hashed) { return insert_among(hashed, all_slices); }
-  bool erase(digest hashed) { return erase_among(hashed, all_slices); }
+  bool insert(digest hashed) { return insert_among(hashed, find_matches(hashed)); }
+  bool erase(digest hashed) { return erase_among(hashed, find_matches(hashed)); }
 
   void insert(std::span<const digest> digests, bool* answers) {
     std::size_t finished = 0;
     insert_in_order(digests, finished, [&] {
       each_sifted(digests, answers, [this, &finished](digest hashed, slice_set suspects) {
-        const bool was_new = insert_among(hashed, suspects);
+        const bool was_new = insert_among(hashed, find_matches(hashed, suspects));
         ++finished;
         return was_new;
       });
@@ -60,7 +60,7 @@ class counting_chain : public growing_chain<Slice> {
 
   void erase(std::span<const digest> digests, bool* answers) {
     each_sifted(digests, answers, [this](digest hashed, slice_set suspects) {
-      return erase_among(hashed, suspects);
+      return erase_among(hashed, find_matches(hashed, suspects));
     });
   }
 
@@ -144,6 +144,14 @@ class counting_chain : public growing_chain<Slice> {
     }
   }
 
+  [[gnu::always_inline]] matches find_matches(digest hashed) {
+    const std::span<member> all = this->list_.items();
+    const std::size_t end = newest_match(all, hashed);
+    if (end == 0) return {};
+    return {&all[end - 1], any_contains(all.first(end - 1), hashed)};
+  }
+
+  /// Asks only the `suspects`.
   [[gnu::always_inline]] matches find_matches(digest hashed, slice_set suspects) {
     const std::span<member> all = this->list_.items();
     matches found;
@@ -158,8 +166,7 @@ class counting_chain : public growing_chain<Slice> {
     return found;
   }
 
-  bool insert_among(digest hashed, slice_set suspects) {
-    const matches found = find_matches(hashed, suspects);
+  bool insert_among(digest hashed, matches found) {
     if (found.newest == nullptr) {
       member& target = slice_with_room();
       raise(target, hashed);
@@ -178,8 +185,7 @@ class counting_chain : public growing_chain<Slice> {
     return found.newest == nullptr;
   }
 
-  bool erase_among(digest hashed, slice_set suspects) {
-    const matches found = find_matches(hashed, suspects);
+  bool erase_among(digest hashed, matches found) {
     if (found.newest == nullptr) return false;
     member* target = found.newest;
     if (const auto noted = ledger_.notes.find(hashed); noted != ledger_.notes.end()) {

@@ -1,6 +1,7 @@
 // A chain's slices, and their list.
 #pragma once
 
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <iterator>
@@ -13,12 +14,44 @@
 
 namespace bloomery::detail {
 
+/// Slices that a kernel can search many of in one call. Vector loads are not atomic, and a user's
+/// own storage may move its words at any time, which would leave a `chain_link` dangling.
 template <class Slice>
-struct sized_slice {
+concept linkable_slice =
+    std::same_as<typename Slice::layout_type, layout::blocked> &&
+    kernel::built_in_cell<typename Slice::cell_type> && !Slice::access_type::concurrent &&
+    (std::same_as<typename Slice::storage_type, storage::view> ||
+     !std::same_as<typename Slice::allocator_type, no_allocator>);
+
+/// A slice of a chain, and its `kernel::chain_link` if it can have one.
+template <class Slice>
+struct linked_slice {
+  linked_slice(Slice made) : cells(std::move(made)) {}
+
+  Slice cells;
+};
+
+template <linkable_slice Slice>
+struct linked_slice<Slice> {
+  linked_slice(Slice made)
+      : cells(std::move(made)),
+        link(cells.storage().words().data(), cells.layout(), Slice::cell_type::bits) {}
+  // Only a copy has its words at another address.
+  linked_slice(const linked_slice& other) : linked_slice(other.cells) {}
+  linked_slice(linked_slice&&) noexcept = default;
+  linked_slice& operator=(const linked_slice& other) { return *this = linked_slice(other); }
+  linked_slice& operator=(linked_slice&&) noexcept = default;
+  ~linked_slice() = default;
+
+  Slice cells;
+  kernel::chain_link link;
+};
+
+template <class Slice>
+struct sized_slice : linked_slice<Slice> {
   using access = typename Slice::access_type;
   using allocator_type = typename Slice::allocator_type;
 
-  Slice cells;
   std::uint64_t capacity;
   double error_rate;
   /// See `slice_descriptor::load`. Writers contend for it, so it has a cache line to itself.
@@ -43,7 +76,7 @@ struct sized_slice {
   }
 
   [[nodiscard]] slice_descriptor describe() const {
-    return {cells.shape(), capacity, error_rate, access::load(load)};
+    return {this->cells.shape(), capacity, error_rate, access::load(load)};
   }
 };
 

@@ -12,11 +12,25 @@
 
 namespace bloomery::detail {
 
-/// Newest first: that is where most of the keys are.
+/// The number of slices up to and including the newest that matches, or zero if none does. The
+/// newest are asked first, since they hold most of the keys.
+template <std::ranges::bidirectional_range Slices>
+[[nodiscard, gnu::always_inline]] inline std::size_t newest_match(Slices all, digest hashed) {
+  using slice_type = decltype(all.back().cells);
+  std::size_t count = all.size();
+  if constexpr (linkable_slice<slice_type>) {
+    if (count <= 1) return count == 1 && all.back().cells.contains(hashed) ? 1 : 0;
+    const auto& calls = kernel::single<kernel::blocked_calls<typename slice_type::cell_type>>();
+    return calls.newest_match(&all.back().link, count, sizeof all.back(), hashed);
+  } else {
+    while (count != 0 && !all[count - 1].cells.contains(hashed)) --count;
+    return count;
+  }
+}
+
 template <std::ranges::bidirectional_range Slices>
 [[nodiscard]] bool any_contains(Slices all, digest hashed) {
-  return std::any_of(all.rbegin(), all.rend(),
-                     [hashed](const auto& each) { return each.cells.contains(hashed); });
+  return newest_match(all, hashed) != 0;
 }
 
 /// Sets `bit` in each of `sets` whose flag is set.

@@ -37,67 +37,47 @@ struct accelerator<Layout, Cell> {
 
   [[gnu::always_inline]] static bool contains(const Layout& probing, const word* words,
                                               digest hashed) noexcept {
-#ifdef __x86_64__
-    // From RAM, an absent key is better off fetching only three bits, and with no call on its way.
-    // Counters take too many instructions one by one for that to pay.
-    constexpr std::uint32_t cached_regions = 32;
-    if (!counting_cell<Cell> && probing.regions > cached_regions && probing.probes > 3 &&
-        probing.probes <= scattered_spots::most) {
-      typename Layout::cursor at(probing, hashed);
-      word all = get_bit(words, at.next());
-      all &= get_bit(words, at.next());
-      all &= get_bit(words, at.next());
-      if (all % 2 == 0) return false;
-    }
-#endif
-    return single<Layout, Cell>().contains(probing, words, hashed);
+    return single<calls>().contains[probing.probes_in_vector](probing, words, hashed);
   }
 
   [[gnu::always_inline]] static bool insert(const Layout& probing, word* words, digest hashed,
                                             excess& table) noexcept {
-    return single<Layout, Cell>().insert(probing, words, hashed, table);
+    return single<calls>().insert[probing.probes_in_vector](probing, words, hashed, table);
   }
 
-  /// Bits are inlined, so that a caller who ignores the answer does not pay for it.
+  /// The answer is found apart, so that the compiler can drop that code where it is not used.
   [[gnu::always_inline]] static bool insert(const Layout& probing, word* words,
                                             digest hashed) noexcept {
-    const std::uint32_t probes = probing.probes;
 #ifdef __x86_64__
-    const auto locate = single<Layout, Cell>().locate;
-    if (probes <= scattered_spots::most && locate != nullptr) [[likely]] {
-      scattered_spots spots;
-      half_word* halves = reinterpret_cast<half_word*>(words) + locate(probing, hashed, spots);
-      asm("" : "+r"(halves));  // GCC would repeat that addition for each probe.
-      std::uint32_t missing = 0;
-#pragma GCC unroll 8
-      for (std::size_t at = 0; at < scattered_spots::most; ++at) {
-        half_word& cells = halves[spots.places[at]];
-        missing |= spots.ones[at] & ~cells;
-        cells |= spots.ones[at];
-        if (at + 1 == probes) break;
-      }
-      return missing != 0;
+    if (const auto set = single<calls>().insert[probing.probes_in_vector]) [[likely]] {
+      const bool was_present = droppable_contains(probing, words, hashed);
+      set(probing, words, hashed);
+      return !was_present;
     }
 #endif
     typename Layout::cursor at(probing, hashed);
     word all = 1;
 #pragma GCC unroll 4
-    for (std::uint32_t left = probes; left != 0; --left) all &= set_bit(words, at.next());
+    for (std::uint32_t left = probing.probes; left != 0; --left) all &= set_bit(words, at.next());
     return all == 0;
   }
 
   static bool erase(const Layout& probing, word* words,
                     digest hashed) noexcept requires counting_cell<Cell> {
-    return single<Layout, Cell>().erase(probing, words, hashed);
+    return single<calls>().erase[probing.probes_in_vector](probing, words, hashed);
   }
 
  private:
-  // Each returns what the bit was, in the lowest place.
+  using calls = scattered_calls<Layout, Cell>;
 
-  [[gnu::always_inline]] static word get_bit(const word* words, std::uint64_t bit) noexcept {
-    return words[bit / word_bits] >> bit % word_bits;
+  /// A compiler cannot know that a call through a pointer has no effects, unless this says so.
+  [[gnu::pure, gnu::noinline]] static bool droppable_contains(const Layout& probing,
+                                                              const word* words,
+                                                              digest hashed) noexcept {
+    return single<calls>().contains[probing.probes_in_vector](probing, words, hashed);
   }
 
+  /// Returns what the bit was, in the lowest place.
   [[gnu::always_inline]] static word set_bit(word* words, std::uint64_t bit) noexcept {
     const word before = words[bit / word_bits];
     words[bit / word_bits] = before | word{1} << bit % word_bits;
@@ -122,7 +102,7 @@ struct accelerator<layout::blocked, Cell> {
       return line::test(words + probing.first_block(hashed) * blocked::lanes,
                         blocked::pattern_of(hashed.value) & line::pattern_bits);
     }
-    return single<blocked, Cell>().contains(probing, words, hashed);
+    return single<blocked_calls<Cell>>().contains(probing, words, hashed);
   }
 
   template <std::derived_from<excess>... Excess>
@@ -133,20 +113,23 @@ struct accelerator<layout::blocked, Cell> {
                           blocked::pattern_of(hashed.value) & line::pattern_bits,
                           spill{words, &table}...);
     }
-    return single<blocked, Cell>().insert(probing, words, hashed, table...);
+    const auto& calls = single<blocked_calls<Cell>>();
+    if (probing.blocks_per_key == 2 && probing.lane_cells == word_bits / Cell::bits)
+      return calls.insert_two_lines(probing, words, hashed, table...);
+    return calls.insert(probing, words, hashed, table...);
   }
 
   static bool erase(const blocked& probing, word* words,
                     digest hashed) noexcept requires counting_cell<Cell> {
-    return single<blocked, Cell>().erase(probing, words, hashed);
+    return single<blocked_calls<Cell>>().erase(probing, words, hashed);
   }
   static unsigned raise(const blocked& probing, word* words, digest hashed,
                         excess& table) noexcept requires counting_cell<Cell> {
-    return single<blocked, Cell>().raise(probing, words, hashed, table);
+    return single<blocked_calls<Cell>>().raise(probing, words, hashed, table);
   }
   static unsigned lower(const blocked& probing, word* words,
                         digest hashed) noexcept requires counting_cell<Cell> {
-    return single<blocked, Cell>().lower(probing, words, hashed);
+    return single<blocked_calls<Cell>>().lower(probing, words, hashed);
   }
 
   /// Null unless the layout and the kernel in use both suit them.

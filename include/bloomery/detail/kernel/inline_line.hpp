@@ -47,11 +47,11 @@ struct called_line {
   static constexpr word pattern_bits = ~word{0};
 
   static bool test(const word* block, word pattern) noexcept {
-    return single<layout::blocked, Cell>().test_line(block, pattern);
+    return single<blocked_calls<Cell>>().test_line(block, pattern);
   }
   template <std::same_as<spill>... Spill>
   static bool raise(word* block, word pattern, Spill... to) noexcept {
-    return single<layout::blocked, Cell>().raise_line(block, pattern, to...);
+    return single<blocked_calls<Cell>>().raise_line(block, pattern, to...);
   }
 };
 

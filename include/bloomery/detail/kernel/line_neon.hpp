@@ -41,12 +41,16 @@ struct line {
     return all(before);
   }
 
-  static bool raise(word* block, word pattern, spill to) noexcept {
+  static bool has_high(const word* block, word pattern) noexcept {
     uint64x2_t high{};
     for_each_pair(pattern, [&](unsigned at, int64x2_t places) {
       high |= vld1q_u64(block + at) & in(places, cell::counter::high);
     });
-    if (vmaxvq_u32(vreinterpretq_u32_u64(high)) != 0) [[unlikely]]
+    return vmaxvq_u32(vreinterpretq_u32_u64(high)) != 0;
+  }
+
+  static bool raise(word* block, word pattern, spill to) noexcept {
+    if (has_high(block, pattern)) [[unlikely]]
       return raise_high_line(block, pattern, to);
     return raise(block, pattern);
   }

@@ -8,6 +8,7 @@
 #include <span>
 #include <type_traits>
 
+#include "bloomery/detail/kernel/chain_link.hpp"
 #include "bloomery/detail/kernel/dispatch.hpp"
 #include "bloomery/detail/kernel/excess.hpp"
 #include "bloomery/digest.hpp"
@@ -52,30 +53,44 @@ struct batches {
 
 using half_word [[gnu::may_alias]] = std::uint32_t;
 
-/// A key's scattered cells: the half word that holds each, and its lowest bit there.
-struct alignas(32) scattered_spots {
-  static constexpr std::uint32_t most = 8;
+/// The calls for one digest. Code for a fixed number of probes has no loop and no branch between
+/// them, so each call has a version for each value of the layout's `probes_in_vector`.
+template <class Layout, cell_policy Cell>
+struct alignas(cache_line_bytes) scattered_calls {
+  template <class Function>
+  using versions = std::array<Function*, Layout::vector_probes + 1>;
 
-  std::array<std::uint32_t, most> places;
-  std::array<std::uint32_t, most> ones;
+  // As the slice's members. But `insert` into bits gives no answer, and is null without vectors.
+  versions<bool(const Layout&, const word*, digest) noexcept> contains{};
+  versions<
+      std::conditional_t<counting_cell<Cell>, bool(const Layout&, word*, digest, excess&) noexcept,
+                         void(const Layout&, word*, digest) noexcept>>
+      insert{};
+  versions<bool(const Layout&, word*, digest) noexcept> erase{};  ///< Null for bits.
 };
 
 /// Each does what the slice's member of that name does for one digest, and is null where the
 /// accelerator has no use for it.
-template <class Layout, cell_policy Cell>
-struct alignas(cache_line_bytes) single_calls {
-  bool (*contains)(const Layout&, const word*, digest) noexcept = nullptr;
-  raising<Cell, excess&, bool, const Layout&, word*, digest>* insert = nullptr;
-  bool (*erase)(const Layout&, word*, digest) noexcept = nullptr;
-  unsigned (*raise)(const Layout&, word*, digest, excess&) noexcept = nullptr;
-  unsigned (*lower)(const Layout&, word*, digest) noexcept = nullptr;
+template <cell_policy Cell>
+struct alignas(cache_line_bytes) blocked_calls {
+  using blocked = layout::blocked;
 
-  /// Returns the half word that the places count from. Only kernels with vectors for it have it.
-  std::size_t (*locate)(const Layout&, digest, scattered_spots&) noexcept = nullptr;
+  bool (*contains)(const blocked&, const word*, digest) noexcept = nullptr;
+  raising<Cell, excess&, bool, const blocked&, word*, digest>* insert = nullptr;
+  /// As `insert`, if a key has two blocks that each fill a cache line, as at a rate of 1e-4.
+  raising<Cell, excess&, bool, const blocked&, word*, digest>* insert_two_lines = nullptr;
+  bool (*erase)(const blocked&, word*, digest) noexcept = nullptr;
+  unsigned (*raise)(const blocked&, word*, digest, excess&) noexcept = nullptr;
+  unsigned (*lower)(const blocked&, word*, digest) noexcept = nullptr;
 
   // Of one block that fills a cache line: `vector_line`'s members.
   bool (*test_line)(const word* block, word pattern) noexcept = nullptr;
   raising<Cell, spill, bool, word*, word>* raise_line = nullptr;
+
+  /// Of a chain: tries `count` links, at least one, from `newest` down. Each is `stride` bytes
+  /// before the last. Returns how many are left at the first match, itself included, or zero.
+  std::size_t (*newest_match)(const chain_link* newest, std::size_t count, std::size_t stride,
+                              digest) noexcept = nullptr;
 };
 
 /// Passes over whole arrays of words of equal length.
@@ -129,9 +144,10 @@ template <class Calls>
   return family<Calls>::table.checked();
 }
 
-template <class Layout, cell_policy Cell>
-[[nodiscard, gnu::always_inline]] inline const single_calls<Layout, Cell>& single() noexcept {
-  return family<single_calls<Layout, Cell>>::table.at_hand();
+/// As `active`, for a single key.
+template <class Calls>
+[[nodiscard, gnu::always_inline]] inline const Calls& single() noexcept {
+  return family<Calls>::table.at_hand();
 }
 
 #ifdef __clang__

@@ -1,0 +1,67 @@
+// The constants with which AVX2 finds all of one key's scattered cells at once.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+
+#include "bloomery/policy/scattered_layout.hpp"
+#include "primitives.hpp"
+
+namespace bloomery::kernel::avx2 {
+
+/// For one number of probes. Lanes past the last probe repeat it, so they need no mask and touch no
+/// other cache line.
+struct alignas(32) probe_lanes {
+  static constexpr std::uint32_t count = layout::scattered::vector_probes;
+  using lanes = std::array<std::uint32_t, count>;
+
+  // The halves of each lane's multiplier, with the middle two of every four lanes swapped. The
+  // product that scales the states swaps them back.
+  lanes low_powers{};
+  lanes high_powers{};
+  /// The first two and the last two of every four `low_powers`, each widened to a word.
+  std::array<std::array<word, count / 2>, 2> wide_low_powers{};
+
+  lanes rounds{};
+
+  /// Byte shuffles for 16 bits of each lane, repeated in both halves of a vector. Their four halves
+  /// rotate the lanes by 1 to 4, so that every two probes meet. Lanes past the last meet zero.
+  std::array<std::array<std::uint8_t, sizeof(lanes)>, 2> rotations{};
+
+  lanes ones{};
+  lanes full_counters{};
+  lanes low_three_bits{};
+  lanes low_five_bits{};
+  lanes low_bytes{};  ///< The byte shuffle that packs the low byte of four lanes into one.
+
+  constexpr explicit probe_lanes(std::uint32_t probes) {
+    for (std::uint32_t lane = 0; lane < count; ++lane) {
+      rounds[lane] = std::min(lane, probes - 1);
+      const word power = probe_powers[rounds[lane]];
+      const std::uint32_t swapped = lane % 4 == 1 || lane % 4 == 2 ? lane ^ 3 : lane;
+      low_powers[swapped] = static_cast<std::uint32_t>(power);
+      high_powers[swapped] = static_cast<std::uint32_t>(power >> 32);
+      wide_low_powers[swapped / 2 % 2][swapped / 4 * 2 + swapped % 2] = low_powers[swapped];
+      for (std::uint32_t distance = 1; distance <= count / 2; ++distance)
+        set_rotation(probes, lane, distance);
+    }
+    ones.fill(1);
+    full_counters.fill(cell::counter::max);
+    low_three_bits.fill(7);
+    low_five_bits.fill(31);
+    low_bytes.fill(0x0c080400);
+  }
+
+ private:
+  constexpr void set_rotation(std::uint32_t probes, std::uint32_t lane, std::uint32_t distance) {
+    constexpr std::uint32_t zero_byte = 0x80;
+    const std::uint32_t other = (lane + distance) % count;
+    for (std::uint32_t byte = 0; byte < 2; ++byte) {
+      rotations[(distance - 1) / 2][((distance - 1) % 2 * count + lane) * 2 + byte] =
+          static_cast<std::uint8_t>(std::max(lane, other) < probes ? 2 * other + byte : zero_byte);
+    }
+  }
+};
+
+}  // namespace bloomery::kernel::avx2
