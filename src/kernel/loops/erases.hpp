@@ -1,7 +1,6 @@
 // The batch of erases from scattered counters.
 
 #include <cstddef>
-#include <cstdint>
 #include <span>
 
 #include "bloomery/detail/kernel/table.hpp"
@@ -17,8 +16,7 @@ BLOOMERY_KERNEL void erase_key_by_key(const layout::scattered& probing, std::spa
   static_cast<layout::scattered&>(layout) = probing;
   const auto erase = single<scattered_calls<Layout, Cell>>().erase[layout.probes_in_vector];
   using sequence = scattered_sequence<V, Cell>;
-  // Cells that are not in cache are fetched some keys ahead, and located a vector of keys at a
-  // time.
+  // Counters that are not in cache are located for a vector of keys, and fetched some keys ahead.
   const std::size_t ahead = words.size_bytes() > cached_bytes ? 2 * lines_ahead / layout.probes : 0;
   alignas(cache_line_bytes) word sites[Layout::vector_probes * V::width];
   for (std::size_t at = 0; at < digests.size() + ahead; ++at) {

@@ -18,7 +18,8 @@
 #include "sequences.hpp"
 #include "pipeline.hpp"
 #include "sieve.hpp"
-#include "singles.hpp"
+#include "scattered_singles.hpp"
+#include "blocked_singles.hpp"
 #include "erases.hpp"
 #include "sweeps.hpp"
 // clang-format on
