@@ -125,18 +125,18 @@ class eight_cells {
   /// The cell that each step from `start` picks in a window. Only a state's top half counts: it is
   /// that of the product of the low halves, plus the two cross products.
   [[gnu::always_inline]] BLOOMERY_AVX2 vec in_window(word start, std::uint32_t window) const {
-    const __m128i both = _mm_cvtsi64_si128(std::int64_t(start));
-    const auto low = vec(_mm256_broadcastd_epi32(both));
-    const auto high = vec(_mm256_broadcastd_epi32(_mm_srli_epi64(both, 32)));
+    const auto halves = vec(_mm256_set1_epi64x(std::int64_t(start)));
+    const auto swapped = vec(_mm256_shuffle_epi32(__m256i(halves), 0b10110001));
     const auto& wide = constants_->wide_low_powers;
-    const auto states =
-        __m256i(load(constants_->low_powers) * high + load(constants_->high_powers) * low +
-                top_of_products(load_vector(wide[0].data()), load_vector(wide[1].data()), low));
+    const auto states = __m256i(
+        load(constants_->cross_powers[0]) * halves + load(constants_->cross_powers[1]) * swapped +
+        top_of_products(load_vector(wide[0].data()), load_vector(wide[1].data()), halves));
     return top_of_products(states, _mm256_srli_epi64(states, 32), vec{} + window);
   }
 
-  /// Multiplies the low half of each word by `factor`, whose lanes are all the same. Every four
-  /// lanes of the result have the top halves of two products from `a`, and then of two from `b`.
+  /// Multiplies the low half of each word by that of `factor`, whose words are all the same. Every
+  /// four lanes of the result have the top halves of two products from `a`, and then of two from
+  /// `b`.
   [[gnu::always_inline]] BLOOMERY_AVX2 static vec top_of_products(__m256i a, __m256i b,
                                                                   vec factor) {
     return vec(_mm256_shuffle_ps(__m256(_mm256_mul_epu32(a, __m256i(factor))),

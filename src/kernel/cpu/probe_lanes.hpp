@@ -16,11 +16,12 @@ struct alignas(32) probe_lanes {
   static constexpr std::uint32_t count = layout::scattered::vector_probes;
   using lanes = std::array<std::uint32_t, count>;
 
-  // The halves of each lane's multiplier, with the middle two of every four lanes swapped. The
-  // product that scales the states swaps them back.
-  lanes low_powers{};
-  lanes high_powers{};
-  /// The first two and the last two of every four `low_powers`, each widened to a word.
+  // Each lane's multiplier, with the middle two of every four lanes swapped. The product that
+  // scales the states swaps them back.
+
+  /// The high half in the even lanes and the low half in the odd ones; and the reverse.
+  std::array<lanes, 2> cross_powers{};
+  /// The low halves of the first two and of the last two of every four lanes, widened to words.
   std::array<std::array<word, count / 2>, 2> wide_low_powers{};
 
   lanes rounds{};
@@ -40,9 +41,10 @@ struct alignas(32) probe_lanes {
       rounds[lane] = std::min(lane, probes - 1);
       const word power = probe_powers[rounds[lane]];
       const std::uint32_t swapped = lane % 4 == 1 || lane % 4 == 2 ? lane ^ 3 : lane;
-      low_powers[swapped] = static_cast<std::uint32_t>(power);
-      high_powers[swapped] = static_cast<std::uint32_t>(power >> 32);
-      wide_low_powers[swapped / 2 % 2][swapped / 4 * 2 + swapped % 2] = low_powers[swapped];
+      const auto low = static_cast<std::uint32_t>(power);
+      cross_powers[swapped % 2][swapped] = static_cast<std::uint32_t>(power >> 32);
+      cross_powers[1 - swapped % 2][swapped] = low;
+      wide_low_powers[swapped / 2 % 2][swapped / 4 * 2 + swapped % 2] = low;
       for (std::uint32_t distance = 1; distance <= count / 2; ++distance)
         set_rotation(probes, lane, distance);
     }

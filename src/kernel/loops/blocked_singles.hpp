@@ -15,9 +15,13 @@ struct blocked_singles {
     return Line::test(block, pattern & Line::pattern_bits);
   }
 
-  template <std::same_as<spill>... Spill>
-  BLOOMERY_KERNEL static bool raise_line(word* block, word pattern, Spill... to) noexcept {
-    return Line::raise(block, pattern & Line::pattern_bits, to...);
+  BLOOMERY_KERNEL static bool raise_line(word* block, word pattern) noexcept {
+    return Line::raise(block, pattern & Line::pattern_bits);
+  }
+
+  BLOOMERY_KERNEL static bool raise_line(word* block, word pattern, word* words,
+                                         excess* table) noexcept {
+    return Line::raise(block, pattern & Line::pattern_bits, {words, table});
   }
 
   BLOOMERY_KERNEL static bool contains(const blocked& layout, const word* words,

@@ -31,7 +31,7 @@ struct scattered_singles {
       if constexpr (counting_cell<Cell>) {
         calls.insert[Version] = insert<Version>;
         calls.erase[Version] = erase<Version>;
-      } else {
+      } else if constexpr (Version > 3) {  // Fewer bits are set faster inline than through a call.
         calls.insert[Version] = set<Version>;
       }
     }

@@ -49,8 +49,10 @@ struct accelerator<Layout, Cell> {
   [[gnu::always_inline]] static bool insert(const Layout& probing, word* words,
                                             digest hashed) noexcept {
 #ifdef __x86_64__
-    if (const auto set = single<calls>().insert[probing.probes_in_vector]) [[likely]] {
-      const bool was_present = droppable_contains(probing, words, hashed);
+    const calls& versions = single<calls>();
+    if (const auto set = versions.insert[probing.probes_in_vector]) [[likely]] {
+      const bool was_present =
+          call_droppably(probing, words, hashed, versions.contains[probing.probes_in_vector]);
       set(probing, words, hashed);
       return !was_present;
     }
@@ -71,10 +73,10 @@ struct accelerator<Layout, Cell> {
   using calls = scattered_calls<Layout, Cell>;
 
   /// A compiler cannot know that a call through a pointer has no effects, unless this says so.
-  [[gnu::pure, gnu::noinline]] static bool droppable_contains(const Layout& probing,
-                                                              const word* words,
-                                                              digest hashed) noexcept {
-    return single<calls>().contains[probing.probes_in_vector](probing, words, hashed);
+  [[gnu::pure, gnu::noinline]] static bool call_droppably(
+      const Layout& probing, const word* words, digest hashed,
+      bool (*lookup)(const Layout&, const word*, digest) noexcept) noexcept {
+    return lookup(probing, words, hashed);
   }
 
   /// Returns what the bit was, in the lowest place.
@@ -108,13 +110,14 @@ struct accelerator<layout::blocked, Cell> {
   template <std::derived_from<excess>... Excess>
   [[gnu::always_inline]] static bool insert(const blocked& probing, word* words, digest hashed,
                                             Excess&... table) noexcept {
-    if (is_one_line(probing)) [[likely]] {
+    // A slice of bits usually inlines the probe of one line, and does not come here for it.
+    if (__builtin_expect(is_one_line(probing), counting_cell<Cell>)) {
       return !line::raise(words + probing.first_block(hashed) * blocked::lanes,
                           blocked::pattern_of(hashed.value) & line::pattern_bits,
                           spill{words, &table}...);
     }
     const auto& calls = single<blocked_calls<Cell>>();
-    if (probing.blocks_per_key == 2 && probing.lane_cells == word_bits / Cell::bits)
+    if (probing.blocks_per_key == 2 && probing.lane_cells == word_bits / Cell::bits) [[likely]]
       return calls.insert_two_lines(probing, words, hashed, table...);
     return calls.insert(probing, words, hashed, table...);
   }

@@ -2,7 +2,6 @@
 // -march says: NEON on Arm, and on x86 assembly for AVX2 that runs only behind `inline_blocks`.
 #pragma once
 
-#include <concepts>
 #include <cstdint>
 #include <utility>
 
@@ -49,9 +48,11 @@ struct called_line {
   static bool test(const word* block, word pattern) noexcept {
     return single<blocked_calls<Cell>>().test_line(block, pattern);
   }
-  template <std::same_as<spill>... Spill>
-  static bool raise(word* block, word pattern, Spill... to) noexcept {
-    return single<blocked_calls<Cell>>().raise_line(block, pattern, to...);
+  static bool raise(word* block, word pattern) noexcept {
+    return single<blocked_calls<Cell>>().raise_line(block, pattern);
+  }
+  static bool raise(word* block, word pattern, spill to) noexcept {
+    return single<blocked_calls<Cell>>().raise_line(block, pattern, to.words, to.table);
   }
 };
 

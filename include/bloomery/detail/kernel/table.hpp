@@ -60,7 +60,8 @@ struct alignas(cache_line_bytes) scattered_calls {
   template <class Function>
   using versions = std::array<Function*, Layout::vector_probes + 1>;
 
-  // As the slice's members. But `insert` into bits gives no answer, and is null without vectors.
+  // As the slice's members. But `insert` into bits gives no answer, and is null if inline code is
+  // faster.
   versions<bool(const Layout&, const word*, digest) noexcept> contains{};
   versions<
       std::conditional_t<counting_cell<Cell>, bool(const Layout&, word*, digest, excess&) noexcept,
@@ -83,9 +84,11 @@ struct alignas(cache_line_bytes) blocked_calls {
   unsigned (*raise)(const blocked&, word*, digest, excess&) noexcept = nullptr;
   unsigned (*lower)(const blocked&, word*, digest) noexcept = nullptr;
 
-  // Of one block that fills a cache line: `vector_line`'s members.
+  // Of one block that fills a cache line: `vector_line`'s members. A `spill` comes as its two
+  // fields, since GCC would pack the struct through a vector and the stack.
   bool (*test_line)(const word* block, word pattern) noexcept = nullptr;
-  raising<Cell, spill, bool, word*, word>* raise_line = nullptr;
+  std::conditional_t<counting_cell<Cell>, bool(word*, word, word*, excess*), bool(word*, word)>*
+      raise_line = nullptr;
 
   /// Of a chain: tries `count` links, at least one, from `newest` down. Each is `stride` bytes
   /// before the last. Returns how many are left at the first match, itself included, or zero.
