@@ -5,6 +5,7 @@
 #include <concepts>
 #include <stdexcept>
 
+#include "../../policy/sizing.hpp"
 #include "bloomery/error.hpp"
 
 namespace bloomery {
@@ -30,6 +31,15 @@ geometry as_share_of(std::uint64_t capacity, double error_rate, Plan plan) {
   }
 }
 
+/// Throws what `plan` would, so that the error names the capacity and the rate that the user gave.
+void check_plannable(std::uint64_t capacity, double error_rate, unsigned cell_bits, planner plan) {
+  // No rate takes so few keys past the limit of one slice, and planning would double their time.
+  constexpr std::uint64_t surely_fit = 1U << 20;
+  if (capacity > surely_fit) static_cast<void>(plan(capacity, error_rate, cell_bits));
+  check_target(capacity, error_rate);
+  layout::check_within_reach(capacity, error_rate);
+}
+
 /// A chain counts only the keys that test absent, and those set more cells than the average key.
 /// So a slice is sized for the false positives that it turns away as well.
 geometry plan_slice(const slice_descriptor& slice, unsigned cell_bits, planner plan) {
@@ -43,8 +53,7 @@ slice_descriptor first_slice(const descriptor& chain, planner plan, double share
   slice_descriptor first{
       .capacity = chain.capacity,
       .error_rate = chain.error_rate * (1 - chain.growth.tightening_ratio) * share};
-  // So that a size past the limit is reported as the caller gave it.
-  static_cast<void>(plan(chain.capacity, chain.error_rate, chain.cell_bits));
+  check_plannable(chain.capacity, chain.error_rate, chain.cell_bits, plan);
   first.shape = as_share_of(chain.capacity, chain.error_rate,
                             [&] { return plan_slice(first, chain.cell_bits, plan); });
   check_chain_size(1, size_bytes(first.shape, chain.cell_bits), chain.growth);
@@ -98,7 +107,7 @@ slice_descriptor detail::next_slice(const descriptor& chain, planner plan, doubl
 
 slice_descriptor detail::generation_slice(std::uint64_t capacity, double error_rate,
                                           const window_options& window, planner plan) {
-  static_cast<void>(plan(capacity, error_rate, 1));  // A window is no larger than one slice may be.
+  check_plannable(capacity, error_rate, 1, plan);  // A window is no larger than one slice may be.
   slice_descriptor each{.capacity = generation_inserts(capacity, window),
                         .error_rate = error_rate / window.generations};
   each.shape =
