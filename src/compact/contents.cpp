@@ -26,9 +26,8 @@ table_sums sums_of(const table& in, const slot_tally& slots, std::span<const ent
     if (std::exchange(quotient, in.quotient_of(listed.bits)) != in.quotient_of(listed.bits)) {
       run = calls(in.format).slots_at(&in, listed.bits);
     }
-    if (std::ranges::equal_range(run, full).size() != 2) {
-      refuse_damaged("a count is out of place");
-    }
+    const auto [first, last] = std::equal_range(run.begin(), run.end(), full);
+    if (last - first != 2) refuse_damaged("a count is out of place");
   }
   return sums;
 }

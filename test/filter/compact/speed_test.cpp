@@ -140,8 +140,9 @@ BOOST_AUTO_TEST_CASE(lanes_that_early_repeats_widened_narrow_again_as_distinct_k
 // Repeats in one half of the digests widen only the tables there.
 BOOST_AUTO_TEST_CASE(tables_of_different_formats_answer_alike_singly_and_in_batches) {
   filter_type batched(400'000, 0.01, optimize_for::speed);
-  std::vector<digest> digests;
-  for (const key k : random_keys(300'000)) digests.push_back({k});
+  std::vector<digest> digests(300'000);
+  std::ranges::generate(digests,
+                        [random = std::mt19937_64(2)]() mutable { return digest{random()}; });
   std::vector<digest> changes = digests;
   for (const digest each : digests)
     changes.insert(changes.end(), each.value >> 63 == 0 ? 3 : 0, each);
