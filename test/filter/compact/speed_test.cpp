@@ -152,6 +152,7 @@ BOOST_AUTO_TEST_CASE(tables_of_different_formats_answer_alike_singly_and_in_batc
 
   std::vector<bool> in_batches;
   std::vector<bool> singly;
+  singly.reserve(2 * changes.size() + digests.size());
   batched.insert_many(changes, std::back_inserter(in_batches));
   for (const digest each : changes) singly.push_back(single.insert(each));
   BOOST_CHECK_GT(batched.size_bytes(), narrow_size * 5 / 4);
