@@ -85,7 +85,7 @@ struct steps {
     if (in.format != Lines::format) [[unlikely]]
       return (calls(in.format).*Change::in_stripe)(part, hashed);
     const typename Lines::place at = Lines::place_of(in, hashed);
-    // A key alone cannot wait to see if it is needed.
+    // A single key cannot wait to see whether it needs the spare line.
     __builtin_prefetch(Lines::spare_of(in, at.line));
     return Change::template usually<Lines>(
         in, at, [&]() BLOOMERY_INLINE_LAMBDA { return change_anyhow<Change>(part, hashed, &in); });

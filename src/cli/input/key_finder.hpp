@@ -50,9 +50,8 @@ struct finding {
     header,
     /// The record goes on in the next line, and is to be offered again with that.
     unfinished,
-    /// The record has no key, and `text` says why. It is no exception, since a throw takes as long
-    /// as
-    /// dozens of records, and with --skip-bad most of an input may be bad.
+    /// The record has no key, and `text` says why. It is no exception, since a throw takes as
+    /// long as dozens of records, and with --skip-bad most of an input may be bad.
     bad,
     /// As `bad`, and there is no telling where the record ends.
     malformed,
