@@ -8,17 +8,17 @@ function(bloomery_use_xxhash target)
   target_compile_definitions(${target} PRIVATE XXH_INLINE_ALL)
 endfunction()
 
-file(GLOB_RECURSE hot_sources CONFIGURE_DEPENDS kernel/*.cpp format/fields.cpp)
 # A kind's folder needs no mention here.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS
-     compact/*.cpp format/*.cpp kernel/*.cpp kinds/*.cpp os/*.cpp policy/*.cpp)
+     format/*.cpp kernel/*.cpp kinds/*.cpp os/*.cpp policy/*.cpp)
 bloomery_library(bloomery bloomery ${sources})
-# In a unity build, each folder of the core is one unit.
+# In a unity build, each folder of the core is one unit, and so are the two largest of `kinds`.
 set_target_properties(bloomery PROPERTIES UNITY_BUILD_MODE GROUP)
 foreach(source IN LISTS sources)
   file(RELATIVE_PATH path ${CMAKE_CURRENT_SOURCE_DIR} ${source})
-  string(REGEX MATCH "^[a-z]+" folder ${path})
-  set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${folder})
+  string(REGEX REPLACE "^(kinds/(any|compact)|[a-z]+)/.*" "\\1" folder ${path})
+  string(MAKE_C_IDENTIFIER ${folder} group)
+  set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
 endforeach()
 target_compile_features(bloomery PUBLIC cxx_std_20)
 target_include_directories(bloomery PUBLIC
@@ -34,17 +34,10 @@ if(MINGW AND CMAKE_CXX_COMPILER_ID STREQUAL GNU)
   # GCC cannot align Windows's stack for the vectors that it spills there (its bug 54412).
   target_compile_options(bloomery PRIVATE -Wa,-muse-unaligned-vector-move)
 endif()
-# Outside the kernels, -O3 only makes the library larger and slower to compile.
-target_compile_options(bloomery PRIVATE $<$<CONFIG:Release>:-O2>)
-# The loops over keys are fast in any build type of a user's project, Debug aside.
-set_source_files_properties(${hot_sources} PROPERTIES
-  COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debug>>:-O3>)
-set_source_files_properties(compact/calls.cpp compact/digests.cpp kinds/static/builder.cpp
-  kinds/static/ribbon.cpp kinds/static/solver.cpp format/bare_form.cpp PROPERTIES
-  COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debug>>:-O2>)
-
+file(GLOB_RECURSE kernels CONFIGURE_DEPENDS kernel/*.cpp)
+bloomery_hot_loops(${kernels} format/fields.cpp)
 # To gather a few scalar stores into one vector takes more instructions than it saves.
-set_property(SOURCE compact/calls.cpp APPEND PROPERTY COMPILE_OPTIONS -fno-tree-slp-vectorize)
+set_source_files_properties(kinds/compact/calls.cpp PROPERTIES COMPILE_OPTIONS -fno-tree-slp-vectorize)
 
 if(BLOOMERY_INTEROP)
   add_subdirectory(interop)

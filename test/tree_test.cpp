@@ -45,7 +45,7 @@ layer layer_of(const fs::path& file) {
       {std::regex("/cli/"), layer::command},
       {std::regex("/(interop|redis)/"), layer::other_systems},
       {std::regex(R"(/any/|/(any_\w+|bloomery|digest_filter|kinds)\.)"), layer::run_time},
-      {std::regex(R"(/(descriptor\w*|digest|error|fields|geometry|mix|survey|version)\.)"),
+      {std::regex(R"(/(descriptor\w*|digest|error|fields|geometry|mix|occupancy|version)\.)"),
        layer::values},
       {std::regex(
            R"(/(format|log|os)/|/(archive|attach|bare|bare_form|bytes|file|file_form|image)\.)"),

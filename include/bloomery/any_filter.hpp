@@ -78,7 +78,7 @@ class basic_any_filter
                                               identity_of<Hasher, Key>(), std::nullopt, goal})) {}
 
   explicit basic_any_filter(const std::shared_ptr<detail::digest_filter>& held)
-      : base(core_type(held), held->outline().salt) {}
+      : base(core_type(held), held->summary().salt) {}
 
   /// Copies a view, or a filter of a type that is known.
   template <stored_filter Filter>
@@ -91,10 +91,10 @@ class basic_any_filter
   [[nodiscard]] std::string kind() const { return std::string(core().read().kind()); }
   [[nodiscard]] bool can_erase() const { return core().read().can().erase; }
   [[nodiscard]] std::uint64_t capacity() const { return core().read().capacity(); }
-  [[nodiscard]] double error_rate() const { return core().read().outline().error_rate; }
+  [[nodiscard]] double error_rate() const { return core().read().summary().error_rate; }
   /// None for a kind that has only one form.
   [[nodiscard]] std::optional<optimize_for> optimized_for() const {
-    return core().read().outline().goal;
+    return core().read().summary().goal;
   }
 
   template <detail::key_argument<Key, Hasher, digest> K = Key>
@@ -116,7 +116,7 @@ class basic_any_filter
       return;
     }
     core().write().merge(std::array{&other.core().read()}, accepted);
-    const seed salt = core().read().outline().salt;  // One without cells has taken the other's.
+    const seed salt = core().read().summary().salt;  // One without cells has taken the other's.
     *this = basic_any_filter(std::move(core()), salt);
   }
 
@@ -143,7 +143,7 @@ class basic_any_filter
 
   template <class S>
   [[nodiscard]] double estimated_intersection_size(const twin<S>& other) const {
-    return detail::shared_keys(*this, other);
+    return detail::estimate_intersection(*this, other);
   }
 
   /// Equal filters save as the same bytes.
@@ -182,7 +182,7 @@ class basic_any_filter
 
   template <stored_filter Filter>
   static basic_any_filter copy_of(const Filter& other) {
-    return detail::with_still_filter(other, [](const auto& still) {
+    return detail::with_snapshot(other, [](const auto& still) {
       const descriptor made = still.describe();
       return restore(made, [&, words = still.slice_words()](std::size_t at) {
         Storage cells(at < made.slices.size() ? made.slices[at].shape.cells * made.cell_bits

@@ -34,10 +34,10 @@ class attachment {
 };
 
 /// Words that copies share: those of an attachment or, for a copy of its filter, on the heap.
-struct shared_words : storage::view {
-  shared_words() = default;
-  explicit shared_words(std::uint64_t bit_count);
-  explicit shared_words(const std::shared_ptr<attachment>& file) noexcept
+struct mapped_words : storage::view {
+  mapped_words() = default;
+  explicit mapped_words(std::uint64_t bit_count);
+  explicit mapped_words(const std::shared_ptr<attachment>& file) noexcept
       : view(file->words(), file) {}
 
   using view::words;
@@ -53,9 +53,9 @@ inline constexpr bool maps_its_cells<basic_filter<K, L, C, H, S, word_access::at
     C::bits == cell::bit::bits || C::bits == cell::counter::bits;
 
 template <class Filter>
-using over_shared_words = basic_filter<typename Filter::key_type, typename Filter::layout_type,
+using over_mapped_words = basic_filter<typename Filter::key_type, typename Filter::layout_type,
                                        typename Filter::cell_type, typename Filter::hasher,
-                                       shared_words, word_access::atomic>;
+                                       mapped_words, word_access::atomic>;
 
 }  // namespace detail
 
@@ -70,13 +70,13 @@ class attached_filter : public detail::logged_filter<Filter> {
 /// No call takes a lock, so a process that dies holds up no other.
 template <class Filter>
 requires detail::maps_its_cells<Filter>
-class attached_filter<Filter> : public detail::over_shared_words<Filter> {
-  using base = detail::over_shared_words<Filter>;
+class attached_filter<Filter> : public detail::over_mapped_words<Filter> {
+  using base = detail::over_mapped_words<Filter>;
 
  public:
   explicit attached_filter(std::shared_ptr<detail::attachment> file)
       : base(base::restore(file->description(),
-                           [&](std::size_t) { return detail::shared_words(file); })),
+                           [&](std::size_t) { return detail::mapped_words(file); })),
         file_(std::move(file)) {}
 
   /// Puts all changes so far on the disk. Throws `std::system_error` if that fails, or if the file
@@ -115,7 +115,7 @@ template <stored_filter Filter>
                 "a view or a static filter cannot change: load or map it");
   if constexpr (detail::maps_its_cells<Filter>) {
     return attached_filter<Filter>(detail::attachment::open(
-        path, detail::over_shared_words<Filter>().describe(), check,
+        path, detail::over_mapped_words<Filter>().describe(), check,
         [&] { detail::logged_core<typename Filter::plain_type>(path).file().sync(); }));
   } else if constexpr (detail::loggable<Filter>) {
     return attached_filter<Filter>(detail::logged_core<Filter>(path));

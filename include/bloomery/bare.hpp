@@ -43,7 +43,7 @@ class bare_view : public keyed_filter<typename Filter::key_type, typename Filter
 /// The cells, after a header of 4 or 8 bytes. They have no checksum, and do not hold the seed.
 template <has_bare_form Filter>
 [[nodiscard]] std::vector<std::byte> bare_bytes(const Filter& filter) {
-  return detail::with_still_filter(filter, [](const auto& still) {
+  return detail::with_snapshot(filter, [](const auto& still) {
     const detail::bare_keys keys =
         detail::bare_keys_of<typename Filter::key_type, typename Filter::hasher>();
     const auto& core = detail::core_access::of(still);

@@ -39,12 +39,12 @@ class basic_filter : public keyed_filter<Key, Hasher, slice<Layout, Cell, Storag
   /// What `to_bits` returns.
   using bits_type = basic_filter<Key, Layout, cell::bit, Hasher>;
 
-  static constexpr detail::abilities can{.erase = counting_cell<Cell>,
-                                         .count = counting_cell<Cell>,
-                                         .merge = true,
-                                         .intersect = true,
-                                         .fold = foldable_layout<Layout>,
-                                         .share = true};
+  static constexpr detail::capabilities can{.erase = counting_cell<Cell>,
+                                            .count = counting_cell<Cell>,
+                                            .merge = true,
+                                            .intersect = true,
+                                            .fold = foldable_layout<Layout>,
+                                            .share = true};
 
   basic_filter() = default;
   explicit basic_filter(const allocator_type& allocator) : base(slice_type(allocator), seed{}) {}
@@ -96,11 +96,11 @@ class basic_filter : public keyed_filter<Key, Hasher, slice<Layout, Cell, Storag
 
   /// What the filter was sized for; zero if it was made from a geometry.
   [[nodiscard]] std::uint64_t capacity() const noexcept {
-    const auto held = core().keep_vacant();
+    const auto held = core().lock_allocation();
     return capacity_;
   }
   [[nodiscard]] double error_rate() const noexcept {
-    const auto held = core().keep_vacant();
+    const auto held = core().lock_allocation();
     return error_rate_;
   }
 
@@ -118,8 +118,8 @@ class basic_filter : public keyed_filter<Key, Hasher, slice<Layout, Cell, Storag
   void merge(const basic_filter<Key, Layout, Cell, Hasher, S, A>& other) requires
       not_read_only<slice_type> {
     const slice<Layout, Cell, S, A>& cells = cells_of(other);
-    if (cells.vacant()) return;
-    if (const auto held = core().keep_vacant(); core().vacant()) {
+    if (cells.unallocated()) return;
+    if (const auto held = core().lock_allocation(); core().unallocated()) {
       slice_type copy(cells, this->get_allocator());
       this->take_seed(other.hash_seed());
       capacity_ = other.capacity_;
@@ -136,7 +136,7 @@ class basic_filter : public keyed_filter<Key, Hasher, slice<Layout, Cell, Storag
   template <storage_policy S, access_policy A>
   void intersect(const basic_filter<Key, Layout, Cell, Hasher, S, A>& other) requires
       not_read_only<slice_type> {
-    const auto held = core().keep_vacant();
+    const auto held = core().lock_allocation();
     core().intersect(cells_of(other));
   }
 
@@ -153,7 +153,8 @@ class basic_filter : public keyed_filter<Key, Hasher, slice<Layout, Cell, Storag
   [[nodiscard]] double estimated_union_size(
       const basic_filter<Key, Layout, Cell, Hasher, S, A>& other) const {
     const slice<Layout, Cell, S, A>& cells = cells_of(other);
-    if (core().vacant() || cells.vacant()) return this->estimated_size() + cells.estimated_size();
+    if (core().unallocated() || cells.unallocated())
+      return this->estimated_size() + cells.estimated_size();
     return keys_for_occupancy(shape(), core().occupied_cells_with(cells));
   }
 
@@ -161,7 +162,7 @@ class basic_filter : public keyed_filter<Key, Hasher, slice<Layout, Cell, Storag
   template <storage_policy S, access_policy A>
   [[nodiscard]] double estimated_intersection_size(
       const basic_filter<Key, Layout, Cell, Hasher, S, A>& other) const {
-    return detail::shared_keys(*this, other);
+    return detail::estimate_intersection(*this, other);
   }
 
   /// Shrinks the filter as far as it can while its estimated rate stays within `error_rate`, and
@@ -193,7 +194,7 @@ class basic_filter : public keyed_filter<Key, Hasher, slice<Layout, Cell, Storag
   /// A bit filter a quarter of the size that gives the same answers.
   [[nodiscard]] bits_type to_bits() const requires counting_cell<Cell> {
     slice<Layout, cell::bit> bits;
-    if (!core().vacant()) {
+    if (!core().unallocated()) {
       bits = slice<Layout, cell::bit>(shape());
       bits.gather(core(), std::identity{});
       if (core().unsized()) bits.mark_unsized();
@@ -210,12 +211,12 @@ class basic_filter : public keyed_filter<Key, Hasher, slice<Layout, Cell, Storag
   // The stored form: a descriptor, and the words of each of its slices.
 
   [[nodiscard]] descriptor describe() const {
-    const auto held = core().keep_vacant();
+    const auto held = core().lock_allocation();
     descriptor result = base::describe_type("fixed");
     result.hash_seed = this->hash_seed();
     result.capacity = capacity_;
     result.error_rate = error_rate_;
-    if (!core().vacant()) {
+    if (!core().unallocated()) {
       result.slices.push_back({shape(), capacity_, error_rate_, core().unsized() ? 1U : 0U});
     }
     if (std::vector<word> entries = core().excess_entries(); !entries.empty())
@@ -224,7 +225,7 @@ class basic_filter : public keyed_filter<Key, Hasher, slice<Layout, Cell, Storag
   }
 
   [[nodiscard]] std::vector<std::span<const word>> slice_words() const {
-    if (core().vacant()) return {};
+    if (core().unallocated()) return {};
     return {core().words()};
   }
 
@@ -257,7 +258,8 @@ class basic_filter : public keyed_filter<Key, Hasher, slice<Layout, Cell, Storag
   template <storage_policy S, access_policy A>
   const slice<Layout, Cell, S, A>& cells_of(
       const basic_filter<Key, Layout, Cell, Hasher, S, A>& other) const {
-    if (!core().vacant() && !other.core().vacant()) this->check_same_seed(other.hash_seed());
+    if (!core().unallocated() && !other.core().unallocated())
+      this->check_same_seed(other.hash_seed());
     return other.core();
   }
 

@@ -5,15 +5,28 @@
 
 #if __cplusplus >= 202002L  // Or the one error above would drown in others.
 
-#include "bloomery/aliases.hpp"             // IWYU pragma: export
-#include "bloomery/any_filter.hpp"          // IWYU pragma: export
-#include "bloomery/archive.hpp"             // IWYU pragma: export
-#include "bloomery/attach.hpp"              // IWYU pragma: export
-#include "bloomery/bare.hpp"                // IWYU pragma: export
-#include "bloomery/file.hpp"                // IWYU pragma: export
-#include "bloomery/kernel.hpp"              // IWYU pragma: export
-#include "bloomery/policy/ignore_case.hpp"  // IWYU pragma: export
-#include "bloomery/policy/uuid.hpp"         // IWYU pragma: export
-#include "bloomery/shard_of.hpp"            // IWYU pragma: export
+#include "bloomery/any_filter.hpp"                  // IWYU pragma: export
+#include "bloomery/archive.hpp"                     // IWYU pragma: export
+#include "bloomery/attach.hpp"                      // IWYU pragma: export
+#include "bloomery/bare.hpp"                        // IWYU pragma: export
+#include "bloomery/blocked_filter.hpp"              // IWYU pragma: export
+#include "bloomery/compact_filter.hpp"              // IWYU pragma: export
+#include "bloomery/concurrent_compact_filter.hpp"   // IWYU pragma: export
+#include "bloomery/concurrent_counting_filter.hpp"  // IWYU pragma: export
+#include "bloomery/concurrent_filter.hpp"           // IWYU pragma: export
+#include "bloomery/concurrent_scalable_filter.hpp"  // IWYU pragma: export
+#include "bloomery/counting_filter.hpp"             // IWYU pragma: export
+#include "bloomery/expiring_filter.hpp"             // IWYU pragma: export
+#include "bloomery/file.hpp"                        // IWYU pragma: export
+#include "bloomery/kernel.hpp"                      // IWYU pragma: export
+#include "bloomery/partitioned_filter.hpp"          // IWYU pragma: export
+#include "bloomery/policy/ignore_case.hpp"          // IWYU pragma: export
+#include "bloomery/policy/uuid.hpp"                 // IWYU pragma: export
+#include "bloomery/scalable_counting_filter.hpp"    // IWYU pragma: export
+#include "bloomery/scalable_filter.hpp"             // IWYU pragma: export
+#include "bloomery/shard_of.hpp"                    // IWYU pragma: export
+#include "bloomery/standard_filter.hpp"             // IWYU pragma: export
+#include "bloomery/static_filter.hpp"               // IWYU pragma: export
+#include "bloomery/window_filter.hpp"               // IWYU pragma: export
 
 #endif

@@ -49,7 +49,7 @@ using section_sink = std::function<void(std::span<const word>)>;
 /// Whether an image takes up all of its source, or only the front.
 enum class extent : bool { whole, front };
 
-struct record;
+struct log_record;
 
 }  // namespace detail
 
@@ -78,7 +78,7 @@ class image_reader {
   void skip_rest();
 
   /// After the last section, passes `apply` each record of the log, up to any that a crash tore.
-  void replay(const std::function<void(detail::record&)>& apply);
+  void replay(const std::function<void(detail::log_record&)>& apply);
 
   /// Throws unless every section has been read.
   void check_all_read() const { check_count(sections_read_); }

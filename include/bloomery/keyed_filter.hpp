@@ -106,8 +106,8 @@ class keyed_filter : public detail::policies_of<Core> {
   /// False means that the key is certainly not in the filter.
   template <detail::key_argument<Key, Hasher, digest_type> K = Key>
   [[nodiscard, gnu::always_inline]] bool may_contain(const K& key) const {
-    if constexpr (starts_shared) {
-      if (core_.vacant()) [[unlikely]]
+    if constexpr (allocates_concurrently) {
+      if (core_.unallocated()) [[unlikely]]
         return false;
     }
     return core_.contains(hash_(key));
@@ -267,7 +267,7 @@ class keyed_filter : public detail::policies_of<Core> {
     return result;
   }
 
-  /// For a filter that has no cells yet, while `keep_vacant` holds.
+  /// For a filter that has no cells yet, while `lock_allocation` holds.
   void take_seed(seed salt) noexcept { hash_ = hashing{salt}; }
 
   void check_same_seed(seed other) const { hash_.check_same(other); }
@@ -286,32 +286,34 @@ class keyed_filter : public detail::policies_of<Core> {
   };
 
   /// Until such a core has cells, another thread's merge may change the seed.
-  static constexpr bool starts_shared = requires { requires Core::starts_shared; };
+  static constexpr bool allocates_concurrently = requires {
+    requires Core::allocates_concurrently;
+  };
 
   [[nodiscard, gnu::always_inline]] hashing hash() const noexcept {
-    if constexpr (starts_shared) {
-      if (core_.vacant()) [[unlikely]]
-        return hash_while_vacant();
+    if constexpr (allocates_concurrently) {
+      if (core_.unallocated()) [[unlikely]]
+        return hash_while_unallocated();
     }
     return hash_;
   }
 
-  [[nodiscard, gnu::cold, gnu::noinline]] hashing hash_while_vacant() const noexcept {
-    const auto held = core_.keep_vacant();
+  [[nodiscard, gnu::cold, gnu::noinline]] hashing hash_while_unallocated() const noexcept {
+    const auto held = core_.lock_allocation();
     return hash_;
   }
 
   /// A key that is to be inserted must be hashed with the seed that stays.
   [[gnu::always_inline]] void settle_seed() {
-    if constexpr (starts_shared) {
-      if (core_.vacant()) [[unlikely]]
+    if constexpr (allocates_concurrently) {
+      if (core_.unallocated()) [[unlikely]]
         core_.allocate();
     }
   }
 
   template <std::ranges::input_range Keys>
   void settle_seed_for([[maybe_unused]] Keys& keys) {
-    if constexpr (starts_shared && requires { std::ranges::empty(keys); }) {
+    if constexpr (allocates_concurrently && requires { std::ranges::empty(keys); }) {
       if (std::ranges::empty(keys)) return;
     }
     settle_seed();

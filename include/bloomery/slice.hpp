@@ -19,7 +19,7 @@
 #include "bloomery/detail/fixed/prefetching.hpp"
 #include "bloomery/detail/fixed/region_sorter.hpp"
 #include "bloomery/detail/kernel/accelerator.hpp"
-#include "bloomery/detail/survey.hpp"
+#include "bloomery/detail/occupancy.hpp"
 #include "bloomery/digest.hpp"
 #include "bloomery/error.hpp"
 #include "bloomery/geometry.hpp"
@@ -32,9 +32,10 @@ namespace bloomery {
 
 /// Holds the reference loop of each operation, which every accelerator is tested against.
 ///
-/// A slice that was made without arguments or moved from is *vacant*: it has no cells and holds no
-/// key, and its first insert allocates. Threads may race for that in a concurrent one. If it never
-/// had a geometry it is then *unsized*: it has room for `default_capacity` keys, and refuses more.
+/// A slice that was made without arguments or moved from is *unallocated*: it has no cells and
+/// holds no key, and its first insert allocates. Threads may race for that in a concurrent one. If
+/// it never had a geometry it is then *unsized*: it has room for `default_capacity` keys, and
+/// refuses more.
 template <layout_policy Layout, cell_policy Cell, storage_policy Storage = storage::owned<>,
           access_policy Access = word_access::plain>
 class slice : public detail::cell_array<Layout, Cell, Storage, Access> {
@@ -56,7 +57,7 @@ class slice : public detail::cell_array<Layout, Cell, Storage, Access> {
   static constexpr bool sorts = !Access::concurrent && writable &&
                                 kernel::built_in_scattered<Layout> && kernel::built_in_cell<Cell>;
 
-  using base::get_allocator, base::keep_vacant, base::vacant, base::words;
+  using base::get_allocator, base::lock_allocation, base::unallocated, base::words;
 
   slice() = default;
 
@@ -75,7 +76,7 @@ class slice : public detail::cell_array<Layout, Cell, Storage, Access> {
 
   /// As above, for a layout of `shape` that holds a choice which the geometry does not.
   slice(const geometry& shape, const Layout& probing, Storage cells)
-      : base(shape, probing, std::move(cells)), takes_any_key_(!vacant()) {
+      : base(shape, probing, std::move(cells)), takes_any_key_(!unallocated()) {
     if constexpr (inlines) inline_ = kernel::inline_blocks(probing);
   }
 
@@ -87,7 +88,7 @@ class slice : public detail::cell_array<Layout, Cell, Storage, Access> {
   template <storage_policy S, access_policy A>
   slice(const slice<Layout, Cell, S, A>& other, const allocator_type& allocator) requires(writable)
       : slice(allocator) {
-    if (other.vacant()) return;
+    if (other.unallocated()) return;
     *this = slice(other.shape(), other.layout(), zeroed(other.shape()));
     this->copy_cells(other);
     if (other.unsized()) mark_unsized();
@@ -106,14 +107,15 @@ class slice : public detail::cell_array<Layout, Cell, Storage, Access> {
 
   /// Gives it cells, unless it has some. A moved-from slice remembers its geometry and its layout.
   [[gnu::cold, gnu::noinline]] void allocate() requires writable {
-    const auto held = keep_vacant();
-    if (!vacant()) return;
+    const auto held = lock_allocation();
+    if (!unallocated()) return;
     const bool has_geometry = shape_.cells != 0;
     slice made = has_geometry
                      ? slice(shape_, layout_, zeroed(shape_))
                      : slice(Layout::plan(default_capacity, default_error_rate, Cell::bits),
                              get_allocator());
     if (!has_geometry || unsized()) made.mark_unsized();
+    made.limit_.enforced = limit_.enforced;
     *this = std::move(made);
   }
 
@@ -125,6 +127,9 @@ class slice : public detail::cell_array<Layout, Cell, Storage, Access> {
     inline_ = {};
   }
 
+  /// See `enforce_limits` in record.hpp.
+  void enforce_limits(bool enforced) noexcept { limit_.enforced = enforced; }
+
   // One digest.
 
   [[nodiscard, gnu::always_inline]] bool contains(digest_type hashed) const {
@@ -132,7 +137,7 @@ class slice : public detail::cell_array<Layout, Cell, Storage, Access> {
       if (inline_) [[likely]]
         return line::test(words().data() + inline_.first_word(hashed), pattern_of(hashed));
     }
-    if (vacant()) [[unlikely]]
+    if (unallocated()) [[unlikely]]
       return false;
     const word* const cells = storage_.words().data();
     if constexpr (has_inline_probe) {
@@ -167,18 +172,20 @@ class slice : public detail::cell_array<Layout, Cell, Storage, Access> {
   bool erase(digest_type hashed) requires erasable {
     if constexpr (has_inline_probe && requires { fast::erase(layout_, nullptr, hashed); }) {
       if (excess_.size() == 0) [[likely]]
-        return !vacant() && fast::erase(layout_, words().data(), hashed);
+        return !unallocated() && fast::erase(layout_, words().data(), hashed);
     }
     return lower_if_present(hashed);
   }
 
-  /// Raises the digest's cells, and returns how many of them were zero. Not for a vacant slice.
+  /// Raises the digest's cells, and returns how many of them were zero. Not for an unallocated
+  /// slice.
   unsigned raise(digest_type hashed) requires writable {
     if constexpr (counts_fast) return fast::raise(layout_, words().data(), hashed, excess_);
     return update<1>(hashed);
   }
 
-  /// Lowers the digest's cells, and returns how many of them became zero. Not for a vacant slice.
+  /// Lowers the digest's cells, and returns how many of them became zero. Not for an unallocated
+  /// slice.
   unsigned lower(digest_type hashed) requires erasable {
     if constexpr (counts_fast) {
       if (excess_.size() == 0) [[likely]]
@@ -189,7 +196,7 @@ class slice : public detail::cell_array<Layout, Cell, Storage, Access> {
 
   /// The smallest count of the digest's cells. One that is stuck counts only if all are.
   [[nodiscard]] unsigned count(digest_type hashed) const {
-    if (vacant()) return 0;
+    if (unallocated()) return 0;
     word least = Cell::max;
     layout_.probe(hashed, [&, cells = storage_.words().data()](std::uint64_t cell) {
       least = std::min(least, value(cells, cell));
@@ -221,9 +228,9 @@ class slice : public detail::cell_array<Layout, Cell, Storage, Access> {
 
   void contains(std::span<const digest_type> digests, bool* answers) const {
     if constexpr (has_kernel) {
-      if (!vacant()) return fast::batch().contains(layout_, words(), digests, answers);
+      if (!unallocated()) return fast::batch().contains(layout_, words(), digests, answers);
     } else if constexpr (detail::shared_lines<Layout, Cell, Access>) {
-      if (!vacant()) return kernel::shared_contains(layout_, words().data(), digests, answers);
+      if (!unallocated()) return kernel::shared_contains(layout_, words().data(), digests, answers);
     }
     detail::prefetching(*this, digests, answers,
                         [this](digest_type hashed) { return contains(hashed); });
@@ -246,7 +253,7 @@ class slice : public detail::cell_array<Layout, Cell, Storage, Access> {
 
   void erase(std::span<const digest_type> digests, bool* answers) requires erasable {
     if constexpr (has_kernel) {
-      if (!vacant() && excess_.size() == 0)
+      if (!unallocated() && excess_.size() == 0)
         return fast::batch().erase(layout_, words(), digests, answers);
     }
     detail::prefetching(*this, digests, answers,
@@ -257,7 +264,7 @@ class slice : public detail::cell_array<Layout, Cell, Storage, Access> {
   // them like that.
 
   [[nodiscard]] bool try_contains(kernel::integers keys, bool* answers) const requires fuses {
-    const kernel::fused_batches* const batch = vacant() ? nullptr : fast::fused(layout_);
+    const kernel::fused_batches* const batch = unallocated() ? nullptr : fast::fused(layout_);
     if (batch != nullptr) batch->contains(layout_, words(), keys, answers);
     return batch != nullptr;
   }
@@ -276,12 +283,12 @@ class slice : public detail::cell_array<Layout, Cell, Storage, Access> {
 
   // All of the cells.
 
-  /// Throws `std::invalid_argument` if the geometries differ. A vacant slice is
+  /// Throws `std::invalid_argument` if the geometries differ. An unallocated slice is
   /// the empty one of any geometry.
   template <storage_policy S, access_policy A>
   void merge(const slice<Layout, Cell, S, A>& other) requires writable {
-    if (other.vacant()) return;
-    if (const auto held = keep_vacant(); vacant()) {
+    if (other.unallocated()) return;
+    if (const auto held = lock_allocation(); unallocated()) {
       *this = slice(other, get_allocator());
       return;
     }
@@ -289,11 +296,12 @@ class slice : public detail::cell_array<Layout, Cell, Storage, Access> {
     this->add_cells(other);
   }
 
-  /// As a chain's, with one element, or none if vacant.
-  [[nodiscard]] std::vector<detail::cell_survey> survey() const {
-    if (vacant()) return {};
+  /// As a chain's, with one element, or none if unallocated.
+  [[nodiscard]] std::vector<detail::occupancy_stats> occupancy() const {
+    if (unallocated()) return {};
     const auto model = [](const geometry& of, double keys) { return Layout::error_rate(of, keys); };
-    detail::cell_survey found = detail::survey_of(shape_, this->occupied_cells(), model);
+    detail::occupancy_stats found =
+        detail::occupancy_stats_of(shape_, this->occupied_cells(), model);
     const auto occupied = [this](std::size_t first, std::size_t count) {
       const std::span<const word> part = words().subspan(first, count);
       return detail::occupied_in_any<Cell, Access>({&part, 1});
@@ -305,7 +313,7 @@ class slice : public detail::cell_array<Layout, Cell, Storage, Access> {
   /// The layout's error model, at the number of keys that the fill suggests. If digests crowd into
   /// a part of the cells, it is the rate for more such digests.
   [[nodiscard]] double estimated_error_rate() const {
-    return detail::combined(survey()).estimated_error_rate;
+    return detail::combined(occupancy()).estimated_error_rate;
   }
 
  private:
@@ -333,7 +341,7 @@ class slice : public detail::cell_array<Layout, Cell, Storage, Access> {
   }
 
   [[gnu::cold, gnu::noinline]] void make_room_for(digest_type hashed) requires writable {
-    if (vacant()) allocate();
+    if (unallocated()) allocate();
     if (unsized()) limit_.check(*this, hashed);
   }
 
@@ -376,8 +384,9 @@ class slice : public detail::cell_array<Layout, Cell, Storage, Access> {
   }
 
   [[no_unique_address]] std::conditional_t<inlines, kernel::inline_blocks, std::false_type> inline_;
-  /// It is neither vacant nor unsized, so that an insert needs one test for both.
-  std::conditional_t<base::starts_shared, detail::shared_value<bool>, detail::cleared_by_move>
+  /// It is neither unallocated nor unsized, so that an insert needs one test for both.
+  std::conditional_t<base::allocates_concurrently, detail::atomic_value<bool>,
+                     detail::cleared_by_move>
       takes_any_key_;
 };
 

@@ -5,9 +5,8 @@ find_package(ZLIB REQUIRED)
 find_library(BLOOMERY_ZSTD_LIBRARY zstd REQUIRED)
 
 # What parses the user's text is a library, so that tests and fuzzers can feed it from memory.
-add_library(bloomery_cli_input STATIC
-  input/decompress.cpp input/fields.cpp input/json.cpp input/numbers.cpp
-  input/records.cpp input/table.cpp)
+file(GLOB sources CONFIGURE_DEPENDS input/*.cpp)
+add_library(bloomery_cli_input STATIC ${sources})
 target_include_directories(bloomery_cli_input INTERFACE ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(bloomery_cli_input PUBLIC bloomery::bloomery
   PRIVATE simdjson::simdjson ZLIB::ZLIB ${BLOOMERY_ZSTD_LIBRARY})
@@ -17,7 +16,7 @@ bloomery_exact_arithmetic(bloomery_cli_input)
 file(GLOB sources CONFIGURE_DEPENDS *.cpp commands/*.cpp filters/*.cpp terminal/*.cpp)
 list(FILTER sources EXCLUDE REGEX "/(foreign_filter|redis_filter|without_[a-z]+)\\.cpp$")
 # All but the optional parts, so that the tests can also link a command without those.
-add_library(bloomery_cli_common OBJECT ${sources} input/key_files.cpp)
+add_library(bloomery_cli_common OBJECT ${sources})
 target_link_libraries(bloomery_cli_common
   PUBLIC bloomery_cli_input PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
 target_compile_definitions(bloomery_cli_common PRIVATE BLOOMERY_CLI_VERSION="${PROJECT_VERSION}")

@@ -29,6 +29,11 @@ function(bloomery_exact_arithmetic target)
   target_compile_options(${target} PRIVATE -ffp-contract=off -fno-fast-math)
 endfunction()
 
+# Compiles the given sources of a library at -O3 in every build type but Debug.
+function(bloomery_hot_loops)
+  set_source_files_properties(${ARGN} PROPERTIES COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debug>>:-O3>)
+endfunction()
+
 # Adds the library bloomery::<name>. A static one can still be linked into a user's shared library.
 function(bloomery_library target name)
   add_library(${target} ${ARGN})
@@ -42,6 +47,9 @@ function(bloomery_library target name)
   else()  # A user's shared library then does not export ours.
     set_target_properties(${target} PROPERTIES CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
   endif()
+  # A library is fast in every build type but Debug. Outside its hot loops, -O3 would only make it
+  # larger and slower to compile.
+  target_compile_options(${target} PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O2>)
   bloomery_exact_arithmetic(${target})
   bloomery_warnings(${target})
   if(BLOOMERY_INSTALL)

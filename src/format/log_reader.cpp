@@ -4,7 +4,6 @@
 #include <optional>
 #include <stdexcept>
 
-#include "bloomery/detail/cap_waiver.hpp"
 #include "bloomery/detail/log/record.hpp"
 #include "bloomery/image.hpp"
 #include "frame.hpp"
@@ -77,11 +76,10 @@ bool is_earlier_length(std::uint64_t log_bytes, const log_header& header) {
 
 }  // namespace
 
-void image_reader::replay(const std::function<void(detail::record&)>& apply) {
+void image_reader::replay(const std::function<void(detail::log_record&)>& apply) {
   if (!logged()) return;
   const std::optional<log_header> header = read_log_header(source_, salted_, announced_log_);
   if (!header) return;
-  const detail::cap_waiver waiver;
   log_window log(source_, header->written_bytes);
   std::vector<digest> room;
   for (std::uint64_t done = 0, place = 1; done < header->written_bytes; ++place) {
@@ -89,7 +87,7 @@ void image_reader::replay(const std::function<void(detail::record&)>& apply) {
     std::size_t size = sizeof(word);
     if (bytes.size() == size) size = detail::record_bytes(detail::field_reader(bytes).take<word>());
     bytes = log.peek(size);
-    std::optional<detail::record> change =
+    std::optional<detail::log_record> change =
         detail::decode_record(bytes, frame::salted_place(header->salt, place), room);
     if (!change) {
       if (done >= header->synced_bytes) return;  // Only what was synced can be damaged.

@@ -37,7 +37,7 @@ bool log_tail::extend(std::uint64_t filter_bytes) {
   return true;
 }
 
-void log_tail::append(const record& change) noexcept {
+void log_tail::append(const log_record& change) noexcept {
   encode_record(change, ++salted_place_, room_.subspan(end_));
   end_ += change.size_bytes();
   set_mark(frame::mark::written);

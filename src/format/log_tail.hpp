@@ -37,7 +37,7 @@ class log_tail {
   [[nodiscard]] bool extend(std::uint64_t filter_bytes);
 
   /// There has to be room.
-  void append(const record& change) noexcept;
+  void append(const log_record& change) noexcept;
 
   /// Returns once the disk has every record.
   void sync();

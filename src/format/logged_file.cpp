@@ -70,12 +70,12 @@ class file_with_log final : public logged_file {
     }
   }
 
-  void change(record made, bool* answers) override {
+  void change(log_record made, bool* answers) override {
     check_own();
     const std::scoped_lock held(turn_);
     make_room(made.size_bytes() + sizeof made.argument);
     const std::uint64_t before = filter_.size_bytes();
-    if (made.action == verb::erase) {
+    if (made.operation == log_operation::erase) {
       erase(made, answers);
     } else {
       apply(made, answers);
@@ -130,7 +130,7 @@ class file_with_log final : public logged_file {
   }
 
   /// An erase that found nothing is not logged, so that no replay can let it take another key.
-  void erase(record& made, bool* answers) {
+  void erase(log_record& made, bool* answers) {
     std::array<bool, kernel::chunk_size> own_answers;
     if (answers == nullptr) answers = own_answers.data();
     apply(made, answers);
@@ -139,16 +139,16 @@ class file_with_log final : public logged_file {
 
   /// Logs the change for those of its digests whose positions are `chosen`.
   template <std::predicate<std::size_t> Chosen>
-  void append_some(const record& made, Chosen chosen) {
+  void append_some(const log_record& made, Chosen chosen) {
     std::array<digest, kernel::chunk_size> some;
     std::size_t count = 0;
     for (std::size_t at = 0; at < made.digests.size(); ++at) {
       if (chosen(at)) some[count++] = made.digests[at];
     }
-    if (count != 0) tail_->append({made.action, std::span(some).first(count), made.argument});
+    if (count != 0) tail_->append({made.operation, std::span(some).first(count), made.argument});
   }
 
-  void apply(record& made, bool* answers) {
+  void apply(log_record& made, bool* answers) {
     if (made.digests.size() == 1) return filter_.apply(made, answers);  // It fails whole.
     try {
       filter_.apply(made, answers);

@@ -177,7 +177,7 @@ class file_attachment final : public attachment {
 
 }  // namespace
 
-shared_words::shared_words(std::uint64_t bit_count) {
+mapped_words::mapped_words(std::uint64_t bit_count) {
   const auto cells = std::make_shared<storage::owned<>>(bit_count);
   view::operator=({cells->words(), cells});
 }

@@ -24,9 +24,10 @@ std::size_t digest_count(word head) noexcept { return (head & fields_mask) >> co
 
 }  // namespace
 
-void encode_record(const record& change, std::uint64_t place, std::span<std::byte> out) noexcept {
+void encode_record(const log_record& change, std::uint64_t place,
+                   std::span<std::byte> out) noexcept {
   const std::span<std::byte> rest = out.first(change.size_bytes()).subspan(sizeof(word));
-  word fields = static_cast<word>(change.action) | change.digests.size() << count_shift;
+  word fields = static_cast<word>(change.operation) | change.digests.size() << count_shift;
   if (change.argument != 0) {
     fields |= has_argument;
     std::memcpy(rest.data(), &change.argument, sizeof(word));
@@ -40,8 +41,8 @@ std::size_t record_bytes(word head) noexcept {
   return (((head & has_argument) != 0 ? 2 : 1) + digest_count(head)) * sizeof(word);
 }
 
-std::optional<record> decode_record(std::span<const std::byte> bytes, std::uint64_t place,
-                                    std::vector<digest>& room) {
+std::optional<log_record> decode_record(std::span<const std::byte> bytes, std::uint64_t place,
+                                        std::vector<digest>& room) {
   if (bytes.size() < sizeof(word)) return std::nullopt;
   field_reader fields(bytes);
   const auto head = fields.take<word>();
@@ -50,10 +51,10 @@ std::optional<record> decode_record(std::span<const std::byte> bytes, std::uint6
     return std::nullopt;
   }
   room.resize(digest_count(head));
-  record found{static_cast<verb>(head & verb_mask), room};
+  log_record found{static_cast<log_operation>(head & verb_mask), room};
   if ((head & has_argument) != 0) found.argument = fields.take<word>();
   std::ranges::copy(fields.rest(), std::as_writable_bytes(std::span(room)).begin());
-  if (found.action == verb::insert_copies && (room.size() != 1 || found.argument == 0)) {
+  if (found.operation == log_operation::insert_copies && (room.size() != 1 || found.argument == 0)) {
     return std::nullopt;
   }
   return found;

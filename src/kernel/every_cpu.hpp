@@ -1,7 +1,7 @@
 // Makes the table of any family of the loops in this folder. A source instantiates `family`.
 #pragma once
 
-#include "bloomery/detail/kernel/table.hpp"
+#include "bloomery/detail/kernel/entry_points.hpp"
 #include "cpu/portable.hpp"
 #ifdef __x86_64__
 #include "cpu/avx2.hpp"

@@ -3,7 +3,10 @@
 #include <cstdio>
 #include <string>
 
-#include "bloomery/aliases.hpp"
+#include "bloomery/blocked_filter.hpp"
+#include "bloomery/counting_filter.hpp"
+#include "bloomery/partitioned_filter.hpp"
+#include "bloomery/standard_filter.hpp"
 #include "support/keys.hpp"
 
 namespace {

@@ -3,8 +3,8 @@
 #include <chrono>
 #include <cstdio>
 
-#include "bloomery/aliases.hpp"
 #include "bloomery/attach.hpp"
+#include "bloomery/compact_filter.hpp"
 #include "harness.hpp"
 #include "support/keys.hpp"
 

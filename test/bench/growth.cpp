@@ -9,7 +9,7 @@
 #include <cstdlib>
 #include <string>
 
-#include "bloomery/aliases.hpp"
+#include "bloomery/compact_filter.hpp"
 #include "harness.hpp"
 #include "support/keys.hpp"
 

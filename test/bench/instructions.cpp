@@ -5,7 +5,8 @@
 #include <map>
 #include <string>
 
-#include "bloomery/aliases.hpp"
+#include "bloomery/blocked_filter.hpp"
+#include "bloomery/counting_filter.hpp"
 #include "support/keys.hpp"
 
 int main(int argc, char** argv) {

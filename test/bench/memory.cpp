@@ -3,7 +3,9 @@
 #include <iostream>
 #include <string_view>
 
-#include "bloomery/aliases.hpp"
+#include "bloomery/compact_filter.hpp"
+#include "bloomery/scalable_counting_filter.hpp"
+#include "bloomery/scalable_filter.hpp"
 #include "exact_set.hpp"
 
 namespace {

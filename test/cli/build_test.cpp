@@ -1,9 +1,9 @@
 // The subcommand build, and what the others do with its static filter.
 #include <nlohmann/json.hpp>
 
-#include "bloomery/aliases.hpp"
 #include "bloomery/file.hpp"
 #include "bloomery/policy/ignore_case.hpp"
+#include "bloomery/static_filter.hpp"
 #include "shell.hpp"
 #include "support/keys.hpp"
 

@@ -4,8 +4,8 @@
 
 #include <nlohmann/json.hpp>
 
-#include "bloomery/aliases.hpp"
 #include "bloomery/attach.hpp"
+#include "bloomery/bloomery.hpp"
 #include "bloomery/file.hpp"
 #include "shell.hpp"
 #include "support/checks.hpp"

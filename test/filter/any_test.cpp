@@ -28,7 +28,7 @@ auto plain_twin(const Filter& filter) {
 
 /// The operation gives the same bytes as on the filter itself, or names the kind that lacks it.
 template <class Filter, class Operation>
-void check_operation(Filter& filter, any& erased, bool detail::abilities::*able,
+void check_operation(Filter& filter, any& erased, bool detail::capabilities::*able,
                      Operation operation) {
   constexpr bool has_it = std::invocable<Operation, Filter&>;
   BOOST_CHECK_EQUAL(detail::kind_of(filter.describe()).can.*able, has_it);
@@ -85,21 +85,21 @@ BOOST_AUTO_TEST_CASE_TEMPLATE(it_acts_and_saves_as_what_was_stored, Filter, vari
     filter.insert_many(random_keys(100, 9000));
     erased.insert_many(random_keys(100, 9000));
 
-    using detail::abilities;
-    check_operation(filter, erased, &abilities::erase, [&](auto& f) -> decltype(f.erase(1)) {
+    using detail::capabilities;
+    check_operation(filter, erased, &capabilities::erase, [&](auto& f) -> decltype(f.erase(1)) {
       f.erase_many(random_keys(100));
       return f.erase(absent);
     });
-    check_operation(filter, erased, &abilities::count, [&](auto& f) -> decltype(f.count(1)) {
+    check_operation(filter, erased, &capabilities::count, [&](auto& f) -> decltype(f.count(1)) {
       const auto copies = f.count(keys[200]);
       BOOST_CHECK_GE(copies, 2U);
       return copies;
     });
-    check_operation(filter, erased, &abilities::merge,
+    check_operation(filter, erased, &capabilities::merge,
                     [](auto& f) -> decltype(f.merge(f)) { f.merge(f); });
-    check_operation(filter, erased, &abilities::intersect,
+    check_operation(filter, erased, &capabilities::intersect,
                     [](auto& f) -> decltype(f.intersect(f)) { f.intersect(f); });
-    check_operation(filter, erased, &abilities::fold,
+    check_operation(filter, erased, &capabilities::fold,
                     [](auto& f) -> decltype(f.fold(0.9)) { return f.fold(0.9); });
     erased.clear();
     BOOST_CHECK(!erased.may_contain(absent));
@@ -115,7 +115,7 @@ BOOST_AUTO_TEST_CASE(every_listed_kind_is_made_by_name_and_is_among_the_variants
     any filter(name, 1000, 0.001, seed{8});
     BOOST_CHECK(filter.kind() == name);
     BOOST_CHECK(filter.hash_seed() == seed{8});
-    const detail::recipe wanted{name, 1000, 0.001};
+    const detail::filter_request wanted{name, 1000, 0.001};
     BOOST_CHECK_EQUAL(filter.size_bytes(), detail::kind_of(wanted).plan(wanted).size_bytes);
     BOOST_CHECK(filter.insert(1));
     BOOST_CHECK(filter.may_contain(1));
@@ -139,9 +139,9 @@ BOOST_AUTO_TEST_CASE(a_form_is_chosen_planned_and_changed_only_in_the_kind_that_
     for (const std::uint64_t capacity : {1U, 100U, 5000U, 100'000U, 1'000'000U}) {
       for (const double rate : {0.3, 0.01, 0.002, 0.001, 1e-6, 1e-7, 1e-10}) {
         BOOST_TEST_INFO_SCOPE(detail::name_of(goal) << ", " << capacity << " keys at " << rate);
-        const detail::recipe wanted{
+        const detail::filter_request wanted{
             .kind = "compact", .capacity = capacity, .error_rate = rate, .goal = goal};
-        const detail::blueprint planned = detail::kind_of(wanted).plan(wanted);
+        const detail::filter_plan planned = detail::kind_of(wanted).plan(wanted);
         const compact_filter<key> real(capacity, rate, goal);
         BOOST_CHECK_EQUAL(planned.size_bytes, real.size_bytes());
         BOOST_CHECK(planned.made.parameters == real.describe().parameters);
@@ -183,7 +183,7 @@ BOOST_AUTO_TEST_CASE(a_default_or_moved_from_one_is_empty_and_usable) {
 // NOLINTEND(bugprone-use-after-move)
 
 BOOST_AUTO_TEST_CASE(a_merge_keeps_no_word_of_its_operand_and_copies_of_a_view_share_theirs) {
-  for (const std::string_view name : detail::kinds_that(&detail::abilities::merge)) {
+  for (const std::string_view name : detail::kinds_that(&detail::capabilities::merge)) {
     any part(name, 100, 0.01);
     part.insert_many(random_keys(100));
     std::string stored = saved(part);

@@ -5,7 +5,9 @@
 
 #include <boost/test/unit_test.hpp>
 
-#include "bloomery/aliases.hpp"
+#include "bloomery/counting_filter.hpp"
+#include "bloomery/partitioned_filter.hpp"
+#include "bloomery/standard_filter.hpp"
 #include "support/heap.hpp"
 #include "support/keys.hpp"
 

@@ -97,7 +97,7 @@ BOOST_AUTO_TEST_CASE(it_takes_the_bits_that_the_manual_says) {
   BOOST_CHECK_LE(bits_a_key(filter), 7.6);
   BOOST_CHECK(holds_all(filter, keys));
   check_true_rate(filter, sequential_keys(1'000'000, keys.size()));
-  const detail::recipe wanted{"static", keys.size(), 0.01};
+  const detail::filter_request wanted{"static", keys.size(), 0.01};
   BOOST_CHECK_CLOSE(static_cast<double>(detail::kind_of(wanted).plan(wanted).size_bytes),
                     static_cast<double>(filter.size_bytes()), 0.3);
 }

@@ -4,7 +4,8 @@
 #include <algorithm>
 #include <cstring>
 
-#include "bloomery/aliases.hpp"
+#include "bloomery/blocked_filter.hpp"
+#include "bloomery/static_filter.hpp"
 #include "fuzz.hpp"
 
 namespace bloomery::fuzz {

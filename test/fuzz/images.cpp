@@ -2,10 +2,10 @@
 #include <cstring>
 #include <optional>
 
-#include "bloomery/aliases.hpp"
 #include "bloomery/any_filter.hpp"
 #include "bloomery/detail/kinds.hpp"
 #include "bloomery/file.hpp"
+#include "bloomery/standard_filter.hpp"
 #include "fuzz.hpp"
 
 namespace bloomery::fuzz {
@@ -29,7 +29,7 @@ std::vector<digest> some_keys() {
 }
 
 void change(filter_type& filter) {
-  const detail::abilities can = detail::kind_of(filter.describe()).can;
+  const detail::capabilities can = detail::kind_of(filter.describe()).can;
   if (!can.insert) return;
   const std::vector<digest> keys = some_keys();
   try {

@@ -39,12 +39,12 @@ bytes_type records_of(std::span<const std::byte> script) {
   bytes_type log;
   detail::field_reader fields(script);
   for (std::uint64_t place = 1; fields.rest().size() >= 10; ++place) {
-    const auto action = static_cast<detail::verb>(fields.take<std::uint8_t>() % 7);
+    const auto action = static_cast<detail::log_operation>(fields.take<std::uint8_t>() % 7);
     const std::size_t wanted = fields.take<std::uint8_t>();
     const auto argument = fields.take<std::uint64_t>();
     std::vector<digest> digests(std::min(wanted, fields.rest().size() / sizeof(digest)));
     for (digest& each : digests) each.value = fields.take<std::uint64_t>();
-    const detail::record change{action, digests, argument};
+    const detail::log_record change{action, digests, argument};
     log.resize(log.size() + change.size_bytes());
     encode_record(change, frame::salted_place(salt, place),
                   std::span(log).last(change.size_bytes()));

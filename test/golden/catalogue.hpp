@@ -9,7 +9,7 @@
 #include <utility>
 #include <vector>
 
-#include "bloomery/aliases.hpp"
+#include "bloomery/bloomery.hpp"
 #include "bloomery/file.hpp"
 #include "bloomery/policy/ignore_case.hpp"
 #include "support/clock.hpp"

@@ -5,8 +5,11 @@
 
 #include <boost/test/unit_test.hpp>
 
-#include "bloomery/aliases.hpp"
+#include "bloomery/blocked_filter.hpp"
+#include "bloomery/concurrent_filter.hpp"
 #include "bloomery/kernel.hpp"
+#include "bloomery/scalable_filter.hpp"
+#include "bloomery/window_filter.hpp"
 #include "support/checks.hpp"
 #include "support/keys.hpp"
 
@@ -401,11 +404,12 @@ BOOST_AUTO_TEST_CASE(the_inlined_probe_follows_the_cells) {
   BOOST_CHECK(third.may_contain(1));
   third = std::move(second);
   BOOST_CHECK(third.may_contain(1));
-  for (blocked_filter<key>* const vacant : {&first, &second}) {  // NOLINT(bugprone-use-after-move)
-    vacant->prefetch(1);
-    BOOST_CHECK(!vacant->may_contain(1));
-    BOOST_CHECK(vacant->insert(1));
-    BOOST_CHECK(*vacant == third);
+  for (blocked_filter<key>* const unallocated :
+       {&first, &second}) {  // NOLINT(bugprone-use-after-move)
+    unallocated->prefetch(1);
+    BOOST_CHECK(!unallocated->may_contain(1));
+    BOOST_CHECK(unallocated->insert(1));
+    BOOST_CHECK(*unallocated == third);
   }
 }
 

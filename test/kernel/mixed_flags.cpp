@@ -3,7 +3,9 @@
 // function, and runs the program on a CPU that lacks those instructions.
 #include <cstdint>
 
-#include "bloomery/aliases.hpp"
+#include "bloomery/blocked_filter.hpp"
+#include "bloomery/counting_filter.hpp"
+#include "bloomery/standard_filter.hpp"
 
 using key = std::uint64_t;
 

@@ -5,7 +5,7 @@
 #include <concepts>
 #include <span>
 
-#include "../../src/compact/table.hpp"
+#include "../../src/kinds/compact/table.hpp"
 #include "bloomery/compact_filter.hpp"
 
 namespace bloomery::test {

@@ -18,7 +18,7 @@ cross_compile() {
 
 # cross_core FOLDER COMPILER FLAG...: compiles the core, less any_filter and archives, into FOLDER.
 cross_core() {
-  find "$root"/src/{compact,format,kernel,kinds,os,policy} -name '*.cpp' ! -name archive.cpp ! -path '*/any/*' |
+  find "$root"/src/{format,kernel,kinds,os,policy} -name '*.cpp' ! -name archive.cpp ! -path '*/any/*' |
     cross_compile "$@"
 }
 

@@ -13,7 +13,7 @@
 #include <boost/mp11/algorithm.hpp>
 #include <boost/test/unit_test.hpp>
 
-#include "bloomery/aliases.hpp"
+#include "bloomery/bloomery.hpp"
 #include "bloomery/file.hpp"
 #include "support/clock.hpp"
 #include "support/keys.hpp"

@@ -14,9 +14,9 @@
 #include <utility>
 #include <vector>
 
-#include "bloomery/detail/kernel/table.hpp"
+#include "bloomery/detail/kernel/entry_points.hpp"
 #include "bloomery/detail/kind.hpp"
-#include "bloomery/detail/survey.hpp"
+#include "bloomery/detail/occupancy.hpp"
 #include "bloomery/image.hpp"
 #include "bloomery/max_error_rate.hpp"
 #include "bloomery/optimize_for.hpp"
@@ -24,7 +24,7 @@
 namespace bloomery::detail {
 
 /// What a user asks of a new filter.
-struct recipe {
+struct filter_request {
   std::string_view kind;
   std::uint64_t capacity = 0;
   double error_rate = 0;
@@ -35,15 +35,15 @@ struct recipe {
 };
 
 /// What shows of a filter without reading its cells. What it does not record is zero or empty.
-struct filter_outline : recipe {
+struct filter_summary : filter_request {
   std::string layout{};
   unsigned cell_bits = 1;
   std::vector<slice_descriptor> slices{};
 };
 
-struct filter_survey {
-  cell_survey whole;
-  std::vector<cell_survey> slices;
+struct filter_occupancy {
+  occupancy_stats whole;
+  std::vector<occupancy_stats> slices;
 };
 
 /// Each member means what it does on the library's filters and their cores, but a batch may have
@@ -57,35 +57,37 @@ class digest_filter {
 
   /// One of `kind_names`, or a foreign format.
   [[nodiscard]] std::string_view kind() const noexcept { return kind_; }
-  [[nodiscard]] abilities can() const noexcept { return can_; }
+  [[nodiscard]] capabilities can() const noexcept { return can_; }
 
   virtual void contains(batch digests, bool* answers) const = 0;
   virtual void insert(batch /*digests*/, bool* /*answers*/) {
-    refuse("insert", &abilities::insert);
+    refuse("insert", &capabilities::insert);
   }
-  virtual void erase(batch /*digests*/, bool* /*answers*/) { refuse("erase", &abilities::erase); }
-  virtual std::uint64_t fold(double /*error_rate*/) { refuse("fold", &abilities::fold); }
+  virtual void erase(batch /*digests*/, bool* /*answers*/) {
+    refuse("erase", &capabilities::erase);
+  }
+  virtual std::uint64_t fold(double /*error_rate*/) { refuse("fold", &capabilities::fold); }
   virtual void intersect(const digest_filter& /*other*/) {
-    refuse("intersect", &abilities::intersect);
+    refuse("intersect", &capabilities::intersect);
   }
   /// All at once if the kind can, and else one after another.
   virtual void merge(std::span<const digest_filter* const> /*others*/,
                      std::optional<max_error_rate> /*accepted*/) {
-    refuse("merge", &abilities::merge);
+    refuse("merge", &capabilities::merge);
   }
   virtual void optimize(optimize_for goal);
 
   [[nodiscard]] virtual std::uint64_t size_bytes() const = 0;
   /// Reads every cell.
-  [[nodiscard]] virtual filter_survey survey() const = 0;
+  [[nodiscard]] virtual filter_occupancy occupancy() const = 0;
 
   // A filter in Bloomery's own format need only have the first two, from which the others follow.
 
   [[nodiscard]] virtual descriptor describe() const;
   [[nodiscard]] virtual std::vector<std::span<const word>> slice_words() const;
-  [[nodiscard]] virtual filter_outline outline() const;
+  [[nodiscard]] virtual filter_summary summary() const;
   /// The kind's own lines in `bloomery info`.
-  [[nodiscard]] virtual std::vector<fact> facts() const;
+  [[nodiscard]] virtual std::vector<report_field> facts() const;
   virtual void write(const byte_sink& sink) const;
 
   // Only `any_filter` calls these, so only the filters that it can hold have them.
@@ -93,16 +95,17 @@ class digest_filter {
   [[nodiscard]] virtual std::unique_ptr<digest_filter> clone() const;
   [[nodiscard]] virtual bool contains_one(digest /*hashed*/) const { refuse_as_not_local(); }
   virtual void prefetch(digest /*hashed*/) const {}
-  virtual bool insert_one(digest /*hashed*/) { refuse("insert", &abilities::insert); }
-  virtual bool erase_one(digest /*hashed*/) { refuse("erase", &abilities::erase); }
+  virtual bool insert_one(digest /*hashed*/) { refuse("insert", &capabilities::insert); }
+  virtual bool erase_one(digest /*hashed*/) { refuse("erase", &capabilities::erase); }
   [[nodiscard]] virtual std::uint64_t count(digest /*hashed*/) const {
-    refuse("count", &abilities::count);
+    refuse("count", &capabilities::count);
   }
   virtual bool try_contains(kernel::integers /*keys*/, bool* /*answers*/) const { return false; }
   virtual bool try_insert(kernel::integers /*keys*/, bool* /*answers*/) { return false; }
   /// The changes of a log that have no member here.
-  virtual void apply(record& /*change*/, bool* /*answers*/) { refuse_as_not_local(); }
-  virtual void clear() { refuse("clear", &abilities::insert); }
+  virtual void apply(log_record& /*change*/, bool* /*answers*/) { refuse_as_not_local(); }
+  virtual void enforce_limits(bool /*enforced*/) {}
+  virtual void clear() { refuse("clear", &capabilities::insert); }
   [[nodiscard]] virtual std::uint64_t capacity() const { refuse_as_not_local(); }
   [[nodiscard]] virtual double estimated_size() const { refuse_as_not_local(); }
   [[nodiscard]] virtual double estimated_error_rate() const { refuse_as_not_local(); }
@@ -111,16 +114,16 @@ class digest_filter {
   }
 
  protected:
-  digest_filter(std::string_view kind_name, abilities able) : kind_(kind_name), can_(able) {}
+  digest_filter(std::string_view kind_name, capabilities able) : kind_(kind_name), can_(able) {}
 
   /// Names this kind, and those that are `able`.
-  [[noreturn]] void refuse(std::string_view verb, bool abilities::*able) const;
+  [[noreturn]] void refuse(std::string_view verb, bool capabilities::*able) const;
 
  private:
   [[noreturn]] void refuse_as_not_local() const;
 
   std::string_view kind_;
-  abilities can_;
+  capabilities can_;
 };
 
 template <storage_policy Storage>
@@ -128,7 +131,7 @@ using section_source = std::function<Storage(std::size_t)>;
 
 // The local filters, from the table of kinds. Each keeps the `hashing` that it is given.
 
-[[nodiscard]] std::unique_ptr<digest_filter> make_filter(const recipe& wanted);
+[[nodiscard]] std::unique_ptr<digest_filter> make_filter(const filter_request& wanted);
 [[nodiscard]] std::unique_ptr<digest_filter> restore_filter(
     const descriptor& stored, const section_source<storage::owned<>>& cells);
 /// The result must not be changed.
@@ -180,8 +183,9 @@ class any_core {
 
   bool erase(digest hashed) { return write().erase_one(hashed); }
   void erase(batch digests, bool* answers) { write().erase(digests, answers); }
+  void enforce_limits(bool enforced) { write().enforce_limits(enforced); }
   void clear() { write().clear(); }
-  void apply(record& change, bool* answers) { write().apply(change, answers); }
+  void apply(log_record& change, bool* answers) { write().apply(change, answers); }
 
   [[nodiscard]] std::uint64_t size_bytes() const { return read().size_bytes(); }
   [[nodiscard]] double estimated_size() const { return read().estimated_size(); }

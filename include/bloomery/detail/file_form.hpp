@@ -34,9 +34,12 @@ template <stored_filter Filter, detail::allocator_argument<Filter>... Allocator>
   };
   Filter filter = Filter::restore(reader.description(), read, allocator...);
   reader.check_all_read();
-  reader.replay([&](detail::record& change) {
+  reader.replay([&](detail::log_record& change) {
     if constexpr (detail::loggable<Filter>) {
-      detail::apply(change, detail::core_access::of(filter), nullptr);
+      auto& core = detail::core_access::of(filter);
+      detail::enforce_limits(core, false);
+      detail::apply(change, core, nullptr);
+      detail::enforce_limits(core, true);
     } else {
       detail::fail<format_error>("a log follows a filter that cannot change");
     }
@@ -73,7 +76,7 @@ struct file_form<Filter> {
     if constexpr (saved_in_parts<Filter>) {
       core_access::of(filter).copy_stripes(begin_image(in_parts(filter), sink));
     } else {
-      with_still_filter(filter, [&](const auto& still) {
+      with_snapshot(filter, [&](const auto& still) {
         write_image(still.describe(), still.slice_words(), sink);
       });
     }
@@ -103,7 +106,7 @@ void with_size_and_writer(const Filter& filter, Use use) {
   if constexpr (saved_in_parts<Filter>) {
     use(std::optional<std::uint64_t>(), writer(filter));
   } else {
-    with_still_filter(filter, [&]<class Still>(const Still& still) {
+    with_snapshot(filter, [&]<class Still>(const Still& still) {
       use(std::optional(file_form<Still>::size(still)), writer(still));
     });
   }

@@ -14,7 +14,7 @@
 #include <string_view>
 #include <type_traits>
 
-#include "bloomery/detail/kernel/table.hpp"
+#include "bloomery/detail/kernel/entry_points.hpp"
 #include "bloomery/detail/spelling.hpp"
 #include "bloomery/detail/template_arguments.hpp"
 #include "bloomery/digest.hpp"

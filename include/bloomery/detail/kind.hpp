@@ -25,7 +25,7 @@ namespace detail {
 /// What `use` returns for the filter, or for a copy if other threads may be writing to it: sizes,
 /// checksums and words have to agree.
 template <class Filter, class Use>
-auto with_still_filter(const Filter& filter, Use use) {
+auto with_snapshot(const Filter& filter, Use use) {
   if constexpr (requires { requires Filter::access_type::concurrent; }) {
     return use(typename Filter::plain_type(filter));
   } else {
@@ -35,13 +35,13 @@ auto with_still_filter(const Filter& filter, Use use) {
 
 /// The distinct keys that are in both filters, from those that are in either.
 template <class Filter, class Other>
-[[nodiscard]] double shared_keys(const Filter& a, const Other& b) {
+[[nodiscard]] double estimate_intersection(const Filter& a, const Other& b) {
   const double either = a.estimated_union_size(b);
   return std::max(0.0, a.estimated_size() + b.estimated_size() - either);
 }
 
 /// What the filters of one type can do. Each type states these once, as its constant `can`.
-struct abilities {
+struct capabilities {
   bool insert = true;
   bool erase = false;
   bool count = false;
@@ -58,7 +58,7 @@ struct abilities {
 };
 
 /// A line of a filter's report. A real whose name has "error_rate" or is "fill" is a fraction.
-struct fact {
+struct report_field {
   std::string_view name;
   std::variant<std::uint64_t, double> value;
 };

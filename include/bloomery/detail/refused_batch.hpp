@@ -9,7 +9,7 @@
 
 #include <boost/config.hpp>
 
-#include "bloomery/detail/kernel/table.hpp"
+#include "bloomery/detail/kernel/entry_points.hpp"
 #include "bloomery/digest.hpp"
 
 namespace bloomery::detail {

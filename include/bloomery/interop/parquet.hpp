@@ -129,7 +129,7 @@ struct either_zero_slice : parquet_slice {
   /// An equal number with other bits may have been inserted.
   [[nodiscard]] bool has_equal(digest hashed) const {
     const std::optional<Number> number = parquet_hasher::number_of<Number>(hashed);
-    if (!number || vacant()) return false;
+    if (!number || unallocated()) return false;
     // By the bits, since -ffast-math assumes that there is no NaN and only one zero.
     using bits_type = std::conditional_t<sizeof(Number) == 8, std::uint64_t, std::uint32_t>;
     constexpr bits_type sign = ~(~bits_type{0} >> 1);

@@ -21,6 +21,8 @@
 
 namespace bloomery {
 
+using default_allocator = aligned_allocator<word>;
+
 /// Made without arguments, or moved from, a storage has no words and their address is null.
 template <class S>
 concept storage_policy = std::copyable<S> && requires(const S& storage) {

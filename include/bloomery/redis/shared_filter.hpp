@@ -13,9 +13,15 @@
 #include <optional>
 #include <vector>
 
-#include "bloomery/aliases.hpp"
+#include "bloomery/blocked_filter.hpp"
+#include "bloomery/compact_filter.hpp"
+#include "bloomery/counting_filter.hpp"
 #include "bloomery/detail/redis/store.hpp"
+#include "bloomery/expiring_filter.hpp"
+#include "bloomery/partitioned_filter.hpp"
 #include "bloomery/redis/address.hpp"
+#include "bloomery/scalable_filter.hpp"
+#include "bloomery/standard_filter.hpp"
 
 namespace bloomery::detail {
 
@@ -44,15 +50,15 @@ class shared_core : public policies_of<Local> {
 
   void contains(store::batch digests, bool* answers) const { cells_->contains(digests, answers); }
   void insert(store::batch digests, bool* answers) {
-    cells_->change({verb::insert, digests}, answers);
+    cells_->change({log_operation::insert, digests}, answers);
   }
   void erase(store::batch digests, bool* answers) {
-    cells_->change({verb::erase, digests}, answers);
+    cells_->change({log_operation::erase, digests}, answers);
   }
 
   [[nodiscard]] bool contains(digest hashed) const { return cells_->contains_one(hashed); }
-  bool insert(digest hashed) { return change({verb::insert, {&hashed, 1}}); }
-  bool erase(digest hashed) { return change({verb::erase, {&hashed, 1}}); }
+  bool insert(digest hashed) { return change({log_operation::insert, {&hashed, 1}}); }
+  bool erase(digest hashed) { return change({log_operation::erase, {&hashed, 1}}); }
   void clear() { cells_->clear(); }
 
   [[nodiscard]] std::uint64_t size_bytes() const { return cells_->size_bytes(); }
@@ -61,7 +67,7 @@ class shared_core : public policies_of<Local> {
     return combined(cells_->fill()).estimated_error_rate;
   }
 
-  bool change(const record& one_key) {
+  bool change(const log_record& one_key) {
     bool answer = false;
     cells_->change(one_key, &answer);
     return answer;
@@ -213,7 +219,8 @@ class shared_filter
   template <key_argument<key, typename Local::hasher, digest> K = key>
   bool insert(const K& given, copies times) requires(compact) {
     if (times.count == 0) return !this->may_contain(given);
-    return core().change({verb::insert_copies, std::array{this->digest_of(given)}, times.count});
+    return core().change(
+        {log_operation::insert_copies, std::array{this->digest_of(given)}, times.count});
   }
 
   template <std::ranges::input_range Keys = std::initializer_list<key>>

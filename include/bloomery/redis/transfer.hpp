@@ -50,7 +50,7 @@ namespace bloomery::redis {
 template <detail::transferable Filter>
 void push(const Filter& filter, const address& where, if_exists existing = if_exists::replace,
           std::optional<std::chrono::milliseconds> expires_in = {}) {
-  detail::with_still_filter(filter, [&](const auto& still) {
+  detail::with_snapshot(filter, [&](const auto& still) {
     const descriptor made = still.describe();
     detail::store::create(where, detail::functions_for<Filter>(made), made,
                           existing == if_exists::replace ? if_taken::replace : if_taken::refuse,

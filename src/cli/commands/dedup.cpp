@@ -10,11 +10,11 @@
 #include <vector>
 
 #include "../filters/changing_filter.hpp"
-#include "../input/key_files.hpp"
 #include "../input/numbers.hpp"
 #include "../terminal/console.hpp"
 #include "../terminal/stop_signals.hpp"
 #include "commands.hpp"
+#include "key_files.hpp"
 #include "overfill.hpp"
 #include "selection.hpp"
 
@@ -23,7 +23,7 @@ namespace {
 
 constexpr double default_rate = 1e-6;
 
-detail::recipe recipe_of(const arguments& given) {
+detail::filter_request request_of(const arguments& given) {
   // Every line is looked up in every slice, so the first is generous: about 5 MB. One that expires
   // is made again and again, and learns its size from the one before.
   const std::uint64_t first_capacity = given.ttl ? 100'000 : 1'000'000;
@@ -46,7 +46,7 @@ void check_state_agrees(const digest_filter& state, const arguments& given) {
     detail::fail<std::invalid_argument>(*given.state, difference...,
                                         "; leave the option out, or start a new state");
   };
-  const detail::filter_outline made = state.outline();
+  const detail::filter_summary made = state.summary();
   const auto refuse_kind = [&](std::string_view option) {
     refuse(" is ", detail::with_article(made.kind), " filter, which has no ", option);
   };
@@ -182,7 +182,7 @@ class run_with_state {
   /// A turn forgets keys, so the answers for later ones that were asked before it would be wrong.
   [[nodiscard]] std::uint64_t keys_before_a_turn() const {
     if (!prints_first_ || !seen_.can().forget) return std::numeric_limits<std::uint64_t>::max();
-    const std::vector<slice_descriptor> slices = seen_.outline().slices;
+    const std::vector<slice_descriptor> slices = seen_.summary().slices;
     if (slices.empty()) return 1;
     return std::max<std::uint64_t>(1, slices.back().capacity - slices.back().load);
   }
@@ -317,15 +317,15 @@ class run_with_state {
 
 exit_status dedup(const arguments& given) {
   key_files input(given, key_files::purpose::dedup);
-  const detail::recipe recipe = recipe_of(given);
+  const detail::filter_request filter_request = request_of(given);
   if (given.state) {
     // Doing this first gives racing runs one filter to share.
-    if (create_if_missing(*given.state, recipe)) warn_if_growth_ends_early(recipe);
+    if (create_if_missing(*given.state, filter_request)) warn_if_growth_ends_early(filter_request);
     run_with_state(given).read(input);
     return exit_status::success;
   }
-  const filter_ptr seen = detail::make_filter(recipe);
-  warn_if_growth_ends_early(recipe);
+  const filter_ptr seen = detail::make_filter(filter_request);
+  warn_if_growth_ends_early(filter_request);
   key_hasher hash(*seen, {});
   inserter insert(*seen);
   std::string text;

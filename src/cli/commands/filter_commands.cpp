@@ -18,7 +18,7 @@ using detail::fail;
 if_exists replace_if(bool allowed) { return allowed ? if_exists::replace : if_exists::refuse; }
 
 void warn_of_merged(const digest_filter& merged, const arguments& given) {
-  const detail::filter_outline made = merged.outline();
+  const detail::filter_summary made = merged.summary();
   if (const auto bound = detail::value_of<double>("error_rate_bound", merged.facts());
       bound > given.error_rate.value_or(made.error_rate)) {
     warn("the error rates of merged filters that grow add up: that of ", given.filter.name,
@@ -30,7 +30,7 @@ void warn_of_merged(const digest_filter& merged, const arguments& given) {
   }
 }
 
-bool alike(const detail::filter_outline& a, const detail::filter_outline& b) {
+bool alike(const detail::filter_summary& a, const detail::filter_summary& b) {
   return a.kind == b.kind && a.layout == b.layout && a.hashing == b.hashing && a.salt == b.salt;
 }
 
@@ -46,7 +46,7 @@ filter_ptr combine(const arguments& given, std::string_view verb, Join join) {
   destination file(out, replace_if(given.force || out_is_input));
   filter_ptr sum = read_native(given.inputs.front()).held;
   for (auto next = given.inputs.begin() + 1; next != given.inputs.end();) {
-    const detail::filter_outline own = sum->outline();
+    const detail::filter_summary own = sum->summary();
     std::vector<filter_ptr> held;
     std::vector<const digest_filter*> group;
     std::uint64_t bytes = 0;
@@ -54,7 +54,7 @@ filter_ptr combine(const arguments& given, std::string_view verb, Join join) {
       group.push_back(held.emplace_back(read_native(*next++).held).get());
       bytes += group.back()->size_bytes();
     } while (next != given.inputs.end() && sum->can().grow && bytes < sum->size_bytes() &&
-             alike(own, group.back()->outline()));
+             alike(own, group.back()->summary()));
     try {
       join(*sum, group);
     } catch (const std::exception& error) {
@@ -80,11 +80,11 @@ exit_status create(const arguments& given) {
         "--ignore-case");
   }
   const std::string kind = given.kind.value_or(std::string(implied_kind(given)));
-  detail::recipe wanted{kind, given.capacity.value_or(first_capacity),
-                        given.error_rate.value_or(default_error_rate), given.salt.value_or(seed{}),
-                        key_hasher::identity(given.ignore_case)};
+  detail::filter_request wanted{
+      kind, given.capacity.value_or(first_capacity), given.error_rate.value_or(default_error_rate),
+      given.salt.value_or(seed{}), key_hasher::identity(given.ignore_case)};
   wanted.goal = given.goal;
-  const detail::abilities can = detail::kind_of(wanted).can;
+  const detail::capabilities can = detail::kind_of(wanted).can;
   if (given.ttl.has_value() != can.expire) {
     throw std::invalid_argument(given.ttl ? "--ttl needs --kind expiring"
                                           : "an expiring filter needs --ttl");
@@ -121,7 +121,7 @@ exit_status fold(const arguments& given) {
   destination file(path);
   const filter_ptr filter = open_filter(given.filter).held;
   const std::uint64_t before = filter->size_bytes();
-  const double rate = given.error_rate.value_or(filter->outline().error_rate);
+  const double rate = given.error_rate.value_or(filter->summary().error_rate);
   if (rate == 0) fail<std::invalid_argument>(path, " records no error rate: give --error-rate");
   const bool folded = filter->fold(rate) != 1;
   if (folded) file.save(*filter);

@@ -5,11 +5,11 @@
 #include <vector>
 
 #include "../filters/changing_filter.hpp"
-#include "../input/key_files.hpp"
 #include "../terminal/console.hpp"
 #include "../terminal/stop_signals.hpp"
 #include "bloomery/static_filter.hpp"
 #include "commands.hpp"
+#include "key_files.hpp"
 #include "overfill.hpp"
 #include "selection.hpp"
 
@@ -30,11 +30,11 @@ std::uint64_t waiting_removals(const digest_filter& filter) {
 }
 
 void check_erases(const digest_filter& filter, const std::string& name) {
-  using detail::abilities;
+  using detail::capabilities;
   if (filter.can().erase) return;
   std::string options;
   for (const std::string_view kind :
-       detail::kinds_that(&abilities::erase, is_url(name) ? &abilities::share : nullptr)) {
+       detail::kinds_that(&capabilities::erase, is_url(name) ? &capabilities::share : nullptr)) {
     options += detail::text(options.empty() ? "" : " or ", "--kind ", kind);
   }
   fail<std::invalid_argument>(name, " is ", detail::with_article(filter.kind()),

@@ -18,11 +18,11 @@ namespace bloomery::cli {
 inline std::uint64_t warn_if_overfull(const digest_filter& filter, const std::string& name) {
   constexpr std::uint64_t never = std::numeric_limits<std::uint64_t>::max();
   if (!filter.can().fills_up()) return never;
-  const detail::filter_outline made = filter.outline();
+  const detail::filter_summary made = filter.summary();
   if (made.slices.empty()) return never;
   // A survey reads every cell, so the next one waits for at least so many keys.
   const std::uint64_t some_keys = 1 + filter.size_bytes() / 256;
-  const detail::filter_survey found = filter.survey();
+  const detail::filter_occupancy found = filter.occupancy();
   std::string excess;
   if (made.capacity != 0) {
     // The estimate's standard deviation is under the square root, so a filter that is just full
@@ -66,8 +66,8 @@ class rate_guard {
     const clock::time_point now = clock::now();
     if (room_ != 0 && (!shared_ || now < next_look_)) return room_;
 
-    const detail::filter_outline made = filter_.outline();
-    const detail::cell_survey found = filter_.survey().whole;
+    const detail::filter_summary made = filter_.summary();
+    const detail::occupancy_stats found = filter_.occupancy().whole;
     present_rate_ = found.estimated_error_rate;
     // The rate grows no faster than the keys to the power of the probes.
     double most = 2 * found.estimated_size + 1;  // While the rate is too small for a double.
@@ -102,7 +102,7 @@ class rate_guard {
 };
 
 /// If the filter grows, but not to a billion keys.
-inline void warn_if_growth_ends_early(const detail::recipe& wanted) {
+inline void warn_if_growth_ends_early(const detail::filter_request& wanted) {
   constexpr std::uint64_t plenty = 1'000'000'000;
   const detail::kind& row = detail::kind_of(wanted);
   const auto most =

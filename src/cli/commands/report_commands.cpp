@@ -39,8 +39,8 @@ std::string aligned(const table& rows) {
 }
 
 /// The fields that a whole filter and each of its slices have in common.
-void put_contents(json& into, const detail::filter_outline& made, const slice_descriptor& part,
-                  std::uint64_t bytes, const detail::cell_survey& found) {
+void put_contents(json& into, const detail::filter_summary& made, const slice_descriptor& part,
+                  std::uint64_t bytes, const detail::occupancy_stats& found) {
   if (part.capacity != 0) {
     into["capacity"] = part.capacity;
     into["error_rate"] = part.error_rate;
@@ -58,8 +58,8 @@ void put_contents(json& into, const detail::filter_outline& made, const slice_de
 
 json facts_of(const std::string& name, const opened_filter& opened) {
   const digest_filter& filter = *opened.held;
-  const detail::filter_survey found = filter.survey();
-  const detail::filter_outline made = filter.outline();
+  const detail::filter_occupancy found = filter.occupancy();
+  const detail::filter_summary made = filter.summary();
   slice_descriptor whole{.capacity = made.capacity, .error_rate = made.error_rate};
   json slices = json::array();
   // Another client may change a shared filter between the two looks at it.
@@ -79,7 +79,7 @@ json facts_of(const std::string& name, const opened_filter& opened) {
     facts["key_type"] = made.hashing.key_encoding;
     facts["seed"] = made.salt.value;
   }
-  for (const detail::fact& each : filter.facts()) {
+  for (const detail::report_field& each : filter.facts()) {
     std::visit([&](auto value) { facts[std::string(each.name)] = value; }, each.value);
   }
   put_contents(facts, made, whole, filter.size_bytes(), found.whole);
@@ -123,7 +123,7 @@ std::string facts_text(const json& facts) {
   return aligned(rows) + (chained ? '\n' + slices_text(facts["slices"]) : "");
 }
 
-std::vector<std::string> planned_row(const detail::kind& row, const detail::blueprint& planned) {
+std::vector<std::string> planned_row(const detail::kind& row, const detail::filter_plan& planned) {
   const double bits_per_key =
       8 * static_cast<double>(planned.size_bytes) / static_cast<double>(planned.made.capacity);
   return {std::string(row.name),
@@ -164,10 +164,10 @@ exit_status plan(const arguments& given) {
   std::string limits;
   for (const std::string_view kind : detail::kinds_that(nullptr)) {
     try {
-      detail::recipe wanted{kind, *given.capacity, *given.error_rate};
+      detail::filter_request wanted{kind, *given.capacity, *given.error_rate};
       const detail::kind& row = detail::kind_of(wanted);
       if (row.goal_of != nullptr) wanted.goal = given.goal;
-      const detail::blueprint planned = row.plan(wanted);
+      const detail::filter_plan planned = row.plan(wanted);
       rows.push_back(planned_row(row, planned));
       if (const auto most =
               detail::value_of<std::uint64_t>("max_capacity", row.facts(planned.made))) {

@@ -27,7 +27,7 @@ changing_filter::changing_filter(const location& where,
 }
 
 bool changing_filter::counts_repeats() const noexcept {
-  const detail::abilities can = held_->can();
+  const detail::capabilities can = held_->can();
   return can.erase || can.expire || can.forget;
 }
 
@@ -68,11 +68,12 @@ void changing_filter::finish() {
 bool changing_filter::try_append() {
   if (!appends_) return false;
   if (!log_ && file_->locked()->has_hard_links()) return false;  // Those keep what they have.
-  if (!log_) log_.emplace(file_->locked(), held_->outline().lifetime);
+  if (!log_) log_.emplace(file_->locked(), held_->summary().lifetime);
   for (const inserted& batch : pending_) {
     for (std::span<const digest> rest = batch.digests; !rest.empty();) {
-      const detail::record part{detail::verb::insert,
-                                rest.first(std::min(rest.size(), kernel::chunk_size)), batch.time};
+      const detail::log_record part{detail::log_operation::insert,
+                                    rest.first(std::min(rest.size(), kernel::chunk_size)),
+                                    batch.time};
       if (!log_->has_room(part.size_bytes()) && !log_->extend(held_->size_bytes())) return false;
       log_->append(part);
       rest = rest.subspan(part.digests.size());

@@ -40,18 +40,18 @@ class foreign final : public digest_filter {
   }
 
   [[nodiscard]] std::uint64_t size_bytes() const override { return filter_.size_bytes(); }
-  [[nodiscard]] std::vector<detail::fact> facts() const override { return {}; }
+  [[nodiscard]] std::vector<detail::report_field> facts() const override { return {}; }
   void write(const byte_sink& sink) const override {
     detail::file_form<Filter>::write(filter_, sink);
   }
 
-  [[nodiscard]] detail::filter_outline outline() const override {
+  [[nodiscard]] detail::filter_summary summary() const override {
     const hash_identity hashing{std::string(Filter::hasher::name), ""};
     return {{.kind = name, .hashing = hashing}, std::string(name), 1, {{filter_.shape()}}};
   }
 
-  [[nodiscard]] detail::filter_survey survey() const override {
-    const std::vector<detail::cell_survey> slices = filter_.cells().survey();
+  [[nodiscard]] detail::filter_occupancy occupancy() const override {
+    const std::vector<detail::occupancy_stats> slices = filter_.cells().occupancy();
     return {detail::combined(slices), slices};
   }
 
@@ -100,7 +100,7 @@ batch_hasher hasher_of(key_type keys) {
 
 }  // namespace
 
-filter_ptr make_foreign(const location& where, const detail::recipe& wanted) {
+filter_ptr make_foreign(const location& where, const detail::filter_request& wanted) {
   if (where.format == file_format::guava) {
     return std::make_unique<foreign<guava>>(guava(wanted.capacity, wanted.error_rate));
   }

@@ -34,7 +34,7 @@ class key_hasher {
       hash_ = foreign_hasher(where);
       return;
     }
-    const detail::filter_outline made = filter.outline();
+    const detail::filter_summary made = filter.summary();
     const bool ignore_case = made.hashing == identity(true);
     try {
       check_opens_as({.hashing = made.hashing}, {.hashing = identity(ignore_case)});

@@ -22,22 +22,22 @@ class shared final : public digest_filter {
 
   void contains(batch digests, bool* answers) const override { cells_->contains(digests, answers); }
   void insert(batch digests, bool* answers) override {
-    cells_->change({detail::verb::insert, digests}, answers);
+    cells_->change({detail::log_operation::insert, digests}, answers);
   }
   void erase(batch digests, bool* answers) override {
-    cells_->change({detail::verb::erase, digests}, answers);
+    cells_->change({detail::log_operation::erase, digests}, answers);
   }
 
   [[nodiscard]] descriptor describe() const override { return cells_->describe(); }
   [[nodiscard]] std::uint64_t size_bytes() const override { return cells_->size_bytes(); }
 
-  [[nodiscard]] detail::filter_survey survey() const override {
+  [[nodiscard]] detail::filter_occupancy occupancy() const override {
     const std::vector<detail::slice_fill> slices = cells_->fill();
     return {detail::combined(slices), {slices.begin(), slices.end()}};
   }
 
-  [[nodiscard]] std::vector<detail::fact> facts() const override {
-    std::vector<detail::fact> all = digest_filter::facts();
+  [[nodiscard]] std::vector<detail::report_field> facts() const override {
+    std::vector<detail::report_field> all = digest_filter::facts();
     cells_->read_copy([&](const auto& copy) { detail::core_access::of(copy).report(all); });
     return all;
   }
@@ -58,7 +58,8 @@ redis::address address_of(const std::string& url) {
 
 }  // namespace
 
-void create_shared(const location& where, const detail::recipe& wanted, if_exists existing) {
+void create_shared(const location& where, const detail::filter_request& wanted,
+                   if_exists existing) {
   const detail::kind& row = detail::kind_of(wanted);
   detail::check_shares(row);
   const descriptor planned = row.plan(wanted).made;

@@ -21,7 +21,8 @@ void check_options_agree(const location& where) {
   }
 }
 
-void create_filter(const location& where, const detail::recipe& wanted, if_exists existing) {
+void create_filter(const location& where, const detail::filter_request& wanted,
+                   if_exists existing) {
   check_options_agree(where);
   if (is_url(where.name)) return create_shared(where, wanted, existing);
   destination file(where.name, existing);
@@ -29,7 +30,7 @@ void create_filter(const location& where, const detail::recipe& wanted, if_exist
                                                 : *make_foreign(where, wanted));
 }
 
-bool create_if_missing(const std::string& name, const detail::recipe& wanted) {
+bool create_if_missing(const std::string& name, const detail::filter_request& wanted) {
   try {
     create_filter({name}, wanted, if_exists::refuse);
     return true;

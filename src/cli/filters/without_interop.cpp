@@ -11,7 +11,9 @@ namespace {
 
 }  // namespace
 
-filter_ptr make_foreign(const location& /*where*/, const detail::recipe& /*wanted*/) { lack(); }
+filter_ptr make_foreign(const location& /*where*/, const detail::filter_request& /*wanted*/) {
+  lack();
+}
 filter_ptr read_foreign(const location& /*where*/, const byte_source& /*source*/) { lack(); }
 batch_hasher foreign_hasher(const location& /*where*/) { lack(); }
 

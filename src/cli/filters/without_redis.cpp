@@ -11,7 +11,7 @@ namespace {
 
 }  // namespace
 
-void create_shared(const location& /*where*/, const detail::recipe& /*wanted*/, if_exists) {
+void create_shared(const location& /*where*/, const detail::filter_request& /*wanted*/, if_exists) {
   lack();
 }
 filter_ptr open_shared(const std::string& /*url*/) { lack(); }

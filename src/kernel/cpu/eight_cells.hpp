@@ -11,7 +11,7 @@
 #include <cstdint>
 #include <functional>
 
-#include "bloomery/detail/kernel/table.hpp"
+#include "bloomery/detail/kernel/entry_points.hpp"
 #include "primitives.hpp"
 #include "probe_lanes.hpp"
 

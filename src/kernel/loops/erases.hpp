@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <span>
 
-#include "bloomery/detail/kernel/table.hpp"
+#include "bloomery/detail/kernel/entry_points.hpp"
 
 namespace bloomery::kernel::BLOOMERY_CPU {
 

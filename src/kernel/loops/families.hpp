@@ -9,7 +9,7 @@
 
 #include "../cpu/bit_block.hpp"
 #include "../cpu/primitives.hpp"
-#include "bloomery/detail/kernel/table.hpp"
+#include "bloomery/detail/kernel/entry_points.hpp"
 
 // Each needs those before it.
 // clang-format off

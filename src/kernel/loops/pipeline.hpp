@@ -10,7 +10,7 @@
 #include <span>
 #include <type_traits>
 
-#include "bloomery/detail/kernel/table.hpp"
+#include "bloomery/detail/kernel/entry_points.hpp"
 
 namespace bloomery::kernel::BLOOMERY_CPU {
 

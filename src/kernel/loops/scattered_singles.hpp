@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "bloomery/detail/kernel/table.hpp"
+#include "bloomery/detail/kernel/entry_points.hpp"
 
 namespace bloomery::kernel::BLOOMERY_CPU {
 

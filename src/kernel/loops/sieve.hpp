@@ -8,7 +8,7 @@
 #include <utility>
 
 #include "bloomery/detail/fields.hpp"
-#include "bloomery/detail/kernel/table.hpp"
+#include "bloomery/detail/kernel/entry_points.hpp"
 
 namespace bloomery::kernel::BLOOMERY_CPU {
 

@@ -5,7 +5,7 @@
 #include <cstring>
 #include <span>
 
-#include "bloomery/detail/kernel/table.hpp"
+#include "bloomery/detail/kernel/entry_points.hpp"
 
 namespace bloomery::kernel::BLOOMERY_CPU {
 

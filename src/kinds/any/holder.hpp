@@ -105,7 +105,9 @@ class holder final : public digest_filter {
     digest_filter::erase(digests, answers);
   }
 
-  void apply(record& change, bool* answers) override { detail::apply(change, core(), answers); }
+  void apply(log_record& change, bool* answers) override { detail::apply(change, core(), answers); }
+
+  void enforce_limits(bool enforced) override { detail::enforce_limits(core(), enforced); }
 
   void clear() override {
     if constexpr (writable) return filter_.clear();
@@ -152,17 +154,17 @@ class holder final : public digest_filter {
   }
   [[nodiscard]] double estimated_union_size(const digest_filter& other) const override {
     if constexpr (Filter::can.insert) return filter_.estimated_union_size(view_of(other));
-    refuse("estimate a union", &abilities::insert);
+    refuse("estimate a union", &capabilities::insert);
   }
 
-  [[nodiscard]] filter_survey survey() const override {
-    std::vector<cell_survey> slices;
-    if constexpr (requires { core().survey(); }) slices = core().survey();
+  [[nodiscard]] filter_occupancy occupancy() const override {
+    std::vector<occupancy_stats> slices;
+    if constexpr (requires { core().occupancy(); }) slices = core().occupancy();
     return {{combined(slices).occupied_cells, estimated_size(), estimated_error_rate()}, slices};
   }
 
-  [[nodiscard]] std::vector<fact> facts() const override {
-    std::vector<fact> all = digest_filter::facts();
+  [[nodiscard]] std::vector<report_field> facts() const override {
+    std::vector<report_field> all = digest_filter::facts();
     if constexpr (requires { core().report(all); }) core().report(all);
     return all;
   }

@@ -10,7 +10,7 @@
 namespace bloomery {
 
 std::vector<std::string_view> kind_names() {
-  return detail::kinds_that(&detail::abilities::insert);
+  return detail::kinds_that(&detail::capabilities::insert);
 }
 
 namespace detail {
@@ -44,19 +44,19 @@ void check_has_forms(const kind& given) {
 
 }  // namespace
 
-std::vector<std::string_view> kinds_that(bool abilities::*able, bool abilities::*also) {
+std::vector<std::string_view> kinds_that(bool capabilities::*able, bool capabilities::*also) {
   return names_of_kinds([&](const kind& each) {
-    const auto has = [&](bool abilities::*asked) { return asked == nullptr || each.can.*asked; };
+    const auto has = [&](bool capabilities::*asked) { return asked == nullptr || each.can.*asked; };
     return has(able) && has(also);
   });
 }
 
-const kind& kind_of(const recipe& wanted) {
+const kind& kind_of(const filter_request& wanted) {
   for (const kind& each : all_kinds()) {
     if (each.name != wanted.kind) continue;
     if (wanted.goal) check_has_forms(each);
     if (each.can.expire || !wanted.lifetime) return each;
-    fail<std::invalid_argument>("only the kind ", in_words(kinds_that(&abilities::expire)),
+    fail<std::invalid_argument>("only the kind ", in_words(kinds_that(&capabilities::expire)),
                                 " has a lifetime, not ", wanted.kind);
   }
   fail<std::invalid_argument>("there is no kind ", wanted.kind, "; there are ",
@@ -83,10 +83,10 @@ void check_shares(const kind& given) {
   fail<std::invalid_argument>(
       with_article(given.name),
       " filter cannot be kept in Redis, and push and pull do not take it either; the ",
-      in_words(kinds_that(&abilities::share)), " kinds can be shared");
+      in_words(kinds_that(&capabilities::share)), " kinds can be shared");
 }
 
-std::unique_ptr<digest_filter> make_filter(const recipe& wanted) {
+std::unique_ptr<digest_filter> make_filter(const filter_request& wanted) {
   const kind& row = kind_of(wanted);
   return row.make(row, wanted);
 }
@@ -105,11 +105,11 @@ std::unique_ptr<digest_filter> restore_filter(const descriptor& stored,
 
 const digest_filter& blank_filter() {
   static const std::unique_ptr<digest_filter> blank =
-      restore_filter(kind_of(recipe{"scalable"}).blank, section_source<storage::owned<>>());
+      restore_filter(kind_of(filter_request{"scalable"}).blank, section_source<storage::owned<>>());
   return *blank;
 }
 
-filter_outline digest_filter::outline() const {
+filter_summary digest_filter::summary() const {
   const descriptor made = describe();
   const auto goal_of = kind_of(made).goal_of;
   return {{kind_, made.capacity, made.error_rate, made.hash_seed, made.hashing, lifetime_of(made),
@@ -119,7 +119,7 @@ filter_outline digest_filter::outline() const {
           made.slices};
 }
 
-std::vector<fact> digest_filter::facts() const {
+std::vector<report_field> digest_filter::facts() const {
   const descriptor made = describe();
   return kind_of(made).facts(made);
 }
@@ -137,7 +137,7 @@ descriptor digest_filter::describe() const { refuse_as_not_local(); }
 std::vector<std::span<const word>> digest_filter::slice_words() const { refuse_as_not_local(); }
 std::unique_ptr<digest_filter> digest_filter::clone() const { refuse_as_not_local(); }
 
-void digest_filter::refuse(std::string_view verb, bool abilities::*able) const {
+void digest_filter::refuse(std::string_view verb, bool capabilities::*able) const {
   fail<std::invalid_argument>(with_article(kind_), " filter does not ", verb, "; the ",
                               in_words(kinds_that(able)), " kinds do");
 }

@@ -6,8 +6,13 @@
 //   facts   its own lines in `bloomery info`; its core can add more in a member `report`
 //
 // A family whose filter has two forms also has `goal_of`, which reads the form from a descriptor.
-#include "../../compact/sizing.hpp"
-#include "bloomery/aliases.hpp"
+#include "../compact/sizing.hpp"
+#include "bloomery/basic_filter.hpp"
+#include "bloomery/compact_filter.hpp"
+#include "bloomery/expiring_filter.hpp"
+#include "bloomery/scalable_filter.hpp"
+#include "bloomery/static_filter.hpp"
+#include "bloomery/window_filter.hpp"
 #include "holder.hpp"
 
 namespace bloomery::detail {
@@ -18,7 +23,7 @@ using layout::classic;
 using layout::partitioned;
 
 /// For a filter that begins with the slices of `made`.
-blueprint of_slices(const descriptor& made) {
+filter_plan of_slices(const descriptor& made) {
   const std::uint64_t probes = made.slices.front().shape.probes * made.slices.size();
   return {made, size_bytes(made), probes,
           made.layout == blocked::name ? probes / blocked::lanes : probes};
@@ -29,12 +34,12 @@ struct fixed_family {
   using filter = basic_filter<digest, Layout, Cell, prehashed, any_words>;
   using view = filter;
 
-  static blueprint plan(descriptor made, const recipe& /*wanted*/) {
+  static filter_plan plan(descriptor made, const filter_request& /*wanted*/) {
     made.slices = {{filter::plan(made.capacity, made.error_rate), made.capacity, made.error_rate}};
     return of_slices(made);
   }
 
-  static std::vector<fact> facts(const descriptor& /*made*/) { return {}; }
+  static std::vector<report_field> facts(const descriptor& /*made*/) { return {}; }
 };
 
 template <layout_policy Layout, cell_policy Cell>
@@ -42,16 +47,16 @@ struct scalable_family {
   using filter = basic_scalable_filter<digest, Layout, Cell, prehashed, any_words>;
   using view = filter;
 
-  static blueprint plan(descriptor made, const recipe& /*wanted*/) {
+  static filter_plan plan(descriptor made, const filter_request& /*wanted*/) {
     made.slices = {next_slice(made, Layout::plan)};
     return of_slices(made);
   }
 
-  static std::vector<fact> facts(const descriptor& made) {
-    std::vector<fact> all{{"growth_factor", made.growth.growth_factor},
-                          {"tightening_ratio", made.growth.tightening_ratio},
-                          {"error_rate_bound", error_rate_bound(made)},
-                          {"max_capacity", reach_of_growth(made, Layout::plan)}};
+  static std::vector<report_field> facts(const descriptor& made) {
+    std::vector<report_field> all{{"growth_factor", made.growth.growth_factor},
+                                  {"tightening_ratio", made.growth.tightening_ratio},
+                                  {"error_rate_bound", error_rate_bound(made)},
+                                  {"max_capacity", reach_of_growth(made, Layout::plan)}};
     if (has_counters(made)) all.push_back({"pending_erases", erase_ledger(made).pending_erases()});
     return all;
   }
@@ -62,13 +67,13 @@ struct window_family {
   using filter = basic_window_filter<digest, Layout, prehashed, any_words>;
   using view = filter;
 
-  static blueprint plan(descriptor made, const recipe& /*wanted*/) {
+  static filter_plan plan(descriptor made, const filter_request& /*wanted*/) {
     made.slices.assign(made.window.generations,
                        generation_slice(made.capacity, made.error_rate, made.window, Layout::plan));
     return of_slices(made);
   }
 
-  static std::vector<fact> facts(const descriptor& made) {
+  static std::vector<report_field> facts(const descriptor& made) {
     return {{"generations", std::uint64_t{made.window.generations}}};
   }
 };
@@ -79,17 +84,17 @@ struct expiring_family {
       basic_expiring_filter<digest, std::chrono::system_clock, Layout, prehashed, any_words>;
   using view = filter;
 
-  static blueprint plan(descriptor made, const recipe& wanted) {
+  static filter_plan plan(descriptor made, const filter_request& wanted) {
     const expiry times{wanted.lifetime.value_or(default_lifetime)};
     check_lifetime(times.lifetime);
     times.describe(made);
     made.slices = {next_expiring_slice(made, 0, Layout::plan)};
-    blueprint planned = of_slices(made);
+    filter_plan planned = of_slices(made);
     planned.made.slices.clear();  // A slice belongs to the period in which its first key comes.
     return planned;
   }
 
-  static std::vector<fact> facts(const descriptor& made) {
+  static std::vector<report_field> facts(const descriptor& made) {
     return {{"lifetime_seconds", std::chrono::duration<double>(expiry::of(made).lifetime).count()},
             {"max_capacity", reach_of_generation(made, Layout::plan)}};
   }
@@ -100,7 +105,7 @@ struct compact_family {
   using filter = basic_compact_filter<digest, prehashed>;
   using view = filter::view_type;
 
-  static blueprint plan(descriptor made, const recipe& wanted) {
+  static filter_plan plan(descriptor made, const filter_request& wanted) {
     compact::check_first_size(made.capacity, made.error_rate);
     made.parameters.clear();
     compact_settings settings{made.capacity, made.error_rate};
@@ -109,7 +114,7 @@ struct compact_family {
     return {made, compact::first_size_bytes(settings), 1, 1};
   }
 
-  static std::vector<fact> facts(const descriptor& made) {
+  static std::vector<report_field> facts(const descriptor& made) {
     return {{"max_capacity", compact::reach_of_growth(compact_settings::of(made))}};
   }
 
@@ -120,20 +125,20 @@ struct static_family {
   using filter = basic_static_filter<digest, prehashed, any_words>;
   using view = filter;
 
-  static blueprint plan(descriptor made, const recipe& /*wanted*/) {
+  static filter_plan plan(descriptor made, const filter_request& /*wanted*/) {
     const static_settings planned = static_settings::plan(made.capacity, made.error_rate);
     made.parameters.clear();
     planned.describe(made);
     return {made, planned.size_bytes, 1, 1 + divide_up(planned.slot_bits, 8)};
   }
 
-  static std::vector<fact> facts(const descriptor& made) {
+  static std::vector<report_field> facts(const descriptor& made) {
     return {{"slot_bits", std::uint64_t{static_settings::of(made).slot_bits}}};
   }
 };
 
 template <class Family>
-blueprint plan_in(const recipe& wanted) {
+filter_plan plan_in(const filter_request& wanted) {
   check_target(wanted.capacity, wanted.error_rate);
   descriptor made = kind_of(wanted).blank;
   made.capacity = wanted.capacity;
@@ -144,7 +149,7 @@ blueprint plan_in(const recipe& wanted) {
 }
 
 template <stored_filter Filter>
-Filter made_from(const recipe& wanted) {
+Filter made_from(const filter_request& wanted) {
   if constexpr (Filter::can.expire) {
     if (wanted.lifetime) return {wanted.capacity, wanted.error_rate, *wanted.lifetime, wanted.salt};
   }
@@ -167,7 +172,8 @@ kind row(std::string_view name) {
   static_assert(
       !filter::can.fills_up() || requires(filter made) { made.shape(); },
       "a kind that has no geometry must set can.grow or can.forget, or clear can.insert");
-  const auto make = [](const kind& own, const recipe& wanted) -> std::unique_ptr<digest_filter> {
+  const auto make = [](const kind& own,
+                       const filter_request& wanted) -> std::unique_ptr<digest_filter> {
     return std::make_unique<holder<filter, view>>(own.name, made_from<filter>(wanted),
                                                   wanted.hashing);
   };

@@ -74,7 +74,7 @@ class block_survey {
   [[nodiscard]] double keys() const { return sum_of(loads_) / blocks_per_key_; }
 
   /// A key's first block is among the crowded ones, and its others are anywhere in the region.
-  [[nodiscard]] std::optional<cell_survey> survey_crowd() const {
+  [[nodiscard]] std::optional<occupancy_stats> survey_crowd() const {
     std::vector<double> crowd = loads_;
     for (std::size_t width = 0; (width = most_surprising_width(crowd)) != 0;) {
       // Narrower runs than that, so that most of those which stand out lie within the crowd.
@@ -86,8 +86,9 @@ class block_survey {
     const double share =
         std::pow(static_cast<double>(crowd.size()) / static_cast<double>(loads_.size()),
                  blocks_per_key_ - 1);
-    return cell_survey{.estimated_error_rate = crowded * std::pow(anywhere, blocks_per_key_ - 1),
-                       .crowd = {share, share * std::pow(crowded, blocks_per_key_)}};
+    return occupancy_stats{
+        .estimated_error_rate = crowded * std::pow(anywhere, blocks_per_key_ - 1),
+        .crowd = {share, share * std::pow(crowded, blocks_per_key_)}};
   }
 
  private:
@@ -138,7 +139,7 @@ class block_survey {
 
 }  // namespace
 
-void allow_for_crowding(cell_survey& found, const geometry& shape, unsigned cell_bits,
+void allow_for_crowding(occupancy_stats& found, const geometry& shape, unsigned cell_bits,
                         const occupancy& occupied, error_model model) {
   // A user's layout may give these fields other meanings.
   if (shape.regions == 0 || shape.cells % shape.regions != 0) return;
@@ -152,7 +153,7 @@ void allow_for_crowding(cell_survey& found, const geometry& shape, unsigned cell
   }
 
   std::vector<double> keys(shape.regions);
-  std::vector<std::optional<cell_survey>> crowds(shape.regions);
+  std::vector<std::optional<occupancy_stats>> crowds(shape.regions);
   for (std::size_t region = 0; region < shape.regions; ++region) {
     if (blocks) {
       blocks->read(region, occupied);
@@ -177,8 +178,8 @@ void allow_for_crowding(cell_survey& found, const geometry& shape, unsigned cell
   for (std::size_t region = 0; region < shape.regions; ++region) {
     if (keys[region] == 0) continue;
     const double weight = keys[region] / total;
-    const cell_survey its = crowds[region].value_or(
-        cell_survey{.estimated_error_rate = model(shape, keys[region] * shape.regions)});
+    const occupancy_stats its = crowds[region].value_or(
+        occupancy_stats{.estimated_error_rate = model(shape, keys[region] * shape.regions)});
     found.estimated_error_rate += weight * its.estimated_error_rate;
     found.crowd.share += weight * its.crowd.share;
     found.crowd.error_rate += weight * its.crowd.error_rate;

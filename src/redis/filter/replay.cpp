@@ -13,7 +13,7 @@ namespace bloomery::redis {
 namespace {
 
 using detail::compact_copy;
-using detail::record;
+using detail::log_record;
 
 /// However small the filter, a snapshot waits for so many bytes of log.
 constexpr std::uint64_t least_log_bytes = std::uint64_t{512} << 10;
@@ -32,7 +32,7 @@ class replaying_session final : public session {
     return copy().may_contain(hashed);
   }
 
-  void change(const record& wanted, bool* answers) override {
+  void change(const log_record& wanted, bool* answers) override {
     const std::unique_lock turn = take_turn();
     for (batch rest = wanted.digests; !rest.empty();) {
       const batch part = rest.first(std::min(rest.size(), answers_.size()));
@@ -42,7 +42,7 @@ class replaying_session final : public session {
       // A record of a call that failed may yet arrive, and a forked child has records of its own.
       if (std::exchange(process_, 0) != ::getpid()) writer_ = random_seed().value | 1;
       save_if_due();
-      const receipt outcome = append({wanted.action, part, wanted.argument});
+      const receipt outcome = append({wanted.operation, part, wanted.argument});
       process_ = ::getpid();
       if (outcome.refused != 0) throw std::length_error(refusal_);
       for (std::size_t at = 0; answers != nullptr && at < part.size(); ++at) {
@@ -169,7 +169,7 @@ class replaying_session final : public session {
 
   void replay(const log_page::step& step) {
     if (step.writer != 0) {
-      std::optional<record> change =
+      std::optional<log_record> change =
           detail::decode_record(std::as_bytes(std::span(step.record)), step.writer, digests_);
       if (!change) {
         detail::fail<format_error>(to_string(where()), ": record ", step.after.place,
@@ -199,7 +199,7 @@ class replaying_session final : public session {
   }
 
   /// If no reply comes, it goes on for one more timeout to find the record or to append it.
-  [[nodiscard]] receipt append(const record& change) {
+  [[nodiscard]] receipt append(const log_record& change) {
     std::string bytes(change.size_bytes(), '\0');
     detail::encode_record(change, writer_, std::as_writable_bytes(std::span(bytes)));
     std::optional<clock::time_point> in_doubt_until;

@@ -152,7 +152,7 @@ std::vector<std::uint64_t> slice_shards::occupied_cells() const {
 }
 
 // Digests that crowd are as dense in the fullest shard as anywhere, so it alone is fetched.
-detail::cell_survey slice_shards::survey(detail::error_model model) const {
+detail::occupancy_stats slice_shards::occupancy(detail::error_model model) const {
   const std::vector<std::uint64_t> counts = occupied_cells();
   std::uint64_t total = 0;
   std::uint64_t fullest = 0;
@@ -168,11 +168,11 @@ detail::cell_survey slice_shards::survey(detail::error_model model) const {
   const auto occupied = [&](std::size_t first, std::size_t words) {
     return occupied_in(bytes.substr(first * sizeof(word), words * sizeof(word)), cell_bits_);
   };
-  detail::cell_survey there = detail::survey_of(part, counts[fullest], model);
+  detail::occupancy_stats there = detail::occupancy_stats_of(part, counts[fullest], model);
   const double if_even = there.estimated_error_rate;
   detail::allow_for_crowding(there, part, cell_bits_, occupied, model);
 
-  const detail::cell_survey whole = detail::survey_of(shape_, total, model);
+  const detail::occupancy_stats whole = detail::occupancy_stats_of(shape_, total, model);
   // Keys fall in a shard as Poisson has it, and chance stays within seven standard deviations.
   const double even_share = double(total) * double(part.cells) / double(shape_.cells);
   const bool stands_out =

@@ -47,7 +47,7 @@ class slice_shards : public shard_map {
   [[nodiscard]] std::uint64_t added_keys(
       const std::function<void(std::uint64_t shard, std::uint32_t room)>& seen = {}) const;
   /// A shard of bits that is missing may pass for an empty one.
-  [[nodiscard]] detail::cell_survey survey(detail::error_model model) const;
+  [[nodiscard]] detail::occupancy_stats occupancy(detail::error_model model) const;
   void read(std::span<word> words) const;
 
  private:

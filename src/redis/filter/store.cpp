@@ -24,8 +24,8 @@ class sharded_session final : public session {
                            [](unsigned least) { return least != 0; });
   }
 
-  void change(const record& wanted, bool* answers) override {
-    const bool erases = wanted.action == verb::erase;
+  void change(const log_record& wanted, bool* answers) override {
+    const bool erases = wanted.operation == log_operation::erase;
     const action inserts = answers == nullptr ? action::raise_blindly : action::raise;
     const std::vector<unsigned> before = run(erases ? action::lower : inserts, wanted.digests);
     if (answers == nullptr) return;
@@ -48,7 +48,7 @@ class sharded_session final : public session {
     return read_whole([this] {
       std::vector<slice_fill> result;
       for (std::size_t at = 0; at < description().slices.size(); ++at) {
-        const cell_survey found = shards(at).survey(layout().error_rate);
+        const occupancy_stats found = shards(at).occupancy(layout().error_rate);
         static_cast<void>(added_keys(at));  // A shard that is there now was there before.
         result.push_back({found, description().slices[at].shape, shards(at).count()});
       }

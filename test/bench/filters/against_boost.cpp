@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "bloomery/aliases.hpp"
+#include "bloomery/blocked_filter.hpp"
 #include "heat.hpp"
 #include "scene.hpp"
 #include "tables.hpp"

@@ -11,7 +11,9 @@
 
 #include <benchmark/benchmark.h>
 
-#include "bloomery/aliases.hpp"
+#include "bloomery/blocked_filter.hpp"
+#include "bloomery/compact_filter.hpp"
+#include "bloomery/concurrent_compact_filter.hpp"
 #include "bloomery/file.hpp"
 #include "contender.hpp"
 #include "exact_set.hpp"

@@ -2,7 +2,7 @@
 
 #include <benchmark/benchmark.h>
 
-#include "bloomery/aliases.hpp"
+#include "bloomery/bloomery.hpp"
 #include "harness.hpp"
 #include "tables.hpp"
 

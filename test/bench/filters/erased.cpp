@@ -1,7 +1,9 @@
 #include <memory>
 
-#include "bloomery/aliases.hpp"
 #include "bloomery/any_filter.hpp"
+#include "bloomery/blocked_filter.hpp"
+#include "bloomery/scalable_filter.hpp"
+#include "bloomery/standard_filter.hpp"
 #include "heat.hpp"
 #include "tables.hpp"
 

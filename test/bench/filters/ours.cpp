@@ -1,5 +1,8 @@
 // Bloomery's filters as contenders, compiled once for each build.
-#include "bloomery/aliases.hpp"
+#include "bloomery/counting_filter.hpp"
+#include "bloomery/scalable_counting_filter.hpp"
+#include "bloomery/scalable_filter.hpp"
+#include "bloomery/window_filter.hpp"
 #include "contender.hpp"
 
 namespace bloomery::bench {

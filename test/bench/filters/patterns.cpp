@@ -4,7 +4,8 @@
 #include <cstdio>
 #include <vector>
 
-#include "bloomery/aliases.hpp"
+#include "bloomery/blocked_filter.hpp"
+#include "bloomery/standard_filter.hpp"
 #include "contender.hpp"
 #include "harness.hpp"
 #include "tables.hpp"

@@ -3,7 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "bloomery/aliases.hpp"
+#include "bloomery/blocked_filter.hpp"
+#include "bloomery/standard_filter.hpp"
 #include "harness.hpp"
 #include "support/keys.hpp"
 #include "tables.hpp"

@@ -6,7 +6,7 @@
 
 #include <benchmark/benchmark.h>
 
-#include "bloomery/aliases.hpp"
+#include "bloomery/bloomery.hpp"
 #include "harness.hpp"
 #include "support/keys.hpp"
 #include "tables.hpp"

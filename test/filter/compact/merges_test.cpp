@@ -82,11 +82,11 @@ BLOOMERY_TEST_BOTH_GOALS(a_key_that_two_merged_filters_held_goes_after_two_erase
 BOOST_AUTO_TEST_CASE(a_bad_limit_is_refused_before_any_table_is_built) {
   failing_resource memory;
   pooled_filter used(100, 0.01, &memory);
-  pooled_filter vacant(&memory);
+  pooled_filter unallocated(&memory);
   const auto other = filled<filter_type>(1000);
   memory.fails = true;
   for (const double limit : {0.0, -1.0, 1.5}) {
-    for (pooled_filter* const into : {&used, &vacant}) {
+    for (pooled_filter* const into : {&used, &unallocated}) {
       check_throws<std::invalid_argument>([&] { into->merge(other, max_error_rate{limit}); },
                                           {"max_error_rate"});
     }

@@ -227,9 +227,9 @@ BOOST_AUTO_TEST_CASE(a_merge_keeps_the_form_of_the_filter_that_is_merged_into) {
       BOOST_CHECK(goal == optimize_for::speed ? has_narrow_lanes(filter)
                                               : bits_per_key(filter) < 19);
       check_sound(filter, random_keys(200'000));
-      filter_type vacant;
-      vacant.merge(other);
-      BOOST_CHECK(vacant == other);
+      filter_type unallocated;
+      unallocated.merge(other);
+      BOOST_CHECK(unallocated == other);
     }
   });
 }

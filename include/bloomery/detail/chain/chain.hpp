@@ -68,7 +68,7 @@ class chain {
   static constexpr bool writable = Slice::writable;
   static constexpr bool erasable = Slice::erasable;
   /// Another thread's merge may give it its first slices, and with them other settings.
-  static constexpr bool starts_shared = Slice::starts_shared;
+  static constexpr bool allocates_concurrently = Slice::allocates_concurrently;
 
   chain() = default;
 
@@ -85,11 +85,11 @@ class chain {
   /// Oldest first. Those of a concurrent chain may be others at the next call.
   [[nodiscard]] auto slices() const noexcept { return list_.items(); }
 
-  [[nodiscard]] bool vacant() const noexcept { return slices().empty(); }
-  /// While the result lives, a vacant chain gets no slices from another thread.
-  [[nodiscard]] auto keep_vacant() const {
+  [[nodiscard]] bool unallocated() const noexcept { return slices().empty(); }
+  /// While the result lives, an unallocated chain gets no slices from another thread.
+  [[nodiscard]] auto lock_allocation() const {
     std::unique_lock held(changing_list_, std::defer_lock);
-    if (vacant()) held.lock();
+    if (unallocated()) held.lock();
     return held;
   }
 
@@ -129,15 +129,15 @@ class chain {
   }
 
   /// A dead slice shows as empty.
-  [[nodiscard]] std::vector<cell_survey> survey() const {
-    std::vector<cell_survey> result(times_.dead());
+  [[nodiscard]] std::vector<occupancy_stats> occupancy() const {
+    std::vector<occupancy_stats> result(times_.dead());
     for (const sized_slice<Slice>& each : slices().subspan(result.size()))
-      result.push_back(each.cells.survey().front());
+      result.push_back(each.cells.occupancy().front());
     return result;
   }
 
   [[nodiscard]] double estimated_error_rate() const {
-    return combined(survey()).estimated_error_rate;
+    return combined(occupancy()).estimated_error_rate;
   }
 
   /// `result` with the fields that the chain decides.
@@ -150,7 +150,7 @@ class chain {
  protected:
   /// As `describe`, without the slices.
   [[nodiscard]] descriptor settings(descriptor result = {}) const {
-    const auto held = keep_vacant();
+    const auto held = lock_allocation();
     result.cell_bits = cell_type::bits;
     result.capacity = capacity_;
     result.error_rate = error_rate_;
@@ -175,10 +175,10 @@ class chain {
  private:
   [[nodiscard]] auto living() const { return slices().subspan(times_.dead()); }
 
-  /// A copy of a setting, which a merge changes only while the chain is vacant.
+  /// A copy of a setting, which a merge changes only while the chain is unallocated.
   template <class Setting>
   [[nodiscard]] Setting steady(const Setting& member) const noexcept {
-    const auto held = keep_vacant();
+    const auto held = lock_allocation();
     return member;
   }
 

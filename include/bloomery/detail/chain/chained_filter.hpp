@@ -117,7 +117,7 @@ class chained_filter : public keyed_filter<Key, Hasher, Chain> {
   template <class F, twin_of<Chain> Other>
   [[nodiscard]] double estimated_intersection_size(
       const chained_filter<F, Key, Hasher, Other>& other) const {
-    return detail::shared_keys(*this, other);
+    return detail::estimate_intersection(*this, other);
   }
 
   /// Equal filters have the same seed, options and slices, and so will go on alike.
@@ -133,7 +133,7 @@ class chained_filter : public keyed_filter<Key, Hasher, Chain> {
   // The stored form: a descriptor, and the words of each of its slices.
 
   [[nodiscard]] descriptor describe() const {
-    const auto held = this->core().keep_vacant();
+    const auto held = this->core().lock_allocation();
     descriptor result = base::describe_type(Chain::kind_name);
     result.hash_seed = this->hash_seed();
     return this->core().describe(std::move(result));

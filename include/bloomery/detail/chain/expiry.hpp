@@ -37,7 +37,7 @@ struct expiry {
   std::uint64_t reached = 0;
   /// Not stored. The earliest period in which a lookup, on any thread, has found the clock set
   /// back; or zero. With it, keys expire even if no insert comes to move their slices.
-  mutable shared_value<std::uint64_t> sighting{};
+  mutable atomic_value<std::uint64_t> sighting{};
 
   /// From a descriptor, or `format_error`; and into one.
   [[nodiscard]] static expiry of(const descriptor& stored);

@@ -100,16 +100,16 @@ class growing_chain : public chain<Slice, Ageing> {
 
   /// The rate that it stays under until the next merge, if the slices that merges kept have these
   /// surveys. Those take no new keys, so they never err more than now.
-  [[nodiscard]] double highest_rate(std::span<const cell_survey> kept) const {
+  [[nodiscard]] double highest_rate(std::span<const occupancy_stats> kept) const {
     descriptor own = this->describe();
     own.slices.erase(own.slices.begin(), own.slices.begin() + std::ptrdiff_t(kept_slices()));
     return std::min(1.0, error_rate_bound(own) + combined(kept).estimated_error_rate);
   }
 
-  [[nodiscard]] std::vector<cell_survey> survey_kept() const {
-    std::vector<cell_survey> result;
+  [[nodiscard]] std::vector<occupancy_stats> kept_occupancy() const {
+    std::vector<occupancy_stats> result;
     for (const sized_slice<Slice>& each : slices().first(kept_slices())) {
-      result.push_back(each.cells.survey().front());
+      result.push_back(each.cells.occupancy().front());
     }
     return result;
   }
@@ -261,15 +261,15 @@ class growing_chain : public chain<Slice, Ageing> {
     if (bound <= (accepted ? accepted->value : loosest_asked))
       return check_merged_rate(bound, loosest_asked, accepted);
 
-    std::vector<cell_survey> merged = survey_kept();
+    std::vector<occupancy_stats> merged = kept_occupancy();
     for (std::size_t at = 0; at < merged.size(); ++at) {
       if (joining[at] == nullptr) continue;
       const Slice& ours = slices()[at].cells;
-      merged[at] = survey_of(
+      merged[at] = occupancy_stats_of(
           ours.shape(), ours.occupied_cells_with(joining[at]->cells),
           [](const geometry& of, double keys) { return Slice::layout_type::error_rate(of, keys); });
     }
-    for (const sized_slice<Slice>& each : beside) merged.push_back(each.cells.survey().front());
+    for (const sized_slice<Slice>& each : beside) merged.push_back(each.cells.occupancy().front());
     check_merged_rate(highest_rate(merged), loosest_asked, accepted);
   }
 

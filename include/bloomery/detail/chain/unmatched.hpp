@@ -8,7 +8,7 @@
 #include <span>
 
 #include "bloomery/detail/chain/slice_list.hpp"
-#include "bloomery/detail/kernel/table.hpp"
+#include "bloomery/detail/kernel/entry_points.hpp"
 
 namespace bloomery::detail {
 

@@ -54,6 +54,7 @@ struct compact_policy {
   std::shared_ptr<const void> allocator{};  ///< Null unless that has state.
   bool concurrent = false;
   bool uses_heap = false;
+  bool enforces_cap = true;  ///< False only while a log is replayed.
 };
 
 /// Each member means what that of `basic_compact_filter` means. One that has no cells is empty, and
@@ -87,20 +88,23 @@ class compact_core {
   void erase(chunk digests, bool* answers);
   void count(chunk digests, std::uint64_t* counts) const;
 
+  /// See `enforce_limits` in record.hpp.
+  void enforce_limits(bool enforced) noexcept;
+
   void clear();
   void reserve(std::uint64_t keys);
   void shrink_to_fit();
   void optimize(optimize_for goal);
-  /// Neither this one nor any of the others is vacant.
+  /// Neither this one nor any of the others is unallocated.
   void merge(std::span<const compact_core* const> others, std::optional<max_error_rate> accepted);
 
   // Threads may race to give it its first cells.
-  [[nodiscard]] bool vacant() const noexcept { return state_ == nullptr; }
-  [[nodiscard]] std::unique_lock<std::mutex> keep_vacant() const {
+  [[nodiscard]] bool unallocated() const noexcept { return state_ == nullptr; }
+  [[nodiscard]] std::unique_lock<std::mutex> lock_allocation() const {
     return std::unique_lock(start_);
   }
   [[gnu::cold]] void allocate();
-  /// Takes the cells of `made`, while `keep_vacant` holds.
+  /// Takes the cells of `made`, while `lock_allocation` holds.
   void adopt(compact_core&& made) noexcept { state_ = made.state_.exchange(nullptr); }
 
   [[nodiscard]] compact_settings settings() const;
@@ -113,7 +117,7 @@ class compact_core {
   [[nodiscard]] double estimated_size() const;
   [[nodiscard]] double estimated_union_size(const compact_core& other) const;
   [[nodiscard]] bool equals(const compact_core& other) const;
-  void report(std::vector<fact>& facts) const;
+  void report(std::vector<report_field>& facts) const;
 
   /// The stored form, with a section for each table.
   void describe(descriptor& result) const;
@@ -129,7 +133,7 @@ class compact_core {
 
  private:
   [[nodiscard]] compact::state& writable_state() {
-    if (vacant()) allocate();
+    if (unallocated()) allocate();
     return *state_;
   }
 

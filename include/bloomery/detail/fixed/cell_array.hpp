@@ -51,49 +51,49 @@ class cell_array {
   /// Its counters count on past 15.
   static constexpr bool has_excess = !std::same_as<slice_excess<Cell, Storage, Access>, no_excess>;
   /// Another thread may give it its first cells at any time.
-  static constexpr bool starts_shared = Access::concurrent && writable;
+  static constexpr bool allocates_concurrently = Access::concurrent && writable;
 
-  [[nodiscard]] bool vacant() const noexcept {
-    if constexpr (starts_shared) return !has_cells_.load(std::memory_order_acquire);
+  [[nodiscard]] bool unallocated() const noexcept {
+    if constexpr (allocates_concurrently) return !has_cells_.load(std::memory_order_acquire);
     return storage_.words().data() == nullptr;
   }
 
-  /// While the result lives, a vacant slice gets no cells from another thread.
-  [[nodiscard]] auto keep_vacant() const {
+  /// While the result lives, an unallocated slice gets no cells from another thread.
+  [[nodiscard]] auto lock_allocation() const {
     std::unique_lock held(first_cells_, std::defer_lock);
-    if (vacant()) held.lock();
+    if (unallocated()) held.lock();
     return held;
   }
 
-  [[nodiscard]] geometry shape() const noexcept { return vacant() ? geometry{} : shape_; }
+  [[nodiscard]] geometry shape() const noexcept { return unallocated() ? geometry{} : shape_; }
   [[nodiscard]] const Layout& layout() const noexcept { return layout_; }
   [[nodiscard]] const Storage& storage() const noexcept { return storage_; }
   [[nodiscard]] allocator_type get_allocator() const {
-    const auto held = keep_vacant();
+    const auto held = lock_allocation();
     return allocator_in(storage_);
   }
   [[nodiscard]] std::span<const word> words() const noexcept {
-    return starts_shared && vacant() ? std::span<const word>() : storage_.words();
+    return allocates_concurrently && unallocated() ? std::span<const word>() : storage_.words();
   }
   [[nodiscard]] std::span<word> words() noexcept requires writable {
-    return starts_shared && vacant() ? std::span<word>() : storage_.words();
+    return allocates_concurrently && unallocated() ? std::span<word>() : storage_.words();
   }
   [[nodiscard]] std::uint64_t size_bytes() const noexcept {
-    if (vacant()) return 0;
+    if (unallocated()) return 0;
     const std::scoped_lock held(excess_.mutex);
     return words().size_bytes() + excess_.size_bytes();
   }
 
   /// What the words do not tell of the full counters; see `kernel::excess`.
   [[nodiscard]] std::vector<word> excess_entries() const {
-    if (vacant()) return {};
+    if (unallocated()) return {};
     const std::scoped_lock held(excess_.mutex);
     return excess_.entries();
   }
   void restore_excess(std::span<const word> entries) { excess_.restore(entries, shape_.cells); }
 
   void clear() noexcept requires writable {
-    if (vacant()) return;
+    if (unallocated()) return;
     const std::scoped_lock held(excess_.mutex);
     const std::span<word> ours = words();
     for (std::size_t at = 0; at < ours.size(); ++at) {
@@ -102,11 +102,11 @@ class cell_array {
     excess_.clear();
   }
 
-  /// Throws `std::invalid_argument` if the geometries differ, unless one is vacant.
+  /// Throws `std::invalid_argument` if the geometries differ, unless one is unallocated.
   template <storage_policy S, access_policy A>
   void intersect(const cell_array<Layout, Cell, S, A>& other) requires writable {
-    if (vacant()) return;
-    if (other.vacant()) return clear();
+    if (unallocated()) return;
+    if (other.unallocated()) return clear();
     combine(
         other, [](word a, word b) { return Cell::intersect(a, b); }, std::ranges::min,
         [](std::span<word>, std::span<const word>) { return std::size_t{0}; });
@@ -154,7 +154,7 @@ class cell_array {
 
   /// Those that are full and stuck.
   [[nodiscard]] std::uint64_t saturated_counters() const requires counting_cell<Cell> {
-    if (vacant()) return 0;
+    if (unallocated()) return 0;
     const std::scoped_lock held(excess_.mutex);
     std::uint64_t total = 0;
     for (const word& cells : words()) {
@@ -163,7 +163,7 @@ class cell_array {
     return total - std::min<std::uint64_t>(total, excess_.size());
   }
 
-  void report(std::vector<fact>& facts) const requires counting_cell<Cell> {
+  void report(std::vector<report_field>& facts) const requires counting_cell<Cell> {
     if (const std::uint64_t stuck = saturated_counters())
       facts.push_back({"saturated_counters", stuck});
   }
@@ -208,7 +208,7 @@ class cell_array {
     restore_excess(other.excess_entries());
   }
 
-  /// Neither is vacant.
+  /// Neither is unallocated.
   template <storage_policy S, access_policy A>
   void add_cells(const cell_array<Layout, Cell, S, A>& other) requires writable {
     const auto sweep = []([[maybe_unused]] std::span<word> ours,
@@ -310,8 +310,8 @@ class cell_array {
 
   // Whoever gives a shared slice its first cells holds the mutex and assigns the flag last, so a
   // thread that sees it set also sees all that came before.
-  [[no_unique_address]] mutable optional_mutex<starts_shared> first_cells_;
-  shared_value<bool> has_cells_;
+  [[no_unique_address]] mutable optional_mutex<allocates_concurrently> first_cells_;
+  atomic_value<bool> has_cells_;
 };
 
 }  // namespace bloomery::detail

@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <functional>
 
-#include "bloomery/detail/survey.hpp"
+#include "bloomery/detail/occupancy.hpp"
 #include "bloomery/geometry.hpp"
 
 namespace bloomery::detail {
@@ -18,7 +18,7 @@ using error_model = double (*)(const geometry&, double keys);
 
 /// Unless the digests are as even as chance would leave them, `found` gets the rate for absent ones
 /// that crowd where the present ones do.
-void allow_for_crowding(cell_survey& found, const geometry& shape, unsigned cell_bits,
+void allow_for_crowding(occupancy_stats& found, const geometry& shape, unsigned cell_bits,
                         const occupancy& occupied, error_model model);
 
 }  // namespace bloomery::detail

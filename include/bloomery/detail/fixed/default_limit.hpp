@@ -5,7 +5,6 @@
 #include <stdexcept>
 #include <utility>
 
-#include "bloomery/detail/cap_waiver.hpp"
 #include "bloomery/error.hpp"
 #include "bloomery/geometry.hpp"
 #include "bloomery/policy/access.hpp"
@@ -18,13 +17,15 @@ template <access_policy Access>
 class default_limit {
  public:
   bool applies = false;
+  /// False only while a log is replayed.
+  bool enforced = true;
 
   /// Throws `std::length_error` if `hashed` is new to `cells`, and those hold too many keys.
   template <class Slice>
   void check(const Slice& cells, typename Slice::digest_type hashed) {
     const auto count_down = [](word left) { return left - (left != 0 ? 1 : 0); };
     if (Access::update(unchecked_inserts_, count_down) != 0) return;
-    if (cells.contains(hashed) || cap_waiver::holds()) return;
+    if (cells.contains(hashed) || !enforced) return;
     const word room = room_with<Slice>(cells.shape(), cells.occupied_cells());
     Access::update(unchecked_inserts_, [room](word) { return room; });
   }

@@ -26,21 +26,21 @@ struct optional_mutex<true> : std::recursive_mutex {
 
 /// An atomic that goes with its object when that is copied or moved. A move leaves zero behind.
 template <class T>
-struct shared_value : std::atomic<T> {
-  shared_value() noexcept : shared_value(T{}) {}
-  explicit shared_value(T value) noexcept : std::atomic<T>(value) {}
-  shared_value(const shared_value& other) noexcept : shared_value(other.load()) {}
-  shared_value(shared_value&& other) noexcept : shared_value(other.exchange(T{})) {}
+struct atomic_value : std::atomic<T> {
+  atomic_value() noexcept : atomic_value(T{}) {}
+  explicit atomic_value(T value) noexcept : std::atomic<T>(value) {}
+  atomic_value(const atomic_value& other) noexcept : atomic_value(other.load()) {}
+  atomic_value(atomic_value&& other) noexcept : atomic_value(other.exchange(T{})) {}
   // NOLINTNEXTLINE(bugprone-unhandled-self-assignment,cert-oop54-cpp): it copies only a value.
-  shared_value& operator=(const shared_value& other) noexcept {
+  atomic_value& operator=(const atomic_value& other) noexcept {
     this->store(other.load());
     return *this;
   }
-  shared_value& operator=(shared_value&& other) noexcept {
+  atomic_value& operator=(atomic_value&& other) noexcept {
     this->store(other.exchange(T{}));
     return *this;
   }
-  ~shared_value() = default;
+  ~atomic_value() = default;
 };
 
 }  // namespace bloomery::detail

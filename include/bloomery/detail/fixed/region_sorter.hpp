@@ -8,7 +8,7 @@
 #include <utility>
 #include <vector>
 
-#include "bloomery/detail/kernel/table.hpp"
+#include "bloomery/detail/kernel/entry_points.hpp"
 #include "bloomery/policy/allocator.hpp"
 
 namespace bloomery::detail {

@@ -14,7 +14,7 @@ namespace bloomery::detail {
 template <class Slice>
 std::uint64_t fold_slice(Slice& cells, double error_rate) {
   using layout_type = typename Slice::layout_type;
-  if (cells.vacant()) return 1;
+  if (cells.unallocated()) return 1;
   const fold_plan plan = layout_type::folding(cells.shape());
   const double keys = cells.estimated_size();
   for (std::uint64_t places = 1; places <= plan.places / 2; ++places) {

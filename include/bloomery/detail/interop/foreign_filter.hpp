@@ -95,14 +95,14 @@ class foreign_filter : public keyed_filter<Key, typename Slice::hasher, Slice> {
   /// Equal filters save as the same bytes.
   [[nodiscard]] bool operator==(const foreign_filter& other) const {
     return cells() == other.cells() &&
-           (cells().vacant() || cells().layout() == other.cells().layout());
+           (cells().unallocated() || cells().layout() == other.cells().layout());
   }
 
  private:
   const plain_slice& cells_of(const foreign_filter& other) const {
     const auto& ours = cells().layout();
     if constexpr (requires { ours.check_same_strategy(ours); }) {
-      const bool both_have_cells = !cells().vacant() && !other.cells().vacant();
+      const bool both_have_cells = !cells().unallocated() && !other.cells().unallocated();
       if (both_have_cells) ours.check_same_strategy(other.cells().layout());
     }
     return other.cells();
@@ -130,7 +130,7 @@ struct file_form<Filter> {
  private:
   /// The formats cannot say "no cells", so such a filter is saved as an empty one of default size.
   static const typename Filter::slice_type& cells_of(const Filter& filter) {
-    if (!filter.cells().vacant()) return filter.cells();
+    if (!filter.cells().unallocated()) return filter.cells();
     static const Filter empty(default_capacity, default_error_rate);
     return empty.cells();
   }

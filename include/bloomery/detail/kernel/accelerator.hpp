@@ -3,8 +3,8 @@
 
 #include <concepts>
 
+#include "bloomery/detail/kernel/entry_points.hpp"
 #include "bloomery/detail/kernel/inline_line.hpp"
-#include "bloomery/detail/kernel/table.hpp"
 
 namespace bloomery {
 

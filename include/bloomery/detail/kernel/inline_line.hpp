@@ -6,13 +6,13 @@
 #include <utility>
 
 #include "bloomery/detail/kernel/assembly.hpp"
+#include "bloomery/detail/kernel/entry_points.hpp"
 #include "bloomery/detail/kernel/line_neon.hpp"
-#include "bloomery/detail/kernel/table.hpp"
 
 namespace bloomery::kernel {
 
 /// The number of a slice's blocks if `inline_line` suits both them and the CPU, and else zero. One
-/// that was moved from is zero too, so a single test also stands for that of a vacant slice.
+/// that was moved from is zero too, so a single test also stands for that of an unallocated slice.
 class inline_blocks {
  public:
   inline_blocks() = default;

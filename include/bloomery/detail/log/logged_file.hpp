@@ -20,7 +20,7 @@ class logged_file {
   /// The filter, without its type.
   struct subject {
     std::function<void(image_reader&)> load;
-    std::function<void(record&, bool*)> apply;
+    std::function<void(log_record&, bool*)> apply;
     std::function<std::uint64_t()> size_bytes;
     std::function<std::uint64_t()> saved_size;
     image_writer write;
@@ -30,7 +30,7 @@ class logged_file {
                                                          subject filter);
   virtual ~logged_file() = default;
 
-  virtual void change(record made, bool* answers) = 0;
+  virtual void change(log_record made, bool* answers) = 0;
   /// For a change that no record can express: writes the filter as it will be, and then calls
   /// `make`.
   virtual void replace(const image_writer& write_changed, const std::function<void()>& make) = 0;

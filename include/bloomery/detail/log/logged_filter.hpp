@@ -29,10 +29,11 @@ class logged_core {
   explicit logged_core(const std::filesystem::path& path) : both_(std::make_shared<both>()) {
     std::optional<Filter>& held = both_->filter;
     both_->file = logged_file::open(
-        path, {[&](image_reader& reader) { held.emplace(load<Filter>(reader)); },
-               [&](record& made, bool* answers) { apply(made, core_access::of(*held), answers); },
-               [&] { return held->size_bytes(); }, [&] { return file_form<Filter>::size(*held); },
-               [&](const byte_sink& sink) { file_form<Filter>::write(*held, sink); }});
+        path,
+        {[&](image_reader& reader) { held.emplace(load<Filter>(reader)); },
+         [&](log_record& made, bool* answers) { apply(made, core_access::of(*held), answers); },
+         [&] { return held->size_bytes(); }, [&] { return file_form<Filter>::size(*held); },
+         [&](const byte_sink& sink) { file_form<Filter>::write(*held, sink); }});
   }
 
   [[nodiscard]] Filter& filter() const { return *checked().filter; }
@@ -44,14 +45,18 @@ class logged_core {
   }
   void prefetch(digest hashed) const { filter().prefetch(hashed); }
 
-  bool insert(digest hashed) { return change({verb::insert, {&hashed, 1}}); }
-  bool erase(digest hashed) { return change({verb::erase, {&hashed, 1}}); }
-  void insert(chunk digests, bool* answers) { file().change({verb::insert, digests}, answers); }
-  void erase(chunk digests, bool* answers) { file().change({verb::erase, digests}, answers); }
-  void clear() { change({verb::clear}); }
+  bool insert(digest hashed) { return change({log_operation::insert, {&hashed, 1}}); }
+  bool erase(digest hashed) { return change({log_operation::erase, {&hashed, 1}}); }
+  void insert(chunk digests, bool* answers) {
+    file().change({log_operation::insert, digests}, answers);
+  }
+  void erase(chunk digests, bool* answers) {
+    file().change({log_operation::erase, digests}, answers);
+  }
+  void clear() { change({log_operation::clear}); }
 
   /// One that has at most one digest.
-  bool change(const record& made) {
+  bool change(const log_record& made) {
     bool answer = false;
     file().change(made, &answer);
     return answer;
@@ -155,11 +160,11 @@ class logged_filter
   {
     const digest hashed = this->digest_of(given);
     if (times.count == 0) return !this->may_contain(hashed);
-    return core().change({verb::insert_copies, {&hashed, 1}, times.count});
+    return core().change({log_operation::insert_copies, {&hashed, 1}, times.count});
   }
 
   void advance() requires requires(Filter& f) { f.advance(); }
-  { core().change({verb::advance}); }
+  { core().change({log_operation::advance}); }
 
   // These write a new file.
 
@@ -168,7 +173,7 @@ class logged_filter
     f.merge(unattached(other), accepted...);
   }
   {
-    with_still_filter(unattached(other), [&](const auto& still) {
+    with_snapshot(unattached(other), [&](const auto& still) {
       rebuild([&](Filter& f) { f.merge(still, accepted...); });
     });
   }
@@ -178,8 +183,8 @@ class logged_filter
     f.intersect(unattached(other));
   }
   {
-    with_still_filter(unattached(other),
-                      [&](const auto& still) { rebuild([&](Filter& f) { f.intersect(still); }); });
+    with_snapshot(unattached(other),
+                  [&](const auto& still) { rebuild([&](Filter& f) { f.intersect(still); }); });
   }
 
   std::uint64_t fold(double rate) requires requires(Filter& f) { f.fold(rate); }

@@ -16,10 +16,10 @@
 
 namespace bloomery::detail {
 
-enum class verb : std::uint8_t { insert = 1, erase, clear, advance, insert_copies };
+enum class log_operation : std::uint8_t { insert = 1, erase, clear, advance, insert_copies };
 
-struct record {
-  verb action;
+struct log_record {
+  log_operation operation;
   /// At most `kernel::chunk_size`.
   std::span<const digest> digests{};
   /// The copies to insert, or else the time at which an expiring filter made the change, or zero.
@@ -31,19 +31,30 @@ struct record {
 };
 
 /// Fills the first `change.size_bytes()` of `out`. The checksum holds only for that `place`.
-void encode_record(const record& change, std::uint64_t place, std::span<std::byte> out) noexcept;
+void encode_record(const log_record& change, std::uint64_t place,
+                   std::span<std::byte> out) noexcept;
 
 /// The bytes of the record that begins with this word, if it is sound.
 [[nodiscard]] std::size_t record_bytes(word head) noexcept;
 
 /// The record that takes up all of `bytes`, with its digests in `room`. None if it is damaged.
-[[nodiscard]] std::optional<record> decode_record(std::span<const std::byte> bytes,
-                                                  std::uint64_t place, std::vector<digest>& room);
+[[nodiscard]] std::optional<log_record> decode_record(std::span<const std::byte> bytes,
+                                                      std::uint64_t place,
+                                                      std::vector<digest>& room);
+
+/// Turns the limits that refuse an insert off or on again, if the core has any: a compact filter's
+/// memory cap, and the default capacity of a filter that was made without one. They are off while a
+/// file's log is replayed. Its changes were accepted once, perhaps by a plain or concurrent filter
+/// that needed less memory, or by an earlier release.
+template <filter_core Core>
+void enforce_limits([[maybe_unused]] Core& core, [[maybe_unused]] bool enforced) {
+  if constexpr (requires { core.enforce_limits(enforced); }) core.enforce_limits(enforced);
+}
 
 /// Makes the change, and puts in it the time that the filter went by. `answers` may be null. Throws
 /// what the core does, or `format_error` if it has no such call.
 template <filter_core Core>
-void apply(record& change, Core& core, bool* answers) {
+void apply(log_record& change, Core& core, bool* answers) {
   const pinned_time pin(change.argument);
   const auto each_or_all = [&](auto call) {
     if (change.digests.size() != 1) return call(change.digests, answers);
@@ -51,20 +62,20 @@ void apply(record& change, Core& core, bool* answers) {
     if (answers != nullptr) *answers = answer;
   };
   if constexpr (Core::writable) {
-    if (change.action == verb::clear) return core.clear();
-    if (change.action == verb::insert) {
+    if (change.operation == log_operation::clear) return core.clear();
+    if (change.operation == log_operation::insert) {
       return each_or_all([&](auto... given) { return core.insert(given...); });
     }
     if constexpr (Core::erasable) {
-      if (change.action == verb::erase) {
+      if (change.operation == log_operation::erase) {
         return each_or_all([&](auto... given) { return core.erase(given...); });
       }
     }
     if constexpr (requires { core.advance(); }) {
-      if (change.action == verb::advance) return core.advance();
+      if (change.operation == log_operation::advance) return core.advance();
     }
     if constexpr (requires { core.insert(digest{}, change.argument); }) {
-      if (change.action == verb::insert_copies) {
+      if (change.operation == log_operation::insert_copies) {
         const bool was_new = core.insert(change.digests.front(), change.argument);
         if (answers != nullptr) *answers = was_new;
         return;

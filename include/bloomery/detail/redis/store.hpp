@@ -52,7 +52,7 @@ enum class if_taken {
 namespace bloomery::detail {
 
 /// How full one slice is.
-struct slice_fill : cell_survey {
+struct slice_fill : occupancy_stats {
   geometry shape{};
   std::uint64_t shards = 0;
 };
@@ -114,7 +114,7 @@ class store {
   virtual void contains(batch digests, bool* answers) = 0;
   [[nodiscard]] virtual bool contains_one(digest hashed) { return count(hashed) != 0; }
   /// Inserts or erases any number of digests. `answers` may be null.
-  virtual void change(const record& wanted, bool* answers) = 0;
+  virtual void change(const log_record& wanted, bool* answers) = 0;
   [[nodiscard]] virtual std::uint64_t count(digest hashed) = 0;
 
   /// Puts an empty filter in this one's place, for every client.

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "bloomery/detail/kernel/dispatch.hpp"
-#include "bloomery/detail/kernel/table.hpp"
+#include "bloomery/detail/kernel/entry_points.hpp"
 #include "packing.hpp"
 #include "state.hpp"
 #include "tally.hpp"

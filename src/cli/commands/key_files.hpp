@@ -9,9 +9,9 @@
 #include <string>
 #include <vector>
 
-#include "../commands/commands.hpp"
+#include "../input/records.hpp"
 #include "../terminal/progress.hpp"
-#include "records.hpp"
+#include "commands.hpp"
 
 namespace bloomery::cli {
 

@@ -74,7 +74,7 @@ struct state {
   std::atomic<const kernel::per_cpu<cpu_calls>*> usual_calls = nullptr;
 };
 
-/// In order, holding one stripe at a time. A vacant filter, which is null, has none.
+/// In order, holding one stripe at a time. An unallocated filter, which is null, has none.
 template <std::invocable<const table&> Visit>
 void for_each_table(const state* filter, Visit visit) {
   if (filter == nullptr) return;
@@ -85,7 +85,7 @@ void for_each_table(const state* filter, Visit visit) {
 }
 
 /// Throws `std::length_error` if so many bytes are past the memory cap.
-void check_cap(const compact_settings& settings, std::uint64_t bytes);
+void check_cap(const compact_settings& settings, const compact_policy& policy, std::uint64_t bytes);
 
 /// The entries that any of the `filters` has in `range`. The counts of those that are alike add up.
 [[nodiscard]] entry_list gather(std::span<const table_list> filters, digest_range range);

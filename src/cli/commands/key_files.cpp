@@ -5,11 +5,11 @@
 #include <utility>
 
 #include "../../os/posix_file.hpp"
+#include "../input/decompress.hpp"
+#include "../input/key_finder.hpp"
 #include "../terminal/console.hpp"
 #include "../terminal/stop_signals.hpp"
 #include "bloomery/error.hpp"
-#include "decompress.hpp"
-#include "key_finder.hpp"
 
 namespace bloomery::cli {
 namespace {

@@ -4,7 +4,6 @@
 #include <stdexcept>
 #include <utility>
 
-#include "bloomery/detail/cap_waiver.hpp"
 #include "bloomery/error.hpp"
 #include "calls.hpp"
 
@@ -91,12 +90,13 @@ void state::replace_all(table_list tables) {
 void state::exchange_bytes(std::uint64_t removed, std::uint64_t added) {
   std::uint64_t before = size_bytes.load();
   do {
-    if (added > removed) check_cap(settings, before - removed + added);
+    if (added > removed) check_cap(settings, policy, before - removed + added);
   } while (!size_bytes.compare_exchange_weak(before, before - removed + added));
 }
 
-void check_cap(const compact_settings& settings, std::uint64_t bytes) {
-  if (bytes <= settings.growth.max_bytes || cap_waiver::holds()) return;
+void check_cap(const compact_settings& settings, const compact_policy& policy,
+               std::uint64_t bytes) {
+  if (bytes <= settings.growth.max_bytes || !policy.enforces_cap) return;
   fail<std::length_error>("the filter would take ", bytes, " bytes, past its memory cap of ",
                           settings.growth.max_bytes);
 }

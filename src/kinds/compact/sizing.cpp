@@ -9,7 +9,7 @@
 
 #include <boost/container/static_vector.hpp>
 
-#include "../policy/sizing.hpp"
+#include "../../policy/sizing.hpp"
 #include "bloomery/error.hpp"
 
 namespace bloomery::detail::compact {

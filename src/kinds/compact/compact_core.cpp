@@ -29,7 +29,7 @@ builder exact_builder(const state& filter, std::span<const table_list> sources) 
 /// Throws, before any memory is touched, unless the reserved keys can be given their room.
 void check_reserved_room(const compact_settings& settings, const compact_policy& policy) {
   const std::uint64_t bytes = first_size_bytes(settings);
-  check_cap(settings, bytes);
+  check_cap(settings, policy, bytes);
   if (policy.uses_heap) check_heap_has(bytes);
 }
 
@@ -108,7 +108,7 @@ compact_core::compact_core(const compact_policy& policy, const compact_settings&
     fail<std::invalid_argument>("of the growth options, a compact filter takes only max_bytes");
   }
   table_list tables = empty_tables(settings, policy);
-  check_cap(settings, compact::size_bytes(tables));
+  check_cap(settings, policy, compact::size_bytes(tables));
   state_ = new state(policy, settings, std::move(tables));
 }
 
@@ -119,8 +119,13 @@ compact_core::compact_core(const compact_policy& policy, const compact_core& oth
 }
 
 void compact_core::allocate() {
-  const std::unique_lock held = keep_vacant();
-  if (vacant()) adopt({policy_, compact_settings{}});
+  const std::unique_lock held = lock_allocation();
+  if (unallocated()) adopt({policy_, compact_settings{}});
+}
+
+void compact_core::enforce_limits(bool enforced) noexcept {
+  policy_.enforces_cap = enforced;
+  if (state* const filter = state_) filter->policy.enforces_cap = enforced;
 }
 
 void compact_core::clear() {
@@ -276,7 +281,7 @@ double compact_core::estimated_size() const {
 }
 
 double compact_core::estimated_union_size(const compact_core& other) const {
-  if (vacant() || other.vacant()) return estimated_size() + other.estimated_size();
+  if (unallocated() || other.unallocated()) return estimated_size() + other.estimated_size();
   const std::array sources{sound_tables(*state_), sound_tables(*other.state_)};
   const unsigned depth = depth_for((size_bytes() + other.size_bytes()) / 2);
   std::uint64_t total = 0;
@@ -287,7 +292,7 @@ double compact_core::estimated_union_size(const compact_core& other) const {
 }
 
 bool compact_core::equals(const compact_core& other) const {
-  if (vacant() || other.vacant()) return vacant() == other.vacant();
+  if (unallocated() || other.unallocated()) return unallocated() == other.unallocated();
   const auto same_words = [](const table& a, const table& b) {
     return std::ranges::equal(a.words(), b.words());
   };
@@ -295,7 +300,7 @@ bool compact_core::equals(const compact_core& other) const {
          std::ranges::equal(steady_tables(*state_), steady_tables(*other.state_), same_words);
 }
 
-void compact_core::report(std::vector<fact>& facts) const {
+void compact_core::report(std::vector<report_field>& facts) const {
   const std::uint64_t room = sum_of(state_, [](const table& each) { return each.shape.room; });
   const std::uint64_t used = sum_of(state_, [](const table& each) { return each.header().used; });
   facts.insert(facts.end(), {{"error_rate_bound", error_rate_bound()},

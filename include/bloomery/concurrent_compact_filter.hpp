@@ -1,0 +1,18 @@
+// concurrent_compact_filter: a compact_filter for many threads.
+//
+//   Core    hash tables of fingerprints with counts; it has no layout or cell policy
+//   Size    follows the keys, up and down
+//   Access  word_access::atomic: any number of threads, and lookups take no lock
+#pragma once
+
+#include "bloomery/basic_compact_filter.hpp"
+
+namespace bloomery {
+
+/// `basic_compact_filter` has the members.
+template <class Key, class Hasher = default_hasher,
+          detail::allocator_parameter Allocator = default_allocator>
+using concurrent_compact_filter =
+    basic_compact_filter<Key, Hasher, storage::owned<Allocator>, word_access::atomic>;
+
+}  // namespace bloomery

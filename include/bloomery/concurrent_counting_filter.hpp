@@ -1,0 +1,21 @@
+// concurrent_counting_filter: a counting_filter for many threads.
+//
+//   Layout  any; by default layout::classic: a key's cells are anywhere in the array
+//   Cell    cell::counter: 4 bits, so it takes four times the memory
+//   Size    fixed: one slice
+//   Access  word_access::atomic: any number of threads, and lookups take no lock
+#pragma once
+
+#include "bloomery/basic_filter.hpp"
+#include "bloomery/policy/blocked_layout.hpp"
+#include "bloomery/policy/scattered_layout.hpp"
+
+namespace bloomery {
+
+/// `basic_filter` has the members.
+template <class Key, detail::layout_parameter Layout = layout::classic,
+          class Hasher = default_hasher, detail::allocator_parameter Allocator = default_allocator>
+using concurrent_counting_filter = basic_filter<Key, Layout, cell::counter, Hasher,
+                                                storage::owned<Allocator>, word_access::atomic>;
+
+}  // namespace bloomery

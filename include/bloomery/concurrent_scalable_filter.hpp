@@ -1,0 +1,22 @@
+// concurrent_scalable_filter: a scalable_filter for many threads.
+//
+//   Layout  any; by default layout::blocked: a key's cells share a cache line
+//   Cell    cell::bit
+//   Size    a chain of slices, each larger than the one before
+//   Access  word_access::atomic: any number of threads, and lookups take no lock
+#pragma once
+
+#include "bloomery/basic_scalable_filter.hpp"
+#include "bloomery/policy/blocked_layout.hpp"
+#include "bloomery/policy/scattered_layout.hpp"
+
+namespace bloomery {
+
+/// `basic_scalable_filter` has the members.
+template <class Key, detail::layout_parameter Layout = layout::blocked,
+          class Hasher = default_hasher, detail::allocator_parameter Allocator = default_allocator>
+using concurrent_scalable_filter =
+    basic_scalable_filter<Key, Layout, cell::bit, Hasher, storage::owned<Allocator>,
+                          word_access::atomic>;
+
+}  // namespace bloomery

@@ -1,0 +1,21 @@
+// scalable_counting_filter: a scalable Bloom filter that can also erase keys.
+//
+//   Layout  any; by default layout::blocked: a key's cells share a cache line
+//   Cell    cell::counter: 4 bits, so it takes four times the memory
+//   Size    a chain of slices, each larger than the one before
+//   Access  word_access::plain: one writer at a time
+#pragma once
+
+#include "bloomery/basic_scalable_filter.hpp"
+#include "bloomery/policy/blocked_layout.hpp"
+#include "bloomery/policy/scattered_layout.hpp"
+
+namespace bloomery {
+
+/// `basic_scalable_filter` has the members.
+template <class Key, detail::layout_parameter Layout = layout::blocked,
+          class Hasher = default_hasher, detail::allocator_parameter Allocator = default_allocator>
+using scalable_counting_filter =
+    basic_scalable_filter<Key, Layout, cell::counter, Hasher, storage::owned<Allocator>>;
+
+}  // namespace bloomery

@@ -1,0 +1,20 @@
+// standard_filter: the textbook Bloom filter, and the smallest one that takes inserts.
+//
+//   Layout  layout::classic: a key's cells are anywhere in the array
+//   Cell    cell::bit
+//   Size    fixed: one slice
+//   Access  word_access::plain: one writer at a time
+#pragma once
+
+#include "bloomery/basic_filter.hpp"
+#include "bloomery/policy/scattered_layout.hpp"
+
+namespace bloomery {
+
+/// `basic_filter` has the members.
+template <class Key, class Hasher = default_hasher,
+          detail::allocator_parameter Allocator = default_allocator>
+using standard_filter =
+    basic_filter<Key, layout::classic, cell::bit, Hasher, storage::owned<Allocator>>;
+
+}  // namespace bloomery
