@@ -289,6 +289,18 @@ class basic_compact_filter
 
   // The stored form: a descriptor, and a section for each table.
 
+  /// See `basic_filter::describe_new`. The result has no sections.
+  [[nodiscard]] static descriptor describe_new(std::uint64_t first_capacity, double error_rate,
+                                               optimize_for goal, const growth_options& growth,
+                                               seed salt = {}) {
+    const detail::compact_settings settings{first_capacity, error_rate, growth, goal};
+    settings.check();
+    descriptor result = base::describe_type("compact");
+    result.hash_seed = salt;
+    settings.describe(result);
+    return result;
+  }
+
   [[nodiscard]] descriptor describe() const {
     descriptor result = base::describe_type("compact");
     result.hash_seed = this->hash_seed();

@@ -210,15 +210,21 @@ class basic_filter : public keyed_filter<Key, Hasher, slice<Layout, Cell, Storag
 
   // The stored form: a descriptor, and the words of each of its slices.
 
+  /// What `describe` gives for a filter that was just constructed from these arguments. It throws
+  /// as the constructor does, and allocates no cells.
+  [[nodiscard]] static descriptor describe_new(std::uint64_t capacity, double error_rate,
+                                               seed salt = {}) {
+    return describe_slice({plan(capacity, error_rate), capacity, error_rate}, salt);
+  }
+  [[nodiscard]] static descriptor describe_new(const geometry& wanted, seed salt = {}) {
+    return describe_slice({Layout::fit(wanted, Cell::bits)}, salt);
+  }
+
   [[nodiscard]] descriptor describe() const {
     const auto held = core().lock_allocation();
-    descriptor result = base::describe_type("fixed");
-    result.hash_seed = this->hash_seed();
-    result.capacity = capacity_;
-    result.error_rate = error_rate_;
-    if (!core().unallocated()) {
-      result.slices.push_back({shape(), capacity_, error_rate_, core().unsized() ? 1U : 0U});
-    }
+    descriptor result = describe_slice(
+        {shape(), capacity_, error_rate_, core().unsized() ? 1U : 0U}, this->hash_seed());
+    if (core().unallocated()) result.slices.clear();
     if (std::vector<word> entries = core().excess_entries(); !entries.empty())
       detail::stored_excess{{std::move(entries)}}.describe(result);
     return result;
@@ -254,6 +260,15 @@ class basic_filter : public keyed_filter<Key, Hasher, slice<Layout, Cell, Storag
 
   basic_filter(slice_type cells, seed salt, std::uint64_t capacity, double error_rate)
       : base(std::move(cells), salt), capacity_(capacity), error_rate_(error_rate) {}
+
+  [[nodiscard]] static descriptor describe_slice(const slice_descriptor& only, seed salt) {
+    descriptor result = base::describe_type("fixed");
+    result.hash_seed = salt;
+    result.capacity = only.capacity;
+    result.error_rate = only.error_rate;
+    result.slices.push_back(only);
+    return result;
+  }
 
   template <storage_policy S, access_policy A>
   const slice<Layout, Cell, S, A>& cells_of(

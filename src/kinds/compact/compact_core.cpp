@@ -80,9 +80,22 @@ void check_goal(optimize_for goal) {
   fail<std::invalid_argument>("optimize_for is memory or speed, not ", static_cast<int>(goal));
 }
 
+void check_values(const compact_settings& settings) {
+  check_first_size(settings.first_capacity, settings.error_rate);
+  check_goal(settings.goal);
+  if (settings.growth != growth_options{.max_bytes = settings.growth.max_bytes}) {
+    fail<std::invalid_argument>("of the growth options, a compact filter takes only max_bytes");
+  }
+}
+
 double rate_of(word mass) { return std::ldexp(static_cast<double>(mass), -int{word_bits}); }
 
 }  // namespace
+
+void compact_settings::check() const {
+  check_values(*this);
+  check_cap(*this, compact_policy{}, first_size_bytes(*this));
+}
 
 void compact_settings::check_heap() const { check_heap_has(first_size_bytes(*this)); }
 
@@ -102,11 +115,7 @@ compact_core::~compact_core() { delete state_; }
 
 compact_core::compact_core(const compact_policy& policy, const compact_settings& settings)
     : policy_(policy) {
-  check_first_size(settings.first_capacity, settings.error_rate);
-  check_goal(settings.goal);
-  if (settings.growth != growth_options{.max_bytes = settings.growth.max_bytes}) {
-    fail<std::invalid_argument>("of the growth options, a compact filter takes only max_bytes");
-  }
+  check_values(settings);
   table_list tables = empty_tables(settings, policy);
   check_cap(settings, policy, compact::size_bytes(tables));
   state_ = new state(policy, settings, std::move(tables));

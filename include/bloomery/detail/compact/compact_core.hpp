@@ -41,6 +41,9 @@ struct compact_settings {
   [[nodiscard]] static compact_settings of(const descriptor& stored);
   void describe(descriptor& result) const;
 
+  /// Throws what the filter's constructor does for a value that is out of range or past a limit.
+  void check() const;
+
   /// Throws `std::bad_alloc` unless the heap has room for the reserved keys.
   void check_heap() const;
 
