@@ -35,8 +35,17 @@ void changing_filter::insert(std::span<const digest> digests, bool* answers) {
   if (!interval_) return held_->insert(digests, answers);
   if (answers == nullptr) answers = room_(digests.size()).data();
   inserted batch;
-  const detail::pinned_time pin(batch.time);
-  held_->insert(digests, answers);
+  if (native_) {
+    for (std::size_t first = 0; first < digests.size(); first += kernel::chunk_size) {
+      const std::size_t count = std::min(kernel::chunk_size, digests.size() - first);
+      detail::log_record change{detail::log_operation::insert, digests.subspan(first, count),
+                                batch.time};
+      held_->apply(change, answers + first);
+      batch.time = change.argument;
+    }
+  } else {
+    held_->insert(digests, answers);
+  }
   const bool all_count = counts_repeats() || !native_;  // A foreign key may have several digests.
   for (std::size_t at = 0; at < digests.size(); ++at) {
     if (all_count || answers[at]) batch.digests.push_back(digests[at]);

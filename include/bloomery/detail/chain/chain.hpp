@@ -80,6 +80,9 @@ class chain {
         error_rate_(made.error_rate),
         allocator_(allocator) {}
 
+  /// Replaces all slices by empty ones of the sizes that the chain's `plan` put in `planned`.
+  void start(const descriptor& planned) { restart(planned.slices.size(), planned.slices.front()); }
+
   void adopt(sized_slice<Slice> newest) { list_.push_back(std::move(newest)); }
 
   /// Oldest first. Those of a concurrent chain may be others at the next call.

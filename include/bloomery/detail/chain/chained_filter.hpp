@@ -50,10 +50,7 @@ class chained_filter : public keyed_filter<Key, Hasher, Chain> {
   chained_filter(std::uint64_t capacity, double error_rate,
                  const typename Chain::options_type& options, seed salt = {},
                  const allocator_type& allocator = allocator_type())
-      : base(Chain({.capacity = capacity, .error_rate = error_rate}, allocator), salt) {
-    check_target(capacity, error_rate);
-    this->core().start(options);
-  }
+      : chained_filter(planned{plan({}, capacity, error_rate, options)}, salt, allocator) {}
 
   chained_filter(std::uint64_t capacity, double error_rate, seed salt = {},
                  const allocator_type& allocator = allocator_type())
@@ -132,6 +129,15 @@ class chained_filter : public keyed_filter<Key, Hasher, Chain> {
 
   // The stored form: a descriptor, and the words of each of its slices.
 
+  /// See `basic_filter::describe_new`.
+  [[nodiscard]] static descriptor describe_new(
+      std::uint64_t capacity, double error_rate,
+      const typename Chain::options_type& options = Chain::default_options, seed salt = {}) {
+    descriptor result = plan(base::describe_type(Chain::kind_name), capacity, error_rate, options);
+    result.hash_seed = salt;
+    return result;
+  }
+
   [[nodiscard]] descriptor describe() const {
     const auto held = this->core().lock_allocation();
     descriptor result = base::describe_type(Chain::kind_name);
@@ -165,6 +171,28 @@ class chained_filter : public keyed_filter<Key, Hasher, Chain> {
  private:
   template <class, class, class, filter_core>
   friend class chained_filter;
+
+  /// The descriptor of a filter that has not been made yet.
+  struct planned {
+    descriptor description;
+  };
+
+  chained_filter(const planned& plan, seed salt, const allocator_type& allocator)
+      : base(Chain(plan.description, allocator), salt) {
+    this->core().start(plan.description);
+  }
+
+  /// Returns `request` with the sizes, options and slices of a new filter.
+  [[nodiscard]] static descriptor plan(descriptor request, std::uint64_t capacity,
+                                       double error_rate,
+                                       const typename Chain::options_type& options) {
+    check_target(capacity, error_rate);
+    request.cell_bits = slice_type::cell_type::bits;
+    request.capacity = capacity;
+    request.error_rate = error_rate;
+    Chain::plan(request, options);
+    return request;
+  }
 };
 
 }  // namespace bloomery::detail

@@ -10,19 +10,17 @@
 
 #include "bloomery/detail/chain/expiry.hpp"
 #include "bloomery/detail/chain/growing_chain.hpp"
-#include "bloomery/detail/chain/pinned_time.hpp"
 
 namespace bloomery::detail {
 
 template <class Clock>
 struct clocked_expiry : expiry {
-  [[nodiscard]] std::uint64_t present() const {
-    return period_at(pinned_time::or_else(
-        std::chrono::duration_cast<std::chrono::nanoseconds>(Clock::now().time_since_epoch())));
+  [[nodiscard]] static std::chrono::nanoseconds clock_time() {
+    return std::chrono::duration_cast<std::chrono::nanoseconds>(Clock::now().time_since_epoch());
   }
 
   [[nodiscard]] std::size_t dead() const {
-    const std::uint64_t now = present();
+    const std::uint64_t now = period_at(clock_time());
     return now >= note_setback(now) + generations ? periods.size() : dead_in(now);
   }
 };
@@ -45,14 +43,21 @@ class expiring_chain : public growing_chain<Slice, clocked_expiry<Clock>> {
     times_ = {expiry::of(made)};
   }
 
-  void start(std::chrono::milliseconds lifetime) {
+  /// Completes `request`, the descriptor of a new filter, with the lifetime and the first slice.
+  /// That slice has the period 0 until its first key comes.
+  static void plan(descriptor& request, std::chrono::milliseconds lifetime) {
     check_lifetime(lifetime);
-    expiry fresh{lifetime, {0}};
-    this->restart(1, next_expiring_slice(this->settings(), 0, Slice::layout_type::plan));
-    times_ = {std::move(fresh)};
+    request.slices = {next_expiring_slice(request, 0, Slice::layout_type::plan)};
+    expiry{lifetime, {0}}.describe(request);
   }
 
-  void clear() { start(lifetime()); }
+  void clear() {
+    descriptor planned = this->settings();
+    plan(planned, lifetime());
+    expiry fresh = expiry::of(planned);
+    this->start(planned);
+    times_ = {std::move(fresh)};
+  }
 
   [[nodiscard]] std::chrono::milliseconds lifetime() const noexcept { return times_.lifetime; }
 
@@ -61,15 +66,26 @@ class expiring_chain : public growing_chain<Slice, clocked_expiry<Clock>> {
     return base::describe(std::move(result));
   }
 
-  /// Always writes to the present generation, which renews a key that an older one holds.
-  bool insert(digest hashed) {
-    const auto [gone, older] = enter_present();
+  /// The time since the epoch on the filter's clock.
+  [[nodiscard]] static std::chrono::nanoseconds now() {
+    return clocked_expiry<Clock>::clock_time();
+  }
+
+  bool insert(digest hashed) { return insert_at(now(), hashed); }
+  void insert(std::span<const digest> digests, bool* answers) {
+    insert_at(now(), digests, answers);
+  }
+
+  /// Inserts as if the clock showed `time`, which lets a log replay an insert. It always writes to
+  /// the present generation, which renews a key that an older one holds.
+  bool insert_at(std::chrono::nanoseconds time, digest hashed) {
+    const auto [gone, older] = enter_present(time);
     return this->insert_from(older, hashed, grower()) &&
            !any_contains(slices().subspan(gone, older - gone), hashed);
   }
 
-  void insert(std::span<const digest> digests, bool* answers) {
-    const auto [gone, older] = enter_present();
+  void insert_at(std::chrono::nanoseconds time, std::span<const digest> digests, bool* answers) {
+    const auto [gone, older] = enter_present(time);
     this->insert_from(older, digests, answers, grower());
     clear_where_found(slices().subspan(gone, older - gone), digests, answers);
   }
@@ -79,8 +95,8 @@ class expiring_chain : public growing_chain<Slice, clocked_expiry<Clock>> {
  private:
   /// Begins the present generation, if it has not begun. Returns the slices that are dead, and all
   /// that are before it.
-  std::pair<std::size_t, std::size_t> enter_present() {
-    std::uint64_t now = times_.present();
+  std::pair<std::size_t, std::size_t> enter_present(std::chrono::nanoseconds time) {
+    std::uint64_t now = times_.period_at(time);
     if (!times_.periods.empty() && times_.periods.back() == 0) times_.periods.back() = now;
     if (now != times_.newest()) {
       times_.follow_clock(times_.note_setback(now));

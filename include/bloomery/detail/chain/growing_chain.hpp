@@ -33,10 +33,11 @@ class growing_chain : public chain<Slice, Ageing> {
   static constexpr options_type default_options{};
   static constexpr std::string_view kind_name = "scalable";
 
-  void start(const growth_options& growth) {
+  /// Completes `request`, the descriptor of a new filter, with the options and the first slice.
+  static void plan(descriptor& request, const growth_options& growth) {
     check_options(growth);
-    growth_ = growth;
-    clear();
+    request.growth = growth;
+    request.slices = {next_slice(request, Slice::layout_type::plan)};
   }
 
   void clear() {

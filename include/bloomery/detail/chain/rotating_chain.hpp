@@ -21,18 +21,19 @@ class rotating_chain : public chain<Slice> {
   static constexpr options_type default_options{};
   static constexpr std::string_view kind_name = "window";
 
-  void start(const window_options& window) {
+  /// Completes `request`, the descriptor of a new filter, with the options and the generations.
+  static void plan(descriptor& request, const window_options& window) {
     check_options(window);
-    this->window_ = window;
-    this->restart(window.generations, generation_slice(this->capacity(), this->error_rate(), window,
-                                                       Slice::layout_type::plan));
+    request.window = window;
+    request.slices.assign(window.generations, generation_slice(request.capacity, request.error_rate,
+                                                               window, Slice::layout_type::plan));
   }
 
   /// Always writes to the newest generation, which renews a key that an older one holds.
   bool insert(digest hashed) {
     if (!has_room()) {  // The turn may forget this very key, which tested present.
       const bool was_new = !this->contains(hashed);
-      slices().empty() ? start(this->window_) : advance();
+      slices().empty() ? allocate_generations() : advance();
       insert(hashed);
       return was_new;
     }
@@ -72,6 +73,12 @@ class rotating_chain : public chain<Slice> {
   }
 
  private:
+  void allocate_generations() {
+    descriptor planned = this->settings();
+    plan(planned, this->window_);
+    this->start(planned);
+  }
+
   [[nodiscard]] bool has_room() const {
     return !slices().empty() && slices().back().load < slices().back().capacity;
   }

@@ -1,46 +1,54 @@
-// A filter is a snapshot and a log of the changes since. This is one record of such a log, in a
-// file or in Redis, and its replay. docs/formats.md has the bytes.
+// One record of a write-ahead log, in a file or in Redis, and how a filter's core applies it.
+// docs/formats.md has the bytes.
 //
-// A record's *place* is its number in the log. A snapshot stands at the place of the last record
-// that it holds, and only later ones are applied to it.
+// A logged filter is a snapshot and a log of the changes since. Records are numbered in sequence.
+// A snapshot has the number of the last record that it includes, and only later ones are replayed.
 #pragma once
 
+#include <algorithm>
+#include <chrono>
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <span>
 #include <vector>
 
-#include "bloomery/detail/chain/pinned_time.hpp"
 #include "bloomery/keyed_filter.hpp"
 
 namespace bloomery::detail {
 
+/// The values are stored in logs.
 enum class log_operation : std::uint8_t { insert = 1, erase, clear, advance, insert_copies };
 
+/// One change to a filter. It does not own its digests.
 struct log_record {
   log_operation operation;
-  /// At most `kernel::chunk_size`.
+  /// At most `kernel::chunk_size` digests.
   std::span<const digest> digests{};
-  /// The copies to insert, or else the time at which an expiring filter made the change, or zero.
+  /// For `insert_copies`, the number of copies. For an expiring filter's `insert`, the time in
+  /// nanoseconds since the epoch. Otherwise zero.
   std::uint64_t argument = 0;
 
+  /// Returns the size of the encoded record: a header word, any argument, and the digests.
   [[nodiscard]] constexpr std::size_t size_bytes() const noexcept {
     return (argument != 0 ? 2 : 1) * sizeof(word) + digests.size_bytes();
   }
 };
 
-/// Fills the first `change.size_bytes()` of `out`. The checksum holds only for that `place`.
-void encode_record(const log_record& change, std::uint64_t place,
+/// Writes `change` to the first `change.size_bytes()` bytes of `out`. The checksum is seeded with
+/// `checksum_seed`, so that a record which is found in the wrong place fails its check.
+void encode_record(const log_record& change, std::uint64_t checksum_seed,
                    std::span<std::byte> out) noexcept;
 
-/// The bytes of the record that begins with this word, if it is sound.
-[[nodiscard]] std::size_t record_bytes(word head) noexcept;
+/// Returns the size that the record with this header word has, if it is undamaged.
+[[nodiscard]] std::size_t record_bytes(word header) noexcept;
 
-/// The record that takes up all of `bytes`, with its digests in `room`. None if it is damaged.
+/// Decodes the record that takes up all of `bytes`, and keeps its digests in `buffer`. Returns
+/// `std::nullopt` if the record is damaged.
 [[nodiscard]] std::optional<log_record> decode_record(std::span<const std::byte> bytes,
-                                                      std::uint64_t place,
-                                                      std::vector<digest>& room);
+                                                      std::uint64_t checksum_seed,
+                                                      std::vector<digest>& buffer);
 
 /// Turns the limits that refuse an insert off or on again, if the core has any: a compact filter's
 /// memory cap, and the default capacity of a filter that was made without one. They are off while a
@@ -51,24 +59,58 @@ void enforce_limits([[maybe_unused]] Core& core, [[maybe_unused]] bool enforced)
   if constexpr (requires { core.enforce_limits(enforced); }) core.enforce_limits(enforced);
 }
 
-/// Makes the change, and puts in it the time that the filter went by. `answers` may be null. Throws
-/// what the core does, or `format_error` if it has no such call.
+/// A core whose inserts depend on the time, so that a log has to record when they were made.
+template <class Core>
+concept timed_core = requires(Core& core, std::chrono::nanoseconds time, digest hashed) {
+  { core.now() } -> std::same_as<std::chrono::nanoseconds>;
+  core.insert_at(time, hashed);
+};
+
+/// A core that wraps another, whose type is known only at run time, and passes records on to it.
+template <class Core>
+concept delegating_core = requires(Core& core, log_record& change, bool* answers) {
+  core.apply(change, answers);
+};
+
+/// Calls `operation(digest)` for a record of one digest, which is faster than a batch of one, and
+/// `operation(digests, answers)` for any other.
+template <class Operation>
+void apply_to_digests(const log_record& change, bool* answers, Operation operation) {
+  if (change.digests.size() != 1) return operation(change.digests, answers);
+  const bool answer = operation(change.digests.front());
+  if (answers != nullptr) *answers = answer;
+}
+
+/// Applies an `insert` record. If the core is timed and the record has no time yet, it reads the
+/// core's clock and stores the time in the record.
+template <filter_core Core>
+void apply_insert(log_record& change, Core& core, bool* answers) {
+  if constexpr (timed_core<Core>) {
+    if (change.argument == 0) {
+      change.argument = static_cast<std::uint64_t>(std::max<std::int64_t>(core.now().count(), 1));
+    }
+    const std::chrono::nanoseconds time(static_cast<std::int64_t>(change.argument));
+    apply_to_digests(change, answers,
+                     [&](auto... arguments) { return core.insert_at(time, arguments...); });
+  } else {
+    apply_to_digests(change, answers, [&](auto... arguments) { return core.insert(arguments...); });
+  }
+}
+
+/// Makes the change in `core`. A writer and a replay both go through this function, so they cannot
+/// differ. `answers` gets one answer for each digest, and may be null. Throws what the core throws,
+/// or `format_error` if the core has no such operation.
 template <filter_core Core>
 void apply(log_record& change, Core& core, bool* answers) {
-  const pinned_time pin(change.argument);
-  const auto each_or_all = [&](auto call) {
-    if (change.digests.size() != 1) return call(change.digests, answers);
-    const bool answer = call(change.digests.front());
-    if (answers != nullptr) *answers = answer;
-  };
-  if constexpr (Core::writable) {
+  if constexpr (delegating_core<Core>) {
+    return core.apply(change, answers);
+  } else if constexpr (Core::writable) {
     if (change.operation == log_operation::clear) return core.clear();
-    if (change.operation == log_operation::insert) {
-      return each_or_all([&](auto... given) { return core.insert(given...); });
-    }
+    if (change.operation == log_operation::insert) return apply_insert(change, core, answers);
     if constexpr (Core::erasable) {
       if (change.operation == log_operation::erase) {
-        return each_or_all([&](auto... given) { return core.erase(given...); });
+        return apply_to_digests(change, answers,
+                                [&](auto... arguments) { return core.erase(arguments...); });
       }
     }
     if constexpr (requires { core.advance(); }) {
@@ -82,7 +124,6 @@ void apply(log_record& change, Core& core, bool* answers) {
       }
     }
   }
-  if constexpr (requires { core.apply(change, answers); }) return core.apply(change, answers);
   fail<format_error>("the log has a change that this kind of filter cannot make");
 }
 
