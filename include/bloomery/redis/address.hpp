@@ -1,7 +1,6 @@
-// Where a shared filter is, and how to talk to its servers.
+// The URL of a filter in Redis, and the options of the client that connects to its servers.
 #pragma once
 
-#include <array>
 #include <chrono>
 #include <concepts>
 #include <cstdint>
@@ -12,7 +11,7 @@
 
 namespace bloomery::detail {
 
-/// One server.
+/// The network address of one server. `host` is a name, or an IP address without brackets.
 struct endpoint {
   std::string host;
   std::uint16_t port = 0;
@@ -20,14 +19,17 @@ struct endpoint {
   friend bool operator==(const endpoint&, const endpoint&) = default;
 };
 
-/// Nothing is sent to the server if both are empty.
+/// The arguments of AUTH. The client sends no AUTH if both are empty.
 struct credentials {
   std::string user;
   std::string password;
 };
 
-/// `HOST:PORT`, where the host may be empty, or an IPv6 address with or without brackets.
+/// Parses `HOST:PORT`, and returns no value if that is malformed. The host may be empty, or an IPv6
+/// address with or without brackets, as in Redis Cluster's redirects.
 [[nodiscard]] std::optional<endpoint> parse_endpoint(std::string_view text);
+
+/// Returns `HOST:PORT`, with brackets around an IPv6 address.
 [[nodiscard]] std::string to_string(const endpoint& server);
 
 }  // namespace bloomery::detail
@@ -35,70 +37,89 @@ struct credentials {
 namespace bloomery::redis {
 
 struct client_options {
-  /// The deadline of each exchange with the servers, with its reconnections and redirections. Above
-  /// zero and at most a day.
+  /// The time limit of each exchange, which is one set of pipelined commands with all of its
+  /// retries, reconnections and redirects. From 1 ms to a day.
   std::chrono::milliseconds timeout = std::chrono::seconds(5);
-  /// An open filter learns from its shards that it was replaced or dropped. In case the client that
-  /// did it died before deleting them, a call also checks the name if this long has passed. From
-  /// zero to a day.
+  /// How often an open filter checks that its name still refers to it. It normally learns that it
+  /// was replaced or dropped by finding its shards deleted; this check covers a client that died
+  /// before deleting them. From zero to a day.
   std::chrono::milliseconds recheck = std::chrono::seconds(1);
 
-  // What a URL can also say, and then overrules. An `address` keeps copies of the paths.
+  // The URL can also set the options from `db` to `wait_for_replicas`, and takes precedence.
 
+  /// The number of the database to SELECT.
   std::uint32_t db = 0;
+  /// Whether to use TLS even if the URL begins with `redis://`.
   bool tls = false;
-  /// PEM files: the authorities to trust in place of the system's, and a client's certificate and
-  /// key. The key may be in the certificate's file.
+  /// Paths of PEM files, which an `address` copies: the certificate authorities to trust in place
+  /// of the system's, the client's certificate, and its private key. If `key` is empty, the key is
+  /// read from `cert`.
   std::string_view cacert{};
   std::string_view cert{};
   std::string_view key{};
 
-  /// A change returns only once the primary's replicas have it, and no answer is taken from a
-  /// replica. Without that, calls are faster, and a failover can lose changes that have returned.
+  /// If true, a write returns only once the primary's online replicas have acknowledged it, and no
+  /// reply is accepted from a replica. If false, calls are faster, but a failover can lose writes
+  /// that have returned.
   bool wait_for_replicas = true;
 
-  /// A compact filter answers a lookup from this client's copy, without asking the server, if it
-  /// has asked within this time. It may then miss the changes that others have made since.
+  /// A compact filter answers lookups from this client's copy, with no round trip, for this long
+  /// after it last read from the server. It may then miss the latest changes of other clients.
   std::chrono::milliseconds max_staleness{0};
 };
 
-/// `redis[s]://[[USER:]PASSWORD@]HOST[:PORT]/NAME[?SETTING&...]`, where the server may be any node
-/// of a cluster, and the settings are `db=N`, `cacert=FILE`, `cert=FILE`, `key=FILE` and
-/// `wait_for_replicas=0` or 1. All but the host is percent-decoded. A user or password
-/// that the URL leaves out comes from `BLOOMERY_REDIS_USER` or `BLOOMERY_REDIS_PASSWORD`; if the
-/// second is set, a lone word before the @ is the user.
+/// A parsed URL of the form `redis[s]://[[USER:]PASSWORD@]HOST[:PORT]/NAME[?SETTING&...]`, with the
+/// client's options. The host may be any node of a cluster. The settings are `db=N`, `cacert=FILE`,
+/// `cert=FILE`, `key=FILE` and `wait_for_replicas=0` or 1. The user, the password, the name and the
+/// settings' values are percent-decoded.
+///
+/// A user or password that the URL leaves out comes from the environment variable
+/// `BLOOMERY_REDIS_USER` or `BLOOMERY_REDIS_PASSWORD`. If the password variable is set, a single
+/// word before the @ is the user.
 class address {
  public:
-  /// Throws `std::invalid_argument`, whose message never quotes the URL.
+  /// Parses `url`, and does not connect. Throws `std::invalid_argument` for a malformed URL or an
+  /// option that is out of range. The message never quotes the URL, which may hold a password.
   address(std::string_view url, const client_options& options);
 
+  /// Uses the default options. Implicit, so that a string can be passed wherever an address goes.
   template <std::convertible_to<std::string_view> Url>
   address(const Url& url) : address(url, client_options{}) {}
 
   [[nodiscard]] const detail::endpoint& server() const noexcept { return server_; }
+  /// Returns the filter's name, which is the URL's path without its first slash.
   [[nodiscard]] const std::string& name() const noexcept { return name_; }
   [[nodiscard]] const detail::credentials& login() const noexcept { return login_; }
+  /// Returns the options, with the URL's settings applied.
   [[nodiscard]] const client_options& options() const noexcept { return options_; }
 
-  /// The URL without user, password and files, and so fit for a message.
-  friend std::string to_string(const address& where);
+  /// Returns the URL without credentials or any setting but `db`, so that it is safe to log.
+  friend std::string to_string(const address& url);
 
  private:
-  void take_login(std::string_view text);
-  void take_settings(std::string_view query);
+  struct tls_paths {
+    std::string cacert;
+    std::string cert;
+    std::string key;
+  };
+
+  /// Applies the URL's settings to `options_`. `query` is empty, or begins with its question mark.
+  void apply_query(std::string_view query);
 
   detail::endpoint server_;
   std::string name_;
   detail::credentials login_;
   client_options options_;
-  std::shared_ptr<const std::array<std::string, 3>> paths_;  ///< Those of `options_`.
+  /// Owns the paths that `options_` views. A shared pointer keeps a copy's views valid too.
+  std::shared_ptr<const tls_paths> paths_;
 };
 
 }  // namespace bloomery::redis
 
 namespace bloomery::detail {
 
-/// A sentence for someone whose name begins with what other clients take for a database; or empty.
-[[nodiscard]] std::string database_hint(const redis::address& where);
+/// Returns advice for a URL such as `redis://host/2/name`. Other clients read its 2 as a database,
+/// while here it is part of the filter's name. Returns empty text for any other URL.
+[[nodiscard]] std::string database_hint(const redis::address& url);
 
 }  // namespace bloomery::detail

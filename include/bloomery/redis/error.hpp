@@ -1,4 +1,4 @@
-// The codes of the `std::system_error` that a shared filter throws.
+// The error codes of the `std::system_error` that a filter in Redis throws.
 #pragma once
 
 #include <system_error>
@@ -7,22 +7,24 @@
 namespace bloomery::redis {
 
 enum class errc {
-  /// A server could not be reached, or did not answer before the deadline.
+  /// A server could not be reached, or did not reply before the deadline.
   unreachable = 1,
-  /// A change was sent, and no reply came or the replicas did not confirm it. It was made once or
-  /// not at all.
+  /// A write was sent, but no reply came or the replicas did not acknowledge it. It was applied
+  /// once or not at all.
   unknown_outcome,
-  /// A server answered with an error: a wrong password, no permission, no memory. Or TLS failed.
+  /// A server replied with an error, such as a wrong password, a missing ACL permission or no
+  /// memory. Or the server is a replica, or TLS failed.
   refused,
-  /// No filter has the name.
+  /// No filter has the name in the URL.
   not_found,
-  /// A filter has the name already.
+  /// A filter with the name in the URL exists already.
   exists,
-  /// Cells are gone: a shard was deleted or evicted, the open filter was dropped or expired, or its
-  /// server has gone back to an earlier state.
+  /// The filter's data is gone: a shard or log was deleted or evicted, the open filter was dropped
+  /// or has expired, or its server has rolled back to an earlier state.
   lost,
 };
 
+/// Returns `code` in the category "bloomery::redis". It lets `error.code() == errc::lost` compile.
 [[nodiscard]] std::error_code make_error_code(errc code) noexcept;
 
 }  // namespace bloomery::redis

@@ -1,91 +1,76 @@
-// One command for a server: its arguments, its cluster slot, and its effect.
+// A Redis command: its arguments encoded in RESP, its hash slot, and whether it may be retried.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
 #include <string>
 #include <string_view>
-#include <utility>
-
-#include <boost/crc.hpp>
 
 namespace bloomery::redis {
 
-inline constexpr std::size_t slot_count = 16384;
+/// Redis Cluster divides all keys among this number of hash slots.
+inline constexpr std::size_t hash_slot_count = 16384;
 
-/// CRC-16/XMODEM of the key, or of what stands between its first braces if that is not empty.
-[[nodiscard]] inline std::size_t slot_of(std::string_view key) {
-  const std::size_t open = key.find('{');
-  const std::size_t close = key.find('}', open);
-  if (close != std::string_view::npos && close > open + 1) {
-    key = key.substr(open + 1, close - open - 1);
-  }
-  return boost::crc<16, 0x1021, 0, 0, false, false>(key.data(), key.size()) % slot_count;
-}
+/// Returns the key's hash slot: its CRC-16/XMODEM, modulo `hash_slot_count`. If the key has a hash
+/// tag, which is non-empty text between its first `{` and the next `}`, only the tag is hashed.
+[[nodiscard]] std::size_t hash_slot_of(std::string_view key);
 
-/// ElastiCache Serverless refuses a command with more.
+/// ElastiCache Serverless refuses a command with more arguments.
 inline constexpr std::size_t most_arguments = 3999;
 
-/// Arguments as they go on the wire: counted bytes, so that nothing in a key or value can be taken
-/// for syntax. A batch has some thirty for each key, which is too many for the sprintf in hiredis.
+/// Arguments encoded as RESP bulk strings. Those are length-prefixed, so no byte of a key or value
+/// can be mistaken for protocol syntax. hiredis has an encoder too, but its `sprintf` is too slow
+/// for a batch, which has about thirty arguments for each key.
 class argument_list {
  public:
-  /// Each is a string, a number or another list.
+  /// Appends each argument: a string, an unsigned number, or all arguments of another list.
   template <class... Arguments>
   argument_list& add(const Arguments&... arguments) {
     (add_one(arguments), ...);
     return *this;
   }
 
-  /// Appends the list as one command.
-  void write_to(std::string& out) const {
-    out.append("*").append(std::to_string(count_)).append("\r\n").append(encoded_);
-  }
+  /// Appends the list to `out` as a RESP array, which is how a client sends one command.
+  void write_to(std::string& out) const;
 
  private:
-  void add_one(std::string_view argument) {
-    encoded_.append("$").append(std::to_string(argument.size())).append("\r\n");
-    encoded_.append(argument).append("\r\n");
-    ++count_;
-  }
-
-  void add_one(std::uint64_t number) { add_one(std::to_string(number)); }
-
-  void add_one(const argument_list& others) {
-    encoded_ += others.encoded_;
-    count_ += others.count_;
-  }
+  void add_one(std::string_view argument);
+  void add_one(std::uint64_t number);
+  void add_one(const argument_list& list);
 
   std::string encoded_;
   std::size_t count_ = 0;
 };
 
-/// What a command does to the server. A change is waited for until the replicas have it.
+/// What a command does to the server's data. That decides whether the client retries the command
+/// when no reply comes, and whether it waits for the replicas to acknowledge it.
 enum class effect {
-  /// It reads, or writes only what a failover may lose. It is sent again if no reply comes.
+  /// A read, or a write that a failover may safely lose. Retried; replicas are not waited for.
   none,
-  /// A change that is harmless twice, and so is sent again too.
+  /// A write that is harmless to run twice. Retried; replicas are waited for.
   repeatable,
-  /// A change that is `errc::unknown_outcome` if no reply comes.
+  /// A write that must run at most once. If it was sent and no reply comes, the call throws
+  /// `errc::unknown_outcome`. Replicas are waited for.
   once,
 };
 
-/// A command on one key.
+/// A command, with what `router` needs to deliver it: its hash slot and its effect.
 class command {
  public:
-  command(std::string_view verb, std::string_view key, effect does)
-      : command(argument_list().add(verb), key, does) {}
+  /// Begins the command `name key`, such as `GET k`. `add` appends any further arguments.
+  command(std::string_view name, std::string_view key, effect side_effect);
 
-  /// A read that has no key, and goes to the owner of a slot.
-  command(std::size_t slot, argument_list all)
-      : arguments_(std::move(all)), slot_(slot), does_(effect::none) {}
+  /// Makes a read that has no key, such as SCAN, for the primary that owns the hash slot `slot`.
+  /// `arguments` begins with the command's name.
+  command(std::size_t slot, argument_list arguments);
 
-  /// Runs Lua with `key` as KEYS[1]. The source goes with every call, so no server can have
-  /// forgotten it: a restart, a failover or SCRIPT FLUSH needs no handling.
-  [[nodiscard]] static command script(std::string_view source, std::string_view key, effect does) {
-    return {argument_list().add("EVAL", source, "1"), key, does};
-  }
+  /// Returns an EVAL of the Lua `source`, with `key` as KEYS[1]; `add` appends ARGV. The source is
+  /// sent with every call, unlike with EVALSHA, so a restart, a failover or SCRIPT FLUSH needs no
+  /// handling.
+  [[nodiscard]] static command script(std::string_view source, std::string_view key,
+                                      effect side_effect);
 
+  /// Appends arguments, as `argument_list::add` does.
   template <class... Arguments>
   command& add(const Arguments&... more) {
     arguments_.add(more...);
@@ -94,17 +79,14 @@ class command {
 
   [[nodiscard]] const argument_list& arguments() const noexcept { return arguments_; }
   [[nodiscard]] std::size_t slot() const noexcept { return slot_; }
-  [[nodiscard]] effect does() const noexcept { return does_; }
+  [[nodiscard]] effect side_effect() const noexcept { return side_effect_; }
 
  private:
-  command(const argument_list& before_key, std::string_view key, effect does)
-      : slot_(slot_of(key)), does_(does) {
-    arguments_.add(before_key, key);
-  }
+  command(const argument_list& before_key, std::string_view key, effect side_effect);
 
   argument_list arguments_;
   std::size_t slot_;
-  effect does_;
+  effect side_effect_;
 };
 
 }  // namespace bloomery::redis

@@ -1,3 +1,4 @@
+// The error category that gives each `redis::errc` its message.
 #include "bloomery/redis/error.hpp"
 
 #include <string>
@@ -5,14 +6,14 @@
 namespace bloomery::redis {
 namespace {
 
-class category final : public std::error_category {
+class redis_category final : public std::error_category {
  public:
   [[nodiscard]] const char* name() const noexcept override { return "bloomery::redis"; }
 
   [[nodiscard]] std::string message(int code) const override {
     switch (static_cast<errc>(code)) {
       case errc::unreachable:
-        return "the server is out of reach";
+        return "the server is unreachable";
       case errc::unknown_outcome:
         return "the change may or may not have been made";
       case errc::refused:
@@ -31,7 +32,7 @@ class category final : public std::error_category {
 }  // namespace
 
 std::error_code make_error_code(errc code) noexcept {
-  static const category instance;
+  static const redis_category instance;
   return {static_cast<int>(code), instance};
 }
 

@@ -1,8 +1,6 @@
-// A server's reply, and checked access to its parts. One of another shape throws `errc::refused`.
+// A parsed reply of a Redis server: type-checked access to its value, and the classes of errors.
 #pragma once
 
-#include <algorithm>
-#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -18,70 +16,50 @@
 
 namespace bloomery::redis {
 
-/// Throws a `std::system_error` whose message begins with the parts.
+/// Throws a `std::system_error` with `code`, whose message begins with the parts, concatenated.
 template <class... Parts>
 [[noreturn]] void fail_with(errc code, const Parts&... parts) {
   throw std::system_error(code, detail::text(parts...));
 }
 
-inline void expect_shape(bool as_expected) {
-  if (!as_expected) fail_with(errc::refused, "a reply is not what Redis would send");
-}
-
 struct reply_deleter {
-  void operator()(redisReply* owned) const noexcept { freeReplyObject(owned); }
+  void operator()(redisReply* root) const noexcept { freeReplyObject(root); }
 };
+
+/// Owns a reply and all of its nested elements.
 using reply = std::unique_ptr<redisReply, reply_deleter>;
 
-[[nodiscard]] inline std::int64_t integer_of(const redisReply& part) {
-  expect_shape(part.type == REDIS_REPLY_INTEGER);
-  return part.integer;
-}
+/// Throws `errc::refused` unless `is_well_formed`: for a reply of an unexpected type or length.
+void check_reply_format(bool is_well_formed);
 
-/// A string, status or error. Empty for nil.
-[[nodiscard]] inline std::string_view text_of(const redisReply& part) {
-  if (part.type == REDIS_REPLY_NIL) return {};
-  expect_shape(part.str != nullptr);
-  return {part.str, part.len};
-}
+/// Returns the value of an integer reply. Throws `errc::refused` for any other type.
+[[nodiscard]] std::int64_t integer_of(const redisReply& value);
 
-/// The elements of an array that has at least `least` of them.
-[[nodiscard]] inline std::span<const redisReply* const> elements_of(const redisReply& part,
-                                                                    std::size_t least = 0) {
-  expect_shape(part.type == REDIS_REPLY_ARRAY && part.elements >= least);
-  return {part.element, part.elements};
-}
+/// Returns the text of a bulk string, status or error reply, and empty text for nil. Throws
+/// `errc::refused` for any other type.
+[[nodiscard]] std::string_view text_of(const redisReply& value);
 
-/// The first word of an error, which alone is the same on every server. Empty for any other reply.
-[[nodiscard]] inline std::string_view error_word(const redisReply& part) {
-  if (part.type != REDIS_REPLY_ERROR) return {};
-  const std::string_view text = text_of(part);
-  // Before version 7, a script's error has that of its command at the end.
-  if (text.starts_with("ERR ") && text.find(" -READONLY ") != std::string_view::npos)
-    return "READONLY";
-  const std::string_view word = text.substr(0, text.find(' '));
-  return word.empty() ? "ERR" : word;
-}
+/// Returns the elements of an array reply. Throws `errc::refused` for any other type, or if there
+/// are fewer than `min_count`.
+[[nodiscard]] std::span<const redisReply* const> elements_of(const redisReply& value,
+                                                             std::size_t min_count = 0);
 
-/// An error with this word means that the command was not run, and that the cause passes.
-[[nodiscard]] inline bool is_temporary(std::string_view word) {
-  constexpr std::array<std::string_view, 5> words{"TRYAGAIN", "CLUSTERDOWN", "LOADING",
-                                                  "MASTERDOWN", "BUSY"};
-  return std::find(words.begin(), words.end(), word) != words.end();
-}
+/// Returns the first word of an error reply, such as MOVED, or empty text if `value` is no error.
+/// Only that word is the same on every server and version.
+[[nodiscard]] std::string_view error_prefix(const redisReply& value);
 
-/// What a full server, or one in protected mode, sends unasked before it hangs up.
-[[nodiscard]] inline bool turns_away(const redisReply& part) {
-  const std::string_view word = error_word(part);
-  return word == "DENIED" || (word == "ERR" && text_of(part).starts_with("ERR max number of"));
-}
+[[nodiscard]] bool is_error_reply(const redisReply& value) noexcept;
 
-/// An error as it may be shown: no control characters, and no user name, which NOPERM can hold.
-[[nodiscard]] inline std::string shown(const redisReply& error) {
-  if (error_word(error) == "NOPERM") return "NOPERM the user may not run this command on this key";
-  std::string text(text_of(error));
-  std::erase_if(text, [](char c) { return c < ' ' || c > '~'; });
-  return text;
-}
+/// Returns whether `value` is an error which says that the command was not run, and that a retry
+/// may soon succeed: the server is loading or busy, or the cluster is being reconfigured.
+[[nodiscard]] bool is_transient_error(const redisReply& value);
+
+/// Returns whether `value` is the error with which a server closes a new connection, because it is
+/// in protected mode or has reached `maxclients`.
+[[nodiscard]] bool is_connection_rejection(const redisReply& value);
+
+/// Returns an error reply's text, made safe for a message: only printable ASCII, and without the
+/// user name that a NOPERM error can quote.
+[[nodiscard]] std::string printable_error(const redisReply& error);
 
 }  // namespace bloomery::redis

@@ -1,216 +1,275 @@
+// The client's retry loop, and Redis Cluster's slot map and redirects.
+//
+// An exchange goes in rounds. Each round sends one pipeline to every node that has commands left,
+// and the commands that fail or are redirected go into the next round.
 #include "router.hpp"
 
 #include <algorithm>
+#include <chrono>
+#include <cstdint>
 #include <map>
-#include <string_view>
 #include <thread>
 #include <utility>
 
 namespace bloomery::redis {
 namespace {
 
-/// A MOVED and then an ASK are normal, and need no pause.
-constexpr unsigned prompt_rounds = 3;
-/// Pauses double from 1 ms to 128 ms.
-constexpr unsigned most_doublings = 7;
+/// Sleeps before round number `round`, counted from 0, but not past `deadline`. The first three
+/// rounds go at once, since a MOVED and then an ASK are normal. Then the delay doubles from 1 ms to
+/// 128 ms.
+void back_off_before_round(unsigned round, clock::time_point deadline) {
+  constexpr unsigned immediate_rounds = 3;
+  constexpr unsigned max_doublings = 7;
+  if (round < immediate_rounds) return;
+  const std::chrono::milliseconds delay(1 << std::min(round - immediate_rounds, max_doublings));
+  std::this_thread::sleep_until(std::min(deadline, clock::now() + delay));
+}
 
 }  // namespace
 
-router::router(const address& where) : where_(where), tls_(make_tls_context(where.options())) {
-  nodes_.emplace_back(where.server(), where_, tls_);
+struct router::exchange_state {
+  exchange_state(std::size_t count, const command_source& source, clock::time_point end)
+      : make_command(source), deadline(end), replies(count) {
+    commands.reserve(count);
+    for (std::size_t index = 0; index < count; ++index) pending.push_back({index});
+  }
+
+  /// Returns command number `index`, and builds it in the first round.
+  const command& command_at(std::size_t index) {
+    if (index == commands.size()) commands.push_back(make_command(index));
+    return commands[index];
+  }
+
+  const command_source& make_command;
+  clock::time_point deadline;
+  std::vector<command> commands;
+  std::vector<reply> replies;    ///< The latest reply to each command, or null.
+  std::vector<attempt> pending;  ///< The attempts of this round, in the order of their commands.
+};
+
+router::router(const address& url) : url_(url), tls_(make_tls_context(url.options())) {
+  nodes_.emplace_back(url.server(), url_, tls_);
 }
 
 router::router(const router& other)
-    : where_(other.where_),
+    : url_(other.url_),
       tls_(other.tls_),
-      slots_stale_(other.slots_stale_),
-      ever_answered_(other.ever_answered_) {
-  std::map<const connection*, connection*> own;
+      slot_map_is_stale_(other.slot_map_is_stale_),
+      any_node_has_replied_(other.any_node_has_replied_) {
+  std::map<const connection*, connection*> copy_of;
   for (const connection& node : other.nodes_) {
-    own[&node] = &nodes_.emplace_back(node.server(), where_, tls_);
+    copy_of[&node] = &nodes_.emplace_back(node.server(), url_, tls_);
   }
-  for (const connection* const owner : other.owners_) owners_.push_back(own[owner]);
+  for (const connection* const owner : other.slot_owners_) slot_owners_.push_back(copy_of[owner]);
 }
 
-std::vector<reply> router::run(std::size_t count, const command_source& make) {
-  const clock::time_point deadline = clock::now() + where_.options().timeout;
-  std::vector<reply> replies(count);
-  std::vector<command> commands;
-  std::vector<job> jobs;
-  for (std::size_t index = 0; index < count; ++index) jobs.push_back({index});
-
-  commands.reserve(count);
-  const auto command_at = [&](std::size_t index) -> const command& {
-    if (index == commands.size()) commands.push_back(make(index));
-    return commands[index];
-  };
-
-  lasting_.reset();
-  for (unsigned round = 0; !jobs.empty(); ++round) {
-    if (round >= prompt_rounds) {
-      const std::chrono::milliseconds pause(1 << std::min(round - prompt_rounds, most_doublings));
-      std::this_thread::sleep_until(std::min(deadline, clock::now() + pause));
+std::vector<reply> router::run(std::size_t count, const command_source& make_command) {
+  const clock::time_point deadline = clock::now() + url_.options().timeout;
+  exchange_state exchange(count, make_command, deadline);
+  error_at_deadline_.reset();
+  for (unsigned round = 0; !exchange.pending.empty(); ++round) {
+    back_off_before_round(round, deadline);
+    // If no server has ever replied, the URL is more likely mistyped than the server restarting.
+    if (round != 0 && (clock::now() >= deadline || !any_node_has_replied_)) {
+      throw error_at_deadline_.value_or(std::system_error(errc::unreachable, last_failure_));
     }
-    // A server that has never answered is more likely mistyped than restarting.
-    if (round != 0 && (clock::now() >= deadline || !ever_answered_)) {
-      throw lasting_.value_or(std::system_error(errc::unreachable, trouble_));
-    }
-    // Half of the time is kept back, in case the node that is asked has gone silent.
-    if (slots_stale_) learn_slots(deadline - (deadline - clock::now()) / 2);
-    send(jobs, command_at, deadline);
-
-    // Doubt is reported before any other failure, since the caller must not just try again.
-    for (const job& each : jobs) {
-      replies[each.index] = each.node->take(each.ticket);
-      if (replies[each.index]) continue;
-      if (!owners_.empty()) slots_stale_ = true;  // A replica may take over.
-      if (each.node->was_sent(each.ticket) && commands[each.index].does() == effect::once) {
-        fail_with(errc::unknown_outcome, to_string(each.node->server()), ": ",
-                  each.node->failure());
-      }
-    }
-    std::map<std::size_t, job> put_off;  // By slot.
-    for (const job& each : std::exchange(jobs, {})) {
-      const redisReply* const answer = replies[each.index].get();
-      const command& request = commands[each.index];
-      if (answer == nullptr || !error_word(*answer).empty()) {
-        jobs.push_back(retry_of(each, answer, request.slot()));
-        put_off.insert_or_assign(request.slot(), jobs.back());
-      } else if (request.does() == effect::none && put_off.contains(request.slot())) {
-        jobs.emplace_back(put_off.at(request.slot())).index = each.index;
-      }
-    }
+    // The refresh gets only half of the remaining time, in case the node that it asks hangs.
+    if (slot_map_is_stale_) refresh_slot_map(deadline - (deadline - clock::now()) / 2);
+    send_round(exchange);
+    collect_replies(exchange);
+    schedule_retries(exchange);
   }
-  return replies;
+  return std::move(exchange.replies);
 }
 
-reply router::run(const command& only) {
-  return std::move(run(1, [&only](std::size_t) { return only; }).front());
+reply router::run(const command& request) {
+  return std::move(run(1, [&request](std::size_t) { return request; }).front());
 }
 
 std::vector<std::size_t> router::slot_of_each_primary() {
-  if (slots_stale_) learn_slots(clock::now() + where_.options().timeout);
+  if (slot_map_is_stale_) refresh_slot_map(clock::now() + url_.options().timeout);
   std::vector<std::size_t> slots{0};
-  for (std::size_t slot = 1; slot < owners_.size(); ++slot) {
-    const auto has_same_owner = [&](std::size_t other) { return owners_[other] == owners_[slot]; };
+  for (std::size_t slot = 1; slot < slot_owners_.size(); ++slot) {
+    const auto has_same_owner = [&](std::size_t other) {
+      return slot_owners_[other] == slot_owners_[slot];
+    };
     if (std::none_of(slots.begin(), slots.end(), has_same_owner)) slots.push_back(slot);
   }
   return slots;
 }
 
-/// One round. Afterwards each job's node has its reply, if one came and can be relied on.
-void router::send(std::span<job> jobs, const std::function<const command&(std::size_t)>& command_at,
-                  clock::time_point deadline) {
-  std::vector<connection*> used;
-  std::vector<connection*> changed;
-  for (job& each : jobs) {
-    const command& request = command_at(each.index);
-    if (each.node == nullptr) each.node = &owner_of(request.slot());
-    if (request.does() != effect::none) {
-      replication_.check_may_change();
-      changed.push_back(each.node);
-    }
-    if (std::ranges::count(used, each.node) == 0) {
-      used.push_back(each.node);
-      each.node->begin();
-    }
-    if (each.asking) each.node->enqueue(argument_list().add("ASKING"));
-    each.ticket = each.node->enqueue(request.arguments());
-  }
-  const bool confirms = where_.options().wait_for_replicas;
-  for (connection* const node : used) {
-    if (confirms) replication::ask(*node);
-  }
-  connection::converse(used, deadline);
-  ever_answered_ = ever_answered_ || std::ranges::any_of(used, &connection::answered);
-  if (!confirms) return;
-  if (const auto doubt = replication_.confirm(used, changed, deadline)) lasting_ = doubt;
+std::string router::run_at(std::string_view key) {
+  return replication_.replication_id(owner_of(hash_slot_of(key)));
 }
 
-/// How to go on after an `error`, or after no reply if that is null. Throws if there is no way.
-router::job router::retry_of(const job& failed, const redisReply* error, std::size_t slot) {
+/// Pipelines the pending commands and waits for the replies. Afterwards each attempt's node holds
+/// its reply, if one came and can be relied on.
+void router::send_round(exchange_state& exchange) {
+  std::vector<connection*> used_nodes;
+  std::vector<connection*> written_nodes;
+  for (attempt& current : exchange.pending) {
+    const command& request = exchange.command_at(current.command_index);
+    if (current.node == nullptr) current.node = &owner_of(request.slot());
+    if (request.side_effect() != effect::none) {
+      replication_.check_can_confirm_writes();
+      written_nodes.push_back(current.node);
+    }
+    if (std::ranges::count(used_nodes, current.node) == 0) {
+      used_nodes.push_back(current.node);
+      current.node->begin_pipeline();
+    }
+    if (current.needs_asking) current.node->enqueue(argument_list().add("ASKING"));
+    current.position = current.node->enqueue(request.arguments());
+  }
+
+  const bool waits_for_replicas = url_.options().wait_for_replicas;
+  if (waits_for_replicas) {
+    for (connection* const node : used_nodes) replication_monitor::enqueue_info(*node);
+  }
+  connection::await_replies(used_nodes, exchange.deadline);
+  if (std::ranges::any_of(used_nodes, &connection::has_replied)) any_node_has_replied_ = true;
+  if (!waits_for_replicas) return;
+  if (const auto error = replication_.confirm(used_nodes, written_nodes, exchange.deadline)) {
+    error_at_deadline_ = error;
+  }
+}
+
+/// Moves the round's replies from the nodes into `exchange`. Throws `errc::unknown_outcome` if a
+/// non-idempotent write was sent and has no reply. That is checked before any error reply is looked
+/// at, because it is the one failure after which the caller must not simply try again.
+void router::collect_replies(exchange_state& exchange) {
+  for (const attempt& sent : exchange.pending) {
+    reply& received = exchange.replies[sent.command_index];
+    received = sent.node->take_reply(sent.position);
+    if (received) continue;
+    if (is_cluster()) slot_map_is_stale_ = true;  // A replica may take over from the node.
+    if (sent.node->was_sent(sent.position) &&
+        exchange.commands[sent.command_index].side_effect() == effect::once) {
+      fail_with(errc::unknown_outcome, to_string(sent.node->server()), ": ", sent.node->failure());
+    }
+  }
+}
+
+/// Replaces the pending attempts with those of the next round. A command that failed is retried. So
+/// is a successful read behind it in the same hash slot, which would otherwise miss its effect.
+void router::schedule_retries(exchange_state& exchange) {
+  std::map<std::size_t, attempt> retry_by_slot;
+  for (const attempt& sent : std::exchange(exchange.pending, {})) {
+    const redisReply* const received = exchange.replies[sent.command_index].get();
+    const command& request = exchange.commands[sent.command_index];
+    if (received == nullptr || is_error_reply(*received)) {
+      exchange.pending.push_back(next_attempt(sent, received, request.slot()));
+      retry_by_slot.insert_or_assign(request.slot(), exchange.pending.back());
+    } else if (request.side_effect() == effect::none && retry_by_slot.contains(request.slot())) {
+      attempt repeated_read = retry_by_slot.at(request.slot());  // Follows the same redirect.
+      repeated_read.command_index = sent.command_index;
+      exchange.pending.push_back(repeated_read);
+    }
+  }
+}
+
+/// Returns how to retry a command for `slot` that got the reply `error`, or no reply if that is
+/// null. Throws if no retry can help.
+router::attempt router::next_attempt(const attempt& failed, const redisReply* error,
+                                     std::size_t slot) {
   connection& node = *failed.node;
-  trouble_ = to_string(node.server()) + ": " + (error == nullptr ? node.failure() : shown(*error));
+  const attempt at_slot_owner{failed.command_index};
+  last_failure_ = to_string(node.server()) + ": " +
+                  (error == nullptr ? node.failure() : printable_error(*error));
   if (error == nullptr) {
-    if (node.refused()) fail_with(errc::refused, trouble_);
-    return {failed.index};
+    if (node.was_refused()) fail_with(errc::refused, last_failure_);
+    return at_slot_owner;
   }
-  const std::string_view word = error_word(*error);
-  if (is_temporary(word)) return {failed.index};
-  // After a failover, the same name soon leads to the new primary, which soon has its replicas.
-  if (word == "READONLY" || word == "NOREPLICAS") {
-    lasting_.emplace(errc::refused, trouble_);
-    slots_stale_ = !owners_.empty();
-    node.hang_up();
-    return {failed.index};
-  }
-  if (const reply asked = failed.asking ? node.take(failed.ticket - 1) : nullptr;
-      asked && !error_word(*asked).empty()) {  // It can still work once the slot has moved.
-    lasting_.emplace(errc::refused, to_string(node.server()) +
-                                        ": a slot is moving, and ASKING got " + shown(*asked));
-  }
-  if (word == "WRONGTYPE") {
-    detail::fail<format_error>(to_string(where_), " holds something that is not a filter");
-  }
-  const std::string_view text = text_of(*error);
-  const std::optional<endpoint> target = detail::parse_endpoint(text.substr(text.rfind(' ') + 1));
-  if (!target || (word != "MOVED" && word != "ASK")) fail_with(errc::refused, trouble_);
+  if (is_transient_error(*error)) return at_slot_owner;
 
-  connection& next = node_at(*target, node);
-  if (word == "MOVED") {
-    owners_.resize(slot_count, &nodes_[0]);
-    owners_[slot] = &next;
-    slots_stale_ = true;  // Slots seldom move alone.
+  const std::string_view prefix = error_prefix(*error);
+  // After a failover, the same host name soon leads to the new primary, which soon has replicas.
+  if (prefix == "READONLY" || prefix == "NOREPLICAS") {
+    error_at_deadline_.emplace(errc::refused, last_failure_);
+    slot_map_is_stale_ = is_cluster();
+    node.disconnect();
+    return at_slot_owner;
   }
-  return {failed.index, &next, word == "ASK"};
+  // If ASKING itself was refused, as by an ACL, the command can still run once the slot has moved.
+  const reply asking_reply = failed.needs_asking ? node.take_reply(failed.position - 1) : nullptr;
+  if (asking_reply && is_error_reply(*asking_reply)) {
+    error_at_deadline_.emplace(errc::refused, to_string(node.server()) +
+                                                  ": a slot is moving, and ASKING got " +
+                                                  printable_error(*asking_reply));
+  }
+  if (prefix == "WRONGTYPE") {
+    detail::fail<format_error>(to_string(url_), " holds something that is not a filter");
+  }
+
+  // A redirect reads "MOVED SLOT HOST:PORT" or "ASK SLOT HOST:PORT". Only MOVED is permanent.
+  const std::string_view text = text_of(*error);
+  const std::optional<detail::endpoint> target =
+      detail::parse_endpoint(text.substr(text.rfind(' ') + 1));
+  if (!target || (prefix != "MOVED" && prefix != "ASK")) fail_with(errc::refused, last_failure_);
+  connection& target_node = find_or_add_node(*target, node);
+  if (prefix == "MOVED") {
+    slot_owners_.resize(hash_slot_count, &nodes_[0]);
+    slot_owners_[slot] = &target_node;
+    slot_map_is_stale_ = true;  // Slots seldom move alone.
+  }
+  return {failed.command_index, &target_node, prefix == "ASK"};
 }
 
-void router::learn_slots(clock::time_point deadline) {
-  connection* const informant = &next_informant();
-  informant->begin();
-  const std::size_t ticket = informant->enqueue(argument_list().add("CLUSTER", "SLOTS"));
-  connection::converse({&informant, 1}, deadline);
-  const reply ranges = informant->take(ticket);
+/// Asks one node for CLUSTER SLOTS. The map stays stale if no reply comes.
+void router::refresh_slot_map(clock::time_point deadline) {
+  connection* const source = &next_slot_map_source();
+  source->begin_pipeline();
+  source->enqueue(argument_list().add("CLUSTER", "SLOTS"));
+  connection::await_replies({&source, 1}, deadline);
+  const reply ranges = source->take_last_reply();
   if (!ranges) return;
-  ever_answered_ = true;
-  slots_stale_ = false;
-  // This is no cluster, or the user may not ask: redirections then tell the slots one by one.
-  if (!error_word(*ranges).empty()) return;
+  any_node_has_replied_ = true;
+  slot_map_is_stale_ = false;
+  // The server is not in a cluster, or the ACL forbids the command. In that case MOVED redirects
+  // fill in the map, one slot at a time.
+  if (is_error_reply(*ranges)) return;
 
-  owners_.resize(slot_count, &nodes_[0]);
+  slot_owners_.resize(hash_slot_count, &nodes_[0]);
   for (const redisReply* const range : elements_of(*ranges)) {
-    // The first and the last slot, their primary, and its replicas, which can be asked if it dies.
+    // A range is its first slot, its last slot, its primary, and then its replicas. Those are added
+    // as nodes too, so that they can be asked for the map if the primary dies.
     const auto fields = elements_of(*range, 3);
     connection* primary = nullptr;
     for (const redisReply* const member : fields.subspan(2)) {
       const auto host_and_port = elements_of(*member, 2);
       const auto port = static_cast<std::uint16_t>(integer_of(*host_and_port[1]));
-      connection& node = node_at({std::string(text_of(*host_and_port[0])), port}, *informant);
+      connection& node = find_or_add_node({std::string(text_of(*host_and_port[0])), port}, *source);
       if (primary == nullptr) primary = &node;
     }
-    const auto last = std::min(static_cast<std::size_t>(integer_of(*fields[1])), slot_count - 1);
-    for (auto slot = static_cast<std::size_t>(integer_of(*fields[0])); slot <= last; ++slot) {
-      owners_[slot] = primary;
-    }
+    const auto first = static_cast<std::size_t>(integer_of(*fields[0]));
+    const auto last =
+        std::min(static_cast<std::size_t>(integer_of(*fields[1])), hash_slot_count - 1);
+    for (std::size_t slot = first; slot <= last; ++slot) slot_owners_[slot] = primary;
   }
 }
 
-/// The nodes take turns, since any one may be cut off from the news. Those that failed come last.
-connection& router::next_informant() {
+/// Picks nodes round-robin, since any one may be partitioned and have an old map. Skips those whose
+/// last pipeline failed, unless that is all of them.
+connection& router::next_slot_map_source() {
   for (std::size_t tried = 0; tried <= nodes_.size(); ++tried) {
-    informant_ = (informant_ + 1) % nodes_.size();
-    if (nodes_[informant_].failure().empty()) break;
+    slot_map_source_ = (slot_map_source_ + 1) % nodes_.size();
+    if (nodes_[slot_map_source_].failure().empty()) break;
   }
-  return nodes_[informant_];
+  return nodes_[slot_map_source_];
 }
 
-connection& router::node_at(endpoint server, const connection& named_by) {
-  // That is how a node says "the host that you reached me by".
+connection& router::owner_of(std::size_t slot) {
+  return is_cluster() ? *slot_owners_[slot] : nodes_[0];
+}
+
+/// Returns the connection to `server`, an address in a reply from the node `named_by`.
+connection& router::find_or_add_node(detail::endpoint server, const connection& named_by) {
+  // In Redis Cluster, an empty host stands for the host of the node that replied.
   if (server.host.empty()) server.host = named_by.server().host;
   for (connection& node : nodes_) {
     if (node.server() == server) return node;
   }
-  return nodes_.emplace_back(std::move(server), where_, tls_);
+  return nodes_.emplace_back(std::move(server), url_, tls_);
 }
 
 }  // namespace bloomery::redis
