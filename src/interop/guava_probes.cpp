@@ -1,5 +1,5 @@
-// Batches over Guava's layout. They find many cells before they touch any, so that the cache misses
-// overlap and no branch depends on a bit.
+// Batch lookups and inserts in Guava's layout. Both compute and prefetch many cells before they
+// touch any, so that the cache misses overlap and no branch depends on a bit's value.
 #include <algorithm>
 #include <array>
 #include <cstddef>
@@ -11,54 +11,57 @@
 namespace bloomery::detail::interop {
 namespace {
 
+/// Prefetches the cell's word, unless the whole filter is small enough to be in cache already.
 void prefetch_cell(std::span<const word> words, std::uint64_t cell) noexcept {
   if (words.size_bytes() > kernel::cached_bytes) __builtin_prefetch(&words[cell / word_bits], 0, 2);
 }
 
 }  // namespace
 
-// One probe for every key, then the next for those that passed: an absent key costs about two.
-void guava_batches::contains(const guava_layout& probing, std::span<const word> words,
+// Tests the first probe of every key, then the second probe of the keys that passed, and so on. In
+// a filter with half of its bits set, an absent key costs about two probes.
+void guava_batches::contains(const guava_layout& layout, std::span<const word> words,
                              std::span<const guava_digest> digests, bool* answers) {
-  std::array<std::uint16_t, kernel::chunk_size> survivors;
+  std::array<std::uint16_t, kernel::chunk_size> candidates;  // Indexes of keys not yet ruled out.
   std::array<std::uint64_t, kernel::chunk_size> cells;
-  std::size_t count = digests.size();
-  std::iota(survivors.data(), survivors.data() + count, std::uint16_t{0});
-  for (std::uint32_t round = 0; round < probing.probes() && count != 0; ++round) {
-    for (std::size_t at = 0; at < count; ++at) {
-      cells[at] = probing.cell_of(digests[survivors[at]], round);
-      prefetch_cell(words, cells[at]);
+  std::size_t candidate_count = digests.size();
+  std::iota(candidates.data(), candidates.data() + candidate_count, std::uint16_t{0});
+  for (std::uint32_t probe = 0; probe < layout.probes() && candidate_count != 0; ++probe) {
+    for (std::size_t i = 0; i < candidate_count; ++i) {
+      cells[i] = layout.cell_of(digests[candidates[i]], probe);
+      prefetch_cell(words, cells[i]);
     }
-    std::size_t kept = 0;
-    for (std::size_t at = 0; at < count; ++at) {
-      survivors[kept] = survivors[at];
-      kept += (words[cells[at] / word_bits] >> (cells[at] % word_bits)) & 1;
+    std::size_t passed = 0;
+    for (std::size_t i = 0; i < candidate_count; ++i) {
+      candidates[passed] = candidates[i];
+      passed += (words[cells[i] / word_bits] >> (cells[i] % word_bits)) & 1;
     }
-    count = kept;
+    candidate_count = passed;
   }
   std::fill_n(answers, digests.size(), false);
-  for (std::size_t at = 0; at < count; ++at) answers[survivors[at]] = true;
+  for (std::size_t i = 0; i < candidate_count; ++i) answers[candidates[i]] = true;
 }
 
-// Key after key, because whether one is new depends on those before it. A key's cells wait in a
-// ring from their prefetch to their write, so that each is computed once.
-void guava_batches::insert(const guava_layout& probing, std::span<word> words,
+// Inserts the keys in order, because whether a key is new depends on those before it. Step i sets
+// the cells of key i - lookahead, and then computes and prefetches those of key i. In between, a
+// key's cells wait in a ring buffer, so that each is computed only once.
+void guava_batches::insert(const guava_layout& layout, std::span<word> words,
                            std::span<const guava_digest> digests, bool* answers) {
   std::array<std::uint64_t, kernel::chunk_size / 2> ring;
-  const std::size_t probes = probing.probes();
-  const std::size_t ahead = std::min(digests.size(), ring.size() / probes);
-  for (std::size_t at = 0, slot = 0; at < digests.size() + ahead; ++at) {
-    const std::span cells = std::span(ring).subspan(slot * probes, probes);
-    if (++slot == ahead) slot = 0;
-    if (at >= ahead && answers == nullptr) {
+  const std::size_t probes = layout.probes();
+  const std::size_t lookahead = std::min(digests.size(), ring.size() / probes);
+  for (std::size_t i = 0, ring_index = 0; i < digests.size() + lookahead; ++i) {
+    const std::span cells = std::span(ring).subspan(ring_index * probes, probes);
+    if (++ring_index == lookahead) ring_index = 0;
+    if (i >= lookahead && answers == nullptr) {
       for (const std::uint64_t cell : cells) set_cell(words.data(), cell);
-    } else if (at >= ahead) {
+    } else if (i >= lookahead) {
       word changed = 0;
       for (const std::uint64_t cell : cells) changed |= set_cell(words.data(), cell);
-      answers[at - ahead] = changed != 0;
+      answers[i - lookahead] = changed != 0;
     }
-    if (at >= digests.size()) continue;
-    probing.probe(digests[at], [next = cells.data(), words](std::uint64_t cell) mutable {
+    if (i >= digests.size()) continue;
+    layout.probe(digests[i], [next = cells.data(), words](std::uint64_t cell) mutable {
       prefetch_cell(words, cell);
       *next++ = cell;
       return true;

@@ -1,13 +1,13 @@
-// A filter in another system's format: the library's own slice, with that system's hasher and
-// bytes.
+// What `guava_filter` and `parquet_filter` have in common: this library's `slice`, with another
+// system's hash, bit positions and serialized form.
 //
-// These formats have no checksum and do not record their key type: damage to the bits, or a filter
-// of the wrong key type, cannot be noticed, and gives false negatives.
+// Neither format has a checksum or records its key type. So damaged bits, or loading with the wrong
+// key type, cannot be detected, and give false negatives.
 #pragma once
 
 #include <concepts>
+#include <cstddef>
 #include <cstdint>
-#include <stdexcept>
 #include <utility>
 #include <vector>
 
@@ -17,61 +17,57 @@
 
 namespace bloomery::detail::interop {
 
-/// A slice as another system stores it: a header, and then the words. `read` takes no byte past the
-/// filter's last, and throws `format_error` before it allocates much more than the source has
-/// delivered or vouched for. Only a slice that has cells is written.
-template <class S>
-concept foreign_slice = requires(const S& cells, const byte_source& source, const byte_sink& sink) {
-  typename S::hasher;
-  S{S::read(source, extent::whole)};
+/// A slice that another system stores as a header followed by the words of its bit array.
+///
+/// - `hasher` is that system's hash function.
+/// - `read` parses one filter, and reads no byte past its end. With `extent::whole`, a source of
+///   known size must end there. It throws `format_error` for malformed data, before it allocates
+///   much more memory than the source has delivered or is known to hold.
+/// - `header` and `write_words` produce the two parts. The slice must not be unallocated.
+template <class Slice>
+concept foreign_slice = requires(const Slice& cells, const byte_source& source,
+                                 const byte_sink& sink) {
+  typename Slice::hasher;
+  Slice{Slice::read(source, extent::whole)};
   { cells.header() } -> std::same_as<std::vector<std::byte>>;
   cells.write_words(sink);
 };
 
 /// A `guava_filter` or a `parquet_filter`.
-template <class F>
-concept interop_filter = foreign_slice<typename F::slice_type>;
+template <class Filter>
+concept interop_filter = foreign_slice<typename Filter::slice_type>;
 
-/// What the hashers of these formats have in common.
-struct unseeded_hasher {
-  /// Only strings need no conversion: a number is hashed at the width of the filter's key type.
-  template <class Key, class Other>
-  static constexpr bool same_key = (string_key<Key> && string_key<Other>);
-
- protected:
-  static void refuse(seed salt) {
-    if (salt == seed{}) return;
-    fail<std::invalid_argument>("this format has no seed, so it must be 0, not ", salt.value);
-  }
-};
-
-/// The common part of `guava_filter` and `parquet_filter`. No constructor takes a seed, because
-/// neither format can store one. Const members may be called from many threads at once.
+/// A fixed-size Bloom filter over a `foreign_slice`. Inserts and lookups come from `keyed_filter`.
+/// No constructor takes a seed, because neither format can store one. Const members may be called
+/// from many threads at once.
 ///
-/// One made without arguments, or moved from, is empty and has no cells until its first insert.
+/// A default-constructed or moved-from filter is empty, and unallocated until its first insert.
 template <class Key, foreign_slice Slice>
 class foreign_filter : public keyed_filter<Key, typename Slice::hasher, Slice> {
   using base = keyed_filter<Key, typename Slice::hasher, Slice>;
-  using plain_slice = slice<typename Slice::layout_type, cell::bit>;
+  using base_slice = slice<typename Slice::layout_type, cell::bit>;
 
  public:
   using slice_type = Slice;
 
   foreign_filter() = default;
 
-  /// Sized by the layout's `plan`. Throws `std::invalid_argument` for a bad value and
-  /// `std::length_error` past the format's limit.
+  /// Makes an empty filter for `capacity` keys at the false-positive rate `error_rate`. Throws
+  /// `std::invalid_argument` for a bad argument, and `std::length_error` past the format's maximum
+  /// size.
   foreign_filter(std::uint64_t capacity, double error_rate)
       : foreign_filter(plan(capacity, error_rate)) {}
 
-  /// With at least the given cells; `shape` tells what they were rounded up to. Throws as above.
-  explicit foreign_filter(const geometry& wanted) : foreign_filter(plain_slice(wanted)) {}
+  /// Makes an empty filter with at least the `requested` cells; `shape` returns what they were
+  /// rounded up to. Throws as the constructor above does.
+  explicit foreign_filter(const geometry& requested) : foreign_filter(base_slice(requested)) {}
 
-  explicit foreign_filter(plain_slice cells) : base(Slice{std::move(cells)}, seed{}) {}
+  /// Takes over existing cells, such as those that `load` has read.
+  explicit foreign_filter(base_slice cells) : base(Slice{std::move(cells)}, seed{}) {}
 
   void swap(foreign_filter& other) noexcept { this->swap_core_and_seed(other); }
 
-  /// The geometry that the constructor would choose. It allocates no cells.
+  /// Returns the geometry that the constructor would choose, without allocating. Throws as it does.
   [[nodiscard]] static geometry plan(std::uint64_t capacity, double error_rate) {
     return base::layout_type::plan(capacity, error_rate);
   }
@@ -79,31 +75,36 @@ class foreign_filter : public keyed_filter<Key, typename Slice::hasher, Slice> {
   [[nodiscard]] geometry shape() const noexcept { return cells().shape(); }
   [[nodiscard]] const slice_type& cells() const noexcept { return this->core(); }
 
-  /// Adds the keys of `other`. Throws `std::invalid_argument`, naming the field, unless both have
-  /// one geometry and probe it alike. A filter that has no cells yet takes the other's geometry.
-  void merge(const foreign_filter& other) { this->core().merge(cells_of(other)); }
+  /// Adds the keys of `other`, by a bitwise OR. An unallocated filter takes the other's geometry.
+  /// Throws `std::invalid_argument`, naming the field, if the geometries or Guava strategies
+  /// differ.
+  void merge(const foreign_filter& other) { this->core().merge(compatible_cells(other)); }
 
-  /// Keeps the bits that are set in both. Throws as `merge` does.
-  void intersect(const foreign_filter& other) { this->core().intersect(cells_of(other)); }
+  /// Keeps the bits that are set in both filters. Throws as `merge` does.
+  void intersect(const foreign_filter& other) { this->core().intersect(compatible_cells(other)); }
 
-  /// As `basic_filter::fold`. Parquet's filters fold, and Guava's do not.
+  /// Shrinks the filter as far as its estimated false-positive rate stays within `error_rate`, and
+  /// returns the factor, which is 1 if it cannot shrink. No key is lost. Throws
+  /// `std::invalid_argument` for a bad rate. Only Parquet's filters fold.
   std::uint64_t fold(double error_rate) requires foldable_layout<typename slice_type::layout_type> {
     check_error_rate(error_rate);
-    return fold_slice<plain_slice>(this->core(), error_rate);
+    return fold_slice<base_slice>(this->core(), error_rate);
   }
 
-  /// Equal filters save as the same bytes.
+  /// Compares geometry, bits and Guava strategy. Equal filters save as the same bytes.
   [[nodiscard]] bool operator==(const foreign_filter& other) const {
     return cells() == other.cells() &&
            (cells().unallocated() || cells().layout() == other.cells().layout());
   }
 
  private:
-  const plain_slice& cells_of(const foreign_filter& other) const {
-    const auto& ours = cells().layout();
-    if constexpr (requires { ours.check_same_strategy(ours); }) {
-      const bool both_have_cells = !cells().unallocated() && !other.cells().unallocated();
-      if (both_have_cells) ours.check_same_strategy(other.cells().layout());
+  /// Returns the cells of `other`. Throws if the Guava strategies differ, which the slice does not
+  /// check, since a strategy is no part of a geometry.
+  const base_slice& compatible_cells(const foreign_filter& other) const {
+    const auto& this_layout = cells().layout();
+    if constexpr (requires { this_layout.check_same_strategy(this_layout); }) {
+      const bool both_allocated = !cells().unallocated() && !other.cells().unallocated();
+      if (both_allocated) this_layout.check_same_strategy(other.cells().layout());
     }
     return other.cells();
   }
@@ -113,23 +114,24 @@ class foreign_filter : public keyed_filter<Key, typename Slice::hasher, Slice> {
 
 namespace bloomery::detail {
 
-/// Gives these filters `save`, `saved_size` and `load`.
+/// Makes `save`, `saved_size` and `load` use the other system's format for these filters.
 template <interop::interop_filter Filter>
 struct file_form<Filter> {
   static std::uint64_t size(const Filter& filter) {
-    return cells_of(filter).header().size() + cells_of(filter).size_bytes();
+    return cells_to_save(filter).header().size() + cells_to_save(filter).size_bytes();
   }
   static void write(const Filter& filter, const byte_sink& sink) {
-    sink(cells_of(filter).header());
-    cells_of(filter).write_words(sink);
+    sink(cells_to_save(filter).header());
+    cells_to_save(filter).write_words(sink);
   }
   static Filter read(const byte_source& source, extent part) {
     return Filter(Filter::slice_type::read(source, part));
   }
 
  private:
-  /// The formats cannot say "no cells", so such a filter is saved as an empty one of default size.
-  static const typename Filter::slice_type& cells_of(const Filter& filter) {
+  /// Neither format allows zero cells, so an unallocated filter is saved as an empty one of the
+  /// default size.
+  static const typename Filter::slice_type& cells_to_save(const Filter& filter) {
     if (!filter.cells().unallocated()) return filter.cells();
     static const Filter empty(default_capacity, default_error_rate);
     return empty.cells();
