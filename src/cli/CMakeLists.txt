@@ -1,10 +1,11 @@
+# Builds the `bloomery` command, and generates its man page and bash completion.
 find_package(CLI11 2.1 CONFIG REQUIRED)
 find_package(nlohmann_json 3.9 CONFIG REQUIRED)
 find_package(simdjson CONFIG REQUIRED)
 find_package(ZLIB REQUIRED)
 find_library(BLOOMERY_ZSTD_LIBRARY zstd REQUIRED)
 
-# What parses the user's text is a library, so that tests and fuzzers can feed it from memory.
+# The input parsers are a library, so that tests and fuzzers can feed them from memory.
 file(GLOB sources CONFIGURE_DEPENDS input/*.cpp)
 add_library(bloomery_cli_input STATIC ${sources})
 target_include_directories(bloomery_cli_input INTERFACE ${PROJECT_SOURCE_DIR}/src)
@@ -13,17 +14,20 @@ target_link_libraries(bloomery_cli_input PUBLIC bloomery::bloomery
 bloomery_warnings(bloomery_cli_input)
 bloomery_exact_arithmetic(bloomery_cli_input)
 
-file(GLOB sources CONFIGURE_DEPENDS *.cpp commands/*.cpp filters/*.cpp terminal/*.cpp)
+# The rest of the command, except its optional Guava, Parquet and Redis support and the stubs that
+# replace those. The tests link this library with the stubs too.
+file(GLOB sources CONFIGURE_DEPENDS
+  *.cpp command_line/*.cpp commands/*.cpp filters/*.cpp system/*.cpp terminal/*.cpp)
 list(FILTER sources EXCLUDE REGEX "/(foreign_filter|redis_filter|without_[a-z]+)\\.cpp$")
-# All but the optional parts, so that the tests can also link a command without those.
 add_library(bloomery_cli_common OBJECT ${sources})
 target_link_libraries(bloomery_cli_common
   PUBLIC bloomery_cli_input PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
 target_compile_definitions(bloomery_cli_common PRIVATE BLOOMERY_CLI_VERSION="${PROJECT_VERSION}")
 bloomery_warnings(bloomery_cli_common)
 bloomery_exact_arithmetic(bloomery_cli_common)
-# Arguments and reports are not worth the time that optimising CLI11 and JSON takes.
-set_source_files_properties(command_line.cpp commands/report_commands.cpp
+# CLI11 and nlohmann::json are slow to optimize, and the sources that include them are not hot.
+set_source_files_properties(command_line/manuals.cpp command_line/parser.cpp
+  commands/info.cpp commands/report_commands.cpp commands/report_format.cpp
   PROPERTIES COMPILE_OPTIONS -O0)
 
 add_executable(bloomery_cli)
@@ -42,6 +46,7 @@ else()
   target_sources(bloomery_cli PRIVATE filters/without_redis.cpp)
 endif()
 
+# A relative RPATH lets the installed command find shared libraries under any prefix.
 file(RELATIVE_PATH libraries ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
 set_target_properties(bloomery_cli PROPERTIES
   OUTPUT_NAME bloomery INSTALL_RPATH "${bloomery_origin}/${libraries}")
@@ -49,6 +54,7 @@ if(BLOOMERY_INSTALL)
   install(TARGETS bloomery_cli)
 endif()
 
+# The command prints its own man page and completion, so it has to run on the build machine.
 if(BLOOMERY_INSTALL AND NOT CMAKE_CROSSCOMPILING)
   add_custom_command(TARGET bloomery_cli POST_BUILD
     COMMAND bloomery_cli help --man > bloomery.1

@@ -1,19 +1,17 @@
-// Input that may be compressed.
+// Transparent decompression of the command's input.
 #pragma once
 
-#include "format.hpp"
+#include "text_source.hpp"
 
 namespace bloomery::cli {
 
-/// zstd's largest window, which `--long=31` asks for: 2 GiB.
-inline constexpr int max_window_bits = 31;
+/// The logarithm of zstd's largest window, 2 GiB, which `zstd --long=31` uses.
+inline constexpr int largest_zstd_window_bits = 31;
 
-/// The bytes of `raw`, unpacked if they begin as gzip or zstd do, through any number of members and
-/// up to three layers. Reading throws `bad_input` if those are cut or damaged, or if
-/// the bytes begin as another kind of file that is no text.
-[[nodiscard]] text_source decompressed(text_source raw, int window_bits = max_window_bits);
-
-/// Such as "xz data", if the bytes begin as a known kind of file that is no text; otherwise empty.
-[[nodiscard]] std::string_view binary_name(std::string_view start);
+/// Returns a source of the bytes of `raw`, decompressed if they are gzip or zstd. Compressed files
+/// may be concatenated, and nested up to three deep. Reading throws `bad_input` if compressed data
+/// is truncated or damaged, or if the bytes are in another known binary format.
+[[nodiscard]] text_source decompressed(text_source raw,
+                                       int max_window_bits = largest_zstd_window_bits);
 
 }  // namespace bloomery::cli

@@ -1,52 +1,45 @@
-// What the command line says about the records of its input, and where their keys are.
+// Describes how the input divides into records, and which part of a record is its key.
 #pragma once
 
-#include <cstddef>
 #include <cstdint>
-#include <functional>
 #include <optional>
 #include <span>
-#include <stdexcept>
 #include <string>
 #include <string_view>
 #include <vector>
 
 namespace bloomery::cli {
 
-/// Puts some bytes at the front of the span and returns how many: zero only at the end.
-using text_source = std::function<std::size_t(std::span<char>)>;
-
+/// Consecutive keys, or their records, as views into the reader's buffers.
 using key_batch = std::span<const std::string_view>;
 
-/// No more of the input can be read.
-struct bad_input : std::invalid_argument {
-  using std::invalid_argument::invalid_argument;
-  std::uint64_t line = 0;  ///< Where the record begins, from 1; zero if no one line is at fault.
-};
-
-/// One record has no key, and those after it may be sound.
-struct bad_record : bad_input {
-  using bad_input::bad_input;
-};
-
-/// With none of `field`, `columns` and `pointer`, a record is its own key.
+/// The command-line options about records. At most one of `field`, `columns` and `json_pointer` is
+/// set. With none of the three, the whole record is the key.
 struct record_format {
+  /// `--field`: the number of the key's field, from 1.
   std::optional<std::uint64_t> field{};
-  std::vector<std::string> columns{};  ///< Of a table, by name or by number.
-  std::optional<std::string> pointer{};
+  /// `--csv` or `--tsv`: the key's columns, each as a name or as a number from 1.
+  std::vector<std::string> columns{};
+  /// `--json-key`: a JSON Pointer (RFC 6901) to the key. It is empty or begins with a slash.
+  std::optional<std::string> json_pointer{};
+  /// `--delimiter`: the byte between fields or columns.
   std::optional<char> delimiter{};
-  std::string comment{};  ///< What begins a comment; nothing does if it is empty.
-  bool tsv = false;       ///< The table has tabs by default, and no quoting.
+  /// `--comment`: the text that begins a comment, or empty if the input has no comments.
+  std::string comment_prefix{};
+  /// `--tsv`: quotes are ordinary text, and the default delimiter is a tab.
+  bool tsv = false;
+  /// `--no-header`: the first row of CSV or TSV is a record.
   bool no_header = false;
+  /// `-z`: records end in NUL instead of a newline.
   bool nul_separated = false;
-  /// Keys are signed integers of so many bits; strings if zero.
+  /// The width of the signed integer that each key must fit, or zero if keys are strings.
   unsigned integer_bits = 0;
 
+  /// Returns the byte that ends a record.
   [[nodiscard]] char terminator() const noexcept { return nul_separated ? '\0' : '\n'; }
 };
 
-inline bool is_column_number(std::string_view column) {
-  return !column.empty() && column.find_first_not_of("0123456789") == std::string_view::npos;
-}
+/// Returns whether an element of `record_format::columns` is all digits, and so may be a number.
+[[nodiscard]] bool is_column_number(std::string_view column);
 
 }  // namespace bloomery::cli

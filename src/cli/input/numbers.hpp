@@ -1,4 +1,5 @@
-// Numbers as people type them. Each parser throws the `std::invalid_argument` that is `bad_record`.
+// Parses the values of command-line options: counts, rates, durations, seeds and delimiters. Each
+// parser throws `std::invalid_argument`, with a message that shows what is accepted.
 #pragma once
 
 #include <chrono>
@@ -7,30 +8,29 @@
 #include <string_view>
 
 #include "bloomery/digest.hpp"
+#include "integer_keys.hpp"
 
 namespace bloomery::cli {
 
-/// A whole number above zero, exactly: 1000, 1e6, 2.5M. k, M, G and T are powers of 1000.
+/// Parses a whole number above zero, without rounding: 1000, 1e6 or 2.5M. The suffixes k, M, G and
+/// T, in either case, are powers of 1000.
 [[nodiscard]] std::uint64_t parse_count(std::string_view text);
 
-/// A number above 0 and below 1: 0.001, 1e-3, 0.1%.
+/// Parses a number above 0 and below 1: 0.001, 1e-3 or 0.1%.
 [[nodiscard]] double parse_rate(std::string_view text);
 
-/// A number and one of ms, s, m, h and d, which make whole milliseconds: 10s, 1.5h.
+/// Parses a number with the unit ms, s, m, h or d, such as 10s or 1.5h. The duration must be whole
+/// milliseconds, from 1 ms to 100 years.
 [[nodiscard]] std::chrono::milliseconds parse_duration(std::string_view text);
-/// The way back, in the largest unit that gives a whole number.
+
+/// Formats `duration` as `parse_duration` reads it, in the largest unit that gives a whole number.
 [[nodiscard]] std::string duration_text(std::chrono::milliseconds duration);
 
-/// One byte, or a tab spelt as "tab" or "\t".
+/// Parses one byte other than a quote or line ending. "tab" and "\t" mean a tab.
 [[nodiscard]] char parse_delimiter(std::string_view text);
 
-/// A whole number from zero, also in hexadecimal after 0x, or the word "random".
+/// Parses a 64-bit number from zero, written like a count or in hexadecimal after 0x. The word
+/// "random" gives a new random seed.
 [[nodiscard]] seed parse_seed(std::string_view text);
-
-/// A key in plain decimal that fits a signed integer of `bits` bits, from 1 to 64.
-[[nodiscard]] std::int64_t parse_integer(std::string_view text, unsigned bits);
-/// Whether `parse_integer` takes the text, and the message that it throws if not.
-[[nodiscard]] bool is_integer(std::string_view text, unsigned bits);
-[[nodiscard]] std::string why_no_integer(std::string_view text, unsigned bits);
 
 }  // namespace bloomery::cli

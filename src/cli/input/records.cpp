@@ -1,255 +1,278 @@
+// Implements the record reader. Each round reads a block into a buffer, splits the buffer into
+// lines, asks a `key_finder` for each line's key, and delivers one batch. A partial record at the
+// end moves to the front of the buffer for the next round. "BOM" is the UTF-8 byte-order mark.
 #include "records.hpp"
 
 #include <algorithm>
 #include <array>
 #include <cstring>
+#include <memory>
 #include <utility>
 #include <vector>
 
 #include "bloomery/error.hpp"
-#include "decompress.hpp"
+#include "characters.hpp"
+#include "file_signatures.hpp"
+#include "integer_keys.hpp"
 #include "key_finder.hpp"
-#include "numbers.hpp"
 
 namespace bloomery::cli {
 namespace {
 
-using is = finding::is;
+// Small enough to stay in the L2 cache while the block's lines are split, hashed and copied.
+constexpr std::size_t read_block_bytes = std::size_t{128} << 10;
+constexpr std::string_view bom = "\xef\xbb\xbf";
 
-// Small enough to stay in the second-level cache while its lines are split, hashed and copied.
-constexpr std::size_t read_bytes = std::size_t{128} << 10;
-constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
-
-/// The bytes that can make a line need a second look, if they are its first or its last.
-constexpr std::array<bool, 256> is_edge_case = [] {
-  std::array<bool, 256> bytes{};
-  for (const char each : {' ', '\t', '\r', '\n', byte_order_mark.front()}) {
-    bytes[static_cast<unsigned char>(each)] = true;
+/// Marks the bytes that keep a line off the fast path when they are its first or last: the line may
+/// then be empty, have blanks to warn about, or begin with a BOM.
+constexpr std::array<bool, 256> needs_slow_path = [] {
+  std::array<bool, 256> flags{};
+  for (const char byte : {' ', '\t', '\r', '\n', bom.front()}) {
+    flags[static_cast<unsigned char>(byte)] = true;
   }
-  return bytes;
+  return flags;
 }();
-
-std::unique_ptr<key_finder> finder_for(const record_format& format) {
-  if (!format.columns.empty()) return table_finder(format);
-  if (format.pointer) return json_finder(format);
-  return format.field || !format.comment.empty() ? field_finder(format) : nullptr;
-}
 
 class record_reader {
  public:
   record_reader(const record_format& format, const record_listener& listener)
-      : format_(format), listener_(listener), finder_(finder_for(format)) {}
+      : format_(format), listener_(listener), finder_(make_key_finder(format)) {}
 
   void read(const text_source& source) {
-    while (!ended_) {
-      read_more(source);
+    while (!at_eof_) {
+      refill(source);
       try {
-        split();
-      } catch (bad_input& fault) {
-        fault.line = line_;
-        give_batch();
+        split_buffer();
+      } catch (bad_input& error) {
+        error.line = line_;
+        deliver_batch();
         throw;
       }
-      give_batch();
+      deliver_batch();
     }
     if (finder_) finder_->finish();
   }
 
  private:
-  void give_batch() {
+  void deliver_batch() {
     if (keys_.empty() && unkeyed_.empty()) return;
-    listener_.use({.keys = keys_, .records = finder_ ? records_ : keys_, .unkeyed = unkeyed_});
+    listener_.on_batch({.keys = keys_, .records = finder_ ? records_ : keys_, .unkeyed = unkeyed_});
     keys_.clear();
     records_.clear();
     unkeyed_.clear();
   }
 
-  void read_more(const text_source& source) {
-    if (start_ != 0) {
-      searched_ = filled_ -= start_;
-      std::memmove(buffer_.data(), buffer_.data() + start_, filled_);
-      start_ = 0;
+  /// Drops the consumed bytes and reads one more block. At the end of the input, appends a
+  /// terminator, in case the last record lacks one.
+  void refill(const text_source& source) {
+    if (record_start_ != 0) {
+      data_end_ -= record_start_;
+      search_start_ = data_end_;
+      std::memmove(buffer_.data(), buffer_.data() + record_start_, data_end_);
+      record_start_ = 0;
     }
-    if (const std::size_t needed = filled_ + read_bytes + record_padding; needed > buffer_.size()) {
-      buffer_.resize(needed);
-      if (finder_) spare_.reset(new char[needed]);
+    const std::size_t needed_bytes = data_end_ + read_block_bytes + record_padding;
+    if (needed_bytes > buffer_.size()) {
+      buffer_.resize(needed_bytes);
+      if (finder_) scratch_.reset(new char[needed_bytes]);
     }
-    const std::size_t count = source(std::span(buffer_).subspan(filled_, read_bytes));
-    filled_ += count;
-    ended_ = count == 0;
-    if (ended_) buffer_[filled_++] = format_.terminator();
+    const std::size_t count = source(std::span(buffer_).subspan(data_end_, read_block_bytes));
+    data_end_ += count;
+    at_eof_ = count == 0;
+    if (at_eof_) buffer_[data_end_++] = format_.terminator();
   }
 
-  void split() {
-    const std::string_view text(buffer_.data(), filled_);
+  /// Consumes every complete record in the buffer.
+  void split_buffer() {
+    const std::string_view data(buffer_.data(), data_end_);
     const char terminator = format_.terminator();
-    const bool plain = !finder_ && format_.integer_bits == 0 && !format_.nul_separated;
-    const bool is_list = format_.columns.empty() && !format_.pointer;
-    const bool at_start = line_ == 1 && !discarding_ && !marked_;
-    if (at_start && !format_.nul_separated && text.starts_with(byte_order_mark)) {
-      marked_ = true;
-      // A table keeps its mark, for Excel to read the output right, also if it has no header.
-      if (format_.no_header) listener_.use({.header = byte_order_mark});
+    const bool has_fast_path = !finder_ && format_.integer_bits == 0 && !format_.nul_separated;
+    const bool is_plain_text = format_.columns.empty() && !format_.json_pointer;
+    const bool at_input_start = line_ == 1 && !discarding_line_ && !input_has_bom_;
+    if (at_input_start && !format_.nul_separated && data.starts_with(bom)) {
+      input_has_bom_ = true;
+      // Excel needs the BOM to read CSV output as UTF-8. It usually goes out with the header.
+      if (format_.no_header) listener_.on_batch({.header = bom});
     }
-    const auto next_nul = [&] { return terminator == '\0' ? nowhere : text.find('\0', searched_); };
-    // Where a list that lacks its last line ending is joined to another, only the mark shows it.
-    const auto next_mark = [&] {
-      return marked_ && is_list ? text.find(byte_order_mark, start_ + 1) : nowhere;
+    // NULs and BOMs are rare, so each is found by one search of the buffer, not by one per line.
+    const auto find_nul = [&] {
+      return terminator == '\0' ? npos : data.find('\0', search_start_);
     };
-    std::size_t mark = 0;
-    for (std::size_t nul = next_nul();;) {
-      const std::size_t end = std::min(filled_, text.find(terminator, searched_));
-      if (discarding_) [[unlikely]] {
-        start_ = searched_ = end;
-        if (end == filled_) return;
-        discarding_ = false;
-        begin_after(end);
-        if (nul < searched_) nul = next_nul();
-      } else if (nul < end) [[unlikely]] {
-        refuse_nul(text.substr(start_));
-      } else if (end - start_ > max_record_bytes && text_until(end).size() > max_record_bytes) {
-        abandon("the record is longer than 16 MiB");
-      } else if (end != filled_) [[likely]] {
-        if (mark <= start_) mark = next_mark();
-        take(std::min(end, mark));
-        if (mark < end) [[unlikely]] {
-          start_ = mark;
-          searched_ = end;
+    // If a file without a final newline was concatenated with another, only a BOM shows the seam.
+    const auto find_bom = [&] {
+      return input_has_bom_ && is_plain_text ? data.find(bom, record_start_ + 1) : npos;
+    };
+    std::size_t next_bom = 0;
+    for (std::size_t next_nul = find_nul();;) {
+      const std::size_t line_end = std::min(data_end_, data.find(terminator, search_start_));
+      if (discarding_line_) [[unlikely]] {
+        record_start_ = search_start_ = line_end;
+        if (line_end == data_end_) return;
+        discarding_line_ = false;
+        advance_past(line_end);
+        if (next_nul < search_start_) next_nul = find_nul();
+      } else if (next_nul < line_end) [[unlikely]] {
+        reject_nul(data.substr(record_start_));
+      } else if (line_end - record_start_ > max_record_bytes &&
+                 record_text(line_end).size() > max_record_bytes) {
+        discard_first_line("the record is longer than 16 MiB");
+      } else if (line_end != data_end_) [[likely]] {
+        if (next_bom <= record_start_) next_bom = find_bom();
+        consume_record(std::min(line_end, next_bom));
+        if (next_bom < line_end) [[unlikely]] {  // The next record begins within the same line.
+          record_start_ = next_bom;
+          search_start_ = line_end;
           --line_;
-        } else if (plain) {
-          take_plain_lines(text.substr(0, std::min(nul, mark)));
+        } else if (has_fast_path) {
+          consume_simple_lines(data.substr(0, std::min(next_nul, next_bom)));
         }
-      } else if (ended_ && resume_ != 0) {
-        abandon("a quote is never closed");
-      } else {
-        searched_ = end;
+      } else if (at_eof_ && resume_offset_ != 0) {
+        discard_first_line("a quote is never closed");
+      } else {  // The rest of the record has not been read yet.
+        search_start_ = line_end;
         return;
       }
     }
   }
 
-  [[nodiscard]] std::string_view text_until(std::size_t end) const {
-    std::string_view text(buffer_.data() + start_, end - start_);
+  /// Returns the current record up to offset `end`, without leading BOMs or the CR of a CRLF.
+  [[nodiscard]] std::string_view record_text(std::size_t end) const {
+    std::string_view text(buffer_.data() + record_start_, end - record_start_);
     if (format_.nul_separated) return text;
-    while (text.starts_with(byte_order_mark.front()) && text.starts_with(byte_order_mark)) {
-      text.remove_prefix(byte_order_mark.size());
-    }
+    while (text.starts_with(bom.front()) && text.starts_with(bom)) text.remove_prefix(bom.size());
     if (text.ends_with('\r')) text.remove_suffix(1);
     return text;
   }
 
-  void take(std::size_t end) {
-    const std::string_view text = text_until(end);
-    const finding found = find_key(text);
-    if (!found.doubt.empty() && found.doubt.data() != std::exchange(doubt_, found.doubt.data())) {
-      listener_.doubt(line_, found.doubt);
+  /// Handles the current record, whose text ends at offset `end`, and advances to the next record
+  /// unless the current one continues on the next line.
+  void consume_record(std::size_t end) {
+    const std::string_view text = record_text(end);
+    const find_result result = find_key(text);
+    if (!result.warning.empty() &&
+        result.warning.data() != std::exchange(last_warning_, result.warning.data())) {
+      listener_.on_warning(line_, result.warning);
     }
-    if (found.what == is::key) {
-      keep(found.text, text);
-    } else if (found.what == is::header) {
-      const std::string header = detail::text(marked_ ? byte_order_mark : "", text, '\n');
-      listener_.use({.header = header, .columns = found.text});
-    } else if (found.what == is::unfinished) {
-      ++inner_lines_;
-      resume_ = text.size();
-      searched_ = end + 1;
+    if (result.status == record_status::key) {
+      add_to_batch(result.text, text);
+    } else if (result.status == record_status::header) {
+      const std::string header = detail::text(input_has_bom_ ? bom : "", text, '\n');
+      listener_.on_batch({.header = header, .columns = result.text});
+    } else if (result.status == record_status::incomplete) {
+      ++continuation_lines_;
+      resume_offset_ = text.size();
+      search_start_ = end + 1;
       return;
-    } else if (found.what == is::bad) {
-      skip(found.text);
-    } else if (found.what == is::malformed) {
-      return abandon(found.text);
+    } else if (result.status == record_status::bad) {
+      report_bad_record(result.text);
+    } else if (result.status == record_status::malformed) {
+      return discard_first_line(result.text);
     }
-    begin_after(end);
+    advance_past(end);
   }
 
-  /// Takes lines that need no second look in a tight loop. They follow another line of the
-  /// same read, so none is too long.
-  void take_plain_lines(std::string_view text) {
-    static_assert(read_bytes <= max_record_bytes);
-    if (start_ >= text.size()) return;
+  /// The fast path for lines that are their own keys: consumes lines of `data` in a tight loop, up
+  /// to the first that `needs_slow_path`. These lines lie within one block, so none is too long.
+  void consume_simple_lines(std::string_view data) {
+    static_assert(read_block_bytes <= max_record_bytes);
+    if (record_start_ >= data.size()) return;
     const std::size_t keys_before = keys_.size();
-    const char* const last = text.data() + text.size();
-    const char* start = text.data() + start_;
-    while (const void* found = std::memchr(start, '\n', static_cast<std::size_t>(last - start))) {
-      const char* const end = static_cast<const char*>(found);
-      if (is_edge_case[static_cast<unsigned char>(*start)]) break;
+    const char* const limit = data.data() + data.size();
+    const char* start = data.data() + record_start_;
+    while (const void* newline =
+               std::memchr(start, '\n', static_cast<std::size_t>(limit - start))) {
+      const char* const end = static_cast<const char*>(newline);
+      if (needs_slow_path[static_cast<unsigned char>(*start)]) break;
       const char* const key_end = end[-1] == '\r' ? end - 1 : end;
-      if (is_edge_case[static_cast<unsigned char>(key_end[-1])]) break;
+      if (needs_slow_path[static_cast<unsigned char>(key_end[-1])]) break;
       keys_.emplace_back(start, key_end);
       start = end + 1;
     }
-    start_ = searched_ = static_cast<std::size_t>(start - text.data());
+    record_start_ = search_start_ = static_cast<std::size_t>(start - data.data());
     line_ += keys_.size() - keys_before;
   }
 
-  finding find_key(std::string_view text) {
-    if (text.empty()) return {is::blank};
+  /// Handles whole-line keys, blank lines and comment lines, and passes the rest to `finder_`.
+  find_result find_key(std::string_view text) {
+    if (text.empty()) return {record_status::ignored};
     if (!finder_) {
-      const bool padded = !format_.nul_separated && trimmed(text).size() != text.size();
-      return {is::key, text, padded ? padded_line : ""};
+      const bool is_padded = !format_.nul_separated && trimmed(text).size() != text.size();
+      return {record_status::key, text, is_padded ? padded_line : ""};
     }
-    if (std::ranges::all_of(text, is_blank)) return {is::blank};
-    if (!format_.comment.empty() && text.starts_with(format_.comment)) return {is::blank};
-    const bool marked = text.data() != &buffer_[start_];
-    return finder_->find({text, &spare_[start_], line_, marked, resume_});
+    if (std::ranges::all_of(text, is_blank)) return {record_status::ignored};
+    if (!format_.comment_prefix.empty() && text.starts_with(format_.comment_prefix)) {
+      return {record_status::ignored};
+    }
+    const bool follows_bom = text.data() != &buffer_[record_start_];
+    return finder_->find({text, &scratch_[record_start_], line_, follows_bom, resume_offset_});
   }
 
-  void keep(std::string_view key, std::string_view text) {
+  void add_to_batch(std::string_view key, std::string_view record) {
     if (key.empty()) {
-      unkeyed_.push_back(text);
+      unkeyed_.push_back(record);
       return;
     }
     if (format_.integer_bits != 0 && !is_integer(key, format_.integer_bits)) {
-      return skip(why_no_integer(key, format_.integer_bits));
+      return report_bad_record(integer_error_message(key, format_.integer_bits));
     }
     keys_.emplace_back(key.data(), key.size());
-    if (finder_) records_.emplace_back(text.data(), text.size());
+    if (finder_) records_.emplace_back(record.data(), record.size());
   }
 
-  void begin_after(std::size_t end) {
-    start_ = searched_ = end + 1;
-    line_ += 1 + std::exchange(inner_lines_, 0);
-    resume_ = 0;
+  /// Begins the next record after the terminator at offset `end`.
+  void advance_past(std::size_t end) {
+    record_start_ = search_start_ = end + 1;
+    line_ += 1 + std::exchange(continuation_lines_, 0);
+    resume_offset_ = 0;
   }
 
-  void refuse_nul(std::string_view line) {
-    if (const std::string_view name = binary_name(line); !name.empty()) {
-      detail::fail<bad_input>(name, " follows the text; give it as an input of its own");
+  /// Rejects a record with a NUL byte. `rest` is the buffer from the record on. If a known binary
+  /// format begins there, throws `bad_input` even when bad records are being skipped.
+  void reject_nul(std::string_view rest) {
+    if (const file_signature* const signature = find_file_signature(rest)) {
+      detail::fail<bad_input>(signature->name, " follows the text; give it as a separate input");
     }
-    abandon("a NUL byte; -z reads NUL-separated records, and UTF-16 has to be converted to UTF-8");
+    discard_first_line(
+        "a NUL byte; -z reads NUL-separated records, and UTF-16 has to be converted to UTF-8");
   }
 
-  /// Only the record's first line is given up: a stray quote must not take good lines with it.
-  void abandon(std::string_view reason) {
-    skip(reason);
-    discarding_ = true;
-    inner_lines_ = 0;
-    searched_ = start_;
+  /// Reports the current record as bad, and drops only its first line. Any further lines are parsed
+  /// again, so that a stray quote does not lose the good lines after it.
+  void discard_first_line(std::string_view message) {
+    report_bad_record(message);
+    discarding_line_ = true;
+    continuation_lines_ = 0;
+    search_start_ = record_start_;
   }
 
-  void skip(std::string_view reason) const {
-    if (!listener_.skip) throw bad_record(std::string(reason));
-    listener_.skip(line_, reason);
+  /// Tells the listener of a bad record, or throws `bad_record` if the listener skips none.
+  void report_bad_record(std::string_view message) const {
+    if (!listener_.on_bad_record) throw bad_record(std::string(message));
+    listener_.on_bad_record(line_, message);
   }
 
   const record_format& format_;
   const record_listener& listener_;
-  std::unique_ptr<key_finder> finder_;
+  std::unique_ptr<key_finder> finder_;  ///< Null if every whole line is a key.
 
   std::vector<char> buffer_;
-  /// A record's `spare` is at its own offset. It takes memory only where it is used.
-  std::unique_ptr<char[]> spare_;
-  std::size_t start_ = 0;  ///< Of the first record that has not been taken.
-  std::size_t searched_ = 0;
-  std::size_t filled_ = 0;
-  std::uint64_t line_ = 1;
-  std::uint64_t inner_lines_ = 0;  ///< The line endings so far within that record.
-  std::size_t resume_ = 0;         ///< See `record`.
-  bool marked_ = false;            ///< The input begins with a byte-order mark.
-  bool discarding_ = false;        ///< The rest of a line that was refused.
-  bool ended_ = false;
-  const char* doubt_ = nullptr;  ///< The latest, which is not told again and again.
+  /// As large as `buffer_`. A record's `raw_record::scratch` is at the record's offset, so the keys
+  /// of a batch do not overlap. It is uninitialized, so untouched pages take no memory.
+  std::unique_ptr<char[]> scratch_;
+  // Offsets into `buffer_`, in ascending order.
+  std::size_t record_start_ = 0;  ///< The current record, which is the first unconsumed one.
+  std::size_t search_start_ = 0;  ///< Where the search for that record's terminator continues.
+  std::size_t data_end_ = 0;
 
+  std::uint64_t line_ = 1;                ///< The line on which the current record begins.
+  std::uint64_t continuation_lines_ = 0;  ///< The newlines so far within its quoted fields.
+  std::size_t resume_offset_ = 0;         ///< See `raw_record::resume_offset`.
+  bool input_has_bom_ = false;            ///< The input began with a BOM.
+  bool discarding_line_ = false;          ///< Bytes are being dropped up to the next terminator.
+  bool at_eof_ = false;
+  const char* last_warning_ = nullptr;  ///< Suppresses a run of the same warning.
+
+  // The batch being collected. Without a finder, `keys_` serves as `records_` too.
   std::vector<std::string_view> keys_;
   std::vector<std::string_view> records_;
   std::vector<std::string_view> unkeyed_;

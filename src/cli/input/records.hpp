@@ -1,4 +1,5 @@
-// Splits bytes into records, and gives them with their keys.
+// The record reader: splits a stream of bytes into records, and delivers them in batches with their
+// keys.
 #pragma once
 
 #include <cstddef>
@@ -6,38 +7,49 @@
 #include <functional>
 #include <string_view>
 
+#include "errors.hpp"
 #include "format.hpp"
+#include "text_source.hpp"
 
 namespace bloomery::cli {
 
+/// A longer record is a bad record.
 inline constexpr std::size_t max_record_bytes = std::size_t{16} << 20;
 
+/// Either some consecutive records or a CSV header, never both. The views are valid only during the
+/// call that receives the batch.
 struct record_batch {
-  key_batch keys{};
-  key_batch records{};  ///< One for each key, less its line ending.
-  /// What a table's output begins with, line ending and all. It comes in a batch of its own.
+  key_batch keys{};     ///< None is empty.
+  key_batch records{};  ///< The record of each key, without its line ending.
+  /// The text to print above the records of CSV or TSV: the input's byte-order mark, if any, and
+  /// the header with a newline. With `--no-header` there is at most the mark.
   std::string_view header{};
-  /// The records whose key is empty: those repeat nothing, and no filter has them. They lie in one
-  /// buffer with `records`, so their addresses give their order among those.
+  /// The records whose key is empty. Such a record is never a duplicate, and is in no filter. These
+  /// views point into the same buffer as `records`, so addresses give the order of input.
   key_batch unkeyed{};
-  /// With a header: is the same for two tables if their rows can stand under either.
+  /// The header's separator and normalized names. Two inputs with equal `columns` can be printed
+  /// under one header.
   std::string_view columns{};
 };
 
+/// The callbacks through which `read_records` delivers its results.
 struct record_listener {
-  using remark = std::function<void(std::uint64_t line, std::string_view reason)>;
+  /// Receives a message about the record that begins on `line`, counted from 1.
+  using remark = std::function<void(std::uint64_t line, std::string_view message)>;
 
-  /// Gets the records of each read before the source is asked for more.
-  std::function<void(const record_batch&)> use;
-  /// Is told why a line may not have been read as it was meant: a constant, maybe more than once.
-  remark doubt;
-  /// If there is one, a `bad_record` is passed over.
-  remark skip{};
+  /// Receives the records of each read before the next read, so output keeps up with a slow pipe.
+  std::function<void(const record_batch&)> on_batch;
+  /// Receives warnings that a line may not have been read as the user meant. Each message is a
+  /// string constant, and may come more than once.
+  remark on_warning;
+  /// Receives the error of each bad record, which is then skipped. If this callback is empty, a bad
+  /// record throws `bad_record`.
+  remark on_bad_record{};
 };
 
-/// A line ends in LF or CRLF. Empty lines, comments and the UTF-8 byte-order mark of each joined
-/// file are skipped. Memory is bounded by the longest record. Throws `bad_input`, once the records
-/// before the fault have been given.
+/// Reads `source` to its end. A line ends in LF or CRLF. Empty lines, comments, and the UTF-8
+/// byte-order mark of each concatenated file are skipped. Memory is bounded by the longest record.
+/// Throws `bad_input` after delivering the records that precede the error.
 void read_records(const text_source& source, const record_format& format,
                   const record_listener& listener);
 

@@ -1,50 +1,39 @@
-// Standard output and standard error.
+// Writes to standard output and standard error. If standard error is a terminal, its last line may
+// be a temporary status line, which the functions here erase before other text could mix with it.
 #pragma once
 
-#include <cstdint>
-#include <string>
 #include <string_view>
 
 #include "bloomery/error.hpp"
+#include "quantities.hpp"
+#include "sanitize.hpp"
 
 namespace bloomery::cli {
 
-/// Call first. From then on a closed pipe ends the process quietly, a file past its size limit is
-/// a failed write, and no file can be opened in the place of a closed standard stream.
-void prepare_process();
-
-/// Writes all of `text` to standard output now, or throws `std::system_error`.
+/// Writes all of `text` to standard output, without buffering. Throws `std::system_error` if a
+/// write fails.
 void print(std::string_view text);
 
-/// Takes the status line away, if standard output is a terminal too.
-void make_way_for_output();
+/// Returns whether standard output is a regular file, where a write never waits for a reader.
+/// Returns false if `fstat` fails.
+[[nodiscard]] bool output_is_regular_file();
 
-/// One line on standard error, after the program's name, made `printable`.
+/// Writes "bloomery: MESSAGE" and a newline to standard error. The message goes through
+/// `printable`.
 void complain(std::string_view message);
 
+/// Writes "bloomery: warning: " and the concatenated `parts` to standard error.
 template <class... Parts>
 void warn(const Parts&... parts) {
   complain(detail::text("warning: ", parts...));
 }
 
-/// Replaces the line at the foot of the terminal; an empty text takes it away. `print` and
-/// `complain` do so before they write there.
+/// Replaces the status line with `text`, or erases the line if `text` is empty. The caller checks
+/// that standard error is a terminal.
 void show_status(std::string_view text);
 
-/// Notes the user and password of `argument`, if it is a URL with any. It may stand in the wrong
-/// place on the command line, and so be quoted by code that knows nothing of URLs.
-void hide_credentials(std::string_view argument);
-
-/// `text` less the users and passwords that were noted.
-[[nodiscard]] std::string without_credentials(std::string text);
-
-/// `text` without credentials, and with its control characters escaped.
-[[nodiscard]] std::string printable(std::string_view text);
-
-/// Such as "1.2 MiB".
-[[nodiscard]] std::string bytes_text(std::uint64_t bytes);
-
-/// To three digits: "0.1%", or "1e-06" where a percentage would be hard to read.
-[[nodiscard]] std::string rate_text(double rate);
+/// Erases the status line if standard output is a terminal too. Call this before writing to
+/// standard output other than by `print`.
+void clear_status_before_output();
 
 }  // namespace bloomery::cli

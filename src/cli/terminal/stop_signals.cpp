@@ -1,3 +1,4 @@
+// Implements deferred stop signals with a flag and the self-pipe trick.
 #include "stop_signals.hpp"
 
 #include <poll.h>
@@ -16,103 +17,116 @@ namespace bloomery::cli {
 namespace {
 
 using namespace std::chrono_literals;
-using clock = std::chrono::steady_clock;
+using std::chrono::steady_clock;
 
-constexpr std::chrono::milliseconds tick = 100ms;
+/// The longest that one write to standard output may block.
+constexpr std::chrono::milliseconds write_timeout = 100ms;
+/// How long the reader of the output gets to take the remaining text after a stop signal.
+constexpr std::chrono::milliseconds stop_grace_period = 500ms;
 
-volatile std::sig_atomic_t received = 0;
-// A flag alone would be missed by a wait that begins just after it was tested.
-std::array<int, 2> wake_pipe{-1, -1};
+/// The number of the first stop signal, or zero.
+volatile std::sig_atomic_t deferred_signal = 0;
+/// Becomes readable with the first stop signal, and stays so. The flag alone would be missed by a
+/// `poll` that begins just after the flag was tested.
+std::array<int, 2> self_pipe{-1, -1};
 
-void note_signal(int number) {
-  if (received != 0) return;
-  received = number;
-  [[maybe_unused]] const ssize_t written = ::write(wake_pipe[1], "", 1);
+void on_stop_signal(int signal_number) {
+  if (deferred_signal != 0) return;
+  deferred_signal = signal_number;
+  [[maybe_unused]] const ssize_t written = ::write(self_pipe[1], "", 1);
 }
 
-/// Unlike `std::signal`, it lets the signal end a system call that waits.
-void interrupt_with(int number, void (*handler)(int)) {
+/// Installs `handler` without SA_RESTART, unlike `std::signal`, so that the signal interrupts a
+/// blocked system call.
+void install_interrupting_handler(int signal_number, void (*handler)(int)) {
   struct sigaction action {};
   action.sa_handler = handler;
-  ::sigaction(number, &action, nullptr);
+  ::sigaction(signal_number, &action, nullptr);
 }
 
-/// True if `handle` became ready. A stop signal ends the wait.
-bool wait_for(int handle, short event, int milliseconds) {
-  std::array<pollfd, 2> watched{{{handle, event, 0}, {wake_pipe[0], POLLIN, 0}}};
-  return ::poll(watched.data(), watched.size(), milliseconds) > 0 && watched[0].revents != 0;
+/// Polls `fd` for `event`, and returns whether `fd` became ready. A stop signal ends the wait. A
+/// negative `fd` waits only for the signal, and a negative timeout waits without limit.
+bool poll_until_stopped(int fd, short event, int timeout_ms) {
+  std::array<pollfd, 2> watched{{{fd, event, 0}, {self_pipe[0], POLLIN, 0}}};
+  return ::poll(watched.data(), watched.size(), timeout_ms) > 0 && watched[0].revents != 0;
 }
 
-/// One write that takes no longer than a tick. Standard output cannot be made non-blocking, since
-/// other processes share that setting.
-std::size_t write_briefly(std::string_view text) {
-  constexpr timeval interval{0, std::chrono::microseconds(tick).count()};
-  const itimerval ticking{interval, interval};
-  const itimerval still{};
-  ::setitimer(ITIMER_REAL, &ticking, nullptr);
+/// Makes one write to standard output, and returns the bytes written, which may be none. SIGALRM
+/// interrupts the write after `write_timeout`. O_NONBLOCK is not an option, because the flag would
+/// also apply to the other processes that have this output open.
+std::size_t write_with_timeout(std::string_view text) {
+  constexpr timeval interval{0, std::chrono::microseconds(write_timeout).count()};
+  const itimerval armed{interval, interval};  // Repeats, in case it fires before the write begins.
+  const itimerval disarmed{};
+  ::setitimer(ITIMER_REAL, &armed, nullptr);
   const ssize_t count = ::write(STDOUT_FILENO, text.data(), text.size());
   const int error = errno;
-  ::setitimer(ITIMER_REAL, &still, nullptr);
+  ::setitimer(ITIMER_REAL, &disarmed, nullptr);
   if (count >= 0) return static_cast<std::size_t>(count);
   if (error == EPIPE) {
-    // Ctrl-C goes to a whole pipeline, and can end the reader before it reaches us.
-    wait_for(-1, 0, tick.count());
+    // Ctrl-C signals a whole pipeline, and can end the reader first. So wait briefly for a stop
+    // signal before dying of SIGPIPE.
+    poll_until_stopped(-1, 0, write_timeout.count());
     check_not_stopped();
     std::signal(SIGPIPE, SIG_DFL);
     std::raise(SIGPIPE);
   }
-  if (error == EAGAIN) wait_for(STDOUT_FILENO, POLLOUT, tick.count());
+  if (error == EAGAIN) poll_until_stopped(STDOUT_FILENO, POLLOUT, write_timeout.count());
   if (error == EAGAIN || error == EINTR) return 0;
-  check_not_stopped();  // A terminal that has hung up fails writes.
+  check_not_stopped();  // After SIGHUP, writes to the terminal fail, and that is a normal stop.
   throw std::system_error(error, std::generic_category(), "cannot write to standard output");
 }
 
 }  // namespace
 
 void defer_stop_signals() {
-  if (::pipe(wake_pipe.data()) != 0) {
+  if (::pipe(self_pipe.data()) != 0) {
     throw std::system_error(errno, std::generic_category(), "cannot make a pipe");
   }
-  for (const int number : {SIGINT, SIGTERM, SIGHUP}) {
-    struct sigaction before {};
-    ::sigaction(number, nullptr, &before);
-    if (before.sa_handler != SIG_IGN) interrupt_with(number, note_signal);  // As under nohup.
+  for (const int signal_number : {SIGINT, SIGTERM, SIGHUP}) {
+    struct sigaction inherited {};
+    ::sigaction(signal_number, nullptr, &inherited);
+    if (inherited.sa_handler != SIG_IGN)
+      install_interrupting_handler(signal_number, on_stop_signal);
   }
-  interrupt_with(SIGALRM, [](int /*number*/) {});
+  install_interrupting_handler(SIGALRM, [](int /*signal_number*/) {});
   std::signal(SIGPIPE, SIG_IGN);
 }
 
 void check_not_stopped() {
-  if (received != 0) throw stop_requested{};
+  if (deferred_signal != 0) throw stop_requested{};
 }
 
-bool await_input(int handle, std::optional<clock::time_point> until) {
-  const auto left = std::chrono::ceil<std::chrono::milliseconds>(
-      until ? std::clamp<clock::duration>(*until - clock::now(), 0s, 1h) : -1ms);
-  const bool ready = wait_for(handle, POLLIN, static_cast<int>(left.count()));
+bool await_input(int fd, std::optional<steady_clock::time_point> deadline) {
+  // The cap of an hour keeps the milliseconds within an int.
+  const auto timeout = std::chrono::ceil<std::chrono::milliseconds>(
+      deadline ? std::clamp<steady_clock::duration>(*deadline - steady_clock::now(), 0s, 1h)
+               : -1ms);
+  const bool ready = poll_until_stopped(fd, POLLIN, static_cast<int>(timeout.count()));
   check_not_stopped();
   return ready;
 }
 
-bool await_output(std::chrono::milliseconds patience) {
-  return wait_for(STDOUT_FILENO, POLLOUT, static_cast<int>(patience.count()));
+bool await_output(std::chrono::milliseconds timeout) {
+  return poll_until_stopped(STDOUT_FILENO, POLLOUT, static_cast<int>(timeout.count()));
 }
 
-void print_until_stopped(std::string_view text, const std::function<void(std::size_t)>& written) {
-  if (!text.empty()) make_way_for_output();
-  std::optional<clock::time_point> give_up;
-  for (std::size_t done = 0; done < text.size();) {
-    if (received != 0 && !give_up) give_up = clock::now() + 5 * tick;
-    if (give_up && clock::now() > *give_up) throw stop_requested{};
-    done += write_briefly(text.substr(done));
-    written(done);
+void print_until_stopped(std::string_view text,
+                         const std::function<void(std::size_t)>& on_progress) {
+  if (!text.empty()) clear_status_before_output();
+  std::optional<steady_clock::time_point> deadline;
+  for (std::size_t written = 0; written < text.size();) {
+    if (deferred_signal != 0 && !deadline) deadline = steady_clock::now() + stop_grace_period;
+    if (deadline && steady_clock::now() > *deadline) throw stop_requested{};
+    written += write_with_timeout(text.substr(written));
+    on_progress(written);
   }
 }
 
 void obey_stop_signal() {
-  if (received == 0) return;
-  std::signal(received, SIG_DFL);
-  std::raise(received);
+  if (deferred_signal == 0) return;
+  std::signal(deferred_signal, SIG_DFL);
+  std::raise(deferred_signal);
 }
 
 }  // namespace bloomery::cli

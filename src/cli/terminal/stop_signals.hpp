@@ -1,4 +1,5 @@
-// Lets a command that is told to end finish the lines at hand and save its work.
+// Graceful shutdown. A subcommand can defer the stop signals SIGINT, SIGTERM and SIGHUP, so that it
+// finishes its current lines and saves its filter first. The waits here end when one arrives.
 #pragma once
 
 #include <chrono>
@@ -10,26 +11,35 @@
 
 namespace bloomery::cli {
 
+/// Unwinds to the code that saves the filter, after a deferred stop signal.
 struct stop_requested : std::exception {};
 
-/// From now on SIGINT, SIGTERM and SIGHUP only make the functions below throw `stop_requested`.
+/// Installs handlers that only record a stop signal. A signal that is being ignored, as under
+/// nohup, stays ignored. Also takes over SIGALRM and ignores SIGPIPE, for `print_until_stopped`.
+/// Throws `std::system_error` if a pipe cannot be created.
 void defer_stop_signals();
 
+/// Throws `stop_requested` if a stop signal has been deferred.
 void check_not_stopped();
 
-/// True when the open file `handle` can be read, and false if the time comes first.
-[[nodiscard]] bool await_input(int handle,
-                               std::optional<std::chrono::steady_clock::time_point> until);
+/// Waits until the file descriptor `fd` is readable, and returns true. Returns false at `deadline`,
+/// and may do so earlier. Throws `stop_requested` after a stop signal.
+[[nodiscard]] bool await_input(int fd,
+                               std::optional<std::chrono::steady_clock::time_point> deadline);
 
-/// True when standard output can take a write or has failed, and false if the time passes or a
-/// stop signal comes first. It does not throw.
-[[nodiscard]] bool await_output(std::chrono::milliseconds patience);
+/// Waits until standard output is writable or has failed, and returns true. Returns false if
+/// `timeout` passes or a stop signal arrives first. Does not throw.
+[[nodiscard]] bool await_output(std::chrono::milliseconds timeout);
 
-/// As `print`, but a reader that has stalled or gone does not keep a command from stopping. After
-/// each write, and at least ten times a second, it tells `written` the bytes so far.
-void print_until_stopped(std::string_view text, const std::function<void(std::size_t)>& written);
+/// Writes `text` like `print`, but a stalled or closed pipe cannot keep the command from stopping:
+/// throws `stop_requested` if the text is not written within half a second of a stop signal. Calls
+/// `on_progress` with the total bytes written, after each write and about ten times a second during
+/// a stall. Requires `defer_stop_signals`.
+void print_until_stopped(std::string_view text,
+                         const std::function<void(std::size_t)>& on_progress);
 
-/// Ends the process by the signal that was deferred, if one was.
+/// If a stop signal was deferred, raises it again with its default action, so that the parent
+/// process sees which signal ended the command.
 void obey_stop_signal();
 
 }  // namespace bloomery::cli
