@@ -1,14 +1,16 @@
-// Lines, fields, JSON and numbers, fed from memory.
+// Tests the parsing of lines, fields, JSON Lines and option values, fed from memory. reading.hpp
+// explains the notation of the expected results, such as "3!" and "1?".
 #include <algorithm>
 #include <limits>
 #include <stdexcept>
 
+#include "cli/input/integer_keys.hpp"
 #include "cli/input/numbers.hpp"
 #include "cli/input/records.hpp"
 #include "reading.hpp"
 #include "support/checks.hpp"
 
-// NOLINTBEGIN(performance-inefficient-string-concatenation): small inputs read best as sums.
+// NOLINTBEGIN(performance-inefficient-string-concatenation): short test inputs are clearest with +.
 namespace bloomery::test {
 namespace {
 
@@ -16,14 +18,14 @@ using namespace std::string_literals;
 
 BOOST_AUTO_TEST_SUITE(input)
 
-BOOST_AUTO_TEST_CASE(keys_do_not_depend_on_line_endings_or_on_how_reads_fall) {
+BOOST_AUTO_TEST_CASE(keys_do_not_depend_on_line_endings_or_on_read_sizes) {
   for (const std::string& text :
-       {"a\nbc\n"s, "a\r\nbc\r\n"s, "a\nbc"s, "a\r\nbc\r"s, mark + "a\r\nbc\n\n\r\n"}) {
+       {"a\nbc\n"s, "a\r\nbc\r\n"s, "a\nbc"s, "a\r\nbc\r"s, bom + "a\r\nbc\n\n\r\n"}) {
     check_keys(text, {"a", "bc"});
   }
   check_keys("", {});
-  check_keys(mark, {});
-  check_keys(mark + "\r\n\nx", {"x"});
+  check_keys(bom, {});
+  check_keys(bom + "\r\n\nx", {"x"});
   check_keys(" a\t\n \na\rb\r\r\n\xff\n", {" a\t", " ", "a\rb\r", "\xff", "1?"});
   for (const char* padded : {" b", "b ", "\tb", "b\t"}) {
     check_keys("a\n"s + padded + "\r\n" + padded, {"a", padded, padded, "2?"});
@@ -32,45 +34,45 @@ BOOST_AUTO_TEST_CASE(keys_do_not_depend_on_line_endings_or_on_how_reads_fall) {
   check_keys("a\r\n\0\0b c\0d"s, {"a\r\n", "b c", "d"}, {.nul_separated = true});
 }
 
-BOOST_AUTO_TEST_CASE(joined_lists_have_the_keys_that_they_have_apart) {
+BOOST_AUTO_TEST_CASE(concatenated_files_give_the_same_keys_as_separate_ones) {
   for (const std::string& first :
-       {"a\nb\n"s, mark + "a\r\nb\r\n", mark + "a\nb", mark + "a\nb\n" + mark}) {
-    check_keys(first + mark + "c\nd\n\0"s,
-               {"a", "b", "c", "d", first.ends_with('b') ? "4!" : "5!"});
-    check_keys(first + mark + "c\nd", {"a", "b", "c", "d"}, {.field = 1});
+       {"a\nb\n"s, bom + "a\r\nb\r\n", bom + "a\nb", bom + "a\nb\n" + bom}) {
+    check_keys(first + bom + "c\nd\n\0"s, {"a", "b", "c", "d", first.ends_with('b') ? "4!" : "5!"});
+    check_keys(first + bom + "c\nd", {"a", "b", "c", "d"}, {.field = 1});
   }
-  check_keys(mark + "1\n" + mark + "2", {"1", "2"}, {.pointer = ""});
-  check_keys("a" + mark + "b\n\xef\xbc\xa1", {"a" + mark + "b", "\xef\xbc\xa1"});
+  check_keys(bom + "1\n" + bom + "2", {"1", "2"}, {.json_pointer = ""});
+  check_keys("a" + bom + "b\n\xef\xbc\xa1", {"a" + bom + "b", "\xef\xbc\xa1"});
 }
 
 BOOST_AUTO_TEST_CASE(a_comment_begins_a_line_or_follows_a_blank) {
   check_keys("# hosts\n#\n  # indented\n0.0.0.0 a # why\n0.0.0.0\tb#c\n::1 # none\n",
-             {"a", "b#c", "6!"}, {.field = 2, .comment = "#"});
-  check_keys(mark + "# list\na b\t # why\n\t#\nhttp://c/#top\n", {"a b", "http://c/#top"},
-             {.comment = "#"});
-  check_keys("#x:y\nflat #3:z\n", {"flat #3"}, {.field = 1, .delimiter = ':', .comment = "#"});
-  check_keys("// {\n\"a // b\"\n", {"a // b"}, {.pointer = "", .comment = "//"});
+             {"a", "b#c", "6!"}, {.field = 2, .comment_prefix = "#"});
+  check_keys(bom + "# list\na b\t # why\n\t#\nhttp://c/#top\n", {"a b", "http://c/#top"},
+             {.comment_prefix = "#"});
+  check_keys("#x:y\nflat #3:z\n", {"flat #3"},
+             {.field = 1, .delimiter = ':', .comment_prefix = "#"});
+  check_keys("// {\n\"a // b\"\n", {"a // b"}, {.json_pointer = "", .comment_prefix = "//"});
 }
 
-BOOST_AUTO_TEST_CASE(a_nul_costs_its_line_and_a_file_of_another_form_all) {
+BOOST_AUTO_TEST_CASE(a_nul_makes_its_line_bad_and_a_binary_format_ends_the_input) {
   check_keys("a\n\nb\0c\0\nd\n\0"s, {"a", "d", "3!", "5!"});
-  check_keys("\0ab"s + mark + "c\nd" + mark + "e", {"d" + mark + "e", "1!"});
+  check_keys("\0ab"s + bom + "c\nd" + bom + "e", {"d" + bom + "e", "1!"});
   check_keys("\xff\xfeh\0i\0\n\0"s, {"1!!"});
   check_keys("PAR1\n", {"PAR1"});
 }
 
 BOOST_AUTO_TEST_CASE(the_longest_record_is_16_mebibytes) {
   const std::string longest(cli::max_record_bytes, 'x');
-  constexpr std::size_t piece = 65'536;
-  BOOST_CHECK(keys_of(mark + longest + "\r\ny", piece) == words({longest, "y"}));
-  BOOST_CHECK(keys_of("a\n" + longest + "x\ny", piece) == words({"a", "y", "2!"}));
-  BOOST_CHECK(keys_of("k\n\"" + longest.substr(9) + "\n123456789\nz", piece, {.columns = {"k"}}) ==
-              words({"#k", "123456789", "z", "2!"}));
-  const auto endless = [](std::span<char> room) {
-    std::ranges::fill(room, 'x');
-    return room.size();
+  constexpr std::size_t bytes_per_read = 65'536;
+  BOOST_CHECK(read_transcript(bom + longest + "\r\ny", bytes_per_read) == words({longest, "y"}));
+  BOOST_CHECK(read_transcript("a\n" + longest + "x\ny", bytes_per_read) == words({"a", "y", "2!"}));
+  BOOST_CHECK(read_transcript("k\n\"" + longest.substr(9) + "\n123456789\nz", bytes_per_read,
+                              {.columns = {"k"}}) == words({"#k", "123456789", "z", "2!"}));
+  const auto endless = [](std::span<char> buffer) {
+    std::ranges::fill(buffer, 'x');
+    return buffer.size();
   };
-  check_has_reason(endless, {}, "16 MiB");
+  check_read_fails(endless, {}, "16 MiB");
 }
 
 BOOST_AUTO_TEST_CASE(fields_lie_between_runs_of_blanks_or_single_delimiters) {
@@ -82,9 +84,9 @@ BOOST_AUTO_TEST_CASE(fields_lie_between_runs_of_blanks_or_single_delimiters) {
 
 BOOST_AUTO_TEST_CASE(a_json_key_is_a_strings_bytes_or_a_number_as_written) {
   const auto check_value = [](const std::string& value, const std::string& key) {
-    check_keys(mark + R"({"a/b": [0, )" + value + " ]}\r\n \n", {key}, {.pointer = "/a~1b/1"});
-    check_keys(R"({"n": 1e999, "k":)" + value + '}', {key}, {.pointer = "/k"});
-    check_keys(value, {key}, {.pointer = ""});
+    check_keys(bom + R"({"a/b": [0, )" + value + " ]}\r\n \n", {key}, {.json_pointer = "/a~1b/1"});
+    check_keys(R"({"n": 1e999, "k":)" + value + '}', {key}, {.json_pointer = "/k"});
+    check_keys(value, {key}, {.json_pointer = ""});
   };
   check_value(R"("caf\u00e9\n\ud83d\ude00\u0000")", "café\n😀\0"s);
   check_value(R"("a\\")", "a\\");
@@ -94,30 +96,30 @@ BOOST_AUTO_TEST_CASE(a_json_key_is_a_strings_bytes_or_a_number_as_written) {
     check_value(text, text);
   }
   check_keys("{\"k\":\"\"}\n{\"k\":1}\n{\"k\":null}", {"-{\"k\":\"\"}", "1", "-{\"k\":null}"},
-             {.pointer = "/k"});
+             {.json_pointer = "/k"});
   check_keys("{}\n{\"k\":[1]}\n{\"k\":NaN}\n{\"k\":\"\\ud800\"}\n[1]\n{\"k\":2}",
-             {"2", "1!", "2!", "3!", "4!", "5!"}, {.pointer = "/k"});
+             {"2", "1!", "2!", "3!", "4!", "5!"}, {.json_pointer = "/k"});
 }
 
-BOOST_AUTO_TEST_CASE(a_pointer_finds_the_first_member_of_its_name_however_that_is_written) {
-  check_keys(R"({"\u00e9":2.5})", {"2.5"}, {.pointer = "/é"});
-  check_keys(R"({"\ud800":0,"a\"":{"\/~":"x"}})", {"x"}, {.pointer = "/a\"/~1~0"});
-  check_keys(R"({"x":{"k":0},"kk":1,"k":2,"k":3})", {"2"}, {.pointer = "/k"});
-  check_keys(R"({"":[[7],{"0":8}]})", {"8"}, {.pointer = "//1/0"});
-  check_keys(R"({"a":"b"})", {"1!"}, {.pointer = R"(/a":"b)"});
+BOOST_AUTO_TEST_CASE(a_pointer_finds_the_first_member_of_its_name_with_or_without_escapes) {
+  check_keys(R"({"\u00e9":2.5})", {"2.5"}, {.json_pointer = "/é"});
+  check_keys(R"({"\ud800":0,"a\"":{"\/~":"x"}})", {"x"}, {.json_pointer = "/a\"/~1~0"});
+  check_keys(R"({"x":{"k":0},"kk":1,"k":2,"k":3})", {"2"}, {.json_pointer = "/k"});
+  check_keys(R"({"":[[7],{"0":8}]})", {"8"}, {.json_pointer = "//1/0"});
+  check_keys(R"({"a":"b"})", {"1!"}, {.json_pointer = R"(/a":"b)"});
 }
 
-BOOST_AUTO_TEST_CASE(what_python_writes_is_read) {
+BOOST_AUTO_TEST_CASE(the_output_of_pythons_json_module_is_accepted) {
   const std::string deep = std::string(1023, '[') + std::string(1023, ']');
   for (const std::string& other :
        {"NaN"s, "[Infinity, -Infinity]"s, "1e+308"s, "5e-324"s, std::string(400, '9'),
         R"("\udc80 \ud800")"s, R"({"\u0000": [{}, [], null, false]})"s, deep}) {
     const std::string both =
         R"({"n": )" + other + R"(, "id": "a"})" + '\n' + R"({"id": "b", "n": )" + other + '}';
-    BOOST_TEST(keys_of(both, both.size(), {.pointer = "/id"}) == words({"a", "b"}),
+    BOOST_TEST(read_transcript(both, both.size(), {.json_pointer = "/id"}) == words({"a", "b"}),
                boost::test_tools::per_element());
   }
-  check_has_reason(R"({"id":1,"n":[)" + deep + "]}", {.pointer = "/id"}, "deeper than 1024");
+  check_read_fails(R"({"id":1,"n":[)" + deep + "]}", {.json_pointer = "/id"}, "deeper than 1024");
 }
 
 BOOST_AUTO_TEST_CASE(a_json_record_is_exactly_one_value) {
@@ -154,18 +156,18 @@ BOOST_AUTO_TEST_CASE(a_json_record_is_exactly_one_value) {
                             "1}}"}) {
     BOOST_TEST_CONTEXT(value) {
       check_keys(R"({"big":1e999,"id":"a","n":)"s + value + "}\n{\"id\":2}", {"2", "1!"},
-                 {.pointer = "/id"});
-      check_keys(R"({"id":)"s + value + '}', {"1!"}, {.pointer = "/id"});
+                 {.json_pointer = "/id"});
+      check_keys(R"({"id":)"s + value + '}', {"1!"}, {.json_pointer = "/id"});
     }
   }
   check_keys("1 2\n\"a\" 1\n1,\n]\n[1] [2]\n3 ", {"3", "1!", "2!", "3!", "4!", "5!"},
-             {.pointer = ""});
-  check_has_reason(R"({"id":1-2-3})", {.pointer = "/id"}, "'1-2-3' is no value");
-  check_has_reason("1\r2\r", {.pointer = ""}, "a CR alone");
-  check_has_reason(R"({"id":1}{"id":2})", {.pointer = "/id"}, "more follows");
-  check_has_reason("{\n \"id\": 1\n}", {.pointer = "/id"}, "on one line: it does not end in");
-  check_has_reason("{\"id\":1,\"n\":\"\xe9\"}", {.pointer = "/id"}, "UTF-8");
-  check_has_reason(R"({"id":"\ud800"})", {.pointer = "/id"}, "surrogate");
+             {.json_pointer = ""});
+  check_read_fails(R"({"id":1-2-3})", {.json_pointer = "/id"}, "'1-2-3' is not a value");
+  check_read_fails("1\r2\r", {.json_pointer = ""}, "a CR alone");
+  check_read_fails(R"({"id":1}{"id":2})", {.json_pointer = "/id"}, "more follows");
+  check_read_fails("{\n \"id\": 1\n}", {.json_pointer = "/id"}, "on one line: it does not end in");
+  check_read_fails("{\"id\":1,\"n\":\"\xe9\"}", {.json_pointer = "/id"}, "UTF-8");
+  check_read_fails(R"({"id":"\ud800"})", {.json_pointer = "/id"}, "surrogate");
 }
 
 BOOST_AUTO_TEST_CASE(durations_have_a_unit) {

@@ -1,3 +1,4 @@
+// Runs the record reader on a string, and writes what its callbacks receive as a transcript.
 #include "reading.hpp"
 
 #include <algorithm>
@@ -10,9 +11,9 @@
 namespace bloomery::test {
 namespace {
 
-cli::text_source source_of(std::string_view text, std::size_t piece) {
-  return [text, piece](std::span<char> room) mutable {
-    const std::size_t count = text.copy(room.data(), std::min(piece, room.size()));
+cli::text_source string_source(std::string_view text, std::size_t bytes_per_read) {
+  return [text, bytes_per_read](std::span<char> buffer) mutable {
+    const std::size_t count = text.copy(buffer.data(), std::min(bytes_per_read, buffer.size()));
     text.remove_prefix(count);
     return count;
   };
@@ -20,66 +21,70 @@ cli::text_source source_of(std::string_view text, std::size_t piece) {
 
 }  // namespace
 
-words keys_of(std::string_view text, std::size_t piece, const cli::record_format& format) {
-  words found;
-  words told;
-  std::set<std::string_view> doubts;
-  words doubted;
-  const auto use = [&](const cli::record_batch& batch) {
+words read_transcript(std::string_view text, std::size_t bytes_per_read,
+                      const cli::record_format& format) {
+  words transcript;
+  words errors;
+  words warnings;
+  std::set<std::string_view> seen_warnings;
+  const auto on_batch = [&](const cli::record_batch& batch) {
     const std::string_view header = batch.header.substr(0, batch.header.rfind('\n'));
-    if (!header.empty()) found.push_back('#' + std::string(header));
-    std::map<const char*, std::string> in_order;
-    for (std::size_t at = 0; at < batch.keys.size(); ++at) {
-      in_order[batch.records[at].data()] = batch.keys[at];
+    if (!header.empty()) transcript.push_back('#' + std::string(header));
+    std::map<const char*, std::string> entries_by_address;
+    for (std::size_t i = 0; i < batch.keys.size(); ++i) {
+      entries_by_address[batch.records[i].data()] = batch.keys[i];
     }
-    for (const std::string_view each : batch.unkeyed) {
-      in_order[each.data()] = '-' + std::string(each);
+    for (const std::string_view record : batch.unkeyed) {
+      entries_by_address[record.data()] = '-' + std::string(record);
     }
-    for (const auto& [place, key] : in_order) found.push_back(key);
+    for (const auto& [address, entry] : entries_by_address) transcript.push_back(entry);
   };
-  const auto doubt = [&](std::uint64_t line, std::string_view reason) {
-    if (doubts.insert(reason).second) doubted.push_back(std::to_string(line) + '?');
+  const auto on_warning = [&](std::uint64_t line, std::string_view message) {
+    if (seen_warnings.insert(message).second) warnings.push_back(std::to_string(line) + '?');
   };
-  const auto skip = [&](std::uint64_t line, std::string_view /*reason*/) {
-    told.push_back(std::to_string(line) + '!');
+  const auto on_bad_record = [&](std::uint64_t line, std::string_view /*message*/) {
+    errors.push_back(std::to_string(line) + '!');
   };
   try {
-    cli::read_records(source_of(text, piece), format, {use, doubt, skip});
-  } catch (const cli::bad_input& fault) {
-    told.push_back(std::to_string(fault.line) + "!!");
+    cli::read_records(string_source(text, bytes_per_read), format,
+                      {on_batch, on_warning, on_bad_record});
+  } catch (const cli::bad_input& error) {
+    errors.push_back(std::to_string(error.line) + "!!");
   }
-  told.insert(told.end(), doubted.begin(), doubted.end());
-  found.insert(found.end(), told.begin(), told.end());
-  return found;
+  transcript.insert(transcript.end(), errors.begin(), errors.end());
+  transcript.insert(transcript.end(), warnings.begin(), warnings.end());
+  return transcript;
 }
 
 void check_keys(const std::string& text, const words& expected, const cli::record_format& format) {
-  const auto listed = [](const words& all) {
+  const auto bracketed = [](const words& entries) {
     std::string list;
-    for (const std::string& each : all) list += '<' + each + '>';
+    for (const std::string& entry : entries) list += '<' + entry + '>';
     return list;
   };
-  for (std::size_t piece = 1; piece <= 2 * text.size() + 1; piece += 1 + piece / 8) {
-    const words found = keys_of(text, piece, format);
-    BOOST_CHECK_MESSAGE(found == expected, text << "\ngives " << listed(found) << " and not "
-                                                << listed(expected) << " in reads of " << piece);
-    if (found != expected) return;
+  for (std::size_t read_size = 1; read_size <= 2 * text.size() + 1;
+       read_size += 1 + read_size / 8) {
+    const words actual = read_transcript(text, read_size, format);
+    BOOST_CHECK_MESSAGE(actual == expected, text << "\ngives " << bracketed(actual) << " and not "
+                                                 << bracketed(expected) << " in reads of "
+                                                 << read_size);
+    if (actual != expected) return;
   }
 }
 
-void check_has_reason(std::string_view text, const cli::record_format& format,
-                      std::string_view part) {
-  check_has_reason(source_of(text, text.size()), format, part);
+void check_read_fails(std::string_view text, const cli::record_format& format,
+                      std::string_view message_part) {
+  check_read_fails(string_source(text, text.size()), format, message_part);
 }
 
-void check_has_reason(const cli::text_source& source, const cli::record_format& format,
-                      std::string_view part) {
+void check_read_fails(const cli::text_source& source, const cli::record_format& format,
+                      std::string_view message_part) {
   const auto ignore = [](const auto&...) {};
   check_throws<cli::bad_input>(
       [&] {
         cli::read_records(source, format, {ignore, ignore});
       },
-      {part});
+      {message_part});
 }
 
 }  // namespace bloomery::test

@@ -1,4 +1,4 @@
-// Feeds the command's reader from memory.
+// Test helpers that feed the command's record reader from memory, and check what it delivers.
 #pragma once
 
 #include <cstddef>
@@ -6,26 +6,30 @@
 #include <string_view>
 
 #include "cli/input/format.hpp"
+#include "cli/input/text_source.hpp"
 #include "process.hpp"
 
 namespace bloomery::test {
 
-inline const std::string mark = "\xef\xbb\xbf";
+/// The UTF-8 byte-order mark.
+inline const std::string bom = "\xef\xbb\xbf";
 
-/// The keys, with "#header" for a header and "-record" for an empty key. Then come "line!" for each
-/// record that was skipped, "line!!" for one that ended the input, and "line?" for each doubt. A
-/// read gives `piece` bytes at most.
-[[nodiscard]] words keys_of(std::string_view text, std::size_t piece,
-                            const cli::record_format& format = {});
+/// Reads `text`, at most `bytes_per_read` bytes at a time and skipping bad records. Returns a
+/// transcript in three parts:
+///  1. in the order of input, each key, "#HEADER" for a header, and "-RECORD" for an empty key;
+///  2. "LINE!" for each skipped record, and "LINE!!" for an error that ended the input;
+///  3. "LINE?" for the first occurrence of each warning.
+[[nodiscard]] words read_transcript(std::string_view text, std::size_t bytes_per_read,
+                                    const cli::record_format& format = {});
 
-/// However the reads fall.
+/// Checks that the transcript of `text` is `expected`, for reads of many sizes from one byte up.
 void check_keys(const std::string& text, const words& expected,
                 const cli::record_format& format = {});
 
-/// Checks that the text is refused, and that the reason has `part` in it.
-void check_has_reason(std::string_view text, const cli::record_format& format,
-                      std::string_view part);
-void check_has_reason(const cli::text_source& source, const cli::record_format& format,
-                      std::string_view part);
+/// Checks that reading without `--skip-bad` throws `bad_input`, with `message_part` in its message.
+void check_read_fails(std::string_view text, const cli::record_format& format,
+                      std::string_view message_part);
+void check_read_fails(const cli::text_source& source, const cli::record_format& format,
+                      std::string_view message_part);
 
 }  // namespace bloomery::test

@@ -1,8 +1,9 @@
-// The command on input as users have it: columns, packed files, mixed case, and bad records.
+// End-to-end tests of the command on realistic input: columns, compressed files, mixed case and bad
+// records. The last cases cover queries of several or large filters, and the help.
 #include "bloomery/bloomery.hpp"
 #include "shell.hpp"
 
-// NOLINTBEGIN(performance-inefficient-string-concatenation): small inputs read best as sums.
+// NOLINTBEGIN(performance-inefficient-string-concatenation): short test inputs are clearest with +.
 namespace bloomery::test {
 namespace {
 
@@ -33,12 +34,12 @@ BOOST_AUTO_TEST_CASE(the_key_is_a_part_and_the_whole_record_is_printed) {
   refused({"add", "f", "--field=1", "--csv=1"}, {"--field", "--csv"});
 }
 
-BOOST_AUTO_TEST_CASE(tables_are_read_as_they_are_exported) {
-  const std::string mark = "\xef\xbb\xbf";
-  set_contents(here / "1.csv", mark + "Account export\r\n\r\n Id ;Name\r\n1;a\r\n2;a\r\n");
-  set_contents(here / "2.csv", mark + "id;name\n2;b\n3;a\n");
+BOOST_AUTO_TEST_CASE(csv_and_tsv_are_read_as_they_are_exported) {
+  const std::string bom = "\xef\xbb\xbf";
+  set_contents(here / "1.csv", bom + "Account export\r\n\r\n Id ;Name\r\n1;a\r\n2;a\r\n");
+  set_contents(here / "2.csv", bom + "id;name\n2;b\n3;a\n");
   set_contents(here / "3.csv", "name;id\nc;4\n");
-  BOOST_TEST(ok({"dedup", "--csv", "id", "1.csv", "2.csv"}) == mark + " Id ;Name\n1;a\n2;a\n3;a\n");
+  BOOST_TEST(ok({"dedup", "--csv", "id", "1.csv", "2.csv"}) == bom + " Id ;Name\n1;a\n2;a\n3;a\n");
   BOOST_TEST(ok({"dedup", "--csv", "id", "--csv", "name", "2.csv", "2.csv"}) ==
              contents_of(here / "2.csv"));
   BOOST_TEST(ok({"dedup", "--csv=2", "--no-header", "2.csv", "2.csv"}) ==
@@ -57,9 +58,9 @@ BOOST_AUTO_TEST_CASE(tables_are_read_as_they_are_exported) {
   refused({"dedup", "--csv=a", "--tsv=b"}, {"--csv", "--tsv"});
 }
 
-BOOST_AUTO_TEST_CASE(an_empty_key_repeats_nothing_and_is_in_no_filter) {
+BOOST_AUTO_TEST_CASE(an_empty_key_is_never_a_duplicate_and_is_in_no_filter) {
   set_contents(here / "t", "n,id\n1,\n2,7\n3,\n4,7\n5,8\n6,\n");
-  const auto counted = [&](words command) {
+  const auto run_with_three_empty_keys = [&](words command) {
     command.insert(command.end(), {"--csv=id", "t"});
     const outcome result = run(command);
     BOOST_TEST(result.status == 0);
@@ -67,9 +68,9 @@ BOOST_AUTO_TEST_CASE(an_empty_key_repeats_nothing_and_is_in_no_filter) {
     return result.out;
   };
   const std::string unique = "n,id\n1,\n2,7\n3,\n5,8\n6,\n";
-  BOOST_TEST(counted({"dedup"}) == unique);
-  BOOST_TEST(counted({"dedup", "--state=s"}) == unique);
-  BOOST_TEST(counted({"dedup", "--state=s"}) == "n,id\n1,\n3,\n6,\n");
+  BOOST_TEST(run_with_three_empty_keys({"dedup"}) == unique);
+  BOOST_TEST(run_with_three_empty_keys({"dedup", "--state=s"}) == unique);
+  BOOST_TEST(run_with_three_empty_keys({"dedup", "--state=s"}) == "n,id\n1,\n3,\n6,\n");
   for (const char* const window : {"--window=4", "--window=1000"}) {
     const channel out = channel::pipe();
     const std::string state = "--state="s + window;
@@ -77,12 +78,12 @@ BOOST_AUTO_TEST_CASE(an_empty_key_repeats_nothing_and_is_in_no_filter) {
     BOOST_TEST(out.outlet.read() == unique);
   }
   ok({"create", "f", "--kind=compact"});
-  counted({"add", "f"});
+  run_with_three_empty_keys({"add", "f"});
   BOOST_CHECK(!load<any_filter<std::string>>(here / "f").may_contain(""));
-  BOOST_TEST(counted({"query", "f"}) == "n,id\n2,7\n4,7\n5,8\n");
-  BOOST_TEST(counted({"query", "f", "--absent"}) == "n,id\n1,\n3,\n6,\n");
-  BOOST_TEST(counted({"query", "f", "--absent", "--count"}) == "3\n");
-  counted({"remove", "f"});
+  BOOST_TEST(run_with_three_empty_keys({"query", "f"}) == "n,id\n2,7\n4,7\n5,8\n");
+  BOOST_TEST(run_with_three_empty_keys({"query", "f", "--absent"}) == "n,id\n1,\n3,\n6,\n");
+  BOOST_TEST(run_with_three_empty_keys({"query", "f", "--absent", "--count"}) == "3\n");
+  run_with_three_empty_keys({"remove", "f"});
 }
 
 BOOST_AUTO_TEST_CASE(a_long_record_takes_memory_near_its_size) {
@@ -105,7 +106,7 @@ BOOST_AUTO_TEST_CASE(a_long_record_takes_memory_near_its_size) {
   }
 }
 
-BOOST_AUTO_TEST_CASE(bad_records_can_be_counted_and_passed_over) {
+BOOST_AUTO_TEST_CASE(bad_records_can_be_counted_and_skipped) {
   std::string text = "a 1\n";
   for (int count = 0; count < 250; ++count) text += "bad\n";
   const outcome result = run({"dedup", "--field=2", "--skip-bad"}, text + "b\0\nc 2\n"s);
@@ -115,58 +116,60 @@ BOOST_AUTO_TEST_CASE(bad_records_can_be_counted_and_passed_over) {
   BOOST_TEST(std::ranges::count(result.error, '\n') == 8);
 }
 
-BOOST_AUTO_TEST_CASE(packed_input_is_read_whole_or_not_at_all) {
-  for (const std::string packer : {"gzip", "zstd"}) {
-    const std::string first = run_program({packer}, lines(9000)).out;
+BOOST_AUTO_TEST_CASE(truncated_or_damaged_compressed_input_changes_nothing) {
+  for (const std::string compressor : {"gzip", "zstd"}) {
+    const std::string first = run_program({compressor}, lines(9000)).out;
     const std::string both =
-        first + run_program({packer}, "").out + run_program({packer}, lines(9, 9000)).out;
+        first + run_program({compressor}, "").out + run_program({compressor}, lines(9, 9000)).out;
     BOOST_CHECK(ok({"dedup"}, both) == lines(9009));
     ok({"create", "f", "--force"});
     const std::string before = contents_of(here / "f");
     for (const std::size_t size :
          {std::size_t{5}, first.size() / 2, first.size() - 1, both.size() - 1}) {
-      refused({"add", "f", "--skip-bad"}, {"standard input: ", packer, "cut short"},
+      refused({"add", "f", "--skip-bad"}, {"standard input: ", compressor, "cut short"},
               both.substr(0, size));
     }
     std::string wrong_checksum = first;
-    wrong_checksum[first.size() - (packer == "gzip" ? 6 : 2)] ^= 1;
-    refused({"add", "f", "--skip-bad"}, {packer, "damaged"}, wrong_checksum);
-    refused({"add", "f"}, {packer, "damaged"}, first + "stray text\n");
+    wrong_checksum[first.size() - (compressor == "gzip" ? 6 : 2)] ^= 1;
+    refused({"add", "f", "--skip-bad"}, {compressor, "damaged"}, wrong_checksum);
+    refused({"add", "f"}, {compressor, "damaged"}, first + "stray text\n");
     BOOST_CHECK(contents_of(here / "f") == before);
   }
   BOOST_TEST(ok({"dedup"}, "(") == "(\n");
 }
 
-BOOST_AUTO_TEST_CASE(packed_input_is_read_whatever_packed_it) {
-  const auto packed = [&](const words& packer, const std::string& text) {
-    return run_program(packer, text).out;
+BOOST_AUTO_TEST_CASE(compressed_input_may_be_concatenated_padded_and_nested) {
+  const auto compressed = [&](const words& compressor, const std::string& text) {
+    return run_program(compressor, text).out;
   };
-  const std::string gzip = packed({"gzip", "--rsyncable", "-9"}, "a\n");
-  const std::string zstd = packed({"zstd", "--long=31", "--no-check"}, "b\n");
+  const std::string gzip = compressed({"gzip", "--rsyncable", "-9"}, "a\n");
+  const std::string zstd = compressed({"zstd", "--long=31", "--no-check"}, "b\n");
   const std::string zeros(200'000, '\0');
-  const std::string skipped = "\x5f\x2a\x4d\x18\x02\0\0\0c\n"s;
-  for (const std::string& text : {gzip + zeros + zstd + zeros, skipped + gzip + skipped + zstd,
-                                  packed({"zstd"}, gzip + zstd)}) {
+  const std::string skippable_frame = "\x5f\x2a\x4d\x18\x02\0\0\0c\n"s;
+  for (const std::string& text :
+       {gzip + zeros + zstd + zeros, skippable_frame + gzip + skippable_frame + zstd,
+        compressed({"zstd"}, gzip + zstd)}) {
     BOOST_TEST(ok({"dedup"}, text) == "a\nb\n");
   }
   refused({"dedup"}, {"too many times"},
-          packed({"gzip"}, packed({"gzip"}, packed({"gzip"}, gzip))));
+          compressed({"gzip"}, compressed({"gzip"}, compressed({"gzip"}, gzip))));
   refused({"dedup", "--skip-bad"}, {"line 2: zstd data follows"}, "c\n" + zstd);
 }
 
-BOOST_AUTO_TEST_CASE(other_packed_input_is_refused_by_its_name) {
+BOOST_AUTO_TEST_CASE(an_unsupported_format_is_named_in_the_error) {
   set_contents(here / "keys", "a\n");
-  const std::vector<std::pair<words, std::string_view>> packers{{{"xz"}, "xz"},
-                                                                {{"xz", "--format=lzma"}, "lzma"},
-                                                                {{"bzip2"}, "bzip2"},
-                                                                {{"lz4"}, "lz4"},
-                                                                {{"lz4", "-l"}, "lz4"},
-                                                                {{"tar", "-c", "keys"}, "tar"},
-                                                                {{"tar", "-cz", "keys"}, "tar"}};
-  for (const auto& [packer, name] : packers) {
-    const std::string packed = run_program(packer, "a\n").out;
-    refused({"dedup"}, {"standard input: this is ", name}, packed);
-    refused({"dedup", "-z", "--skip-bad"}, {name}, packed);
+  const std::vector<std::pair<words, std::string_view>> compressors{
+      {{"xz"}, "xz"},
+      {{"xz", "--format=lzma"}, "lzma"},
+      {{"bzip2"}, "bzip2"},
+      {{"lz4"}, "lz4"},
+      {{"lz4", "-l"}, "lz4"},
+      {{"tar", "-c", "keys"}, "tar"},
+      {{"tar", "-cz", "keys"}, "tar"}};
+  for (const auto& [compressor, name] : compressors) {
+    const std::string compressed = run_program(compressor, "a\n").out;
+    refused({"dedup"}, {"standard input: this is ", name}, compressed);
+    refused({"dedup", "-z", "--skip-bad"}, {name}, compressed);
   }
   refused({"dedup", "-z"}, {"UTF-16"}, "\xff\xfeh\0"s);
   set_contents(here / "keys.br", "\x8f\x01");
@@ -176,7 +179,7 @@ BOOST_AUTO_TEST_CASE(other_packed_input_is_refused_by_its_name) {
   }
 }
 
-BOOST_AUTO_TEST_CASE(input_of_another_form_is_told_its_cause) {
+BOOST_AUTO_TEST_CASE(nuls_and_padded_keys_are_reported_with_advice) {
   refused({"dedup"}, {"-z"}, "a\0b\0"s);
   refused({"dedup", "--skip-bad"}, {"Parquet"}, "PAR1\x15\0"s);
   ok({"create", "f"});
@@ -203,7 +206,7 @@ BOOST_AUTO_TEST_CASE(ignoring_case_is_recorded_in_the_file) {
   refused({"merge", "out", "s", "exact"}, {"hasher"});
 }
 
-BOOST_AUTO_TEST_CASE(several_filters_are_asked_or_intersected) {
+BOOST_AUTO_TEST_CASE(several_filters_are_queried_or_intersected) {
   for (const std::string name : {"a", "b"}) {
     ok({"create", name, "--kind=blocked", "--capacity=100"});
     ok({"add", name}, name + "\nboth\n");
@@ -217,15 +220,15 @@ BOOST_AUTO_TEST_CASE(several_filters_are_asked_or_intersected) {
   refused({"intersect", "c", "c", "c"}, {"does not intersect"});
 }
 
-BOOST_AUTO_TEST_CASE(a_large_filter_is_checked_and_asked_in_little_memory) {
+BOOST_AUTO_TEST_CASE(a_large_filter_is_verified_and_queried_in_little_memory) {
   ok({"create", "f", "--kind=blocked", "--capacity=100M"});
   ok({"add", "f"}, "a\n");
   const channel in = channel::pipe();
   const channel out = channel::pipe();
-  const process asking = start({"query", "f"}, in.outlet, out.inlet);
+  const process query = start({"query", "f"}, in.outlet, out.inlet);
   in.inlet.write("b\na\n");
   BOOST_TEST(out.outlet.read() == "a\n");
-  BOOST_TEST(asking.peak_memory_bytes() < std::filesystem::file_size(here / "f") / 2);
+  BOOST_TEST(query.peak_memory_bytes() < std::filesystem::file_size(here / "f") / 2);
   std::fstream(here / "f").seekp(100'000'000).put('x');
   refused({"query", "f"}, {"f: ", "checksum"}, "a\n");
 }
@@ -246,18 +249,18 @@ BOOST_AUTO_TEST_CASE(help_the_man_page_and_completion_have_the_options) {
   BOOST_TEST(page.error == "");
   check_has(page.out,
             {"intersect [OPTIONS] OUT IN...", "--checkpoint TIME", "--optimize-for WORD"});
-  const auto completed = [&](const std::string& typed) {
+  const auto completions = [&](const std::string& typed) {
     return run_program(
                {"bash"},
                ok({"help", "--bash"}) + "COMP_WORDS=(bloomery " + typed +
                    "); COMP_CWORD=$((${#COMP_WORDS[@]} - 1)); _bloomery; echo ${COMPREPLY[*]}")
         .out;
   };
-  BOOST_TEST(completed("ded") == "dedup\n");
-  BOOST_TEST(completed("dedup x --che") == "--checkpoint\n");
-  BOOST_TEST(completed("create f --kind co") == "counting compact\n");
-  BOOST_TEST(completed("create f --optimize-for s") == "speed\n");
-  BOOST_TEST(completed("add se") == "\n");
+  BOOST_TEST(completions("ded") == "dedup\n");
+  BOOST_TEST(completions("dedup x --che") == "--checkpoint\n");
+  BOOST_TEST(completions("create f --kind co") == "counting compact\n");
+  BOOST_TEST(completions("create f --optimize-for s") == "speed\n");
+  BOOST_TEST(completions("add se") == "\n");
 }
 
 BOOST_AUTO_TEST_SUITE_END()
