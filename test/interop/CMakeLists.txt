@@ -1,6 +1,6 @@
 bloomery_test(interop contract_test.cpp guava_test.cpp parquet_test.cpp LIBRARIES bloomery::interop)
 
-# Against the real things, which are looked for when the tests run.
+# Tests against the real Guava and DuckDB, which are skipped if those are missing at run time.
 bloomery_test(interop_guava_peer guava_peer_test.cpp LIBRARIES bloomery::interop)
 target_compile_definitions(interop_guava_peer_test PRIVATE
   BLOOMERY_JAVA_SOURCE="${CMAKE_CURRENT_SOURCE_DIR}/GuavaPeer.java")

@@ -1,4 +1,4 @@
-// The real Guava's side of guava_peer_test.cpp.
+// The Java half of guava_peer_test.cpp: builds and reads filters with the real Guava.
 
 import static java.nio.charset.StandardCharsets.UTF_16BE;
 import static java.nio.charset.StandardCharsets.UTF_8;
@@ -17,11 +17,11 @@ import java.util.function.Function;
 import java.util.function.Predicate;
 
 public class GuavaPeer {
-  /** Either "sizes FILE", or "filters DIRECTORY CAPACITY RATE". */
+  /** The arguments are either "sizes FILE", or "filters DIRECTORY CAPACITY RATE". */
   public static void main(String[] arguments) throws IOException {
     Path path = Path.of(arguments[1]);
     if (arguments[0].equals("sizes")) {
-      for (String line : Files.readAllLines(path)) System.out.println(size(line.split(" ")));
+      for (String line : Files.readAllLines(path)) System.out.println(headerFor(line.split(" ")));
       return;
     }
     var trial = new Trial(path, Integer.parseInt(arguments[2]), Double.parseDouble(arguments[3]));
@@ -39,8 +39,8 @@ public class GuavaPeer {
     return out.toByteArray();
   }
 
-  /** The header that a capacity and a rate give. */
-  static String size(String[] target) throws IOException {
+  /** Returns, in hex, the stream header that Guava chooses for a capacity and a rate. */
+  static String headerFor(String[] target) throws IOException {
     try {
       var filter =
           BloomFilter.create(
@@ -53,25 +53,26 @@ public class GuavaPeer {
 
   record Trial(Path directory, int capacity, double rate) {
     /**
-     * For each strategy, builds a filter of the first keys in NAME.keys and reads Bloomery's. It
-     * reports what each put returned, each filter's answer for every key, and the expected rate.
+     * For each strategy, builds a filter of the first `capacity` keys in NAME.keys, and loads the
+     * one that Bloomery saved. Writes Guava's filter, and a report of four lines: what each put
+     * returned, both filters' answers for every key, and the expected false-positive rate.
      */
     <T> void run(String name, Funnel<? super T> funnel, Function<String, T> parse)
         throws IOException {
       List<T> keys = Files.readAllLines(file(name, "keys")).stream().map(parse).toList();
       for (byte strategy = 0; strategy < 2; strategy++) {
-        // Reading is the one public way to a filter of the old strategy.
+        // readFrom is the only public way to get a filter of the older strategy.
         byte[] empty = stream(BloomFilter.create(funnel, capacity, rate));
         empty[0] = strategy;
         BloomFilter<T> built = BloomFilter.readFrom(new ByteArrayInputStream(empty), funnel);
-        byte[] ours = Files.readAllBytes(file(name + strategy, "bloomery"));
-        BloomFilter<T> read = BloomFilter.readFrom(new ByteArrayInputStream(ours), funnel);
+        byte[] saved = Files.readAllBytes(file(name + strategy, "bloomery"));
+        BloomFilter<T> loaded = BloomFilter.readFrom(new ByteArrayInputStream(saved), funnel);
         Files.write(
             file(name + strategy, "report"),
             List.of(
                 digits(keys.subList(0, capacity), built::put),
                 digits(keys, built::mightContain),
-                digits(keys, read::mightContain),
+                digits(keys, loaded::mightContain),
                 Double.toString(built.expectedFpp())));
         Files.write(file(name + strategy, "guava"), stream(built));
       }

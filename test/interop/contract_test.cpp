@@ -1,4 +1,4 @@
-// What holds for a filter of either format.
+// Tests what `guava_filter` and `parquet_filter` both guarantee.
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
@@ -25,70 +25,71 @@ namespace {
 using formats = std::tuple<guava_filter<std::uint64_t>, parquet_filter<std::uint64_t>>;
 
 template <detail::interop::interop_filter Filter>
-Filter holding(const std::vector<std::uint64_t>& keys, std::uint64_t capacity = 1000) {
+Filter filter_with(const std::vector<std::uint64_t>& keys, std::uint64_t capacity = 1000) {
   Filter filter(capacity, 0.01);
   filter.insert_many(keys);
   return filter;
 }
 
-/// Keys repeat, some within one chunk, and their count is no multiple of a chunk or tile.
+/// Checks that batch calls give the same answers and bits as a loop over single keys. Keys repeat,
+/// some within one chunk, and their count is no multiple of the chunk size.
 template <detail::interop::interop_filter Filter>
-void check_batches_mean_the_loop(const Filter& empty) {
+void check_batches_match_single_keys(const Filter& empty) {
   std::vector<std::uint64_t> keys = random_keys(2501);
-  for (std::size_t at = 0; at < 1200; ++at) keys[2 * at + 1] = keys[at];
+  for (std::size_t i = 0; i < 1200; ++i) keys[2 * i + 1] = keys[i];
   const std::vector<std::uint64_t> queries = random_keys(5003);
-  const auto flags = std::make_unique<bool[]>(keys.size());
+  const auto was_new = std::make_unique<bool[]>(keys.size());
   Filter single = empty;
-  Filter answering = empty;
-  Filter silent = empty;
-  answering.insert_many(keys, std::span(flags.get(), keys.size()));
-  silent.insert_many(keys);
-  const boost::dynamic_bitset<> found = silent.may_contain_many(queries);
+  Filter with_answers = empty;
+  Filter without_answers = empty;
+  with_answers.insert_many(keys, std::span(was_new.get(), keys.size()));
+  without_answers.insert_many(keys);
+  const boost::dynamic_bitset<> present = without_answers.may_contain_many(queries);
 
   std::size_t differences = 0;
-  for (std::size_t at = 0; at < keys.size(); ++at) {
-    if (single.insert(keys[at]) != flags[at]) ++differences;
+  for (std::size_t i = 0; i < keys.size(); ++i) {
+    if (single.insert(keys[i]) != was_new[i]) ++differences;
   }
-  for (std::size_t at = 0; at < queries.size(); ++at) {
-    if (single.may_contain(queries[at]) != found[at]) ++differences;
+  for (std::size_t i = 0; i < queries.size(); ++i) {
+    if (single.may_contain(queries[i]) != present[i]) ++differences;
   }
   BOOST_TEST(differences == 0U);
-  BOOST_CHECK(answering == single);
-  BOOST_CHECK(silent == single);
-  BOOST_CHECK(silent.may_contain_many(keys).all());
+  BOOST_CHECK(with_answers == single);
+  BOOST_CHECK(without_answers == single);
+  BOOST_CHECK(without_answers.may_contain_many(keys).all());
 }
 
 BOOST_AUTO_TEST_SUITE(contract)
 
-BOOST_AUTO_TEST_CASE_TEMPLATE(a_filter_without_cells_merges_with_any, Filter, formats) {
-  const auto other = holding<Filter>(random_keys(100), 5000);
-  Filter sum;
-  sum.merge(other);
-  sum.merge(Filter());
-  BOOST_CHECK(sum == other);
+BOOST_AUTO_TEST_CASE_TEMPLATE(an_unallocated_filter_merges_with_any, Filter, formats) {
+  const auto other = filter_with<Filter>(random_keys(100), 5000);
+  Filter merged;
+  merged.merge(other);
+  merged.merge(Filter());
+  BOOST_CHECK(merged == other);
 }
 
-BOOST_AUTO_TEST_CASE(batches_mean_the_loop_under_every_kernel) {
-  const std::string_view before = kernel_name();
+BOOST_AUTO_TEST_CASE(batches_match_single_keys_under_every_kernel) {
+  const std::string_view original_kernel = kernel_name();
   for (const std::string_view name : supported_kernels()) {
     BOOST_TEST_MESSAGE("kernel " << name);
     use_kernel(name);
-    // One block, an odd count of them, and enough to be prefetched.
+    // One block, an odd number of blocks, and a filter so large that batches prefetch.
     for (const std::uint64_t cells : {256U, 256U * 61, 256U * 40'001}) {
-      check_batches_mean_the_loop(parquet_filter<std::uint64_t>(geometry{.cells = cells}));
+      check_batches_match_single_keys(parquet_filter<std::uint64_t>(geometry{.cells = cells}));
       for (const std::uint32_t probes : {1U, 7U, 255U}) {
         for (const guava_strategy strategy :
              {guava_strategy::murmur128_mitz_32, guava_strategy::murmur128_mitz_64}) {
-          check_batches_mean_the_loop(guava_filter<std::uint64_t>({cells, probes}, strategy));
+          check_batches_match_single_keys(guava_filter<std::uint64_t>({cells, probes}, strategy));
         }
       }
     }
   }
-  use_kernel(before);
+  use_kernel(original_kernel);
 }
 
 BOOST_AUTO_TEST_CASE_TEMPLATE(files_streams_and_spans_hold_the_same_bytes, Filter, formats) {
-  const auto filter = holding<Filter>(random_keys(1000), 500'000);  // Several pieces long.
+  const auto filter = filter_with<Filter>(random_keys(1000), 500'000);  // Many I/O buffers long.
   const std::string bytes = saved(filter);
   BOOST_TEST(saved_size(filter) == bytes.size());
 
@@ -98,20 +99,20 @@ BOOST_AUTO_TEST_CASE_TEMPLATE(files_streams_and_spans_hold_the_same_bytes, Filte
   BOOST_CHECK(load<Filter>(directory / "filter") == filter);
 
   std::string buffer(bytes.size(), '?');
-  const std::span<std::byte> room = std::as_writable_bytes(std::span(buffer));
-  check_throws<std::length_error>([&] { return save(filter, room.subspan(1)); }, {"room"});
+  const std::span<std::byte> destination = std::as_writable_bytes(std::span(buffer));
+  check_throws<std::length_error>([&] { return save(filter, destination.subspan(1)); }, {"room"});
   BOOST_TEST(buffer.find_first_not_of('?') == std::string::npos);
-  BOOST_TEST(save(filter, room) == bytes.size());
+  BOOST_TEST(save(filter, destination) == bytes.size());
   BOOST_CHECK(buffer == bytes);
-  BOOST_CHECK(load<Filter>(room) == filter);
+  BOOST_CHECK(load<Filter>(destination) == filter);
 
   check_throws<std::system_error>([&] { save(Filter(), directory / "filter", if_exists::refuse); });
   check_throws<std::system_error>([&] { return load<Filter>(directory / "none"); }, {"none"});
 }
 
 BOOST_AUTO_TEST_CASE_TEMPLATE(filters_follow_one_another_in_a_stream, Filter, formats) {
-  const auto first = holding<Filter>({1, 2, 3});
-  const auto second = holding<Filter>({4}, 10);
+  const auto first = filter_with<Filter>({1, 2, 3});
+  const auto second = filter_with<Filter>({4}, 10);
   std::istringstream in(saved(first) + saved(second) + "!");
   BOOST_CHECK(load<Filter>(in) == first);
   BOOST_CHECK(load<Filter>(in) == second);
@@ -119,33 +120,33 @@ BOOST_AUTO_TEST_CASE_TEMPLATE(filters_follow_one_another_in_a_stream, Filter, fo
 }
 
 BOOST_AUTO_TEST_CASE_TEMPLATE(only_an_offset_allows_other_data, Filter, formats) {
-  const auto filter = holding<Filter>({1, 2, 3});
+  const auto filter = filter_with<Filter>({1, 2, 3});
   const std::string data = "odd" + saved(filter) + "rest";
   const scratch_directory directory;
   set_contents(directory / "data", data);
   BOOST_CHECK(load<Filter>(bytes_of(data), at_offset{3}) == filter);
   BOOST_CHECK(load<Filter>(directory / "data", at_offset{3}) == filter);
   check_throws<format_error>([&] { return load<Filter>(bytes_of(data).subspan(3)); }, {"too long"});
-  for (const std::uint64_t past : {data.size(), data.size() + 1, ~std::size_t{0}}) {
-    check_throws<format_error>([&] { return load<Filter>(directory / "data", at_offset{past}); });
+  for (const std::uint64_t offset : {data.size(), data.size() + 1, ~std::size_t{0}}) {
+    check_throws<format_error>([&] { return load<Filter>(directory / "data", at_offset{offset}); });
   }
 }
 
 BOOST_AUTO_TEST_CASE_TEMPLATE(every_truncation_is_refused, Filter, formats) {
-  const std::string bytes = saved(holding<Filter>({1, 2, 3}, 40));
+  const std::string bytes = saved(filter_with<Filter>({1, 2, 3}, 40));
   for (std::size_t size = 0; size < bytes.size(); ++size) {
     check_refused<Filter>(bytes.substr(0, size), "cut short");
   }
 }
 
-// With no checksum, some damage is another valid filter. It must then be safe to use.
+// With no checksum, some damage gives another valid filter, which must then be safe to use.
 BOOST_AUTO_TEST_CASE_TEMPLATE(a_damaged_header_is_refused_or_usable, Filter, formats) {
-  const auto filter = holding<Filter>({1, 2, 3}, 40);
+  const auto filter = filter_with<Filter>({1, 2, 3}, 40);
   const std::string bytes = saved(filter);
-  for (std::size_t at = 0; at < bytes.size() - filter.size_bytes(); ++at) {
+  for (std::size_t i = 0; i < bytes.size() - filter.size_bytes(); ++i) {
     for (int value = 0; value < 256; ++value) {
       std::string damaged = bytes;
-      damaged[at] = static_cast<char>(value);
+      damaged[i] = static_cast<char>(value);
       std::istringstream in(damaged);
       try {
         auto loaded = load<Filter>(in);
@@ -171,10 +172,10 @@ BOOST_AUTO_TEST_CASE(each_format_refuses_the_others) {
 }
 
 BOOST_AUTO_TEST_CASE_TEMPLATE(merge_is_the_filter_of_both_sets, Filter, formats) {
-  const auto first = holding<Filter>(random_keys(600));
-  auto both = holding<Filter>(random_keys(600, 400));
+  const auto first = filter_with<Filter>(random_keys(600));
+  auto both = filter_with<Filter>(random_keys(600, 400));
   both.merge(first);
-  BOOST_CHECK(both == holding<Filter>(random_keys(1000)));
+  BOOST_CHECK(both == filter_with<Filter>(random_keys(1000)));
   BOOST_TEST(std::abs(both.estimated_size() - 1000) < 40);
   both.intersect(first);
   BOOST_CHECK(both == first);
@@ -184,11 +185,12 @@ BOOST_AUTO_TEST_CASE_TEMPLATE(merge_is_the_filter_of_both_sets, Filter, formats)
 BOOST_AUTO_TEST_CASE_TEMPLATE(the_estimated_rate_is_the_measured_one, Filter, formats) {
   constexpr std::size_t queries = 200'000;
   for (const std::size_t count : {50'000U, 150'000U}) {  // At capacity, and overfull.
-    const auto filter = holding<Filter>(sequential_keys(count), 50'000);
-    const std::size_t wrong = filter.may_contain_many(sequential_keys(queries, absent)).count();
+    const auto filter = filter_with<Filter>(sequential_keys(count), 50'000);
+    const std::size_t false_positives =
+        filter.may_contain_many(sequential_keys(queries, absent)).count();
     const double expected = queries * filter.estimated_error_rate();
     // Four standard deviations of the count, and 3% for how one filter differs from the mean.
-    BOOST_TEST(std::abs(static_cast<double>(wrong) - expected) <
+    BOOST_TEST(std::abs(static_cast<double>(false_positives) - expected) <
                4 * std::sqrt(expected) + 0.03 * expected);
   }
 }
@@ -204,20 +206,20 @@ BOOST_AUTO_TEST_CASE_TEMPLATE(bad_parameters_are_named, Filter, formats) {
   check_throws<std::length_error>([] { return Filter(geometry{1ULL << 37, 8}); }, {"limit"});
 }
 
-BOOST_AUTO_TEST_CASE_TEMPLATE(a_seed_is_never_dropped, Filter, formats) {
+BOOST_AUTO_TEST_CASE_TEMPLATE(a_seed_is_refused_and_not_ignored, Filter, formats) {
   static_assert(!std::is_constructible_v<Filter, std::uint64_t, double, seed>);
   static_assert(!std::is_constructible_v<Filter, geometry, seed>);
   check_throws<std::invalid_argument>([] { return typename Filter::hasher{}(1, seed{42}); },
                                       {"seed", "42"});
 }
 
-BOOST_AUTO_TEST_CASE_TEMPLATE(a_filter_without_cells_is_empty_and_usable, Filter, formats) {
+BOOST_AUTO_TEST_CASE_TEMPLATE(an_unallocated_filter_is_empty_and_usable, Filter, formats) {
   static_assert(std::regular<Filter> && std::is_nothrow_move_constructible_v<Filter>);
   Filter filter;
   BOOST_CHECK(filter.may_contain_many({1, 2}).none());
   BOOST_CHECK(saved(filter) == saved(Filter(default_capacity, default_error_rate)));
   filter.insert_many({1, 2});
-  BOOST_CHECK(filter == holding<Filter>({1, 2}, default_capacity));
+  BOOST_CHECK(filter == filter_with<Filter>({1, 2}, default_capacity));
 }
 
 BOOST_AUTO_TEST_SUITE_END()

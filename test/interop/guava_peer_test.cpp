@@ -1,4 +1,4 @@
-// Against the real Guava, in both directions.
+// Tests `guava_filter` in both directions against the real Guava, which GuavaPeer.java runs.
 #include <array>
 #include <cmath>
 #include <concepts>
@@ -28,7 +28,7 @@ constexpr std::size_t capacity = 10'000;
 constexpr std::size_t key_count = 30'000;
 constexpr double rate = 0.03;
 
-/// Each is what GuavaPeer.java parses.
+/// Returns a key as the line of text that GuavaPeer.java parses.
 std::string line_of(std::integral auto key) { return std::to_string(key); }
 std::string line_of(const std::string& key) { return to_hex(key); }
 std::string line_of(const std::u16string& key) {
@@ -37,14 +37,14 @@ std::string line_of(const std::u16string& key) {
   return line;
 }
 
-/// Up to 40 pieces, so that every length of Murmur3's tail comes up, and the empty key too.
+/// Returns keys of 0 to 40 random `pieces`, so that every length of Murmur3's tail occurs.
 template <class String>
 std::vector<String> strings_from(const std::vector<String>& pieces) {
   std::vector<String> keys(key_count);
   std::uint64_t draws = 0;
-  for (std::size_t at = 0; at < keys.size(); ++at) {
-    for (std::size_t left = at % 41; left != 0; --left) {
-      keys[at] += pieces[random_key(++draws) % pieces.size()];
+  for (std::size_t i = 0; i < keys.size(); ++i) {
+    for (std::size_t remaining = i % 41; remaining != 0; --remaining) {
+      keys[i] += pieces[random_key(++draws) % pieces.size()];
     }
   }
   return keys;
@@ -63,8 +63,9 @@ std::string digits_of(std::span<const bool> answers) {
   return digits;
 }
 
-/// One run of Java serves every funnel, so each leaves its checks for afterwards.
-class trial {
+/// Compares Bloomery with Guava for several funnels in one run of Java. `add` writes a funnel's
+/// keys and filters, and queues its checks; `run` starts Java, and then runs them.
+class comparison {
  public:
   template <detail::interop::guava_key Key>
   void add(const std::string& funnel, const std::vector<Key>& keys) {
@@ -72,49 +73,51 @@ class trial {
     for (const Key& key : keys) lines += line_of(key) + '\n';
     set_contents(directory_ / (funnel + ".keys"), lines);
     for (const int strategy : {0, 1}) {
-      const std::string stem = directory_ / (funnel + std::to_string(strategy));
-      guava_filter<Key> ours(guava_filter<Key>::plan(capacity, rate),
-                             static_cast<guava_strategy>(strategy));
+      const std::string path_prefix = directory_ / (funnel + std::to_string(strategy));
+      guava_filter<Key> filter(guava_filter<Key>::plan(capacity, rate),
+                               static_cast<guava_strategy>(strategy));
       std::array<bool, capacity> was_new{};
-      ours.insert_many(std::span(keys).first(capacity), was_new);
-      save(ours, stem + ".bloomery");
-      checks_.emplace_back([=] { check(stem, keys, digits_of(was_new)); });
+      filter.insert_many(std::span(keys).first(capacity), was_new);
+      save(filter, path_prefix + ".bloomery");
+      checks_.emplace_back([=] { check(path_prefix, keys, digits_of(was_new)); });
     }
   }
 
   void run() const {
     guava_output({BLOOMERY_JAVA_SOURCE, "filters", directory_.path(), detail::text(capacity),
                   detail::text(rate)});
-    for (const std::function<void()>& each : checks_) each();
+    for (const std::function<void()>& queued : checks_) queued();
   }
 
  private:
   template <detail::interop::guava_key Key>
-  static void check(const std::string& stem, const std::vector<Key>& keys,
+  static void check(const std::string& path_prefix, const std::vector<Key>& keys,
                     const std::string& was_new) {
-    BOOST_TEST_INFO_SCOPE(stem);
-    std::istringstream report(contents_of(stem + ".report"));
+    BOOST_TEST_INFO_SCOPE(path_prefix);
+    std::istringstream report(contents_of(path_prefix + ".report"));
     std::string put_results;
-    std::string answers_from_theirs;
-    std::string answers_from_ours;
+    std::string guava_filter_answers;
+    std::string bloomery_filter_answers;
     double expected_fpp = 0;
-    report >> put_results >> answers_from_theirs >> answers_from_ours >> expected_fpp;
+    report >> put_results >> guava_filter_answers >> bloomery_filter_answers >> expected_fpp;
 
-    const auto theirs = load<guava_filter<Key>>(stem + ".guava");
+    const auto from_guava = load<guava_filter<Key>>(path_prefix + ".guava");
     std::array<bool, key_count> answers{};
-    theirs.may_contain_many(keys, answers);
-    BOOST_CHECK(contents_of(stem + ".bloomery") == contents_of(stem + ".guava"));
-    BOOST_CHECK(digits_of(answers) == answers_from_theirs);
-    BOOST_CHECK(digits_of(answers) == answers_from_ours);
-    BOOST_TEST(answers_from_ours.find('0') >= capacity);
+    from_guava.may_contain_many(keys, answers);
+    BOOST_CHECK(contents_of(path_prefix + ".bloomery") == contents_of(path_prefix + ".guava"));
+    BOOST_CHECK(digits_of(answers) == guava_filter_answers);
+    BOOST_CHECK(digits_of(answers) == bloomery_filter_answers);
+    BOOST_TEST(bloomery_filter_answers.find('0') >= capacity);
     BOOST_CHECK(was_new == put_results);
-    BOOST_TEST(theirs.estimated_error_rate() == expected_fpp, boost::test_tools::tolerance(1e-9));
+    BOOST_TEST(from_guava.estimated_error_rate() == expected_fpp,
+               boost::test_tools::tolerance(1e-9));
   }
 
   scratch_directory directory_;
   std::vector<std::function<void()>> checks_;
 };
 
+/// Returns, in hex, the stream header for a capacity and a rate, or "refused".
 std::string header_for(std::uint64_t keys, double error_rate) {
   try {
     return to_hex(saved(guava_filter<std::int64_t>(keys, error_rate)).substr(0, 6));
@@ -124,24 +127,24 @@ std::string header_for(std::uint64_t keys, double error_rate) {
 }
 
 BOOST_AUTO_TEST_CASE(bytes_and_answers_equal_guavas) {
-  need_peer(missing_for_guava());
+  skip_if_missing(missing_for_guava());
   std::vector<std::string> every_byte(256);
-  for (std::size_t at = 0; at < every_byte.size(); ++at) every_byte[at] += static_cast<char>(at);
-  trial both;
-  both.add("string",
-           strings_from<std::string>({"a", "Z", " ", {'\0'}, "\u00e9", "\u20ac", "\U0001f33c"}));
-  both.add("chars", strings_from<std::u16string>({u"a", u"\u00e9", u"\u20ac", u"\U0001f33c"}));
-  both.add("bytes", strings_from(every_byte));
-  both.add("int", integers<std::int32_t>());
-  both.add("long", integers<std::int64_t>());
-  both.run();
+  for (std::size_t i = 0; i < every_byte.size(); ++i) every_byte[i] += static_cast<char>(i);
+  comparison funnels;
+  funnels.add("string",
+              strings_from<std::string>({"a", "Z", " ", {'\0'}, "\u00e9", "\u20ac", "\U0001f33c"}));
+  funnels.add("chars", strings_from<std::u16string>({u"a", u"\u00e9", u"\u20ac", u"\U0001f33c"}));
+  funnels.add("bytes", strings_from(every_byte));
+  funnels.add("int", integers<std::int32_t>());
+  funnels.add("long", integers<std::int64_t>());
+  funnels.run();
 }
 
 BOOST_AUTO_TEST_CASE(sizing_equals_guavas) {
-  need_peer(missing_for_guava());
+  skip_if_missing(missing_for_guava());
   std::vector<std::pair<std::uint64_t, double>> targets;
-  for (const double each : {0.99, 0.7, 0.5, 0.1, 0.03, 0.01, 1e-3, 1e-9, 1e-76, 1e-77}) {
-    for (std::uint64_t keys = 1; keys <= 20; ++keys) targets.emplace_back(keys, each);
+  for (const double target_rate : {0.99, 0.7, 0.5, 0.1, 0.03, 0.01, 1e-3, 1e-9, 1e-76, 1e-77}) {
+    for (std::uint64_t keys = 1; keys <= 20; ++keys) targets.emplace_back(keys, target_rate);
   }
   const auto fraction = [](std::uint64_t draw) {
     return std::ldexp(static_cast<double>(random_key(draw)), -64);
@@ -151,16 +154,16 @@ BOOST_AUTO_TEST_CASE(sizing_equals_guavas) {
   }
   std::ostringstream lines;
   lines << std::setprecision(std::numeric_limits<double>::max_digits10);
-  for (const auto& [keys, each] : targets) lines << keys << ' ' << each << '\n';
+  for (const auto& [keys, target_rate] : targets) lines << keys << ' ' << target_rate << '\n';
   const scratch_directory directory;
   set_contents(directory / "targets", lines.str());
 
   std::istringstream headers(guava_output({BLOOMERY_JAVA_SOURCE, "sizes", directory / "targets"}));
-  for (const auto& [keys, each] : targets) {
-    std::string theirs;
-    headers >> theirs;
-    BOOST_TEST_INFO(keys << " keys at " << each);
-    BOOST_TEST(header_for(keys, each) == theirs);
+  for (const auto& [keys, target_rate] : targets) {
+    std::string guava_header;
+    headers >> guava_header;
+    BOOST_TEST_INFO(keys << " keys at " << target_rate);
+    BOOST_TEST(header_for(keys, target_rate) == guava_header);
   }
 }
 

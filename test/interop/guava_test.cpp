@@ -1,4 +1,4 @@
-// Guava's format against stored vectors, which came from Guava 31.1.
+// Tests `guava_filter` against streams that Guava 31.1 wrote. It needs no Java.
 #include "bloomery/interop/guava.hpp"
 
 #include <concepts>
@@ -17,6 +17,7 @@ namespace bloomery::test {
 namespace {
 
 constexpr guava_strategy old_strategy = guava_strategy::murmur128_mitz_32;
+// The streams of a filter for 10 keys at 1% that holds "hello", in each strategy.
 const std::string hello = "01 07 00000002 0010000009000004 8000004000002000";
 const std::string old_hello = "00 07 00000002 0030000001800002 0000001000004000";
 
@@ -25,8 +26,9 @@ static_assert(detail::interop::guava_key<std::vector<std::byte>> &&
 static_assert(!detail::interop::guava_key<short> && !detail::interop::guava_key<double> &&
               !detail::interop::guava_key<std::pair<int, int>>);
 
-template <detail::interop::guava_key Key, class Given>
-void check_stream(const Given& key, const std::string& expected) {
+/// Checks that a filter of only `key` saves as the hex stream `expected`, and loads from it.
+template <detail::interop::guava_key Key, class Argument>
+void check_stream(const Argument& key, const std::string& expected) {
   guava_filter<Key> filter(10, 0.01);
   filter.insert(key);
   BOOST_TEST(to_hex(saved(filter)) == to_hex(from_hex(expected)));
@@ -65,9 +67,9 @@ BOOST_AUTO_TEST_CASE(the_old_strategy_is_read_built_and_kept) {
   BOOST_CHECK(loaded.strategy() == old_strategy);
   BOOST_CHECK(loaded.may_contain("hello"));
 
-  const guava_filter<std::string> taken = std::move(loaded);
+  const guava_filter<std::string> moved_to = std::move(loaded);
   loaded.insert("hello");  // NOLINT(bugprone-use-after-move): it starts again, empty.
-  BOOST_CHECK(loaded == taken);
+  BOOST_CHECK(loaded == moved_to);
   BOOST_CHECK(saved(loaded) == from_hex(old_hello));
 }
 
@@ -97,24 +99,24 @@ BOOST_AUTO_TEST_CASE(sizing_is_guavas) {
 }
 
 BOOST_AUTO_TEST_CASE(cells_are_exact_remainders_at_every_size) {
-  constexpr std::uint64_t top = (std::uint64_t{1} << 63) - 1;
+  constexpr std::uint64_t max_hash = (std::uint64_t{1} << 63) - 1;
   std::vector<std::uint64_t> word_counts = {(1U << 31) - 1};
   for (unsigned bits = 0; bits < 31; ++bits) {
     const std::uint64_t power = std::uint64_t{1} << bits;
     word_counts.insert(word_counts.end(), {power, power + 1, power + random_key(bits) % power});
   }
-  std::size_t wrong = 0;
+  std::size_t mismatches = 0;
   for (const std::uint64_t words : word_counts) {
     const std::uint64_t cells = words * word_bits;
-    const detail::interop::guava_layout walk(geometry{.cells = cells, .probes = 1});
+    const detail::interop::guava_layout layout(geometry{.cells = cells, .probes = 1});
     std::vector<std::uint64_t> values = random_keys(1000);
-    const std::uint64_t last_multiple = top - top % cells;
-    values.insert(values.end(), {0, cells - 1, cells, last_multiple - 1, last_multiple, top});
+    const std::uint64_t last_multiple = max_hash - max_hash % cells;
+    values.insert(values.end(), {0, cells - 1, cells, last_multiple - 1, last_multiple, max_hash});
     for (const std::uint64_t value : values) {
-      if (walk.cell_of({.low = value, .high = 0}, 0) != (value & top) % cells) ++wrong;
+      if (layout.cell_of({.low = value, .high = 0}, 0) != (value & max_hash) % cells) ++mismatches;
     }
   }
-  BOOST_TEST(wrong == 0U);
+  BOOST_TEST(mismatches == 0U);
 }
 
 BOOST_AUTO_TEST_CASE(bad_headers_are_refused) {

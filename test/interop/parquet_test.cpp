@@ -1,4 +1,4 @@
-// Parquet's format against stored vectors and the specification's figures.
+// Tests `parquet_filter` against stored bytes, and the specification's false-positive rates.
 #include "bloomery/interop/parquet.hpp"
 
 #include <array>
@@ -18,6 +18,7 @@ namespace {
 
 using string_filter = parquet_filter<std::string>;
 
+// In hex: the header's algorithm, hash and compression, and a block that holds only "hello".
 const std::string unions = "1c1c0000 1c1c0000 1c1c0000";
 const std::string hello_block =
     "00001000 00020000 00040000 80000000 00020000 00000080 00000010 00000008";
@@ -33,9 +34,9 @@ std::uint64_t hash_of(const Key& key) {
 }
 
 std::string repeated(const std::string& text, int times) {
-  std::string all;
-  while (times-- != 0) all += text;
-  return all;
+  std::string result;
+  while (times-- != 0) result += text;
+  return result;
 }
 
 BOOST_AUTO_TEST_SUITE(parquet)
@@ -92,9 +93,9 @@ BOOST_AUTO_TEST_CASE(a_lookup_finds_either_zero) {
   }
 }
 
-using reals = std::tuple<float, double>;
+using float_types = std::tuple<float, double>;
 
-BOOST_AUTO_TEST_CASE_TEMPLATE(any_nan_may_be_present, Number, reals) {
+BOOST_AUTO_TEST_CASE_TEMPLATE(any_nan_may_be_present, Number, float_types) {
   using bits = std::conditional_t<sizeof(Number) == 8, std::uint64_t, std::uint32_t>;
   constexpr Number nan = std::numeric_limits<Number>::quiet_NaN();
   const auto with_payload = std::bit_cast<Number>(std::bit_cast<bits>(nan) | 12345U);
@@ -107,13 +108,13 @@ BOOST_AUTO_TEST_CASE_TEMPLATE(any_nan_may_be_present, Number, reals) {
           .to_ulong() == 0b0101U);
   parquet_filter<bits> by_bits(filter.shape());
   by_bits.insert(std::bit_cast<bits>(-nan));
-  BOOST_CHECK(saved(filter) == saved(by_bits));  // What any other writer sets.
+  BOOST_CHECK(saved(filter) == saved(by_bits));  // The bits that any other writer sets.
 
   for (const std::uint64_t number : random_keys(1000)) {
     const auto key = std::bit_cast<Number>(static_cast<bits>(number));
-    const auto undone = detail::interop::parquet_hasher::number_of<Number>(filter.digest_of(key));
-    BOOST_REQUIRE(undone);
-    BOOST_REQUIRE(std::bit_cast<bits>(*undone) == std::bit_cast<bits>(key));
+    const auto inverted = detail::interop::parquet_hasher::invert<Number>(filter.digest_of(key));
+    BOOST_REQUIRE(inverted);
+    BOOST_REQUIRE(std::bit_cast<bits>(*inverted) == std::bit_cast<bits>(key));
   }
 }
 
@@ -131,8 +132,8 @@ BOOST_AUTO_TEST_CASE(the_model_gives_the_specifications_figures) {
              boost::test_tools::tolerance(1e-3));
 }
 
-BOOST_AUTO_TEST_CASE(sizing_is_the_least_power_of_two_that_meets_the_rate) {
-  // 13,400 keys at 1% are where the usual formula takes 16 KiB and gives 1.4%.
+BOOST_AUTO_TEST_CASE(sizing_is_the_smallest_power_of_two_that_meets_the_rate) {
+  // For 13,400 keys at 1%, other writers' formula chooses 16 KiB, which gives 1.4%.
   for (const std::uint64_t capacity : {1U, 10U, 100U, 12'400U, 13'400U}) {
     for (const double rate : {0.1, 0.01, 1e-4, 1e-7}) {
       parquet_filter<std::uint64_t> filter(capacity, rate);
@@ -150,7 +151,7 @@ BOOST_AUTO_TEST_CASE(sizing_is_the_least_power_of_two_that_meets_the_rate) {
   check_throws<std::length_error>([] { return string_filter(110'000'000, 0.01); }, {"128 MiB"});
 }
 
-BOOST_AUTO_TEST_CASE(any_valid_thrift_spelling_is_read) {
+BOOST_AUTO_TEST_CASE(any_valid_thrift_encoding_is_read) {
   const std::string unknown_fields =
       "11 12 13ff 1401 15ff01 16ffffffffffffffffff01 170000000000000000 1803616263"  // scalars
       "1921 0102  1af510" +
@@ -176,7 +177,7 @@ BOOST_AUTO_TEST_CASE(bad_headers_are_refused) {
   check("1542" + unions, "size is 33");
   check("158080808010" + unions, "size is 2147483648");
   check("15c0ffffff0f" + unions, "cut short");
-  check("15ffffffffffffffffff02" + unions, "past 64 bits");
+  check("15ffffffffffffffffff02" + unions, "more than 64 bits");
   check("1640" + unions, "size has the wrong Thrift type");
   check("1540 1c2c0000 1c1c0000 1c1c0000", "algorithm is member 2");
   check("1540 1c1c0000 1c2c0000 1c1c0000", "hash is member 2");
@@ -186,8 +187,8 @@ BOOST_AUTO_TEST_CASE(bad_headers_are_refused) {
   check("2c1c0000 1c1c0000 1c1c0000", "no size");
   check("1540" + unions + "1e", "unknown type 14");
   check("1540" + unions + "01808004", "field id 32768");
-  check("1540" + unions + repeated("1c", 100'000), "past 1024 bytes");
-  check("1540" + unions + "19f1ffffffff0f" + repeated("01", 2000), "past 1024 bytes");
+  check("1540" + unions + repeated("1c", 100'000), "longer than 1024 bytes");
+  check("1540" + unions + "19f1ffffffff0f" + repeated("01", 2000), "longer than 1024 bytes");
   check(repeated("00", 12), "does not begin with a Thrift header");
   check("00040000 00000000 00000000", "obsolete Murmur3");
   check("20000000 00000000 00000000", "obsolete Murmur3");

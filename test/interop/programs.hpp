@@ -1,4 +1,4 @@
-// Finds and runs the other implementations, for the tests and the benchmark.
+// Finds and runs the peer implementations, Guava and DuckDB, for the tests and the benchmark.
 #pragma once
 
 #include <array>
@@ -14,18 +14,18 @@
 
 namespace bloomery::test {
 
-/// What the command prints. Throws `std::runtime_error` if it fails.
+/// Runs `command`, and returns its standard output. Throws `std::runtime_error` if it fails.
 inline std::string output_of(const std::vector<std::string>& command) {
   std::string line;
-  for (const std::string& each : command) {
-    line += '\'' + boost::replace_all_copy(each, "'", "'\\''") + "' ";
+  for (const std::string& argument : command) {
+    line += '\'' + boost::replace_all_copy(argument, "'", "'\\''") + "' ";
   }
   std::FILE* const pipe = ::popen(line.c_str(), "r");
   if (pipe == nullptr) throw std::runtime_error("cannot start " + line);
   std::string output;
-  std::array<char, 4096> piece{};
-  while (const std::size_t count = std::fread(piece.data(), 1, piece.size(), pipe)) {
-    output.append(piece.data(), count);
+  std::array<char, 4096> buffer{};
+  while (const std::size_t count = std::fread(buffer.data(), 1, buffer.size(), pipe)) {
+    output.append(buffer.data(), count);
   }
   if (::pclose(pipe) != 0) throw std::runtime_error(line + "failed: " + output);
   return output;
@@ -35,21 +35,21 @@ inline bool is_on_path(const std::string& program) {
   return !output_of({"/bin/sh", "-c", "command -v \"$0\" || :", program}).empty();
 }
 
-/// Where GUAVA_JAR says, or else where Debian or Fedora put it.
+/// Returns the path of Guava's jar: GUAVA_JAR, or else where Fedora or Debian installs it.
 inline std::filesystem::path guava_jar() {
-  if (const char* const named = std::getenv("GUAVA_JAR")) return named;
+  if (const char* const from_environment = std::getenv("GUAVA_JAR")) return from_environment;
   const std::filesystem::path fedora = "/usr/share/java/guava/guava.jar";
   return exists(fedora) ? fedora : "/usr/share/java/guava.jar";
 }
 
-/// Why `guava_output` cannot run here, if so.
+/// Returns why Guava cannot be run on this machine, or no value if it can.
 inline std::optional<std::string> missing_for_guava() {
   if (!is_on_path("java") || !is_on_path("javac")) return "no JDK (java and javac) is on PATH";
   if (!exists(guava_jar())) return guava_jar().string() + " is missing; GUAVA_JAR names another";
   return std::nullopt;
 }
 
-/// Runs `java` with Guava on its class path.
+/// Runs `java` with Guava on its class path, and returns its standard output.
 inline std::string guava_output(std::vector<std::string> arguments) {
   arguments.insert(arguments.begin(), {"java", "-cp", guava_jar().string()});
   return output_of(arguments);

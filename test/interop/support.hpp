@@ -1,4 +1,4 @@
-// What the tests of both formats share.
+// Helpers for the tests of both the Guava and the Parquet format.
 #pragma once
 
 #include <cstdlib>
@@ -19,12 +19,13 @@ namespace bloomery::test {
 
 inline std::string to_hex(const std::string& bytes) { return boost::algorithm::hex_lower(bytes); }
 
-/// Spaces may group the digits.
+/// Returns the bytes that hexadecimal `digits` spell. Spaces are ignored.
 inline std::string from_hex(std::string digits) {
   std::erase(digits, ' ');
   return boost::algorithm::unhex(digits);
 }
 
+/// Returns the bytes that `save` writes.
 template <detail::interop::interop_filter Filter>
 std::string saved(const Filter& filter) {
   std::ostringstream out;
@@ -32,7 +33,8 @@ std::string saved(const Filter& filter) {
   return out.str();
 }
 
-/// Checks that `bytes` are refused for `reason`, whether or not their source knows its size.
+/// Checks that loading `bytes` throws a `format_error` that mentions `reason`, both from a stream,
+/// whose size is unknown, and from a span.
 template <detail::interop::interop_filter Filter>
 void check_refused(const std::string& bytes, std::string_view reason) {
   std::istringstream in(bytes);
@@ -40,14 +42,15 @@ void check_refused(const std::string& bytes, std::string_view reason) {
   check_throws<format_error>([&] { return load<Filter>(bytes_of(bytes)); }, {reason});
 }
 
-/// Ends the program as skipped if a peer is `missing`, or fails under BLOOMERY_REQUIRE_PEERS=1.
-inline void need_peer(const std::optional<std::string>& missing) {
+/// If `missing` says why Guava or DuckDB is not available, exits with the code for a skipped test.
+/// Under BLOOMERY_REQUIRE_PEERS=1, fails the test instead.
+inline void skip_if_missing(const std::optional<std::string>& missing) {
   if (!missing) return;
   const char* const required = std::getenv("BLOOMERY_REQUIRE_PEERS");
   if (required != nullptr && std::string_view(required) == "1") BOOST_FAIL(*missing);
   std::cout << "Skipped: " << *missing << std::endl;
-  constexpr int skipped = 77;
-  std::_Exit(skipped);
+  constexpr int skipped_exit_code = 77;
+  std::_Exit(skipped_exit_code);
 }
 
 }  // namespace bloomery::test
