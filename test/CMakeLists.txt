@@ -40,8 +40,9 @@ endfunction()
 bloomery_test(policy core/descriptor_test.cpp policy/cell_test.cpp policy/hasher_test.cpp
               policy/layout_test.cpp policy/sizing_test.cpp policy/storage_test.cpp)
 # What instantiates every variant is one program, so that a unity build does that once.
-bloomery_test(contract UNOPTIMIZED filter/any_test.cpp filter/contract_test.cpp io/archive_test.cpp
-              io/format_test.cpp io/log_contract_test.cpp)
+bloomery_test(contract UNOPTIMIZED filter/any_test.cpp filter/contract_test.cpp filter/wrappers_test.cpp
+              io/archive_test.cpp io/format_test.cpp io/log_contract_test.cpp)
+target_compile_definitions(contract_test PRIVATE BLOOMERY_REFERENCE="${PROJECT_SOURCE_DIR}/docs/reference.md")
 bloomery_test(filter filter/expiring_test.cpp filter/fixed_test.cpp filter/keys_test.cpp filter/own_policies_test.cpp
               filter/rate_test.cpp filter/scalable_test.cpp filter/scalable_counting_test.cpp
               filter/unsized_test.cpp filter/window_test.cpp)

@@ -1,4 +1,4 @@
-// A filter whose kind is known only at run time: whichever was stored, or was asked for by name.
+// any_filter: a filter whose kind is known only at run time, from a file or from a name.
 #pragma once
 
 #include <algorithm>
@@ -7,50 +7,53 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
+#include <ranges>
 #include <span>
-#include <string>
 #include <string_view>
 #include <type_traits>
 #include <utility>
 #include <vector>
 
-#include "bloomery/detail/digest_filter.hpp"
-#include "bloomery/keyed_filter.hpp"
+#include "bloomery/detail/any/any_core.hpp"
+#include "bloomery/detail/forwarding/forwarding_filter.hpp"
 #include "bloomery/max_error_rate.hpp"
 #include "bloomery/optimize_for.hpp"
 
 namespace bloomery {
 
-/// The kinds that `any_filter` and the command make by name, such as "scalable-counting".
+/// Returns the kinds that `any_filter` and the command make by name, such as "scalable-counting".
 [[nodiscard]] std::vector<std::string_view> kind_names();
 
-/// Holds a plain filter of any built-in kind, layout and cell, and acts and saves as that does. An
-/// operation that the kind lacks throws `std::invalid_argument`, which names the kind.
+/// Holds a plain filter of any built-in kind, layout and cell, and acts and saves as that filter
+/// does. It has the members of every kind, most of them from `forwarding_filter`. A member that
+/// the present kind lacks throws `std::invalid_argument`, which names the kinds that have it.
 ///
-/// One made without arguments, or moved from, is a scalable filter that has no cells yet.
+/// A default-constructed or moved-from `any_filter` is a scalable filter that has no cells yet.
 template <class Key, class Hasher, detail::one_of<storage::owned<>, storage::view> Storage>
 class basic_any_filter
-    : public keyed_filter<Key, Hasher, detail::any_core<writable_storage<Storage>>> {
+    : public detail::forwarding_filter<Key, Hasher, detail::any_core<writable_storage<Storage>>> {
   using core_type = detail::any_core<writable_storage<Storage>>;
-  using base = keyed_filter<Key, Hasher, core_type>;
+  using base = detail::forwarding_filter<Key, Hasher, core_type>;
   using base::core;
 
   template <class S>
-  using twin = basic_any_filter<Key, Hasher, S>;
-  static constexpr bool any_keys = std::same_as<Hasher, detail::prehashed>;
+  using with_storage = basic_any_filter<Key, Hasher, S>;
 
  public:
   using storage_type = Storage;
   /// What `map` returns.
-  using view_type = twin<storage::view>;
+  using view_type = with_storage<storage::view>;
+  /// What `to_bits` returns.
+  using bits_type = with_storage<storage::owned<>>;
 
   basic_any_filter() = default;
   basic_any_filter(const basic_any_filter&) = default;
   basic_any_filter& operator=(const basic_any_filter&) = default;
   basic_any_filter(basic_any_filter&& other) noexcept { *this = std::move(other); }
-  /// The seed goes with what is held, so `other` is left with the default one.
+  /// The seed moves with the cells, so `other` is left with the default seed.
   basic_any_filter& operator=(basic_any_filter&& other) noexcept {
     base taken = std::exchange<base>(other, basic_any_filter());
     static_cast<base&>(*this) = std::move(taken);
@@ -58,104 +61,96 @@ class basic_any_filter
   }
   ~basic_any_filter() = default;
 
-  /// `kind` is one of `kind_names()`. Throws as the constructor of that kind does.
+  /// Makes a filter of a `kind` in `kind_names()`. Throws as the constructor of that kind does.
   basic_any_filter(std::string_view kind, std::uint64_t capacity, double error_rate,
                    seed salt = {}) requires not_read_only<core_type>
       : basic_any_filter(detail::make_filter({kind, capacity, error_rate, salt,
                                               identity_of<Hasher, Key>()})) {}
 
-  /// For the kind "expiring".
+  /// Makes a filter of the kind "expiring", whose keys last for `lifetime`.
   basic_any_filter(std::string_view kind, std::uint64_t capacity, double error_rate,
                    std::chrono::milliseconds lifetime,
                    seed salt = {}) requires not_read_only<core_type>
       : basic_any_filter(detail::make_filter({kind, capacity, error_rate, salt,
                                               identity_of<Hasher, Key>(), lifetime})) {}
 
-  /// For the kind "compact".
+  /// Makes a filter of the kind "compact", optimized for `goal`.
   basic_any_filter(std::string_view kind, std::uint64_t capacity, double error_rate,
                    optimize_for goal, seed salt = {}) requires not_read_only<core_type>
       : basic_any_filter(detail::make_filter({kind, capacity, error_rate, salt,
                                               identity_of<Hasher, Key>(), std::nullopt, goal})) {}
 
-  explicit basic_any_filter(const std::shared_ptr<detail::digest_filter>& held)
-      : base(core_type(held), held->summary().salt) {}
-
-  /// Copies a view, or a filter of a type that is known.
+  /// Copies a view, or a filter whose type is known. Throws `format_error` if that has other keys.
   template <stored_filter Filter>
   explicit basic_any_filter(const Filter& other) requires not_read_only<core_type>
       : basic_any_filter(copy_of(other)) {}
 
   void swap(basic_any_filter& other) noexcept { this->swap_core_and_seed(other); }
 
-  /// The nearest of `kind_names()`.
-  [[nodiscard]] std::string kind() const { return std::string(core().read().kind()); }
-  [[nodiscard]] bool can_erase() const { return core().read().can().erase; }
-  [[nodiscard]] std::uint64_t capacity() const { return core().read().capacity(); }
-  [[nodiscard]] double error_rate() const { return core().read().summary().error_rate; }
-  /// None for a kind that has only one form.
-  [[nodiscard]] std::optional<optimize_for> optimized_for() const {
-    return core().read().summary().goal;
-  }
-
-  template <detail::key_argument<Key, Hasher, digest> K = Key>
-  [[nodiscard]] std::uint64_t count(const K& key) const {
-    return core().read().count(this->digest_of(key));
-  }
-
-  /// Merge and intersect throw `format_error` if `other` is of another kind, layout or cell. One
-  /// that was made without arguments merges with any. `accepted` is for the kinds that grow.
+  /// Adds the keys of `other`. Throws `format_error` if that has another kind, layout or cell, but
+  /// a default-constructed filter merges with any. `accepted` applies to the kinds that grow.
   template <class S>
-  void merge(const twin<S>& other, std::optional<max_error_rate> accepted = std::nullopt) requires
-      not_read_only<core_type> {
-    if (!other.core().held()) return;
-    if (!core().held()) {
-      if (accepted && other.core().read().can().grow) {
-        detail::check_merged_rate(other.estimated_error_rate(), other.error_rate(), accepted);
-      }
-      *this = basic_any_filter(other);
-      return;
+  void merge(const with_storage<S>& other, std::optional<max_error_rate> accepted =
+                                               std::nullopt) requires not_read_only<core_type> {
+    if (!other.core().pointer()) return;
+    if (core().pointer()) return merge_filters(std::array{&other.core().read()}, accepted);
+    if (accepted && other.core().read().can().grow) {
+      detail::check_merged_rate(other.estimated_error_rate(), other.error_rate(), accepted);
     }
-    core().write().merge(std::array{&other.core().read()}, accepted);
-    const seed salt = core().read().summary().salt;  // One without cells has taken the other's.
-    *this = basic_any_filter(std::move(core()), salt);
+    *this = basic_any_filter(other);
   }
 
+  /// Adds the keys of all of `others`, in one pass if they are compact filters. It works on a copy,
+  /// so that nothing has changed if it throws.
+  template <std::ranges::contiguous_range Filters>
+  requires detail::one_of<std::ranges::range_value_t<Filters>, basic_any_filter, view_type> &&
+      not_read_only<core_type>
+  void merge(const Filters& others, std::optional<max_error_rate> accepted = std::nullopt) {
+    basic_any_filter sum(*this);
+    std::vector<const detail::local_filter*> parts;
+    for (const auto& other : others) {
+      if (!sum.core().pointer()) {
+        sum.merge(other, accepted);
+      } else if (other.core().pointer()) {
+        parts.push_back(&other.core().read());
+      }
+    }
+    if (!parts.empty()) sum.merge_filters(parts, accepted);
+    swap(sum);
+  }
+
+  /// Keeps the keys that are in both. Throws `format_error` as `merge` does.
   template <class S>
-  void intersect(const twin<S>& other) requires not_read_only<core_type> {
+  void intersect(const with_storage<S>& other) requires not_read_only<core_type> {
     core().write().intersect(other.core().read());
   }
 
-  std::uint64_t fold(double error_rate) requires not_read_only<core_type> {
-    return core().write().fold(error_rate);
-  }
-
-  void optimize(optimize_for goal) requires not_read_only<core_type> {
-    core().write().optimize(goal);
-  }
+  /// Returns a filter of bits that gives the same answers as this fixed-size counting filter.
+  [[nodiscard]] bits_type to_bits() const { return bits_type(core().read().to_bits()); }
 
   template <class S>
-  [[nodiscard]] double estimated_union_size(const twin<S>& other) const {
-    if (!core().held() || !other.core().held()) {
+  [[nodiscard]] double estimated_union_size(const with_storage<S>& other) const {
+    if (!core().pointer() || !other.core().pointer()) {
       return this->estimated_size() + other.estimated_size();
     }
     return core().read().estimated_union_size(other.core().read());
   }
 
   template <class S>
-  [[nodiscard]] double estimated_intersection_size(const twin<S>& other) const {
+  [[nodiscard]] double estimated_intersection_size(const with_storage<S>& other) const {
     return detail::estimate_intersection(*this, other);
   }
 
-  /// Equal filters save as the same bytes.
+  /// Two filters are equal if they save as the same bytes.
   template <class S>
-  [[nodiscard]] bool operator==(const twin<S>& other) const {
+  [[nodiscard]] bool operator==(const with_storage<S>& other) const {
     return describe() == other.describe() &&
            std::ranges::equal(slice_words(), other.slice_words(), std::ranges::equal);
   }
 
-  [[nodiscard]] descriptor describe() const {
-    return any_keys ? core().read().describe() : with_own_keys(core().read().describe());
-  }
+  // The stored form, which is that of the filter that it holds.
+
+  [[nodiscard]] descriptor describe() const { return with_own_key_type(core().read().describe()); }
 
   [[nodiscard]] std::vector<std::span<const word>> slice_words() const {
     return core().read().slice_words();
@@ -164,7 +159,7 @@ class basic_any_filter
   /// See `basic_filter::restore`.
   template <std::invocable<std::size_t> Cells>
   [[nodiscard]] static basic_any_filter restore(const descriptor& stored, Cells cells) {
-    if (!any_keys) check_opens_as(stored, with_own_keys(stored));
+    check_key_type(stored);
     return basic_any_filter(
         detail::restore_filter(stored, detail::section_source<Storage>(std::ref(cells))));
   }
@@ -173,23 +168,34 @@ class basic_any_filter
   template <class, class, detail::one_of<storage::owned<>, storage::view>>
   friend class basic_any_filter;
 
-  basic_any_filter(core_type held, seed salt) : base(std::move(held), salt) {}
+  /// `any_filter<digest>` does no hashing, so it opens a filter of any key type and hasher.
+  static constexpr bool takes_any_key_type = std::same_as<Hasher, detail::prehashed>;
 
-  static descriptor with_own_keys(descriptor made) {
-    made.hashing = identity_of<Hasher, Key>();
-    return made;
+  explicit basic_any_filter(const std::shared_ptr<detail::local_filter>& filter)
+      : base(core_type(filter), filter->describe().hash_seed) {}
+
+  void merge_filters(std::span<const detail::local_filter* const> others,
+                     std::optional<max_error_rate> accepted) {
+    core().write().merge(others, accepted);
+    // A filter that had no cells has taken the seed of the first that it merged.
+    this->take_seed(core().read().describe().hash_seed);
+  }
+
+  static descriptor with_own_key_type(descriptor description) {
+    if constexpr (!takes_any_key_type) description.hashing = identity_of<Hasher, Key>();
+    return description;
+  }
+
+  static void check_key_type(const descriptor& stored) {
+    if constexpr (!takes_any_key_type) check_opens_as(stored, with_own_key_type(stored));
   }
 
   template <stored_filter Filter>
   static basic_any_filter copy_of(const Filter& other) {
-    return detail::with_snapshot(other, [](const auto& still) {
-      const descriptor made = still.describe();
-      return restore(made, [&, words = still.slice_words()](std::size_t at) {
-        Storage cells(at < made.slices.size() ? made.slices[at].shape.cells * made.cell_bits
-                                              : words[at].size() * word_bits);
-        std::ranges::copy(words[at], cells.words().begin());
-        return cells;
-      });
+    return detail::with_snapshot(other, [](const auto& snapshot) {
+      const descriptor description = snapshot.describe();
+      check_key_type(description);
+      return basic_any_filter(detail::copy_filter(description, snapshot.slice_words()));
     });
   }
 };

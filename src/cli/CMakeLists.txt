@@ -26,8 +26,7 @@ target_compile_definitions(bloomery_cli_common PRIVATE BLOOMERY_CLI_VERSION="${P
 bloomery_warnings(bloomery_cli_common)
 bloomery_exact_arithmetic(bloomery_cli_common)
 # CLI11 and nlohmann::json are slow to optimize, and the sources that include them are not hot.
-set_source_files_properties(command_line/manuals.cpp command_line/parser.cpp
-  commands/info.cpp commands/report_commands.cpp commands/report_format.cpp
+set_source_files_properties(command_line/manuals.cpp command_line/parser.cpp commands/info.cpp
   PROPERTIES COMPILE_OPTIONS -O0)
 
 add_executable(bloomery_cli)

@@ -4,7 +4,7 @@
 #include <boost/test/unit_test.hpp>
 
 #include "bloomery/any_filter.hpp"
-#include "bloomery/detail/kinds.hpp"
+#include "bloomery/detail/any/registry.hpp"
 #include "support/archives.hpp"
 #include "support/checks.hpp"
 #include "support/files.hpp"
@@ -144,7 +144,7 @@ BOOST_AUTO_TEST_CASE(a_form_is_chosen_planned_and_changed_only_in_the_kind_that_
         const detail::filter_plan planned = detail::kind_of(wanted).plan(wanted);
         const compact_filter<key> real(capacity, rate, goal);
         BOOST_CHECK_EQUAL(planned.size_bytes, real.size_bytes());
-        BOOST_CHECK(planned.made.parameters == real.describe().parameters);
+        BOOST_CHECK(planned.description.parameters == real.describe().parameters);
       }
     }
   }

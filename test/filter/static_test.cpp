@@ -7,7 +7,7 @@
 #include <boost/test/unit_test.hpp>
 
 #include "bloomery/any_filter.hpp"
-#include "bloomery/detail/kinds.hpp"
+#include "bloomery/detail/any/registry.hpp"
 #include "bloomery/kernel.hpp"
 #include "bloomery/policy/ignore_case.hpp"
 #include "support/archives.hpp"

@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "bloomery/any_filter.hpp"
-#include "bloomery/detail/kinds.hpp"
+#include "bloomery/detail/any/registry.hpp"
 #include "bloomery/file.hpp"
 #include "bloomery/standard_filter.hpp"
 #include "fuzz.hpp"

@@ -259,7 +259,7 @@ BOOST_AUTO_TEST_CASE(what_cannot_be_sharded_is_refused) {
 
 BOOST_AUTO_TEST_CASE(a_layout_that_leaves_its_region_is_refused) {
   using stray_filter = basic_filter<key, stray_layout, cell::bit>;
-  auto shared = detail::shared_filter<stray_filter>::create(where, many_shards);
+  auto shared = redis::shared_filter<stray_filter>::create(where, many_shards);
   check_throws<std::invalid_argument>([&] { return shared.insert(1); }, {"one region"});
 }
 

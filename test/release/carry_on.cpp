@@ -101,7 +101,7 @@ template <class Filter>
 void check_shared(const std::string& name) {
   const std::string url = setting("BLOOMERY_URL") + name;
   const std::string expected = contents_of(file(name, ".shared"));
-  auto shared = detail::shared_filter<Filter>::open(url);
+  auto shared = redis::shared_filter<Filter>::open(url);
   BOOST_CHECK(answers(shared) == expected);
   const auto pulled = redis::pull<Filter>(url);
   BOOST_CHECK(answers(pulled) == expected);

@@ -5,9 +5,9 @@
 
 #if __cplusplus >= 202002L  // Or the one error above would drown in others.
 
-#include "bloomery/detail/redis/store.hpp"
 #include "bloomery/redis/address.hpp"
 #include "bloomery/redis/error.hpp"
+#include "bloomery/redis/management.hpp"
 #include "bloomery/redis/shared_filter.hpp"
 #include "bloomery/redis/transfer.hpp"
 

@@ -1,20 +1,16 @@
-// Whole filters, copied to the servers and back. Failures throw as store.hpp says.
+// `push` and `pull`, which copy a whole filter to Redis and back. Failures throw as those of a
+// `shared_filter` do.
 #pragma once
 
 #include <chrono>
-#include <cstddef>
-#include <cstdint>
 #include <optional>
 #include <utility>
-#include <vector>
 
 #include "bloomery/any_filter.hpp"
 #include "bloomery/bytes.hpp"
-#include "bloomery/detail/file_form.hpp"
-#include "bloomery/detail/kinds.hpp"
-#include "bloomery/detail/redis/store.hpp"
+#include "bloomery/detail/redis/remote_core.hpp"
 #include "bloomery/redis/address.hpp"
-#include "bloomery/redis/shared_filter.hpp"
+#include "bloomery/redis/management.hpp"
 
 namespace bloomery::detail {
 
@@ -23,17 +19,16 @@ inline constexpr bool is_any_filter = false;
 template <class K, class H, class S>
 inline constexpr bool is_any_filter<basic_any_filter<K, H, S>> = true;
 
-/// Whether an `any_filter` can be shared shows only at run time.
+/// A filter that Redis can keep, or an `any_filter`, for which that is checked at run time.
 template <class F>
 concept transferable = shareable_filter<F> || is_any_filter<F>;
 
 template <transferable Filter>
-layout_functions functions_for(const descriptor& made) {
+[[nodiscard]] remote_type remote_type_of(const descriptor& description) {
   if constexpr (is_any_filter<Filter>) {
-    check_shares(kind_of(made));
-    return layout_functions::of(made);
+    return remote_type::of_built_in(description);
   } else {
-    return layout_of<Filter>();
+    return remote_type::of<Filter>(description);
   }
 }
 
@@ -41,37 +36,38 @@ layout_functions functions_for(const descriptor& made) {
 
 namespace bloomery::redis {
 
-/// Makes a shared filter with the cells of `filter`, which may be a view, or a concurrent filter
-/// that threads write to. Clients see the old filter of that name or the new one, never a part of
-/// it; those who have it open move to the new one if it has the same type and seed.
+/// Creates a filter in Redis with the cells of `filter`, which may be a view, or a concurrent
+/// filter that threads are writing to. Clients see the old filter of that name or the new one,
+/// never a part of either. Those that have the old one open move to the new one, if its type and
+/// seed are the same.
 ///
-/// Throws `errc::exists` if told to refuse, and `std::invalid_argument` if `filter` has no cells or
-/// is an `any_filter` whose kind cannot be shared. `expires_in` is as for `expire`.
+/// Throws `errc::exists` for `if_exists::refuse` if the name is taken. Throws
+/// `std::invalid_argument` if `filter` has no cells, or is an `any_filter` of a kind that Redis
+/// cannot keep. `expires_in` is as for `expire`.
 template <detail::transferable Filter>
 void push(const Filter& filter, const address& where, if_exists existing = if_exists::replace,
           std::optional<std::chrono::milliseconds> expires_in = {}) {
-  detail::with_snapshot(filter, [&](const auto& still) {
-    const descriptor made = still.describe();
-    detail::store::create(where, detail::functions_for<Filter>(made), made,
+  detail::with_snapshot(filter, [&](const auto& snapshot) {
+    const descriptor description = snapshot.describe();
+    detail::create_remote(where, detail::remote_type_of<Filter>(description), description,
                           existing == if_exists::replace ? if_taken::replace : if_taken::refuse,
-                          expires_in, still.slice_words());
+                          expires_in, snapshot.slice_words());
   });
 }
 
-/// A local copy that holds every key whose insert had returned before the call. Others may go on
-/// writing. Throws `errc::not_found`, or `format_error` if the filter is not a `Filter`.
+/// Returns a local copy that holds every key whose insert had returned before this call. Other
+/// clients may go on writing. Throws `errc::not_found`, or `format_error` if the filter in Redis is
+/// not a `Filter`.
 template <detail::transferable Filter>
 requires writable_storage<typename Filter::storage_type>
 [[nodiscard]] Filter pull(const address& where) {
-  const descriptor wanted =
+  const descriptor expected =
       detail::is_any_filter<Filter> ? read_descriptor(where) : Filter().describe();
-  const auto source = detail::store::open(where, detail::functions_for<Filter>(wanted), wanted);
-  std::vector<typename Filter::storage_type> slices;
-  const descriptor stored = source->read_cells([&](std::size_t index, std::uint64_t bit_count) {
-    slices.resize(index);
-    return slices.emplace_back(bit_count).words();
-  });
-  return Filter::restore(stored, [&](std::size_t index) { return std::move(slices[index]); });
+  const auto source =
+      detail::open_remote(where, detail::remote_type_of<Filter>(expected), expected);
+  return detail::download_as<typename Filter::storage_type>(
+      *source,
+      [](const descriptor& stored, auto sections) { return Filter::restore(stored, sections); });
 }
 
 }  // namespace bloomery::redis

@@ -1,4 +1,5 @@
-// The subcommands, and what the command line can say to them. Trouble is thrown.
+// The subcommands, and the arguments that the command line gives them. docs/command.md describes
+// each. A subcommand reports an error by throwing.
 #pragma once
 
 #include <chrono>
@@ -15,20 +16,21 @@
 
 namespace bloomery::cli {
 
-/// Each subcommand sets only the fields that its help lists.
+/// The parsed command line. Most members are the option of their name, and each subcommand sets
+/// only those that its help lists.
 struct arguments {
   location filter;
-  std::vector<std::string> inputs;  ///< Files of keys, or the filters to merge.
-  std::vector<std::string> also;
-  record_format records;
-  std::string url;
+  std::vector<std::string> inputs;  ///< The files of keys, or the filters to merge.
+  std::vector<std::string> also;    ///< Further filters that `query` asks.
+  record_format records;            ///< How to find the keys in the inputs.
+  std::string url;                  ///< The Redis side of `push`, `pull` and `drop`.
   std::optional<std::string> kind;
   std::optional<std::string> state;
   std::optional<std::uint64_t> capacity;
   std::optional<std::uint64_t> window;
   std::optional<double> error_rate;
-  std::optional<seed> salt;
-  std::optional<optimize_for> goal;
+  std::optional<seed> salt;          ///< --seed
+  std::optional<optimize_for> goal;  ///< --optimize-for
   std::optional<std::chrono::milliseconds> ttl;
   std::optional<std::chrono::milliseconds> checkpoint;
   bool ignore_case = false;
@@ -39,37 +41,35 @@ struct arguments {
   bool json = false;
 };
 
-/// The kind of a new filter, unless `--kind` names one.
-[[nodiscard]] inline std::string_view implied_kind(const arguments& given) {
-  if (given.ttl) return "expiring";
-  if (given.window) return "window";
-  return given.goal ? "compact" : "scalable";
+/// Returns the kind that a new filter has, unless `--kind` names one.
+[[nodiscard]] inline std::string_view implied_kind(const arguments& args) {
+  if (args.ttl) return "expiring";
+  if (args.window) return "window";
+  return args.goal ? "compact" : "scalable";
 }
 
-/// As grep's.
+/// The exit statuses are grep's.
 enum class exit_status { success = 0, no_lines = 1, trouble = 2 };
 
-// On keys: key_commands.cpp and dedup.cpp.
-exit_status build(const arguments& given);
-exit_status add(const arguments& given);
-exit_status remove(const arguments& given);
-exit_status query(const arguments& given);
-exit_status dedup(const arguments& given);
+// Those that read keys: key_commands.cpp and dedup.cpp.
+exit_status build(const arguments& args);
+exit_status add(const arguments& args);
+exit_status remove(const arguments& args);
+exit_status query(const arguments& args);
+exit_status dedup(const arguments& args);
 
-// On whole filters: filter_commands.cpp.
-exit_status create(const arguments& given);
-exit_status merge(const arguments& given);
-exit_status intersect(const arguments& given);
-exit_status fold(const arguments& given);
+// Those that work on whole filters: filter_commands.cpp.
+exit_status create(const arguments& args);
+exit_status merge(const arguments& args);
+exit_status intersect(const arguments& args);
+exit_status fold(const arguments& args);
+exit_status push(const arguments& args);
+exit_status pull(const arguments& args);
+exit_status drop(const arguments& args);
 
-// Between files and Redis: filters/redis_filter.cpp.
-exit_status push(const arguments& given);
-exit_status pull(const arguments& given);
-exit_status drop(const arguments& given);
-
-// Reports: report_commands.cpp.
-exit_status info(const arguments& given);
-exit_status verify(const arguments& given);
-exit_status plan(const arguments& given);
+// Those that only report: info.cpp and plan.cpp.
+exit_status info(const arguments& args);
+exit_status verify(const arguments& args);
+exit_status plan(const arguments& args);
 
 }  // namespace bloomery::cli

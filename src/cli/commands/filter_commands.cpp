@@ -1,139 +1,174 @@
-// The subcommands that make, reshape or move whole filters.
+// The subcommands that work on whole filters: create, merge, intersect, fold, push, pull and drop.
 #include <algorithm>
 #include <filesystem>
 #include <stdexcept>
 
 #include <boost/algorithm/string/replace.hpp>
 
-#include "../filters/store.hpp"
+#include "../filters/key_hasher.hpp"
+#include "../filters/open_filter.hpp"
+#include "../filters/optional_parts.hpp"
+#include "../filters/output_file.hpp"
 #include "../terminal/console.hpp"
+#include "../terminal/quantities.hpp"
+#include "../terminal/sanitize.hpp"
+#include "capacity_warnings.hpp"
 #include "commands.hpp"
-#include "overfill.hpp"
 
 namespace bloomery::cli {
 namespace {
 
 using detail::fail;
+using filter_group = std::span<const local_filter* const>;
 
 if_exists replace_if(bool allowed) { return allowed ? if_exists::replace : if_exists::refuse; }
 
-void warn_of_merged(const digest_filter& merged, const arguments& given) {
-  const detail::filter_summary made = merged.summary();
-  if (const auto bound = detail::value_of<double>("error_rate_bound", merged.facts());
-      bound > given.error_rate.value_or(made.error_rate)) {
-    warn("the error rates of merged filters that grow add up: that of ", given.filter.name,
-         " stays under ", rate_text(bound), ", not ", rate_text(made.error_rate));
+/// Warns of the guarantees that merging has weakened.
+void warn_about_merge(const local_filter& merged, const arguments& args) {
+  const descriptor description = merged.describe();
+  if (const auto bound = detail::value_of<double>("error_rate_bound", detail::report_of(merged));
+      bound > args.error_rate.value_or(description.error_rate)) {
+    warn("the error rates of merged filters that grow add up: that of ", args.filter.name,
+         " stays under ", rate_text(bound), ", not ", rate_text(description.error_rate));
   }
-  if (merged.can().erase && made.slices.size() > 1) {
-    warn("a key that several of the filters held may never be removable from ", given.filter.name,
+  if (merged.can().erase && description.slices.size() > 1) {
+    warn("a key that several of the filters held may never be removable from ", args.filter.name,
          "; it would be from filters of --kind compact");
   }
 }
 
-bool alike(const detail::filter_summary& a, const detail::filter_summary& b) {
-  return a.kind == b.kind && a.layout == b.layout && a.hashing == b.hashing && a.salt == b.salt;
+bool have_same_type_and_seed(const local_filter& a, const local_filter& b) {
+  const descriptor first = a.describe();
+  const descriptor second = b.describe();
+  return a.kind() == b.kind() && first.layout == second.layout && first.hashing == second.hashing &&
+         first.hash_seed == second.hash_seed;
 }
 
-/// Writes to OUT the first input, after `join` has been given it with the others. Those come in
-/// groups of about its size, so that neither the time nor the memory grows faster than the result.
-template <std::invocable<digest_filter&, std::span<const digest_filter* const>> Join>
-filter_ptr combine(const arguments& given, std::string_view verb, Join join) {
-  const std::string& out = given.filter.name;
-  const bool out_is_input = std::ranges::any_of(given.inputs, [&](const std::string& in) {
+/// Loads the first input, calls `join` on it with the other inputs, and saves it as the output.
+///
+/// A filter that grows is rebuilt by each merge. So its other inputs come in groups of about its
+/// own size, which keeps both the time and the memory linear in the size of the result.
+template <std::invocable<local_filter&, filter_group> Join>
+std::shared_ptr<local_filter> combine(const arguments& args, std::string_view verb, Join join) {
+  const std::string& output = args.filter.name;
+  const bool output_is_input = std::ranges::any_of(args.inputs, [&](const std::string& input) {
     std::error_code missing;
-    return std::filesystem::equivalent(in, out, missing);
+    return std::filesystem::equivalent(input, output, missing);
   });
-  destination file(out, replace_if(given.force || out_is_input));
-  filter_ptr sum = read_native(given.inputs.front()).held;
-  for (auto next = given.inputs.begin() + 1; next != given.inputs.end();) {
-    const detail::filter_summary own = sum->summary();
-    std::vector<filter_ptr> held;
-    std::vector<const digest_filter*> group;
-    std::uint64_t bytes = 0;
-    do {  // A group ends with any filter that does not fit, so that the message names that one.
-      group.push_back(held.emplace_back(read_native(*next++).held).get());
-      bytes += group.back()->size_bytes();
-    } while (next != given.inputs.end() && sum->can().grow && bytes < sum->size_bytes() &&
-             alike(own, group.back()->summary()));
+  output_file file(output, replace_if(args.force || output_is_input));
+  std::shared_ptr<local_filter> result = read_native(args.inputs.front()).filter;
+  for (auto next = args.inputs.begin() + 1; next != args.inputs.end();) {
+    std::vector<std::shared_ptr<local_filter>> owners;
+    std::vector<const local_filter*> group;
+    std::uint64_t group_bytes = 0;
+    // A filter that does not match ends its group, so that the error below names that file.
+    do {
+      group.push_back(owners.emplace_back(read_native(*next++).filter).get());
+      group_bytes += group.back()->size_bytes();
+    } while (next != args.inputs.end() && result->can().grow &&
+             group_bytes < result->size_bytes() && have_same_type_and_seed(*result, *group.back()));
     try {
-      join(*sum, group);
+      join(*result, group);
     } catch (const std::exception& error) {
       fail<std::runtime_error>(
-          "cannot ", verb, ' ', next[-1], " with ", given.inputs.front(), ": ",
+          "cannot ", verb, ' ', next[-1], " with ", args.inputs.front(), ": ",
           boost::replace_all_copy(std::string(error.what()), "max_error_rate", "--error-rate"));
     }
   }
-  if (given.goal) sum->optimize(*given.goal);
-  file.save(*sum);
-  return sum;
+  if (args.goal) {
+    detail::check_takes_goal(detail::kind_of(result->describe()));
+    result->modify(detail::call::optimize{*args.goal});
+  }
+  file.save(*result);
+  return result;
 }
 
 }  // namespace
 
-exit_status create(const arguments& given) {
+exit_status create(const arguments& args) {
   // About 200 kB at 1%: little for a few keys, and eight slices for ten million.
-  constexpr std::uint64_t first_capacity = 100'000;
-  const bool foreign = given.filter.format != file_format::native;
-  if (foreign && (given.kind || given.salt || given.ttl || given.goal || given.ignore_case)) {
+  constexpr std::uint64_t default_first_capacity = 100'000;
+  const bool foreign = args.filter.format != file_format::native;
+  if (foreign && (args.kind || args.salt || args.ttl || args.goal || args.ignore_case)) {
     throw std::invalid_argument(
         "Guava's and Parquet's filters have no --kind, --seed, --ttl, --optimize-for or "
         "--ignore-case");
   }
-  const std::string kind = given.kind.value_or(std::string(implied_kind(given)));
-  detail::filter_request wanted{
-      kind, given.capacity.value_or(first_capacity), given.error_rate.value_or(default_error_rate),
-      given.salt.value_or(seed{}), key_hasher::identity(given.ignore_case)};
-  wanted.goal = given.goal;
-  const detail::capabilities can = detail::kind_of(wanted).can;
-  if (given.ttl.has_value() != can.expire) {
-    throw std::invalid_argument(given.ttl ? "--ttl needs --kind expiring"
-                                          : "an expiring filter needs --ttl");
+  const std::string kind = args.kind.value_or(std::string(implied_kind(args)));
+  detail::filter_request request{.kind = kind,
+                                 .capacity = args.capacity.value_or(default_first_capacity),
+                                 .error_rate = args.error_rate.value_or(default_error_rate),
+                                 .salt = args.salt.value_or(seed{}),
+                                 .hashing = key_hasher::identity(args.ignore_case),
+                                 .goal = args.goal};
+  // The lifetime is added after this check, whose message names the options.
+  const detail::capabilities can = detail::kind_of(request).can;
+  if (args.ttl.has_value() != can.expire) {
+    throw std::invalid_argument(args.ttl ? "--ttl needs --kind expiring"
+                                         : "an expiring filter needs --ttl");
   }
-  wanted.lifetime = given.ttl;
-  if (!given.capacity && (foreign || !can.grow)) {
+  request.lifetime = args.ttl;
+  if (!args.capacity && (foreign || !can.grow)) {
     fail<std::invalid_argument>("a ", foreign ? "Guava or Parquet" : kind,
                                 " filter does not grow, so it needs --capacity");
   }
-  create_filter(given.filter, wanted, replace_if(given.force));
-  if (!foreign) warn_if_growth_ends_early(wanted);
+  create_filter(args.filter, request, replace_if(args.force));
+  if (!foreign) warn_if_growth_ends_early(request);
   return exit_status::success;
 }
 
-exit_status merge(const arguments& given) {
+exit_status merge(const arguments& args) {
   std::optional<max_error_rate> accepted;
-  if (given.error_rate) accepted = max_error_rate{*given.error_rate};
-  const filter_ptr merged =
-      combine(given, "merge", [&](digest_filter& sum, auto group) { sum.merge(group, accepted); });
-  warn_if_overfull(*merged, given.filter.name);
-  if (given.inputs.size() > 1) warn_of_merged(*merged, given);
+  if (args.error_rate) accepted = max_error_rate{*args.error_rate};
+  const std::shared_ptr<local_filter> merged = combine(
+      args, "merge", [&](local_filter& sum, filter_group group) { sum.merge(group, accepted); });
+  warn_if_overfull(*merged, args.filter.name);
+  if (args.inputs.size() > 1) warn_about_merge(*merged, args);
   return exit_status::success;
 }
 
-exit_status intersect(const arguments& given) {
-  combine(given, "intersect", [](digest_filter& common, auto group) {
-    for (const digest_filter* const each : group) common.intersect(*each);
+exit_status intersect(const arguments& args) {
+  combine(args, "intersect", [](local_filter& common, filter_group group) {
+    for (const local_filter* const other : group) common.intersect(*other);
   });
   return exit_status::success;
 }
 
-exit_status fold(const arguments& given) {
-  const std::string& path = given.filter.name;
-  destination file(path);
-  const filter_ptr filter = open_filter(given.filter).held;
-  const std::uint64_t before = filter->size_bytes();
-  const double rate = given.error_rate.value_or(filter->summary().error_rate);
+exit_status fold(const arguments& args) {
+  const std::string& path = args.filter.name;
+  output_file file(path);
+  const std::shared_ptr<file_filter> filter = read_filter_file(args.filter);
+  const std::uint64_t bytes_before = filter->size_bytes();
+  const double rate = args.error_rate.value_or(filter->describe().error_rate);
   if (rate == 0) fail<std::invalid_argument>(path, " records no error rate: give --error-rate");
   const bool folded = filter->fold(rate) != 1;
   if (folded) file.save(*filter);
   try {
     print(detail::text(
         printable(path), ": ",
-        folded ? "folded from " + bytes_text(before) + " to " : "cannot be smaller than ",
+        folded ? "folded from " + bytes_text(bytes_before) + " to " : "cannot be smaller than ",
         bytes_text(filter->size_bytes()), " at an error rate of ", rate_text(rate), '\n'));
   } catch (const std::system_error& error) {
     fail<std::runtime_error>(path, folded ? " was saved, but " : " is unchanged, and ",
                              error.what());
   }
+  return exit_status::success;
+}
+
+exit_status push(const arguments& args) {
+  push_to_redis(*read_native(args.filter.name).filter,
+                {.name = args.url, .expires_in = args.filter.expires_in});
+  return exit_status::success;
+}
+
+exit_status pull(const arguments& args) {
+  output_file file(args.filter.name, if_exists::replace);
+  file.save(*pull_from_redis(args.url));
+  return exit_status::success;
+}
+
+exit_status drop(const arguments& args) {
+  drop_from_redis(args.url);
   return exit_status::success;
 }
 

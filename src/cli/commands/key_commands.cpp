@@ -1,35 +1,40 @@
-// The subcommands build, add, remove and query.
+// The subcommands that read keys, other than dedup: build, add, remove and query.
+//
+// Each has one path for a key: `key_files` reads a batch of records, `key_hasher` turns their keys
+// into digests, and a `digest_filter` answers for those.
 #include <algorithm>
-#include <limits>
+#include <optional>
 #include <stdexcept>
 #include <vector>
 
 #include "../filters/changing_filter.hpp"
+#include "../filters/key_hasher.hpp"
+#include "../filters/open_filter.hpp"
 #include "../terminal/console.hpp"
 #include "../terminal/stop_signals.hpp"
 #include "bloomery/static_filter.hpp"
+#include "capacity_warnings.hpp"
 #include "commands.hpp"
 #include "key_files.hpp"
-#include "overfill.hpp"
 #include "selection.hpp"
 
 namespace bloomery::cli {
 namespace {
 
-using detail::fail;
-
-/// A survey makes a server read every cell, which a few keys do not justify on a large filter.
-bool worth_a_survey(const digest_filter& shared, std::uint64_t added_keys) {
+/// Measuring a filter in Redis makes its servers read every cell. Adding a few keys to a large
+/// filter does not justify that.
+bool is_worth_measuring(const digest_filter& remote, std::uint64_t added_keys) {
   constexpr std::uint64_t small_bytes = std::uint64_t{16} << 20;
   constexpr std::uint64_t bytes_per_key = 1024;
-  return shared.size_bytes() <= small_bytes + added_keys * bytes_per_key;
+  return remote.size_bytes() <= small_bytes + added_keys * bytes_per_key;
 }
 
-std::uint64_t waiting_removals(const digest_filter& filter) {
-  return detail::value_of<std::uint64_t>("pending_erases", filter.facts());
+std::uint64_t pending_erases(const digest_filter& filter) {
+  return detail::value_of<std::uint64_t>("pending_erases", detail::report_of(filter));
 }
 
-void check_erases(const digest_filter& filter, const std::string& name) {
+/// Throws unless the filter can erase, and names the kinds that could in its place.
+void check_can_erase(const digest_filter& filter, const std::string& name) {
   using detail::capabilities;
   if (filter.can().erase) return;
   std::string options;
@@ -37,144 +42,154 @@ void check_erases(const digest_filter& filter, const std::string& name) {
        detail::kinds_that(&capabilities::erase, is_url(name) ? &capabilities::share : nullptr)) {
     options += detail::text(options.empty() ? "" : " or ", "--kind ", kind);
   }
-  fail<std::invalid_argument>(name, " is ", detail::with_article(filter.kind()),
-                              " filter, which cannot delete keys; one created with ", options,
-                              " can");
+  detail::fail<std::invalid_argument>(name, " is ", detail::with_article(filter.kind()),
+                                      " filter, which cannot delete keys; one created with ",
+                                      options, " can");
 }
 
-/// Runs `change`, and says what became of the filter if a signal stops that.
+/// Opens the filter, calls `change` on it, and saves it. If a signal stops that, it says what has
+/// become of the filter, with `advice` if the changes were discarded, and ends by that signal.
 template <std::invocable<changing_filter&> Change>
-exit_status change_filter(const arguments& given, std::string_view advice, Change change) {
-  const std::string& name = given.filter.name;
+exit_status change_filter(const arguments& args, std::string_view advice, Change change) {
+  const std::string& name = args.filter.name;
   defer_stop_signals();
-  std::optional<changing_filter> filter;
+  std::optional<changing_filter> target;
   try {
-    change(filter.emplace(given.filter, given.checkpoint));
-    filter->finish();
+    change(target.emplace(args.filter, args.checkpoint));
+    target->finish();
   } catch (const stop_requested&) {
-    if (filter && (given.checkpoint || !filter->is_file())) {
-      filter->finish();
+    if (target && (args.checkpoint || !target->is_file())) {
+      target->finish();
       complain("stopped by a signal; " + name + " has the keys that were read until then");
     } else {
       complain(
-          detail::text("stopped by a signal, so ", name, " is unchanged", filter ? advice : ""));
+          detail::text("stopped by a signal, so ", name, " is unchanged", target ? advice : ""));
     }
     obey_stop_signal();
   }
   return exit_status::success;
 }
 
-/// A filter that is only asked.
-class asked_filter {
- public:
-  explicit asked_filter(const location& where)
-      : opened_(open_filter(where, /*may_map=*/true)), hash_(*opened_.held, where) {}
+void add_keys(key_files& input, changing_filter& target, const arguments& args) {
+  const digest_filter& filter = target.filter();
+  key_hasher hash(filter, args.filter);
+  answer_buffer answers;
+  std::uint64_t added_keys = 0;
+  // A run with checkpoints may never end, so it checks the capacity as it goes, and not only at the
+  // end. This is empty once no further check is needed.
+  std::optional<std::uint64_t> keys_until_check = 0;
+  const auto insert = [&](const record_batch& batch) {
+    added_keys += batch.keys.size();
+    if (!args.checkpoint) return target.insert(hash(batch.keys), nullptr);
+    const std::span<bool> was_new = answers.resize(batch.keys.size());
+    target.insert(hash(batch.keys), was_new.data());
+    if (!keys_until_check) return;
+    *keys_until_check -= std::min<std::uint64_t>(*keys_until_check, count_of(true, was_new));
+    if (*keys_until_check == 0) keys_until_check = warn_if_overfull(filter, args.filter.name);
+  };
+  input.for_each_batch(insert, [&] { return target.checkpoint(); });
+  if (keys_until_check && (target.is_file() || is_worth_measuring(filter, added_keys))) {
+    warn_if_overfull(filter, args.filter.name);
+  }
+}
 
-  /// Valid until the next call.
+void remove_keys(key_files& input, digest_filter& filter, const location& where) {
+  key_hasher hash(filter, where);
+  check_can_erase(filter, where.name);
+  const std::uint64_t pending_before = pending_erases(filter);
+  answer_buffer answers;
+  std::uint64_t absent_keys = 0;
+  input.for_each_batch([&](const record_batch& batch) {
+    const std::span<bool> was_present = answers.resize(batch.keys.size());
+    filter.erase(hash(batch.keys), was_present.data());
+    absent_keys += count_of(false, was_present);
+  });
+  if (absent_keys != 0) warn(where.name, " did not hold ", absent_keys, " of the keys");
+  if (const std::uint64_t pending = pending_erases(filter); pending > pending_before) {
+    warn(pending, " removals wait because several slices of ", where.name,
+         " match their keys, which still test present; after a merge that can be for good, "
+         "but never with --kind compact");
+  }
+}
+
+/// A filter that `query` looks keys up in, with its own hasher.
+class queried_filter {
+ public:
+  explicit queried_filter(const location& where)
+      : opened_(open_filter(where, intent::query)), hash_(*opened_.filter, where) {}
+
+  /// Returns an answer for each key. They are valid until the next call.
   std::span<bool> may_contain(key_batch keys) {
-    const std::span<bool> answers = room_(keys.size());
-    opened_.held->contains(hash_(keys), answers.data());
-    if (opened_.mapped) opened_.mapped->check();
+    const std::span<bool> answers = answers_.resize(keys.size());
+    opened_.filter->contains(hash_(keys), answers.data());
+    if (opened_.watch) opened_.watch->check();
     return answers;
   }
 
  private:
   opened_filter opened_;
   key_hasher hash_;
-  answer_room room_;
+  answer_buffer answers_;
 };
 
 }  // namespace
 
-exit_status build(const arguments& given) {
-  key_files input(given, key_files::purpose::keys);
-  detail::ribbon_builder builder(given.error_rate.value_or(default_error_rate));
-  destination file(given.filter.name, given.force ? if_exists::replace : if_exists::refuse);
-  const seed salt = given.salt.value_or(seed{});
-  key_hasher hash(given.ignore_case, salt);
+exit_status build(const arguments& args) {
+  key_files input(args, key_files::purpose::keys);
+  detail::ribbon_builder builder(args.error_rate.value_or(default_error_rate));
+  output_file file(args.filter.name, args.force ? if_exists::replace : if_exists::refuse);
+  const seed salt = args.salt.value_or(seed{});
+  key_hasher hash(args.ignore_case, salt);
   input.for_each_batch([&](const record_batch& batch) { builder.add(hash(batch.keys)); });
+  // The filter was built from digests, so it is saved through a view that records their hasher.
   const static_filter<digest, detail::prehashed> built(std::move(builder).finish(), salt);
-  descriptor made = built.describe();
-  made.hashing = key_hasher::identity(given.ignore_case);
-  file.save(*detail::restore_filter(
-      made, [&](std::size_t at) { return storage::view(built.slice_words()[at], nullptr); }));
+  descriptor description = built.describe();
+  description.hashing = key_hasher::identity(args.ignore_case);
+  file.save(*detail::restore_filter(description, [&](std::size_t index) {
+    return storage::view(built.slice_words()[index], nullptr);
+  }));
   return exit_status::success;
 }
 
-exit_status add(const arguments& given) {
-  key_files input(given, key_files::purpose::keys);
-  return change_filter(
-      given, "; with --checkpoint it would be saved", [&](changing_filter& filter) {
-        digest_filter& held = filter.held();
-        key_hasher hash(held, given.filter);
-        answer_room room;
-        std::uint64_t added = 0;
-        std::uint64_t until_a_look = 0;  // A run with checkpoints may never end, so it warns early.
-        bool has_warned = false;
-        const auto insert = [&](const record_batch& batch) {
-          added += batch.keys.size();
-          if (!given.checkpoint) return filter.insert(hash(batch.keys), nullptr);
-          const std::span<bool> was_new = room(batch.keys.size());
-          filter.insert(hash(batch.keys), was_new.data());
-          const std::uint64_t fresh = count_of(true, was_new);
-          until_a_look -= std::min(until_a_look, fresh);
-          if (until_a_look != 0) return;
-          until_a_look = warn_if_overfull(held, given.filter.name);
-          has_warned = until_a_look == std::numeric_limits<std::uint64_t>::max();
-        };
-        input.for_each_batch(insert, [&] { return filter.checkpoint(); });
-        if (!has_warned && (filter.is_file() || worth_a_survey(held, added))) {
-          warn_if_overfull(held, given.filter.name);
-        }
-      });
+exit_status add(const arguments& args) {
+  key_files input(args, key_files::purpose::keys);
+  return change_filter(args, "; with --checkpoint it would be saved",
+                       [&](changing_filter& target) { add_keys(input, target, args); });
 }
 
-exit_status remove(const arguments& given) {
-  key_files input(given, key_files::purpose::keys);
-  return change_filter(given, "", [&](changing_filter& changing) {
-    digest_filter& filter = changing.held();
-    key_hasher hash(filter, given.filter);
-    check_erases(filter, given.filter.name);
-    const std::uint64_t waited = waiting_removals(filter);
-    answer_room room;
-    std::uint64_t absent = 0;
-    input.for_each_batch([&](const record_batch& batch) {
-      const std::span<bool> was_there = room(batch.keys.size());
-      filter.erase(hash(batch.keys), was_there.data());
-      absent += count_of(false, was_there);
-    });
-    if (absent != 0) warn(given.filter.name, " did not hold ", absent, " of the keys");
-    if (const std::uint64_t waiting = waiting_removals(filter); waiting > waited) {
-      warn(waiting, " removals wait because several slices of ", given.filter.name,
-           " match their keys, which still test present; after a merge that can be for good, "
-           "but never with --kind compact");
-    }
-  });
+exit_status remove(const arguments& args) {
+  key_files input(args, key_files::purpose::keys);
+  return change_filter(
+      args, "", [&](changing_filter& target) { remove_keys(input, target.filter(), args.filter); });
 }
 
 // Each batch is printed before the next is read, so that no answer waits for more input.
-exit_status query(const arguments& given) {
-  key_files input(given, given.count ? key_files::purpose::keys : key_files::purpose::selection);
-  asked_filter first(given.filter);
-  std::vector<asked_filter> others;
-  for (const std::string& name : given.also) {
-    others.emplace_back(location{name, given.filter.format, given.filter.keys});
+exit_status query(const arguments& args) {
+  key_files input(args, args.count ? key_files::purpose::keys : key_files::purpose::selection);
+  queried_filter first(args.filter);
+  std::vector<queried_filter> others;
+  for (const std::string& name : args.also) {
+    others.emplace_back(location{name, args.filter.format, args.filter.keys});
   }
+  // A record without a key is in no filter, so --absent selects it.
+  const selection selected{
+      .answer = !args.absent, .with_unkeyed = args.absent, .terminator = args.records.terminator()};
   std::string text;
-  std::uint64_t selected = 0;
+  std::uint64_t selected_records = 0;
   input.for_each_batch([&](const record_batch& batch) {
-    const std::span<bool> found = first.may_contain(batch.keys);
-    for (asked_filter& other : others) {
-      const std::span<bool> also_found = other.may_contain(batch.keys);
-      for (std::size_t at = 0; at < found.size(); ++at) found[at] |= also_found[at];
+    const std::span<bool> present = first.may_contain(batch.keys);
+    for (queried_filter& other : others) {
+      const std::span<bool> also_present = other.may_contain(batch.keys);
+      for (std::size_t i = 0; i < present.size(); ++i) present[i] |= also_present[i];
     }
-    selected += count_of(!given.absent, found) + (given.absent ? batch.unkeyed.size() : 0);
-    if (given.count) return;
-    select_records(batch, found, !given.absent, given.records.terminator(), text, given.absent);
+    selected_records +=
+        count_of(selected.answer, present) + (selected.with_unkeyed ? batch.unkeyed.size() : 0);
+    if (args.count) return;
+    select_records(batch, present, selected, text);
     print(text);
   });
-  if (given.count) print(detail::text(selected, '\n'));
-  return selected != 0 ? exit_status::success : exit_status::no_lines;
+  if (args.count) print(detail::text(selected_records, '\n'));
+  return selected_records != 0 ? exit_status::success : exit_status::no_lines;
 }
 
 }  // namespace bloomery::cli

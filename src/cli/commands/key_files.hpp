@@ -1,53 +1,61 @@
-// The INPUT of a command line: files, or standard input, read a batch of records at a time.
+// The INPUT of a command line: files or standard input, read one batch of records at a time.
 #pragma once
 
-#include <chrono>
 #include <cstdint>
 #include <functional>
 #include <optional>
 #include <set>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "../input/records.hpp"
+#include "../system/input_file.hpp"
 #include "../terminal/progress.hpp"
 #include "commands.hpp"
 
 namespace bloomery::cli {
 
-/// Does what is due, and returns when to be called again if no input comes.
-using chore = std::function<std::optional<std::chrono::steady_clock::time_point>()>;
-
 class key_files {
  public:
-  /// What the command does with the records. Those that it prints must all fit one header, and
-  /// whole lines that are only compared with each other may have any blanks.
-  enum class purpose { keys, selection, dedup };
+  /// What the command does with the records.
+  enum class purpose {
+    /// It uses only their keys.
+    keys,
+    /// It prints some of them, so all inputs must fit under one header.
+    selection,
+    /// As `selection`, but whole lines are only compared with each other, so blanks at their ends
+    /// get no warning.
+    dedup,
+  };
 
-  /// No name, or "-", is standard input. Throws at once if a file is missing or unreadable.
-  key_files(const arguments& given, purpose aim);
+  using batch_handler = std::function<void(const record_batch&)>;
 
-  /// Passes on records as soon as they have come, and of the headers only the first. A bad record
-  /// throws an error that names its file and line, unless those are to be skipped. Between batches
-  /// it calls `meanwhile`, and throws `stop_requested`.
-  void for_each_batch(const std::function<void(const record_batch&)>& use,
-                      const chore& meanwhile = {});
+  /// No name, or "-", is standard input. Throws at once if any file is missing or unreadable.
+  key_files(const arguments& args, purpose use);
+
+  /// Passes records to `handle` as soon as they have arrived, with the header of the first input
+  /// only. A bad record throws an error that names its file and line, unless --skip-bad was given.
+  /// Between batches, and while it waits, it calls `periodic` and may throw `stop_requested`.
+  void for_each_batch(const batch_handler& handle, const periodic_task& periodic = {});
 
  private:
-  void read(int handle, const std::string& name, progress& meter,
-            const std::function<void(const record_batch&)>& use, const chore& meanwhile);
-  void report_counts() const;
+  void read_one(const std::string& path, progress& meter, const batch_handler& handle,
+                const periodic_task& periodic);
+  /// Warns of the numbers of skipped and unkeyed records.
+  void report_totals() const;
 
-  std::vector<std::string> names_;
+  std::vector<std::string> paths_;
   record_format format_;
   bool skip_bad_;
-  purpose aim_;
+  purpose purpose_;
+  /// The size of all inputs, for the progress meter. It is empty if any is not a regular file.
   std::optional<std::uint64_t> total_bytes_ = 0;
-  std::uint64_t skipped_ = 0;
-  std::uint64_t unkeyed_ = 0;
-  bool begun_ = false;
-  std::string columns_;
-  std::set<std::string_view> doubts_told_;
+  std::uint64_t skipped_records_ = 0;
+  std::uint64_t unkeyed_records_ = 0;
+  bool has_passed_batch_ = false;
+  std::string first_columns_;  ///< The `record_batch::columns` of the first header.
+  std::set<std::string_view> warnings_shown_;
 };
 
 }  // namespace bloomery::cli

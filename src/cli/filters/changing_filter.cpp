@@ -1,102 +1,128 @@
+// Keeps the inserts since the last checkpoint, and writes them to the file's log or saves the
+// filter.
 #include "changing_filter.hpp"
 
 #include <algorithm>
 #include <stdexcept>
 #include <utility>
 
+#include "bloomery/detail/chain/expiry.hpp"
+#include "optional_parts.hpp"
+
 namespace bloomery::cli {
 
 changing_filter::changing_filter(const location& where,
-                                 std::optional<std::chrono::milliseconds> interval)
-    : interval_(interval), native_(where.format == file_format::native) {
+                                 std::optional<std::chrono::milliseconds> checkpoint_interval)
+    : checkpoint_interval_(checkpoint_interval) {
   check_options_agree(where);
-  if (!is_url(where.name)) {
+  if (is_url(where.name)) {
+    if (checkpoint_interval) {
+      throw std::invalid_argument("--checkpoint is for files; Redis has each key at once");
+    }
+    filter_ = open_in_redis(where.name);
+  } else if (where.format == file_format::native) {
     file_.emplace(where.name);
-  } else if (interval) {
-    throw std::invalid_argument("--checkpoint is for files; Redis has each key at once");
+    const native_file loaded = read_native(where.name);
+    in_file_ = native_ = loaded.filter.get();
+    filter_ = loaded.filter;
+    can_append_ = loaded.sealed && !loaded.logged;
+  } else {
+    file_.emplace(where.name);
+    const std::shared_ptr<file_filter> loaded = read_filter_file(where);
+    in_file_ = loaded.get();
+    filter_ = loaded;
   }
-  opened_filter opened = open_filter(where);
-  held_ = std::move(opened.held);
-  if (!held_->can().insert) {
+  if (!filter_->can().insert) {
     detail::fail<std::invalid_argument>(
-        where.name, " is ", detail::with_article(held_->kind()),
+        where.name, " is ", detail::with_article(filter_->kind()),
         " filter, which never changes; make another from all of the keys with bloomery build");
   }
-  appends_ = native_ && opened.sealed && !opened.logged;
-  saved_ = clock::now();
+  saved_at_ = clock::now();
 }
 
 bool changing_filter::counts_repeats() const noexcept {
-  const detail::capabilities can = held_->can();
+  const detail::capabilities can = filter_->can();
   return can.erase || can.expire || can.forget;
 }
 
 void changing_filter::insert(std::span<const digest> digests, bool* answers) {
-  if (!interval_) return held_->insert(digests, answers);
-  if (answers == nullptr) answers = room_(digests.size()).data();
-  inserted batch;
-  if (native_) {
-    for (std::size_t first = 0; first < digests.size(); first += kernel::chunk_size) {
-      const std::size_t count = std::min(kernel::chunk_size, digests.size() - first);
-      detail::log_record change{detail::log_operation::insert, digests.subspan(first, count),
-                                batch.time};
-      held_->apply(change, answers + first);
-      batch.time = change.argument;
-    }
-  } else {
-    held_->insert(digests, answers);
+  if (!checkpoint_interval_) return filter_->insert(digests, answers);
+  if (native_ == nullptr) {  // A foreign format has no log, so each checkpoint saves it whole.
+    filter_->insert(digests, answers);
+    has_unsaved_changes_ = has_unsaved_changes_ || !digests.empty();
+    return;
   }
-  const bool all_count = counts_repeats() || !native_;  // A foreign key may have several digests.
-  for (std::size_t at = 0; at < digests.size(); ++at) {
-    if (all_count || answers[at]) batch.digests.push_back(digests[at]);
+
+  if (answers == nullptr) answers = answers_.resize(digests.size()).data();
+  unsaved_batch batch{{}, insert_as_log_records(digests, answers)};
+  const bool logs_repeats = counts_repeats();
+  for (std::size_t i = 0; i < digests.size(); ++i) {
+    if (logs_repeats || answers[i]) batch.digests.push_back(digests[i]);
   }
   if (batch.digests.empty()) return;
-  changed_ = true;
-  pending_bytes_ += sizeof batch + batch.digests.size() * sizeof(digest);
-  pending_.push_back(std::move(batch));
-  constexpr std::uint64_t little = 1 << 16;
-  if (pending_bytes_ > held_->size_bytes() + little) appends_ = false;  // Saving costs less.
-  if (!appends_) pending_.clear();
+  has_unsaved_changes_ = true;
+  unsaved_bytes_ += sizeof batch + batch.digests.size() * sizeof(digest);
+  unsaved_.push_back(std::move(batch));
+  // Once the inserts are larger than the filter, saving that costs less than logging them.
+  constexpr std::uint64_t slack_bytes = 1 << 16;
+  if (unsaved_bytes_ > filter_->size_bytes() + slack_bytes) can_append_ = false;
+  if (!can_append_) unsaved_.clear();
+}
+
+std::uint64_t changing_filter::insert_as_log_records(std::span<const digest> digests,
+                                                     bool* answers) {
+  detail::log_record change{detail::log_operation::insert};
+  for (std::size_t first = 0; first < digests.size(); first += kernel::chunk_size) {
+    change.digests = digests.subspan(first, std::min(kernel::chunk_size, digests.size() - first));
+    native_->apply(change,
+                   answers + first);  // The first chunk sets the time, and the others keep it.
+  }
+  return change.argument;
 }
 
 std::optional<changing_filter::clock::time_point> changing_filter::checkpoint() {
-  if (!changed_) return std::nullopt;
-  if (clock::now() < saved_ + *interval_) return saved_ + *interval_;
+  if (!has_unsaved_changes_) return std::nullopt;
+  const clock::time_point due = saved_at_ + *checkpoint_interval_;
+  if (clock::now() < due) return due;
   if (!try_append()) save();
-  pending_.clear();
-  pending_bytes_ = 0;
-  changed_ = false;
-  saved_ = clock::now();
+  unsaved_.clear();
+  unsaved_bytes_ = 0;
+  has_unsaved_changes_ = false;
+  saved_at_ = clock::now();
   return std::nullopt;
 }
 
 void changing_filter::finish() {
-  if (file_ && (!interval_ || changed_ || log_)) save();
+  if (file_ && (!checkpoint_interval_ || has_unsaved_changes_ || log_)) save();
 }
 
 bool changing_filter::try_append() {
-  if (!appends_) return false;
-  if (!log_ && file_->locked()->has_hard_links()) return false;  // Those keep what they have.
-  if (!log_) log_.emplace(file_->locked(), held_->summary().lifetime);
-  for (const inserted& batch : pending_) {
+  if (!can_append_) return false;
+  if (!log_) {
+    // Appending would change the file's hard links too, which may be someone's backups.
+    if (file_->locked_file()->has_hard_links()) return false;
+    log_.emplace(file_->locked_file(), detail::lifetime_of(filter_->describe()));
+  }
+  for (const unsaved_batch& batch : unsaved_) {
     for (std::span<const digest> rest = batch.digests; !rest.empty();) {
-      const detail::log_record part{detail::log_operation::insert,
-                                    rest.first(std::min(rest.size(), kernel::chunk_size)),
-                                    batch.time};
-      if (!log_->has_room(part.size_bytes()) && !log_->extend(held_->size_bytes())) return false;
-      log_->append(part);
-      rest = rest.subspan(part.digests.size());
+      const detail::log_record change{detail::log_operation::insert,
+                                      rest.first(std::min(rest.size(), kernel::chunk_size)),
+                                      batch.time};
+      if (!log_->has_room(change.size_bytes()) && !log_->extend(filter_->size_bytes()))
+        return false;
+      log_->append(change);
+      rest = rest.subspan(change.digests.size());
     }
   }
   log_->sync();
-  file_->check_named();
+  file_->check_still_named();
   return true;
 }
 
 void changing_filter::save() {
-  file_->save(*held_);
+  file_->save(*in_file_);
   log_.reset();
-  appends_ = native_;
+  can_append_ = native_ != nullptr;
 }
 
 }  // namespace bloomery::cli

@@ -1,65 +1,79 @@
-// Filters in Guava's and Parquet's formats, in a build with BLOOMERY_INTEROP.
+// The command's filters in Guava's and Parquet's formats, in a build with BLOOMERY_INTEROP.
+#include <algorithm>
 #include <cstring>
+#include <stdexcept>
 #include <utility>
 
-#include "../input/numbers.hpp"
+#include "../input/integer_keys.hpp"
 #include "bloomery/interop/guava.hpp"
 #include "bloomery/interop/parquet.hpp"
-#include "store.hpp"
+#include "optional_parts.hpp"
 
 namespace bloomery::cli {
 namespace {
 
 using detail::interop::interop_filter;
 
-/// Only the hasher depends on the type of the keys, so one filter of each format serves for all.
+/// A Guava or Parquet `Filter` behind the run-time interface. It is given only digests, so the key
+/// type of `Filter` does not matter.
 template <interop_filter Filter>
-class foreign final : public digest_filter {
-  using own_digest = typename Filter::digest_type;
-  static constexpr std::string_view name = Filter::layout_type::name;
-  static constexpr bool folds = foldable_layout<typename Filter::layout_type>;
+class foreign_file_filter final : public detail::file_filter {
+  using foreign_digest = typename Filter::digest_type;
+  static constexpr std::string_view format_name = Filter::layout_type::name;
+  static constexpr bool can_fold = foldable_layout<typename Filter::layout_type>;
 
  public:
-  explicit foreign(Filter filter)
-      : digest_filter(name, {.fold = folds}), filter_(std::move(filter)) {}
+  explicit foreign_file_filter(Filter filter)
+      : file_filter(std::string(format_name), {.fold = can_fold}), filter_(std::move(filter)) {}
 
   void contains(batch digests, bool* answers) const override {
-    const std::vector<own_digest> own = joined(digests);
-    filter_.may_contain_many(own, std::span(answers, own.size()));
+    const std::vector<foreign_digest> keys = to_foreign_digests(digests);
+    filter_.may_contain_many(keys, std::span(answers, keys.size()));
   }
 
   void insert(batch digests, bool* answers) override {
-    const std::vector<own_digest> own = joined(digests);
-    if (answers == nullptr) return filter_.insert_many(own);
-    filter_.insert_many(own, std::span(answers, own.size()));
+    const std::vector<foreign_digest> keys = to_foreign_digests(digests);
+    if (answers == nullptr) return filter_.insert_many(keys);
+    filter_.insert_many(keys, std::span(answers, keys.size()));
+  }
+
+  void erase(batch /*digests*/, bool* /*answers*/) override {
+    detail::refuse_operation(*this, "erase", &detail::capabilities::erase);
   }
 
   std::uint64_t fold([[maybe_unused]] double error_rate) override {
-    if constexpr (folds) return filter_.fold(error_rate);
+    if constexpr (can_fold) return filter_.fold(error_rate);
     throw std::invalid_argument("Guava's filters do not fold; Parquet's do");
   }
 
-  [[nodiscard]] std::uint64_t size_bytes() const override { return filter_.size_bytes(); }
-  [[nodiscard]] std::vector<detail::report_field> facts() const override { return {}; }
-  void write(const byte_sink& sink) const override {
-    detail::file_form<Filter>::write(filter_, sink);
+  /// The formats record no capacity, error rate, seed or key type, so those are left empty.
+  [[nodiscard]] descriptor describe() const override {
+    descriptor description = detail::of_kind(format_name);
+    description.layout = format_name;
+    description.hashing.hasher = Filter::hasher::name;
+    description.slices = {{filter_.shape()}};
+    return description;
   }
 
-  [[nodiscard]] detail::filter_summary summary() const override {
-    const hash_identity hashing{std::string(Filter::hasher::name), ""};
-    return {{.kind = name, .hashing = hashing}, std::string(name), 1, {{filter_.shape()}}};
-  }
+  [[nodiscard]] std::uint64_t size_bytes() const override { return filter_.size_bytes(); }
 
   [[nodiscard]] detail::filter_occupancy occupancy() const override {
     const std::vector<detail::occupancy_stats> slices = filter_.cells().occupancy();
     return {detail::combined(slices), slices};
   }
 
+  void report(std::vector<detail::report_field>& /*fields*/) const override {}
+
+  void write(const byte_sink& sink) const override {
+    detail::file_form<Filter>::write(filter_, sink);
+  }
+
  private:
-  static std::vector<own_digest> joined(batch digests) {
-    std::vector<own_digest> own(digests.size_bytes() / sizeof(own_digest));
-    std::ranges::copy(std::as_bytes(digests), std::as_writable_bytes(std::span(own)).begin());
-    return own;
+  /// Reverses what `hash_foreign_keys` does: a Guava digest is two of the batch's.
+  static std::vector<foreign_digest> to_foreign_digests(batch digests) {
+    std::vector<foreign_digest> keys(digests.size_bytes() / sizeof(foreign_digest));
+    std::ranges::copy(std::as_bytes(digests), std::as_writable_bytes(std::span(keys)).begin());
+    return keys;
   }
 
   Filter filter_;
@@ -69,52 +83,59 @@ using guava = guava_filter<std::string>;
 using parquet = parquet_filter<std::string>;
 
 template <interop_filter Filter>
-filter_ptr read_as(const location& where, const byte_source& source) {
-  return std::make_unique<foreign<Filter>>(
-      where.offset ? load<Filter>(where.name, at_offset{*where.offset})
-                   : detail::file_form<Filter>::read(source, detail::extent::whole));
+std::unique_ptr<detail::file_filter> wrap_foreign(Filter filter) {
+  return std::make_unique<foreign_file_filter<Filter>>(std::move(filter));
 }
 
+template <interop_filter Filter>
+std::unique_ptr<detail::file_filter> read_as(const location& where, const byte_source& source) {
+  return wrap_foreign(where.offset
+                          ? load<Filter>(where.name, at_offset{*where.offset})
+                          : detail::file_form<Filter>::read(source, detail::extent::whole));
+}
+
+/// A `batch_hasher` that parses each key as a `Key`, and hashes it as the format does.
 template <interop_filter Filter, class Key>
-void hash_all(key_batch keys, seed salt, std::vector<digest>& digests) {
-  constexpr std::size_t width = sizeof(typename Filter::digest_type) / sizeof(word);
+void hash_foreign_keys(key_batch keys, seed salt, std::vector<digest>& digests) {
+  constexpr std::size_t words_per_key = sizeof(typename Filter::digest_type) / sizeof(word);
   const typename Filter::hasher hash;
-  digests.resize(keys.size() * width);
-  for (std::size_t at = 0; at < keys.size(); ++at) {
+  digests.resize(keys.size() * words_per_key);
+  for (std::size_t i = 0; i < keys.size(); ++i) {
     typename Filter::digest_type hashed;
     if constexpr (std::integral<Key>) {
-      hashed = hash(static_cast<Key>(parse_integer(keys[at], 8 * sizeof(Key))), salt);
+      hashed = hash(static_cast<Key>(parse_integer(keys[i], 8 * sizeof(Key))), salt);
     } else {
-      hashed = hash(keys[at], salt);
+      hashed = hash(keys[i], salt);
     }
-    std::memcpy(&digests[at * width], &hashed, sizeof hashed);
+    std::memcpy(&digests[i * words_per_key], &hashed, sizeof hashed);
   }
 }
 
 template <interop_filter Filter>
-batch_hasher hasher_of(key_type keys) {
-  if (keys == key_type::int32) return hash_all<Filter, std::int32_t>;
-  if (keys == key_type::int64) return hash_all<Filter, std::int64_t>;
-  return hash_all<Filter, std::string>;
+batch_hasher hasher_for_key_type(key_type keys) {
+  if (keys == key_type::int32) return hash_foreign_keys<Filter, std::int32_t>;
+  if (keys == key_type::int64) return hash_foreign_keys<Filter, std::int64_t>;
+  return hash_foreign_keys<Filter, std::string>;
 }
 
 }  // namespace
 
-filter_ptr make_foreign(const location& where, const detail::filter_request& wanted) {
-  if (where.format == file_format::guava) {
-    return std::make_unique<foreign<guava>>(guava(wanted.capacity, wanted.error_rate));
-  }
-  return std::make_unique<foreign<parquet>>(parquet(wanted.capacity, wanted.error_rate));
+std::unique_ptr<detail::file_filter> make_foreign(const location& where,
+                                                  const detail::filter_request& request) {
+  if (where.format == file_format::guava)
+    return wrap_foreign(guava(request.capacity, request.error_rate));
+  return wrap_foreign(parquet(request.capacity, request.error_rate));
 }
 
-filter_ptr read_foreign(const location& where, const byte_source& source) {
+std::unique_ptr<detail::file_filter> read_foreign(const location& where,
+                                                  const byte_source& source) {
   return where.format == file_format::guava ? read_as<guava>(where, source)
                                             : read_as<parquet>(where, source);
 }
 
 batch_hasher foreign_hasher(const location& where) {
-  return where.format == file_format::guava ? hasher_of<guava>(where.keys)
-                                            : hasher_of<parquet>(where.keys);
+  return where.format == file_format::guava ? hasher_for_key_type<guava>(where.keys)
+                                            : hasher_for_key_type<parquet>(where.keys);
 }
 
 }  // namespace bloomery::cli

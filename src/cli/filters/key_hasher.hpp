@@ -1,62 +1,37 @@
-// From the command's keys to a filter's digests.
+// Hashes batches of the command's keys, which are text, into the digests of a filter.
 #pragma once
 
 #include <span>
-#include <string>
 #include <vector>
 
 #include "../input/format.hpp"
-#include "bloomery/detail/digest_filter.hpp"
-#include "bloomery/policy/ignore_case.hpp"
+#include "bloomery/detail/any/digest_filter.hpp"
 #include "location.hpp"
 
 namespace bloomery::cli {
 
-using batch_hasher = void (*)(key_batch, seed, std::vector<digest>&);
-
-/// In a build without those formats, it throws an error that says so.
-[[nodiscard]] batch_hasher foreign_hasher(const location& where);
+/// Replaces the contents of `digests` by those of `keys`.
+using batch_hasher = void (*)(key_batch keys, seed salt, std::vector<digest>& digests);
 
 class key_hasher {
  public:
-  /// What a new filter records.
-  [[nodiscard]] static hash_identity identity(bool ignore_case) {
-    return ignore_case ? identity_of<ignore_case_hasher, std::string>()
-                       : identity_of<default_hasher, std::string>();
-  }
+  /// Returns the hasher and key type that a new native filter records.
+  [[nodiscard]] static hash_identity identity(bool ignore_case);
 
-  key_hasher(bool ignore_case, seed salt)
-      : hash_(ignore_case ? hash_all<ignore_case_hasher> : hash_all<default_hasher>), salt_(salt) {}
+  /// Hashes for a new native filter.
+  key_hasher(bool ignore_case, seed salt);
 
-  /// Throws `format_error` if the filter is in Bloomery's own format and its keys are not lines.
-  key_hasher(const detail::digest_filter& filter, const location& where) {
-    if (where.format != file_format::native) {
-      hash_ = foreign_hasher(where);
-      return;
-    }
-    const detail::filter_summary made = filter.summary();
-    const bool ignore_case = made.hashing == identity(true);
-    try {
-      check_opens_as({.hashing = made.hashing}, {.hashing = identity(ignore_case)});
-    } catch (const format_error& error) {
-      detail::fail<format_error>(where.name, ": ", error.what());
-    }
-    *this = key_hasher(ignore_case, made.salt);
-  }
+  /// Hashes as the existing `filter` at `where` does. Throws `format_error` if it is a native
+  /// filter whose keys are not strings, or whose hasher is a user's own.
+  key_hasher(const detail::digest_filter& filter, const location& where);
 
-  /// Valid until the next call.
+  /// Returns the keys' digests, which are valid until the next call.
   [[nodiscard]] std::span<const digest> operator()(key_batch keys) {
     hash_(keys, salt_, digests_);
     return digests_;
   }
 
  private:
-  template <hasher_for<std::string> Hasher>
-  static void hash_all(key_batch keys, seed salt, std::vector<digest>& digests) {
-    digests.resize(keys.size());
-    for (std::size_t at = 0; at < keys.size(); ++at) digests[at] = Hasher{}(keys[at], salt);
-  }
-
   batch_hasher hash_;
   seed salt_;
   std::vector<digest> digests_;

@@ -1,4 +1,4 @@
-// Where a filter is, and what the command line says about its form.
+// Where a filter is, a file or a Redis URL, and what the command line says about its format.
 #pragma once
 
 #include <chrono>
@@ -9,21 +9,30 @@
 
 namespace bloomery::cli {
 
+/// `native` is Bloomery's own format. The other two are the *foreign* formats.
 enum class file_format { native, guava, parquet };
+
+/// The type of a foreign filter's keys, which its file does not record.
 enum class key_type { string, int32, int64 };
 
 struct location {
   std::string name;  ///< A path or a URL.
   file_format format = file_format::native;
   key_type keys = key_type::string;
-  std::optional<std::uint64_t> offset{};                  ///< Of the filter within a larger file.
-  std::optional<std::chrono::milliseconds> expires_in{};  ///< Of one that is made on a server.
+  /// Where a foreign filter begins within a larger file.
+  std::optional<std::uint64_t> offset{};
+  /// When Redis is to delete a filter that is created there.
+  std::optional<std::chrono::milliseconds> expires_in{};
 };
 
-/// Any scheme counts, so that a mistyped URL is never taken for a path.
-[[nodiscard]] inline bool is_url(std::string_view name) {
-  const std::size_t scheme_end = name.find("://");
-  return scheme_end != std::string_view::npos && name.find('/') == scheme_end + 1;
-}
+/// Tells whether `name` begins with "SCHEME://". Any scheme counts, so that a mistyped URL is never
+/// taken for a path.
+[[nodiscard]] bool is_url(std::string_view name);
+
+// Each throws `std::invalid_argument` unless its condition holds.
+
+void check_is_path(const std::string& name);
+/// The options have to suit each other, and whether the name is a path or a URL.
+void check_options_agree(const location& where);
 
 }  // namespace bloomery::cli

@@ -17,8 +17,6 @@ namespace bloomery::cli {
 /// `count_fields` both read whole vectors.
 inline constexpr std::size_t record_padding = 64;
 
-inline constexpr std::size_t nowhere = std::string_view::npos;
-
 /// A record as the reader passes it to a key finder.
 struct raw_record {
   /// The record without its line ending or a leading byte-order mark.

@@ -8,7 +8,6 @@
 #include <string_view>
 
 #include "bloomery/digest.hpp"
-#include "integer_keys.hpp"
 
 namespace bloomery::cli {
 

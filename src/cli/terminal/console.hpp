@@ -5,8 +5,6 @@
 #include <string_view>
 
 #include "bloomery/error.hpp"
-#include "quantities.hpp"
-#include "sanitize.hpp"
 
 namespace bloomery::cli {
 

@@ -1,4 +1,5 @@
-// Exclusive use of some keys of a shared filter, for as long as its holder lives.
+// A lease: a distributed lock on some digests of a filter in Redis, which lapses if its holder
+// dies.
 #pragma once
 
 #include <functional>
@@ -15,27 +16,27 @@ class router;
 
 namespace bloomery::detail {
 
-/// No filter can take an insert back. So a worker that must act on each new key takes a lease on
-/// the keys that tested absent, tests them again, acts, inserts, and releases. No other worker acts
-/// on them meanwhile, and a failure at any step leaves them absent or acted on.
+/// No filter can undo an insert. So a worker that must act once on each new key takes a lease on
+/// the keys that tested absent, tests them again, acts, inserts them, and releases the lease. No
+/// other worker acts on them meanwhile, and a failure at any step leaves each key absent or acted
+/// on.
 ///
-/// A lease has connections of its own, and a thread that renews it. It lapses one
-/// `client_options::timeout` after its process has died or lost the server. Calls throw as a
-/// store's.
+/// A lease has its own connections, and a thread that renews it. It lapses one
+/// `client_options::timeout` after its process has died or has lost the server. Failures throw as
+/// those of a `remote_filter` do.
 class lease {
  public:
-  /// Leases of different purposes have nothing to do with each other.
+  /// Leases with different `purpose`s never block each other.
   lease(const redis::address& where, std::string_view purpose);
-  /// Begins with what `known` has learnt of a cluster, whose first node may have died since.
+  /// Starts from the nodes that `known` has discovered, since the one in the URL may have died.
   lease(const redis::router& known, std::string_view purpose);
   lease(const lease&) = delete;
   lease& operator=(const lease&) = delete;
   ~lease();
 
-  /// Takes the place of the lease that was held before, and waits until all earlier leases on any
-  /// of the digests have ended. Meanwhile it asks `still_wanted` now and again, and returns false
-  /// if not.
-  /// To take none is to release it.
+  /// Releases any digests that it holds, and takes `digests`, which may be none. It waits until
+  /// every earlier lease on any of them has ended. While it waits it polls `still_wanted`, and
+  /// returns false as soon as that does.
   bool take(std::span<const digest> digests, const std::function<bool()>& still_wanted);
 
  private:

@@ -1,0 +1,42 @@
+// The queries that a sharded filter in Redis can answer from its descriptor alone.
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+
+#include "bloomery/descriptor.hpp"
+#include "bloomery/detail/chain/expiry.hpp"
+#include "bloomery/detail/chain/growth.hpp"
+#include "bloomery/detail/kind.hpp"
+
+namespace bloomery::detail {
+
+/// Stands in for a Bloom filter of the type `Local` whose cells are elsewhere. Each member means
+/// what it does on `Local`, and is used only if `Local` has it.
+template <stored_filter Local>
+struct described_filter {
+  descriptor description;
+
+  [[nodiscard]] std::uint64_t capacity() const noexcept {
+    if constexpr (Local::can.expire) return description.capacity;
+    std::uint64_t total = 0;
+    for (const slice_descriptor& slice : description.slices) total += slice.capacity;
+    return total;
+  }
+
+  [[nodiscard]] std::uint64_t max_capacity() const {
+    return reach_of_growth(description, Local::layout_type::plan);
+  }
+
+  [[nodiscard]] double error_rate() const noexcept { return description.error_rate; }
+  [[nodiscard]] double error_rate_bound() const { return bloomery::error_rate_bound(description); }
+  [[nodiscard]] growth_options growth() const noexcept { return description.growth; }
+  [[nodiscard]] geometry shape() const noexcept { return description.slices.front().shape; }
+  [[nodiscard]] std::size_t slice_count() const noexcept { return description.slices.size(); }
+  [[nodiscard]] std::chrono::milliseconds lifetime() const {
+    return expiry::of(description).lifetime;
+  }
+};
+
+}  // namespace bloomery::detail

@@ -1,0 +1,31 @@
+// Calls on a filter in Redis that need no knowledge of its type: describe, delete and expire it.
+//
+// Each is safe on any thread. A failure of a server or of the network throws `std::system_error`
+// with a `redis::errc`. A name that holds damaged or foreign data throws `format_error`.
+#pragma once
+
+#include <chrono>
+#include <optional>
+
+#include "bloomery/descriptor.hpp"
+#include "bloomery/redis/address.hpp"
+
+namespace bloomery::redis {
+
+/// Returns the descriptor of the filter at `where`, without reading its cells. So each slice's load
+/// is the one that it was created with. Throws `errc::not_found` if there is no such filter.
+[[nodiscard]] descriptor read_descriptor(const address& where);
+
+/// Whether `drop` also looks for *strays*: shards that belong to no filter, because the client that
+/// was creating them died. Finding them scans every key on the servers.
+enum class strays : bool { left, swept };
+
+/// Deletes the filter, and returns false if there was none. Clients that have it open get
+/// `errc::lost`. A drop that failed midway can be repeated.
+bool drop(const address& where, strays fate = strays::left);
+
+/// Has Redis delete the filter after `lifetime`, with any slices that it adds until then.
+/// `std::nullopt` removes the time limit. Returns false if there is no such filter.
+bool expire(const address& where, std::optional<std::chrono::milliseconds> lifetime);
+
+}  // namespace bloomery::redis

@@ -1,0 +1,15 @@
+// Lays text out in aligned columns, for the command's reports.
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace bloomery::cli {
+
+using text_rows = std::vector<std::vector<std::string>>;
+
+/// Returns one line for each row, with each column padded to its widest cell. There is at least one
+/// row, and all have the same number of cells.
+[[nodiscard]] std::string align_columns(const text_rows& rows);
+
+}  // namespace bloomery::cli

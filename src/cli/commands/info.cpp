@@ -1,0 +1,139 @@
+// The subcommands info and verify, which report on an existing filter. `info` builds its report as
+// JSON, and prints that or a text rendering of it.
+#include <algorithm>
+#include <cmath>
+
+#include <nlohmann/json.hpp>
+
+#include "../filters/open_filter.hpp"
+#include "../terminal/console.hpp"
+#include "../terminal/quantities.hpp"
+#include "../terminal/sanitize.hpp"
+#include "columns.hpp"
+#include "commands.hpp"
+
+namespace bloomery::cli {
+namespace {
+
+using json = nlohmann::ordered_json;
+
+constexpr const char* no_checksum =
+    "the cells have no checksum: the file is attached, or was when a process died";
+
+/// Adds the fields that a whole filter and each of its slices have in common. For a whole filter,
+/// `sizing` has the total of the cells.
+void add_contents(json& report, bool has_cells, const slice_descriptor& sizing, std::uint64_t bytes,
+                  const detail::occupancy_stats& stats) {
+  if (sizing.capacity != 0) {
+    report["capacity"] = sizing.capacity;
+    report["error_rate"] = sizing.error_rate;
+  }
+  report["size_bytes"] = bytes;
+  if (has_cells) {
+    report["cells"] = sizing.shape.cells;
+    if (sizing.shape.probes != 0) report["probes"] = sizing.shape.probes;
+    report["fill"] = static_cast<double>(stats.occupied_cells) /
+                     static_cast<double>(std::max<std::uint64_t>(sizing.shape.cells, 1));
+  }
+  report["estimated_keys"] = std::llround(stats.estimated_size);
+  report["current_error_rate"] = stats.estimated_error_rate;
+}
+
+json make_report(const std::string& name, const opened_filter& opened) {
+  const digest_filter& filter = *opened.filter;
+  const detail::filter_occupancy occupancy = filter.occupancy();
+  const descriptor description = filter.describe();
+  const bool has_cells = !description.layout.empty();
+
+  slice_descriptor whole{.capacity = description.capacity, .error_rate = description.error_rate};
+  json slices = json::array();
+  // The two numbers of slices differ if another client has just changed a filter in Redis.
+  for (std::size_t i = 0; i < std::min(occupancy.slices.size(), description.slices.size()); ++i) {
+    const slice_descriptor& slice = description.slices[i];
+    add_contents(slices.emplace_back(), has_cells, slice,
+                 size_bytes(slice.shape, description.cell_bits), occupancy.slices[i]);
+    whole.shape.cells += slice.shape.cells;
+    if (filter.can().fills_up()) whole.shape.probes = slice.shape.probes;
+  }
+
+  json report{{"name", without_credentials(name)}, {"kind", filter.kind()}};
+  if (has_cells) report["layout"] = description.layout;
+  if (const std::optional<optimize_for> goal = detail::goal_of(description)) {
+    report["optimized_for"] = std::string(detail::name_of(*goal));
+  }
+  if (!opened.sealed) report["unsealed"] = no_checksum;
+  report["hasher"] = description.hashing.hasher;
+  if (!description.hashing.key_encoding.empty()) {
+    report["key_type"] = description.hashing.key_encoding;
+    report["seed"] = description.hash_seed.value;
+  }
+  for (const detail::report_field& field : detail::report_of(filter)) {
+    std::visit([&](auto value) { report[std::string(field.name)] = value; }, field.value);
+  }
+  add_contents(report, has_cells, whole, filter.size_bytes(), occupancy.whole);
+  report["slices"] = std::move(slices);
+  return report;
+}
+
+// The text rendering.
+
+std::string label_of(std::string field) {
+  std::ranges::replace(field, '_', ' ');
+  return field == "size bytes" ? "size" : field;
+}
+
+/// The name of a field tells whether its number is a size or a fraction.
+std::string format_value(std::string_view field, const json& value) {
+  if (value.is_string()) return printable(value.get<std::string>());
+  if (field == "size_bytes") return bytes_text(value.get<std::uint64_t>());
+  if (field == "fill" || field.find("error_rate") != std::string_view::npos) {
+    return rate_text(value.get<double>());
+  }
+  return value.dump();
+}
+
+/// Returns a heading, and a row for each slice.
+std::string format_slices(const json& slices) {
+  text_rows rows{{"slice"}};
+  for (const auto& field : slices.front().items()) rows.front().push_back(label_of(field.key()));
+  for (const json& slice : slices) {
+    rows.push_back({std::to_string(rows.size() - 1)});
+    for (const auto& field : slice.items()) {
+      rows.back().push_back(format_value(field.key(), field.value()));
+    }
+  }
+  return align_columns(rows);
+}
+
+std::string format_report(const json& report) {
+  text_rows rows;
+  for (const auto& field : report.items()) {
+    if (field.value().is_array()) continue;
+    rows.push_back({label_of(field.key()), format_value(field.key(), field.value())});
+  }
+  // A fixed-size filter's one slice is already in the rows above, with its probes.
+  const bool is_chain = !report.contains("probes") && !report["slices"].empty();
+  return align_columns(rows) + (is_chain ? '\n' + format_slices(report["slices"]) : "");
+}
+
+}  // namespace
+
+exit_status info(const arguments& args) {
+  const json report = make_report(args.filter.name, open_filter(args.filter));
+  // A file's name need not be UTF-8, but JSON must be, so invalid bytes are replaced.
+  print(args.json ? report.dump(2, ' ', true, json::error_handler_t::replace) + '\n'
+                  : format_report(report));
+  return exit_status::success;
+}
+
+exit_status verify(const arguments& args) {
+  const native_file file = read_native(args.filter.name);
+  print(detail::text(printable(args.filter.name),
+                     file.sealed ? ": OK, " : ": the header is sound, of ",
+                     detail::with_article(file.filter->kind()), " filter of ",
+                     bytes_text(file.filter->size_bytes()),
+                     file.sealed ? "" : detail::text(", but ", no_checksum), '\n'));
+  return exit_status::success;
+}
+
+}  // namespace bloomery::cli

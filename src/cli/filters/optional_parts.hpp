@@ -1,0 +1,45 @@
+// What the command needs from its two optional libraries. foreign_filter.cpp and redis_filter.cpp
+// implement it. In a build without one of them, without_interop.cpp or without_redis.cpp takes its
+// place, and each function throws an error that names the build option.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <span>
+#include <string>
+
+#include "bloomery/detail/any/registry.hpp"
+#include "key_hasher.hpp"
+#include "location.hpp"
+
+namespace bloomery::cli {
+
+// Guava's and Parquet's formats. `where.format` says which.
+
+/// Uses only the request's capacity and error rate.
+[[nodiscard]] std::unique_ptr<detail::file_filter> make_foreign(
+    const location& where, const detail::filter_request& request);
+[[nodiscard]] std::unique_ptr<detail::file_filter> read_foreign(const location& where,
+                                                                const byte_source& source);
+/// Returns the format's own hash function for the key type `where.keys`.
+[[nodiscard]] batch_hasher foreign_hasher(const location& where);
+
+// Redis.
+
+/// Creates an empty filter without allocating its cells locally. Throws `name_taken`.
+void create_in_redis(const location& where, const detail::filter_request& request,
+                     if_exists existing);
+[[nodiscard]] std::shared_ptr<detail::digest_filter> open_in_redis(const std::string& url);
+
+/// Replaces the filter at `where` by a copy of `filter`.
+void push_to_redis(const detail::local_filter& filter, const location& where);
+[[nodiscard]] std::unique_ptr<detail::local_filter> pull_from_redis(const std::string& url);
+/// Deletes the filter and any stray shards. Throws `std::system_error` if there was nothing.
+void drop_from_redis(const std::string& url);
+
+/// Releases the lines of its previous call, and waits until no other `dedup` worker is printing any
+/// of the given ones. Other workers then wait for those in turn. Throws `stop_requested`.
+using line_lease = std::function<void(std::span<const digest> lines)>;
+[[nodiscard]] line_lease make_line_lease(const std::string& url);
+
+}  // namespace bloomery::cli

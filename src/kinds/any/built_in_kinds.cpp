@@ -1,0 +1,253 @@
+// The entries of the registry: one for each built-in kind, layout and cell.
+//
+// A *family* is the filter types of one class template. It gives what those do not tell themselves:
+//
+//   filter   the type, with `digest` keys and the hasher `prehashed`
+//   view     the type that shows it over borrowed words
+//   options  the constructor's arguments between the error rate and the seed, for a request
+//   plan     the descriptor and the cost of a new filter
+//   report   its own lines in `bloomery info`; its core can add more in a member `report`
+//
+// A family whose filter has two forms also has `goal_of`, which reads the form from a descriptor.
+#include <array>
+#include <tuple>
+
+#include <boost/mp11/algorithm.hpp>
+
+#include "../compact/sizing.hpp"
+#include "bloomery/basic_compact_filter.hpp"
+#include "bloomery/basic_expiring_filter.hpp"
+#include "bloomery/basic_filter.hpp"
+#include "bloomery/basic_scalable_filter.hpp"
+#include "bloomery/basic_static_filter.hpp"
+#include "bloomery/basic_window_filter.hpp"
+#include "bloomery/policy/blocked_layout.hpp"
+#include "bloomery/policy/scattered_layout.hpp"
+#include "owned_or_borrowed.hpp"
+#include "typed_filter.hpp"
+
+namespace bloomery::detail {
+namespace {
+
+using layout::blocked;
+using layout::classic;
+using layout::partitioned;
+
+/// Returns the arguments that construct the `Family`'s filter for a request.
+template <class Family>
+auto arguments_for(const filter_request& request) {
+  return std::tuple_cat(std::tuple(request.capacity, request.error_rate), Family::options(request),
+                        std::tuple(request.salt));
+}
+
+/// Returns the descriptor that the `Family`'s filter would have, if it were made for a request.
+template <class Family>
+descriptor describe_new(const filter_request& request) {
+  return std::apply(
+      [](const auto&... arguments) { return Family::filter::describe_new(arguments...); },
+      arguments_for<Family>(request));
+}
+
+/// Returns the plan of a Bloom filter, whose cost follows from its slices.
+filter_plan plan_of_slices(const descriptor& description) {
+  const std::uint64_t probes = description.slices.front().shape.probes * description.slices.size();
+  return {description, size_bytes(description), probes,
+          description.layout == blocked::name ? probes / blocked::lanes : probes};
+}
+
+template <layout_policy Layout, cell_policy Cell>
+struct fixed_family {
+  using filter = basic_filter<digest, Layout, Cell, prehashed, owned_or_borrowed>;
+  using view = filter;
+
+  static std::tuple<> options(const filter_request& /*request*/) { return {}; }
+
+  static filter_plan plan(const filter_request& request) {
+    return plan_of_slices(describe_new<fixed_family>(request));
+  }
+
+  static std::vector<report_field> report(const descriptor& /*description*/) { return {}; }
+};
+
+template <layout_policy Layout, cell_policy Cell>
+struct scalable_family {
+  using filter = basic_scalable_filter<digest, Layout, Cell, prehashed, owned_or_borrowed>;
+  using view = filter;
+
+  static std::tuple<growth_options> options(const filter_request& /*request*/) { return {}; }
+
+  static filter_plan plan(const filter_request& request) {
+    return plan_of_slices(describe_new<scalable_family>(request));
+  }
+
+  static std::vector<report_field> report(const descriptor& description) {
+    std::vector<report_field> fields{{"growth_factor", description.growth.growth_factor},
+                                     {"tightening_ratio", description.growth.tightening_ratio},
+                                     {"error_rate_bound", error_rate_bound(description)},
+                                     {"max_capacity", reach_of_growth(description, Layout::plan)}};
+    if (has_counters(description)) {
+      fields.push_back({"pending_erases", erase_ledger(description).pending_erases()});
+    }
+    return fields;
+  }
+};
+
+template <layout_policy Layout>
+struct window_family {
+  using filter = basic_window_filter<digest, Layout, prehashed, owned_or_borrowed>;
+  using view = filter;
+
+  static std::tuple<window_options> options(const filter_request& /*request*/) { return {}; }
+
+  static filter_plan plan(const filter_request& request) {
+    return plan_of_slices(describe_new<window_family>(request));
+  }
+
+  static std::vector<report_field> report(const descriptor& description) {
+    return {{"generations", std::uint64_t{description.window.generations}}};
+  }
+};
+
+template <layout_policy Layout>
+struct expiring_family {
+  using filter = basic_expiring_filter<digest, std::chrono::system_clock, Layout, prehashed,
+                                       owned_or_borrowed>;
+  using view = filter;
+
+  static std::tuple<std::chrono::milliseconds> options(const filter_request& request) {
+    return {request.lifetime.value_or(default_lifetime)};
+  }
+
+  static filter_plan plan(const filter_request& request) {
+    return plan_of_slices(describe_new<expiring_family>(request));
+  }
+
+  static std::vector<report_field> report(const descriptor& description) {
+    const std::chrono::duration<double> lifetime = expiry::of(description).lifetime;
+    return {{"lifetime_seconds", lifetime.count()},
+            {"max_capacity", reach_of_generation(description, Layout::plan)}};
+  }
+};
+
+struct compact_family {
+  using filter = basic_compact_filter<digest, prehashed>;
+  /// A writable compact filter checks and copies the words that it is restored from, so borrowing
+  /// them takes another type.
+  using view = filter::view_type;
+
+  static std::tuple<optimize_for, growth_options> options(const filter_request& request) {
+    return {request.goal.value_or(optimize_for::memory), growth_options{}};
+  }
+
+  static filter_plan plan(const filter_request& request) {
+    const descriptor description = describe_new<compact_family>(request);
+    return {description, compact::first_size_bytes(compact_settings::of(description)), 1, 1};
+  }
+
+  static std::vector<report_field> report(const descriptor& description) {
+    return {{"max_capacity", compact::reach_of_growth(compact_settings::of(description))}};
+  }
+
+  static optimize_for goal_of(const descriptor& description) {
+    return compact_settings::of(description).goal;
+  }
+};
+
+/// A static filter has no constructor from a capacity, so this family has no `options`.
+struct static_family {
+  using filter = basic_static_filter<digest, prehashed, owned_or_borrowed>;
+  using view = filter;
+
+  static filter_plan plan(const filter_request& request) {
+    const static_settings settings = static_settings::plan(request.capacity, request.error_rate);
+    descriptor description = of_kind("static");
+    description.hash_seed = request.salt;
+    settings.describe(description);
+    return {description, settings.size_bytes, 1, 1 + divide_up(settings.slot_bits, 8)};
+  }
+
+  static std::vector<report_field> report(const descriptor& description) {
+    return {{"slot_bits", std::uint64_t{static_settings::of(description).slot_bits}}};
+  }
+};
+
+// The functions of an entry that are the same for every family.
+
+template <class Family>
+filter_plan plan_in(const filter_request& request) {
+  check_target(request.capacity, request.error_rate);
+  filter_plan plan = Family::plan(request);
+  plan.description.hashing = request.hashing;
+  return plan;
+}
+
+template <class Family>
+std::unique_ptr<local_filter> make_in(const registered_kind& kind, const filter_request& request) {
+  using filter = typename Family::filter;
+  if constexpr (filter::can.insert) {
+    return std::make_unique<typed_filter<filter, typename Family::view>>(
+        kind, std::make_from_tuple<filter>(arguments_for<Family>(request)), request.hashing);
+  } else {
+    fail<std::invalid_argument>(with_article(request.kind),
+                                " filter is built from all of its keys, and not from a capacity");
+  }
+}
+
+template <stored_filter Filter>
+bool supports_call(std::string_view call_name) {
+  using calls = boost::mp11::mp_append<any_query, any_modification, std::variant<call::to_bits>>;
+  bool supported = false;
+  boost::mp11::mp_for_each<calls>([&]<class Call>(const Call& /*call*/) {
+    if (Call::name == call_name) supported = std::invocable<Call, Filter&>;
+  });
+  return supported;
+}
+
+template <class Family>
+registered_kind entry(std::string_view name) {
+  using filter = typename Family::filter;
+  using view = typename Family::view;
+  static_assert(!filter::can.fills_up() || std::invocable<call::shape, const filter&>,
+                "a kind that has no geometry must set can.grow or can.forget, or clear can.insert");
+  registered_kind kind{.name = name,
+                       .can = filter::can,
+                       .blank = filter().describe(),
+                       .plan = plan_in<Family>,
+                       .report = Family::report,
+                       .goal_of = nullptr,
+                       .supports = supports_call<filter>,
+                       .make = make_in<Family>,
+                       .restore = typed_filter<filter, view>::restore,
+                       .restore_view = typed_filter<view, view>::restore};
+  if constexpr (has_forms<filter>) kind.goal_of = Family::goal_of;
+  return kind;
+}
+
+}  // namespace
+
+std::span<const registered_kind> all_kinds() {
+  static const std::array registry{
+      entry<fixed_family<classic, cell::bit>>("standard"),
+      entry<fixed_family<partitioned, cell::bit>>("partitioned"),
+      entry<fixed_family<blocked, cell::bit>>("blocked"),
+      entry<fixed_family<classic, cell::counter>>("counting"),
+      entry<fixed_family<partitioned, cell::counter>>("counting"),
+      entry<fixed_family<blocked, cell::counter>>("counting"),
+      entry<scalable_family<blocked, cell::bit>>("scalable"),
+      entry<scalable_family<classic, cell::bit>>("scalable"),
+      entry<scalable_family<partitioned, cell::bit>>("scalable"),
+      entry<scalable_family<blocked, cell::counter>>("scalable-counting"),
+      entry<scalable_family<classic, cell::counter>>("scalable-counting"),
+      entry<scalable_family<partitioned, cell::counter>>("scalable-counting"),
+      entry<window_family<blocked>>("window"),
+      entry<window_family<classic>>("window"),
+      entry<window_family<partitioned>>("window"),
+      entry<compact_family>("compact"),
+      entry<expiring_family<blocked>>("expiring"),
+      entry<expiring_family<classic>>("expiring"),
+      entry<expiring_family<partitioned>>("expiring"),
+      entry<static_family>("static")};
+  return registry;
+}
+
+}  // namespace bloomery::detail

@@ -1,0 +1,38 @@
+// Encodes and decodes a snapshot, with the writer and the reader of files.
+#include "snapshot.hpp"
+
+#include "bloomery/image.hpp"
+
+namespace bloomery::redis {
+
+std::vector<word> encode_snapshot(descriptor description, std::vector<std::span<const word>> tables,
+                                  const receipt_book& receipts) {
+  const std::vector<word> last_section = receipts.encode();
+  tables.emplace_back(last_section);
+  ++description.sections;
+  std::vector<word> image(image_size(description, tables) / sizeof(word));
+  const std::span<std::byte> bytes = std::as_writable_bytes(std::span(image));
+  write_image(description, tables, memory_sink(bytes, bytes.size()));
+  return image;
+}
+
+snapshot decode_snapshot(const descriptor& description, std::span<const word> image) {
+  if (image.empty()) {
+    const auto settings = detail::compact_settings::of(description);
+    return {{settings.first_capacity, settings.error_rate, settings.goal, settings.growth}};
+  }
+  image_reader reader(memory_source(std::as_bytes(image)));
+  const auto section = [&](std::size_t index) {
+    return reader.read_slice<storage::owned<>>(index);
+  };
+  descriptor stored = reader.description();
+  if (stored.sections == 0) detail::fail<format_error>("a snapshot has no sections");
+  --stored.sections;  // The last one is not the filter's.
+  stored.hashing = identity_of<detail::prehashed, digest>();
+  snapshot decoded{detail::compact_copy::restore(stored, section)};
+  const storage::owned<> last_section = section(stored.sections);
+  decoded.receipts = receipt_book::decode(last_section.words());
+  return decoded;
+}
+
+}  // namespace bloomery::redis

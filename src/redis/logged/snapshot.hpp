@@ -1,0 +1,27 @@
+// A snapshot: the state that replaying a compact filter's log has reached at some position. It is
+// stored as the filter's file image, with the receipts as one more section.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "bloomery/detail/redis/remote_filter.hpp"
+#include "receipts.hpp"
+
+namespace bloomery::redis {
+
+struct snapshot {
+  detail::compact_copy filter;
+  receipt_book receipts{};
+};
+
+/// Returns the stored form of the filter that has this `description` and these `tables`.
+[[nodiscard]] std::vector<word> encode_snapshot(descriptor description,
+                                                std::vector<std::span<const word>> tables,
+                                                const receipt_book& receipts);
+
+/// Decodes `image`. An empty image stands for a new filter with the settings in `description`.
+/// Throws `format_error` if it is damaged.
+[[nodiscard]] snapshot decode_snapshot(const descriptor& description, std::span<const word> image);
+
+}  // namespace bloomery::redis
