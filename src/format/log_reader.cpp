@@ -1,12 +1,14 @@
-// Reading the log that follows an image.
+// Replays the write-ahead log that follows an image, and decides whether a bad record is a torn
+// write, which ends the log, or damage, which throws. log_frame.hpp has the layout.
 #include <algorithm>
 #include <array>
 #include <optional>
 #include <stdexcept>
+#include <vector>
 
 #include "bloomery/detail/log/record.hpp"
 #include "bloomery/image.hpp"
-#include "frame.hpp"
+#include "log_frame.hpp"
 
 namespace bloomery {
 namespace {
@@ -19,88 +21,95 @@ struct log_header {
   word salt;
 };
 
-/// None if the log has no records yet. Throws `format_error`.
-std::optional<log_header> read_log_header(const byte_source& source, bool salted, bool announced) {
+/// Returns `std::nullopt` if the log has no records yet. `log_expected` tells whether the image's
+/// header says that a log follows. Throws `format_error`.
+std::optional<log_header> read_log_header(const byte_source& source, bool has_salt,
+                                          bool log_expected) {
   std::array<word, frame::log_header_bytes / sizeof(word)> fields{};
   const std::span<std::byte> bytes =
       std::as_writable_bytes(std::span(fields))
-          .first(salted ? frame::log_header_bytes : frame::marks_bytes);
+          .first(has_salt ? frame::log_header_bytes : frame::marks_bytes);
   if (source.read(bytes) != bytes.size()) return std::nullopt;
-  const log_header header{fields[0] & frame::most_log_bytes, fields[1] & frame::most_log_bytes,
-                          fields[2]};
-  if (fields[0] == frame::make_mark(frame::mark::synced, header.synced_bytes) &&
-      fields[1] == frame::make_mark(frame::mark::written, header.written_bytes)) {
+  const auto [synced_mark, written_mark, salt] = fields;
+  const log_header header{synced_mark & frame::mark_count_mask,
+                          written_mark & frame::mark_count_mask, salt};
+  if (synced_mark == frame::make_mark(frame::mark::synced, header.synced_bytes) &&
+      written_mark == frame::make_mark(frame::mark::written, header.written_bytes)) {
     return header;
   }
-  if (!announced) fail<format_error>("the filter is too long: what follows it is no log");
-  // The file grows past this header only once that is on the disk. Until then a power cut can leave
-  // anything in it.
+  if (!log_expected) fail<format_error>("the filter is too long: what follows it is no log");
+  // The writer syncs the log header before it extends the file. So if nothing follows a bad header,
+  // it is a torn write, and otherwise it is damage.
   if (source.read(bytes.first(1)) == 0) return std::nullopt;
   fail<format_error>("the filter is damaged: the length of its log has a wrong checksum");
 }
 
-/// The bytes of a log, a window at a time.
-class log_window {
+/// Buffers the first `size_bytes` of a source, reading 64 KiB ahead, so that each record can be
+/// decoded from contiguous memory.
+class record_buffer {
  public:
-  log_window(const byte_source& source, std::uint64_t size_bytes)
-      : source_(source), unread_(size_bytes) {}
+  record_buffer(const byte_source& source, std::uint64_t size_bytes)
+      : source_(source), bytes_in_source_(size_bytes) {}
 
-  /// The next so many, or as many as there are.
+  /// Returns the next `count` bytes, or fewer at the end, without consuming them.
   std::span<const std::byte> peek(std::size_t count) {
-    if (held_.size() - next_ < count && unread_ != 0) {
-      held_.erase(held_.begin(), held_.begin() + static_cast<std::ptrdiff_t>(next_));
-      next_ = 0;
-      const std::size_t more = std::min<std::uint64_t>(unread_, count + (1 << 16));
-      held_.resize(held_.size() + more);
-      const std::size_t lacking = more - source_.read(std::span(held_).last(more));
-      held_.resize(held_.size() - lacking);
-      unread_ = lacking != 0 ? 0 : unread_ - more;
+    if (buffer_.size() - consumed_ < count && bytes_in_source_ != 0) {
+      buffer_.erase(buffer_.begin(), buffer_.begin() + static_cast<std::ptrdiff_t>(consumed_));
+      consumed_ = 0;
+      const std::size_t requested = std::min<std::uint64_t>(bytes_in_source_, count + (1 << 16));
+      buffer_.resize(buffer_.size() + requested);
+      const std::size_t missing = requested - source_.read(std::span(buffer_).last(requested));
+      buffer_.resize(buffer_.size() - missing);
+      bytes_in_source_ = missing != 0 ? 0 : bytes_in_source_ - requested;
     }
-    return std::span(held_).subspan(next_, std::min(count, held_.size() - next_));
+    return std::span(buffer_).subspan(consumed_, std::min(count, buffer_.size() - consumed_));
   }
 
-  void skip(std::size_t count) noexcept { next_ += count; }
+  void consume(std::size_t count) noexcept { consumed_ += count; }
 
  private:
   const byte_source& source_;
-  std::uint64_t unread_;
-  std::vector<std::byte> held_;
-  std::size_t next_ = 0;
+  std::uint64_t bytes_in_source_;
+  std::vector<std::byte> buffer_;
+  std::size_t consumed_ = 0;
 };
 
-/// Whether a file whose log ends after so many bytes is a copy from before the log had grown to
-/// `header`. `tar` takes a file's length first, and its bytes later.
-bool is_earlier_length(std::uint64_t log_bytes, const log_header& header) {
-  return log_bytes < header.synced_bytes && log_bytes % frame::log_room_unit == 0;
+/// Returns whether a record area that ends early, after `area_bytes`, has a size that the file once
+/// had. It is then a valid backup: `tar` takes a file's length first, and reads the marks later.
+bool is_size_before_growth(std::uint64_t area_bytes, const log_header& header) {
+  return area_bytes < header.synced_bytes && area_bytes % frame::log_growth_unit == 0;
 }
 
 }  // namespace
 
 void image_reader::replay(const std::function<void(detail::log_record&)>& apply) {
   if (!logged()) return;
-  const std::optional<log_header> header = read_log_header(source_, salted_, announced_log_);
+  const std::optional<log_header> header = read_log_header(source_, log_has_salt_, log_in_header_);
   if (!header) return;
-  log_window log(source_, header->written_bytes);
-  std::vector<digest> room;
-  for (std::uint64_t done = 0, place = 1; done < header->written_bytes; ++place) {
-    std::span<const std::byte> bytes = log.peek(sizeof(word));
+  record_buffer records(source_, header->written_bytes);
+  std::vector<digest> digest_buffer;
+  std::uint64_t offset = 0;
+  for (std::uint64_t sequence_number = 1; offset < header->written_bytes; ++sequence_number) {
+    // A record's first word gives its size.
+    std::span<const std::byte> bytes = records.peek(sizeof(word));
     std::size_t size = sizeof(word);
     if (bytes.size() == size) size = detail::record_bytes(detail::field_reader(bytes).take<word>());
-    bytes = log.peek(size);
-    std::optional<detail::log_record> change =
-        detail::decode_record(bytes, frame::salted_place(header->salt, place), room);
+    bytes = records.peek(size);
+    std::optional<detail::log_record> change = detail::decode_record(
+        bytes, frame::salted_place(header->salt, sequence_number), digest_buffer);
     if (!change) {
-      if (done >= header->synced_bytes) return;  // Only what was synced can be damaged.
-      if (bytes.size() < size && is_earlier_length(done + bytes.size(), *header)) return;
-      fail<format_error>("the filter is damaged in record ", place, " of its log");
+      if (offset >= header->synced_bytes) return;  // A torn write.
+      if (bytes.size() < size && is_size_before_growth(offset + bytes.size(), *header)) return;
+      fail<format_error>("the filter is damaged in record ", sequence_number, " of its log");
     }
     try {
       apply(*change);
-    } catch (const std::logic_error& refusal) {
-      fail<format_error>("the filter refuses record ", place, " of its log: ", refusal.what());
+    } catch (const std::logic_error& error) {
+      fail<format_error>("the filter refuses record ", sequence_number,
+                         " of its log: ", error.what());
     }
-    log.skip(size);
-    done += size;
+    records.consume(size);
+    offset += size;
   }
 }
 

@@ -1,7 +1,10 @@
+// Preallocates, appends to and syncs a file's write-ahead log.
 #include "log_tail.hpp"
 
 #include <algorithm>
+#include <array>
 #include <utility>
+#include <vector>
 
 #include "bloomery/detail/chain/expiry.hpp"
 
@@ -10,70 +13,76 @@ namespace bloomery::detail {
 log_tail::log_tail(std::shared_ptr<const os::file> file,
                    std::optional<std::chrono::milliseconds> lifetime)
     : file_(std::move(file)), image_bytes_(file_->regular_size("attach")), lifetime_(lifetime) {
-  set_state(frame::state::logged);
+  write_state(frame::state::logged);
 }
 
 bool log_tail::try_seal() {
-  if (!begun_) set_state(frame::state::sealed);
-  return !begun_;
+  if (!wrote_past_image_) write_state(frame::state::sealed);
+  return !wrote_past_image_;
 }
 
 bool log_tail::extend(std::uint64_t filter_bytes) {
-  // Linux caches a write in folios of its size, and a sync writes all of each that a record
-  // touches.
-  constexpr std::uint64_t piece = frame::log_room_unit;
-  // The first sync after a step has to write all of it.
-  const std::uint64_t step = piece * std::clamp<std::uint64_t>(filter_bytes / 8 / piece, 1, 64);
-  if (sweeps_ >= most_sweeps || (end_ != 0 && outgrows(filter_bytes, step))) return false;
-  if (room_.empty()) begin();
-  const std::uint64_t first = image_bytes_ + frame::log_header_bytes;
-  const std::uint64_t added = first + room_.size();
-  const std::vector<std::byte> zeros(piece);
-  // The last word comes first, so that the file never has a length between the two.
-  file_->write_at(added + step - sizeof(word), std::span(zeros).first(sizeof(word)));
-  for (std::uint64_t at = 0; at < step; at += piece) file_->write_at(added + at, zeros);
-  mapped_ = file_->map(os::use::update);
-  room_ = {static_cast<std::byte*>(mapped_->get_address()) + first, room_.size() + step};
+  // The zeros are written in small units. Linux caches a write in folios as large as that write,
+  // and each sync has to write out every folio that a record has touched.
+  constexpr std::uint64_t unit = frame::log_growth_unit;
+  // The log grows by an eighth of the filter, but at most 1 MiB, as the next sync writes all of it.
+  const std::uint64_t growth = unit * std::clamp<std::uint64_t>(filter_bytes / 8 / unit, 1, 64);
+  if (bulk_records_ >= max_bulk_records) return false;
+  if (written_bytes_ != 0 && is_oversized(filter_bytes, growth)) return false;
+  if (record_area_.empty()) write_log_header();
+  const std::uint64_t area_offset = image_bytes_ + frame::log_header_bytes;
+  const std::uint64_t old_end = area_offset + record_area_.size();
+  const std::vector<std::byte> zeros(unit);
+  // Writing the last word first takes the file straight from its old size to its new size.
+  file_->write_at(old_end + growth - sizeof(word), std::span(zeros).first(sizeof(word)));
+  for (std::uint64_t done = 0; done < growth; done += unit) file_->write_at(old_end + done, zeros);
+  mapping_ = os::map(*file_, os::access_mode::read_write);
+  record_area_ = {mapping_.bytes.data() + area_offset, record_area_.size() + growth};
   return true;
 }
 
 void log_tail::append(const log_record& change) noexcept {
-  encode_record(change, ++salted_place_, room_.subspan(end_));
-  end_ += change.size_bytes();
-  set_mark(frame::mark::written);
+  encode_record(change, ++checksum_seed_, record_area_.subspan(written_bytes_));
+  written_bytes_ += change.size_bytes();
+  publish_mark(frame::mark::written);
+  // `clear` and `advance` have no digests. An expiring filter starts a generation in each period.
   const std::chrono::nanoseconds time(static_cast<std::int64_t>(change.argument));
   const std::uint64_t period = lifetime_ ? expiry{*lifetime_}.period_at(time) : 0;
-  if (std::exchange(period_, period) != period || change.digests.empty()) ++sweeps_;
+  if (std::exchange(last_period_, period) != period || change.digests.empty()) ++bulk_records_;
 }
 
 void log_tail::sync() {
-  if (synced_ == end_) return;
-  file_->flush(*mapped_);
-  set_mark(frame::mark::synced);
-  synced_ = end_;
+  if (synced_bytes_ == written_bytes_) return;
+  os::sync_mapping(*file_, mapping_);
+  // The mark itself needs no sync: a reader replays valid records past it too.
+  publish_mark(frame::mark::synced);
+  synced_bytes_ = written_bytes_;
 }
 
-// The disk has to get the state, the log's header and any room for records in this order.
-void log_tail::begin() {
-  set_state(frame::state::logged);  // Again: a flush that failed may have forgotten it.
-  file_->flush();
-  begun_ = true;
+/// Starts the log. Recovery relies on the disk getting first the `logged` state, then the log
+/// header, and only then any record area, so there is a sync after each of the first two.
+void log_tail::write_log_header() {
+  write_state(frame::state::logged);  // Repeated, since a failed sync may have dropped the page.
+  file_->sync();
+  wrote_past_image_ = true;
   const std::array header{frame::make_mark(frame::mark::synced, 0),
                           frame::make_mark(frame::mark::written, 0), salt_};
   file_->write_at(image_bytes_, std::as_bytes(std::span(header)));
-  file_->flush();
+  file_->sync();
 }
 
-void log_tail::set_state(frame::state state) {
-  frame::preamble header = file_->read_preamble();
-  header.kept = state;
-  file_->write_at(0, header.bytes());
+void log_tail::write_state(frame::state state) {
+  frame::preamble preamble = frame::read_preamble(*file_);
+  preamble.kept = state;
+  file_->write_at(0, preamble.bytes());
 }
 
-// One store, which follows those of the record, so neither a reader nor a kill finds half of it.
-void log_tail::set_mark(frame::mark which) noexcept {
-  word* const marks = reinterpret_cast<word*>(room_.data() - frame::log_header_bytes);
-  __atomic_store_n(marks + static_cast<unsigned>(which), frame::make_mark(which, end_),
+/// Moves a mark to the end of the last record. One atomic release store follows the stores of the
+/// record, so neither a concurrent reader nor a kill can see half a mark, or a mark without its
+/// record.
+void log_tail::publish_mark(frame::mark which) noexcept {
+  word* const marks = reinterpret_cast<word*>(record_area_.data() - frame::log_header_bytes);
+  __atomic_store_n(marks + static_cast<unsigned>(which), frame::make_mark(which, written_bytes_),
                    __ATOMIC_RELEASE);
 }
 

@@ -1,68 +1,82 @@
-// The log that follows an image in its file, for the one process that writes it. docs/formats.md
-// has the bytes.
+// Appends to the write-ahead log that follows an image in its file. Both attached filters and the
+// command's checkpoints write their logs with it. log_frame.hpp has the layout.
 #pragma once
 
 #include <chrono>
+#include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <span>
 
 #include "../os/system.hpp"
 #include "bloomery/detail/log/record.hpp"
 #include "frame.hpp"
+#include "log_frame.hpp"
 
 namespace bloomery::detail {
 
-/// Records go into a mapping, so that one costs no system call and still outlives the process. Its
-/// room is written with zeros first, so that a full disk is an error and not a signal.
+/// The single writer of a file's log. It is not thread-safe, and I/O errors throw
+/// `std::system_error`.
+///
+/// Records go into a shared memory mapping, so that an append needs no system call and yet survives
+/// the death of the process. Space is preallocated by writing zeros, so that a full disk is an
+/// exception from `extend` and not a SIGBUS in `append`.
 class log_tail {
  public:
-  /// `file` is locked, and holds a sealed image of a filter with that `lifetime`.
+  /// Marks the file as logged. The caller has locked `file`, which holds just a sealed image.
+  /// `lifetime` is that of the filter, if it is an expiring filter.
   log_tail(std::shared_ptr<const os::file> file, std::optional<std::chrono::milliseconds> lifetime);
 
-  /// Makes the file a sealed image again, unless anything has been written after that.
+  /// Marks the file as sealed again, and returns true, if nothing has been written past the image.
   [[nodiscard]] bool try_seal();
 
-  [[nodiscard]] bool has_room(std::size_t bytes) const noexcept {
-    return sweeps_ < most_sweeps && end_ + bytes <= room_.size();
+  /// Returns whether `append` can take a record of this size without a call of `extend`.
+  [[nodiscard]] bool has_room(std::size_t record_size) const noexcept {
+    return bulk_records_ < max_bulk_records && written_bytes_ + record_size <= record_area_.size();
   }
 
-  /// Whether the file, with so many `more` bytes, is over twice the filter.
-  [[nodiscard]] bool outgrows(std::uint64_t filter_bytes, std::uint64_t more) const noexcept {
-    constexpr std::uint64_t least_log_bytes = 1 << 16;  // So that a new image is worth its flush.
-    return image_bytes_ + room_.size() + more > 2 * filter_bytes + least_log_bytes;
+  /// Returns whether the file, grown by `extra_bytes`, would be more than 64 KiB larger than twice
+  /// `filter_bytes`. The log should then be replaced by a new snapshot.
+  [[nodiscard]] bool is_oversized(std::uint64_t filter_bytes,
+                                  std::uint64_t extra_bytes) const noexcept {
+    constexpr std::uint64_t slack_bytes = 1 << 16;  // So that a small snapshot is worth its fsync.
+    return image_bytes_ + record_area_.size() + extra_bytes > 2 * filter_bytes + slack_bytes;
   }
 
-  /// Makes room for any record. False if it is time for a new image instead.
+  /// Preallocates enough space for any record. Returns false instead if the log has become too
+  /// large or too slow to replay, and the caller should write a new snapshot.
   [[nodiscard]] bool extend(std::uint64_t filter_bytes);
 
-  /// There has to be room.
+  /// Appends a record, for which there must be space. It is not durable until `sync`.
   void append(const log_record& change) noexcept;
 
-  /// Returns once the disk has every record.
+  /// Makes all appended records durable.
   void sync();
 
  private:
-  /// A record that begins a generation takes as long to replay as a part of the filter to load.
-  static constexpr unsigned most_sweeps = 64;
+  /// A *bulk record* clears the filter or starts a new generation. It is only a few bytes, but its
+  /// replay touches a whole slice, so the log is limited in these as well as in size.
+  static constexpr unsigned max_bulk_records = 64;
 
-  void begin();
-  void set_state(frame::state state);
-  void set_mark(frame::mark which) noexcept;
+  void write_log_header();
+  void write_state(frame::state state);
+  void publish_mark(frame::mark which) noexcept;
 
   std::shared_ptr<const os::file> file_;
   std::uint64_t image_bytes_;
-  std::shared_ptr<os::region> mapped_;
-  std::span<std::byte> room_;  ///< All that follows the log's header.
-  std::uint64_t end_ = 0;
-  std::uint64_t synced_ = 0;
+  os::mapping mapping_;
+  std::span<std::byte> record_area_;  ///< The part of `mapping_` that follows the log header.
+  std::uint64_t written_bytes_ = 0;
+  std::uint64_t synced_bytes_ = 0;
   word salt_ = random_seed().value;
-  std::uint64_t salted_place_ = frame::salted_place(salt_, 0);  ///< Of the last record.
-  bool begun_ = false;
+  /// The checksum seed of the last record. It goes up by one with the log sequence number.
+  std::uint64_t checksum_seed_ = frame::salted_place(salt_, 0);
+  bool wrote_past_image_ = false;
 
   std::optional<std::chrono::milliseconds> lifetime_;
-  std::uint64_t period_ = 0;
-  unsigned sweeps_ = 0;
+  std::uint64_t last_period_ = 0;  ///< The expiring filter's period at the last record.
+  unsigned bulk_records_ = 0;
 };
 
 }  // namespace bloomery::detail

@@ -1,238 +1,266 @@
-// The process that logs to a file holds a shared lock on it, as those that map one do, so that
-// saves and commands refuse it alike. It has had the lock alone first, which keeps a second one
-// out.
+// Keeps a file in step with a filter in memory: appends each change to the write-ahead log, and
+// checkpoints when the log is full or a change cannot be logged.
+//
+// Locking: a process first takes the file's exclusive advisory lock, which keeps out any second
+// attachment, and then downgrades it to a shared lock. Processes that map a file's cells hold a
+// shared lock too, so saves and commands detect both kinds of attachment in the same way.
 #include "bloomery/detail/log/logged_file.hpp"
 
 #include <array>
 #include <chrono>
+#include <concepts>
 #include <exception>
 #include <mutex>
+#include <optional>
 #include <thread>
 
+#include "../os/system.hpp"
 #include "bloomery/detail/chain/expiry.hpp"
 #include "bloomery/detail/refused_batch.hpp"
+#include "frame.hpp"
 #include "log_tail.hpp"
 
 namespace bloomery::detail {
 namespace {
 
-/// Waits for a command that is changing the file. `path` must outlive the result.
-std::shared_ptr<os::file> lock_alone(const std::filesystem::path& path) {
+/// Opens the file with its exclusive lock. Waits for a command that is changing the file, and
+/// throws if the file is attached. `path` must outlive the result.
+std::shared_ptr<os::file> open_exclusively(const std::filesystem::path& path) {
   for (;; std::this_thread::sleep_for(std::chrono::milliseconds(1))) {
-    auto file = std::make_shared<os::file>(path, os::use::update);
-    static_cast<void>(file->regular_size("attach"));
-    file->lock_shared();
-    const bool sealed = file->read_preamble().kept == frame::state::sealed;
+    auto file = std::make_shared<os::file>(path, os::access_mode::read_write);
+    static_cast<void>(file->regular_size("attach"));  // Refuses other types of file.
+    file->lock_shared();  // Blocks on a command's exclusive lock, but not on an attachment's.
+    const bool sealed = frame::read_preamble(*file).kept == frame::state::sealed;
     file->unlock();
-    const bool alone = file->try_lock_alone();
-    if (!file->is_at(path)) continue;
-    if (alone) return file;
+    const bool locked = file->try_lock_exclusive();
+    if (!file->is_at(path)) continue;  // The file was replaced meanwhile.
+    if (locked) return file;
     if (!sealed) fail_io(EBUSY, "attach the file that is attached already,", path);
   }
 }
 
-class file_with_log final : public logged_file {
+class logged_file_impl final : public logged_file {
  public:
-  file_with_log(const std::filesystem::path& path, subject filter)
+  logged_file_impl(const std::filesystem::path& path, filter_callbacks filter)
       : path_(path.empty() ? path : std::filesystem::absolute(path)),
         filter_(std::move(filter)),
-        file_(lock_alone(path_)) {
+        file_(open_exclusively(path_)) {
     os::check_replaceable(path_);
-    std::shared_ptr<os::region> mapped = file_->map(os::use::read);
-    image_reader reader(memory_source(os::bytes_of(*mapped)));
+    os::mapping mapped = os::map(*file_, os::access_mode::read_only);
+    image_reader reader(memory_source(mapped.bytes));
     filter_.load(reader);
     lifetime_ = lifetime_of(reader.description());
-    mapped.reset();
+    mapped = {};
     if (!reader.sealed() || file_->has_hard_links()) {
-      rewrite(filter_.write);  // The old file would change under its views, or its other names.
+      // Writing to this file would change it under its views, or under its other names.
+      checkpoint(filter_.write);
     } else if (reader.logged()) {
-      // What a crash left is never appended to, since its end may be torn. The lock is not shared
-      // until the file has been replaced.
-      fall_behind();
+      // A log that a crash left is never appended to, since its end may be torn. The lock stays
+      // exclusive until a checkpoint succeeds. On a full disk, lookups work in the meantime.
+      mark_file_stale();
     } else {
-      // Whoever takes the lock while it is being converted finds a log, and so holds it until the
-      // file has been replaced.
-      tail_.emplace(file_, lifetime_);
-      file_->share_lock();
-      check_named("attach");
+      // The downgrade is not atomic. A process that gets the lock in between finds the `logged`
+      // state, and so replaces the file before it shares the lock, which the last check detects.
+      log_.emplace(file_, lifetime_);
+      file_->downgrade_lock();
+      check_file_is_at_path("attach");
     }
   }
-  file_with_log(const file_with_log&) = delete;
-  file_with_log& operator=(const file_with_log&) = delete;
+  logged_file_impl(const logged_file_impl&) = delete;
+  logged_file_impl& operator=(const logged_file_impl&) = delete;
 
-  ~file_with_log() override {
+  ~logged_file_impl() override {
     try {
-      check_own();
-      if (lags_ || !tail_->try_seal()) rewrite(filter_.write, frame::state::sealed);
-      if (file_) file_->unlock();  // A forked child may have it open.
+      check_not_forked();
+      if (file_is_stale_ || !log_->try_seal()) checkpoint(filter_.write, frame::state::sealed);
+      if (file_) file_->unlock();  // Closing would not unlock it while a forked child has it open.
     } catch (const std::exception&) {
-      // The file stays as a crash would have left it, which is sound.
+      // The file stays as a crash would have left it, and can be recovered.
     }
   }
 
-  void change(log_record made, bool* answers) override {
-    check_own();
-    const std::scoped_lock held(turn_);
-    make_room(made.size_bytes() + sizeof made.argument);
-    const std::uint64_t before = filter_.size_bytes();
-    if (made.operation == log_operation::erase) {
-      erase(made, answers);
+  void change(log_record record, bool* answers) override {
+    check_not_forked();
+    const std::scoped_lock lock(mutex_);
+    // Applying the record can add an argument to it: the time, for an expiring filter.
+    reserve_log_space(record.size_bytes() + sizeof record.argument);
+    const std::uint64_t size_before = filter_.size_bytes();
+    if (record.operation == log_operation::erase) {
+      erase_and_log(record, answers);
     } else {
-      apply(made, answers);
-      tail_->append(made);
+      apply_to_filter(record, answers);
+      log_->append(record);
     }
-    if (filter_.size_bytes() < before && tail_->outgrows(filter_.saved_size(), 0)) try_rewrite();
+    const bool filter_shrank = filter_.size_bytes() < size_before;
+    if (filter_shrank && log_->is_oversized(filter_.saved_size(), 0)) try_checkpoint();
   }
 
-  void replace(const image_writer& write_changed, const std::function<void()>& make) override {
-    check_own();
-    const std::scoped_lock held(turn_);
-    rewrite(write_changed);
+  void replace(const image_writer& write_changed,
+               const std::function<void()>& change_in_memory) override {
+    check_not_forked();
+    const std::scoped_lock lock(mutex_);
+    checkpoint(write_changed);
     try {
-      make();
+      change_in_memory();
     } catch (...) {
-      fall_behind();
+      mark_file_stale();
       throw;
     }
   }
 
   void sync() override {
-    check_own();
-    const std::scoped_lock held(turn_);
-    if (lags_ || unconfirmed_) rewrite(filter_.write);
-    if (unconfirmed_) std::rethrow_exception(unconfirmed_);
+    check_not_forked();
+    const std::scoped_lock lock(mutex_);
+    if (file_is_stale_ || sync_error_) checkpoint(filter_.write);
+    if (sync_error_) std::rethrow_exception(sync_error_);
     try {
-      tail_->sync();
+      log_->sync();
     } catch (const std::system_error&) {
-      // The system may forget the pages that it failed to write, and then report success.
-      unconfirmed_ = std::current_exception();
+      // After a failed fsync the kernel may drop the dirty pages, and a retry would then report
+      // success. So only a checkpoint, which writes everything again, clears the error.
+      sync_error_ = std::current_exception();
       throw;
     }
-    check_named("sync");
+    check_file_is_at_path("sync");
   }
 
  private:
-  void check_own() const {
-    if (forks_ != os::forks()) fail_io(EBUSY, "change the parent process's attached file", path_);
+  /// Throws in a forked child, which shares the log with its parent but not the filter.
+  void check_not_forked() const {
+    if (fork_generation_ != os::fork_generation()) {
+      fail_io(EBUSY, "change the parent process's attached file", path_);
+    }
   }
 
-  void check_named(std::string_view action) const {
+  void check_file_is_at_path(std::string_view action) const {
     if (!file_) fail_io(ENOLCK, text(action, " the file whose lock was lost,"), path_);
     file_->check_at(path_, action);
   }
 
-  /// All that can fail for want of room comes before the filter changes.
-  void make_room(std::size_t bytes) {
-    if (lags_) rewrite(filter_.write);
-    while (!tail_->has_room(bytes)) {
-      if (!tail_->extend(filter_.saved_size())) rewrite(filter_.write);
+  /// Does all the I/O that a record needs before the filter changes, so that a full disk cannot
+  /// leave a change in the filter that is missing from the log.
+  void reserve_log_space(std::size_t record_size) {
+    if (file_is_stale_) checkpoint(filter_.write);
+    while (!log_->has_room(record_size)) {
+      if (!log_->extend(filter_.saved_size())) checkpoint(filter_.write);
     }
   }
 
-  /// An erase that found nothing is not logged, so that no replay can let it take another key.
-  void erase(log_record& made, bool* answers) {
-    std::array<bool, kernel::chunk_size> own_answers;
-    if (answers == nullptr) answers = own_answers.data();
-    apply(made, answers);
-    append_some(made, [answers](std::size_t at) { return answers[at]; });
+  /// Logs only the erases that found their key. In a replay, one that had found nothing might match
+  /// and remove another key.
+  void erase_and_log(log_record& record, bool* answers) {
+    std::array<bool, kernel::chunk_size> answer_buffer;
+    if (answers == nullptr) answers = answer_buffer.data();
+    apply_to_filter(record, answers);
+    log_digests_if(record, [answers](std::size_t i) { return answers[i]; });
   }
 
-  /// Logs the change for those of its digests whose positions are `chosen`.
-  template <std::predicate<std::size_t> Chosen>
-  void append_some(const log_record& made, Chosen chosen) {
-    std::array<digest, kernel::chunk_size> some;
+  /// Appends a copy of `record` that has only the digests whose index satisfies `is_included`.
+  template <std::predicate<std::size_t> IsIncluded>
+  void log_digests_if(const log_record& record, IsIncluded is_included) {
+    std::array<digest, kernel::chunk_size> included;
     std::size_t count = 0;
-    for (std::size_t at = 0; at < made.digests.size(); ++at) {
-      if (chosen(at)) some[count++] = made.digests[at];
+    for (std::size_t i = 0; i < record.digests.size(); ++i) {
+      if (is_included(i)) included[count++] = record.digests[i];
     }
-    if (count != 0) tail_->append({made.operation, std::span(some).first(count), made.argument});
+    if (count != 0) {
+      log_->append({record.operation, std::span(included).first(count), record.argument});
+    }
   }
 
-  void apply(log_record& made, bool* answers) {
-    if (made.digests.size() == 1) return filter_.apply(made, answers);  // It fails whole.
+  /// Changes the filter. If a batch throws after changing some of its keys, brings the file into
+  /// line first: by logging those keys if the exception names them, and otherwise by a checkpoint.
+  void apply_to_filter(log_record& record, bool* answers) {
+    // The change of one key either happens or leaves the filter as it was.
+    if (record.digests.size() == 1) return filter_.apply(record, answers);
     try {
-      filter_.apply(made, answers);
+      filter_.apply(record, answers);
     } catch (const refused_batch& refusal) {
-      if (refusal.is_of(made.digests)) {
-        append_some(made, [&](std::size_t at) { return refusal.finished()[at]; });
+      if (refusal.is_of(record.digests)) {
+        log_digests_if(record, [&](std::size_t i) { return refusal.finished()[i]; });
       } else {
-        fall_behind();
+        mark_file_stale();
       }
       throw;
     } catch (...) {
-      fall_behind();
+      mark_file_stale();
       throw;
     }
   }
 
-  /// For a filter that has changes which no record tells of. Only a new image can.
-  void fall_behind() noexcept {
-    lags_ = true;
-    try_rewrite();
+  /// Notes that the file needs a checkpoint before any further record, and tries one at once.
+  void mark_file_stale() noexcept {
+    file_is_stale_ = true;
+    try_checkpoint();
   }
 
-  void try_rewrite() noexcept {
+  void try_checkpoint() noexcept {
     try {
-      rewrite(filter_.write);
+      checkpoint(filter_.write);
     } catch (const std::exception&) {
-      // A later change tries again, and reports the error.
+      // The next change that needs the checkpoint tries again, and reports the error.
     }
   }
 
-  /// Puts a new file in place, with the image that `write` gives. If it throws, the old one stays.
-  void rewrite(const image_writer& write, frame::state state = frame::state::logged) {
-    check_named("change");
-    os::lock_handover locks{file_.get(), os::lock_kind::shared};
-    std::optional<log_tail> next_tail;
-    const auto write_and_prepare = [&](const byte_sink& sink) {
+  /// Atomically replaces the file with the image that `write` produces, and starts an empty log
+  /// unless `state` is `sealed`. If this throws, the old file is still in place.
+  void checkpoint(const image_writer& write, frame::state state = frame::state::logged) {
+    check_file_is_at_path("change");
+    os::lock_handover handover{file_.get(), os::lock_kind::shared};
+    std::optional<log_tail> next_log;
+    const auto write_new_file = [&](const byte_sink& sink) {
       write(sink);
-      if (!locks.next) {  // Windows replaces no file that is open.
-        lags_ = true;
-        tail_.reset();
+      if (!handover.next) {  // Windows cannot replace an open file, so the old file is closed.
+        file_is_stale_ = true;
+        log_.reset();
         file_.reset();
       } else if (state == frame::state::logged) {
-        next_tail.emplace(locks.next, lifetime_);
+        next_log.emplace(handover.next, lifetime_);
       }
     };
     try {
-      os::replace_file(path_, write_and_prepare, if_exists::replace, &locks);
-      unconfirmed_ = nullptr;
-    } catch (const durability_error&) {
-      unconfirmed_ = std::current_exception();
+      os::replace_file(path_, write_new_file, if_exists::replace, &handover);
+      sync_error_ = nullptr;
+    } catch (const durability_error&) {  // The new file is in place, so only `sync` has to fail.
+      sync_error_ = std::current_exception();
     } catch (...) {
-      if (!file_) {
-        file_ = lock_alone(path_);
-        file_->share_lock();
+      if (!file_) {  // Windows: take the old file back.
+        file_ = open_exclusively(path_);
+        file_->downgrade_lock();
       }
       throw;
     }
-    if (!locks.next && state == frame::state::logged) {
-      locks.next = lock_alone(path_);
-      next_tail.emplace(locks.next, lifetime_);
-      locks.next->share_lock();
+    if (!handover.next && state == frame::state::logged) {  // Windows: open the new file.
+      handover.next = open_exclusively(path_);
+      next_log.emplace(handover.next, lifetime_);
+      handover.next->downgrade_lock();
     }
-    tail_ = std::move(next_tail);
-    file_ = std::move(locks.next);
-    lags_ = false;
+    log_ = std::move(next_log);
+    file_ = std::move(handover.next);
+    file_is_stale_ = false;
   }
 
   std::filesystem::path path_;
-  subject filter_;
-  std::optional<std::chrono::milliseconds> lifetime_;
-  unsigned forks_ = os::forks();
+  filter_callbacks filter_;
+  std::optional<std::chrono::milliseconds> lifetime_;  ///< Of an expiring filter.
+  unsigned fork_generation_ = os::fork_generation();
 
-  /// Changes take turns, so that the log has them in the order in which they were made.
-  std::mutex turn_;
+  /// Serializes changes, so that the log has them in the order in which the filter got them. It
+  /// guards the members below.
+  std::mutex mutex_;
   std::shared_ptr<os::file> file_;
-  std::optional<log_tail> tail_;
-  bool lags_ = false;               ///< The file does not have all that the filter has.
-  std::exception_ptr unconfirmed_;  ///< Why the disk may not have all that the file has.
+  std::optional<log_tail> log_;
+  /// The file may differ from the filter, or has a log that must not be appended to.
+  bool file_is_stale_ = false;
+  /// An fsync has failed since the last checkpoint, so the disk may lack some of the file.
+  std::exception_ptr sync_error_;
 };
 
 }  // namespace
 
-std::unique_ptr<logged_file> logged_file::open(const std::filesystem::path& path, subject filter) {
-  return std::make_unique<file_with_log>(path, std::move(filter));
+std::unique_ptr<logged_file> logged_file::open(const std::filesystem::path& path,
+                                               filter_callbacks filter) {
+  return std::make_unique<logged_file_impl>(path, std::move(filter));
 }
 
 }  // namespace bloomery::detail

@@ -1,14 +1,18 @@
-// Each process that has a file attached holds a shared lock on it, which the system takes back when
-// the process dies. Whoever can have the lock alone is the last, and seals the file.
-#include "bloomery/attach.hpp"
-
+// Attaches a file whose cells several processes update in place, through a shared memory mapping.
+//
+// Attaching *unseals* the file: it sets the state `mapped`, in which the cells have no checksum.
+// Each process holds a shared advisory lock, which the kernel releases if the process dies. A
+// detaching process that can then get the exclusive lock is the last, and *seals* the file again.
 #include <chrono>
 #include <exception>
 #include <mutex>
 #include <optional>
 #include <thread>
+#include <vector>
 
 #include "../os/system.hpp"
+#include "bloomery/attach.hpp"
+#include "bloomery/detail/file/races.hpp"
 #include "frame.hpp"
 
 namespace bloomery::detail {
@@ -16,71 +20,77 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Changes nothing, whatever other processes are writing.
-void write_to_each_page(os::region& mapped) noexcept {
-  const std::span words(static_cast<word*>(mapped.get_address()), mapped.get_size() / sizeof(word));
-  const std::size_t page_words = os::region::get_page_size() / sizeof(word);
-  for (std::size_t at = 0; at < words.size(); at += page_words) {
-    // If the exchange fails, another's write has done the same.
-    word same = word_access::atomic::load(words[at]);
-    __atomic_compare_exchange_n(&words[at], &same, same, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED);
+/// Dirties every page with a compare-and-swap that changes no value, so that it is safe while other
+/// processes write.
+void dirty_every_page(const os::mapping& mapped) noexcept {
+  const std::span words(reinterpret_cast<word*>(mapped.bytes.data()),
+                        mapped.bytes.size() / sizeof(word));
+  const std::size_t page_words = os::page_size() / sizeof(word);
+  for (std::size_t i = 0; i < words.size(); i += page_words) {
+    // If the swap fails, another process has just written to the page, which dirtied it too.
+    word value = word_access::atomic::load(words[i]);
+    __atomic_compare_exchange_n(&words[i], &value, value, false, __ATOMIC_RELAXED,
+                                __ATOMIC_RELAXED);
   }
 }
 
-/// Returns once the disk has the file. After a write has failed, Linux takes its pages for clean,
-/// and the next flush would succeed without them. So they are made dirty again at once, which also
-/// holds them in memory for whichever process flushes next.
-void flush_cells(const os::file& file, os::region& mapped) {
+/// Makes the file durable, or throws. After a failed writeback Linux marks the pages as clean, and
+/// the next sync would succeed without them. So a failure dirties all pages again at once, which
+/// also holds them in memory for whichever process syncs next.
+void sync_cells(const os::file& file, const os::mapping& mapped) {
   try {
-    file.flush(mapped);
+    os::sync_mapping(file, mapped);
   } catch (const std::system_error&) {
-    if (!os::try_mark_dirty(mapped)) write_to_each_page(mapped);
+    if (!os::try_mark_dirty(mapped)) dirty_every_page(mapped);
     throw;
   }
 }
 
-/// The preamble is one write, so a crash leaves the file sealed or not, and never between.
-void set_state(const os::file& file, os::region& mapped, frame::state state) {
-  frame::preamble header = file.read_preamble();
-  header.kept = state;
-  header.index_checksum = header.checksum_of(
-      os::bytes_of(mapped).first(header.header_bytes()).subspan(frame::preamble_bytes));
-  file.write_at(0, header.bytes());
-  flush_cells(file, mapped);
+/// Seals or unseals the file, durably. The preamble changes in one write within one sector, so a
+/// crash leaves either state and never a mixture.
+void set_state_durably(const os::file& file, const os::mapping& mapped, frame::state state) {
+  frame::preamble preamble = frame::read_preamble(file);
+  preamble.kept = state;
+  preamble.body_checksum = preamble.checksum_of(
+      mapped.bytes.first(preamble.header_bytes()).subspan(frame::preamble_bytes));
+  file.write_at(0, preamble.bytes());
+  sync_cells(file, mapped);
 }
 
-/// It opens the file anew, since a lock that a forked child has inherited must go on counting.
+/// Stores the cells' checksum and seals the file, unless another process has it attached. The file
+/// is opened afresh: upgrading the attachment's own lock would overlook a forked child, which
+/// shares that lock.
 void seal_if_last(const fs::path& path) {
-  const os::file file(path, os::use::update);
-  if (!file.try_lock_alone()) return;
-  const std::shared_ptr<os::region> mapped = file.map(os::use::update);
-  const std::span<const std::byte> image = os::bytes_of(*mapped);
+  const os::file file(path, os::access_mode::read_write);
+  if (!file.try_lock_exclusive()) return;
+  const os::mapping mapped = os::map(file, os::access_mode::read_write);
+  const std::span<const std::byte> image = mapped.bytes;
   const image_reader reader(memory_source(image));
   if (reader.sealed() || !file.is_at(path)) return;
   std::vector<std::byte> checksum;
   append_field(checksum, xxh3(std::as_bytes(reader.find_slice(0, image, false))));
-  const frame::preamble header = frame::parse_preamble(image.first(frame::preamble_bytes));
-  file.write_at(frame::preamble_bytes + header.descriptor_bytes, checksum);
-  flush_cells(file, *mapped);  // The cells must reach the disk before the seal does.
-  set_state(file, *mapped, frame::state::sealed);
+  const frame::preamble preamble = frame::parse_preamble(image.first(frame::preamble_bytes));
+  file.write_at(frame::preamble_bytes + preamble.descriptor_bytes, checksum);
+  sync_cells(file, mapped);  // The cells and their checksum must be durable before the seal is.
+  set_state_durably(file, mapped, frame::state::sealed);
 }
 
-/// Puts a copy of the file at `path`, so that its other names keep what they have. It is left alone
-/// while another process has it in hand.
-void part_from_hard_links(const fs::path& path) {
-  std::optional<os::file> file(std::in_place, path, os::use::update);
-  if (!file->try_lock_alone() || !file->is_at(path)) return std::this_thread::yield();
-  std::shared_ptr<os::region> mapped = file->map(os::use::read);
-  os::lock_handover locks{&*file, os::lock_kind::exclusive};
-  const auto copy = [&](const byte_sink& sink) {
-    sink(os::bytes_of(*mapped));
-    mapped.reset();
-    if (!locks.next) file.reset();  // Windows replaces no file that is open.
+/// Replaces `path` with a copy of itself, so that its other hard links keep their contents. Does
+/// nothing while another process has a lock on the file, and the caller then tries again.
+void break_hard_links(const fs::path& path) {
+  std::optional<os::file> file(std::in_place, path, os::access_mode::read_write);
+  if (!file->try_lock_exclusive() || !file->is_at(path)) return std::this_thread::yield();
+  os::mapping mapped = os::map(*file, os::access_mode::read_only);
+  os::lock_handover handover{&*file, os::lock_kind::exclusive};
+  const auto write_copy = [&](const byte_sink& sink) {
+    sink(mapped.bytes);
+    mapped = {};
+    if (!handover.next) file.reset();  // Windows cannot replace an open file.
   };
-  os::replace_file(path, copy, if_exists::replace, &locks);
+  os::replace_file(path, write_copy, if_exists::replace, &handover);
 }
 
-/// Throws `format_error` unless processes can share the cells of `stored` as a filter of `type`.
+/// Throws `format_error` unless `stored` is a filter of `type` whose whole state is in its cells.
 void check_shareable(const descriptor& stored, const descriptor& type) {
   check_opens_as(stored, type);
   if (stored.slices.empty()) {
@@ -94,103 +104,107 @@ void check_shareable(const descriptor& stored, const descriptor& type) {
   }
 }
 
-class file_attachment final : public attachment {
+class mapped_attachment final : public attachment {
  public:
-  explicit file_attachment(const fs::path& path)
-      : name_(path), absolute_(path.empty() ? path : fs::absolute(path)) {}
-  file_attachment(const file_attachment&) = delete;
-  file_attachment& operator=(const file_attachment&) = delete;
+  explicit mapped_attachment(const fs::path& path)
+      : path_(path), absolute_path_(path.empty() ? path : fs::absolute(path)) {}
+  mapped_attachment(const mapped_attachment&) = delete;
+  mapped_attachment& operator=(const mapped_attachment&) = delete;
 
-  ~file_attachment() override {
-    region_.reset();
+  ~mapped_attachment() override {
+    // Unmapping and closing release this process's shared lock.
+    mapping_ = {};
     file_.reset();
     try {
-      if (!words_.empty()) seal_if_last(absolute_);
+      if (!words_.empty()) seal_if_last(absolute_path_);
     } catch (const std::exception&) {
-      // The file stays as a crash would have left it, which is sound.
+      // The file stays unsealed, as a crash would have left it, and still opens.
     }
   }
 
-  /// False if the file has been replaced meanwhile.
+  /// Locks, maps and unseals the file. Returns false if the caller has to start again: another
+  /// process replaced the file, or this call did, to apply a log or to break hard links.
   bool try_attach(const descriptor& type, verify check, const std::function<void()>& apply_log) {
-    const os::file& file = file_.emplace(name_, os::use::update);
-    static_cast<void>(file.regular_size("attach"));
+    const os::file& file = file_.emplace(path_, os::access_mode::read_write);
+    static_cast<void>(file.regular_size("attach"));  // Refuses other types of file.
     if (file.is_remote()) {
       fail_io(ENOTSUP,
               "share cells on a network file system, where hosts overwrite each other's pages; "
               "attach a plain filter, which logs its changes, to",
-              name_);
+              path_);
     }
     const bool has_links = file.has_hard_links();
-    const bool is_first_with_links = has_links && file.try_lock_alone();
-    if (is_first_with_links) file.unlock();
+    const bool has_links_and_no_users = has_links && file.try_lock_exclusive();
+    if (has_links_and_no_users) file.unlock();
     file.lock_shared();
-    if (!file.is_at(absolute_)) return false;
-    if (file.regular_size("attach") != 0) region_ = file.map(os::use::update);
-    const std::span<const std::byte> image =
-        region_ ? os::bytes_of(*region_) : std::span<const std::byte>();
+    if (!file.is_at(absolute_path_)) return false;
+    // An empty file cannot be mapped. The reader below refuses it.
+    if (file.regular_size("attach") != 0) mapping_ = os::map(file, os::access_mode::read_write);
+    const std::span<const std::byte> image = mapping_.bytes;
     bool logged = false;
     bool sealed = false;
-    const std::span<const word> found = read_steadily(absolute_, [&] {
+    const std::span<const word> cells = read_steadily(absolute_path_, [&] {
       const image_reader reader(memory_source(image));
       description_ = reader.description();
       logged = reader.logged();
       sealed = reader.sealed();
-      // A log may give the filter its first cells, or take its counts below 15.
-      logged ? check_opens_as(description_, type) : check_shareable(description_, type);
-      if (logged) return std::span<const word>();
-      if (!has_links || !sealed) file.reserve_blocks();
+      if (logged) {
+        // The other checks wait: the log may allocate the cells, or take all counts below 15.
+        check_opens_as(description_, type);
+        return std::span<const word>();
+      }
+      check_shareable(description_, type);
+      if (!has_links || !sealed) file.reserve_blocks();  // Otherwise the file is copied below.
       return reader.find_slice(0, image, check == verify::yes);
     });
-    // A link that was made during an attachment goes on following the file.
-    if (logged || is_first_with_links || (has_links && sealed)) {
-      region_.reset();
+    // Hard links are broken only if nobody has the file attached. A link that was made during an
+    // attachment stays, because all processes have to map the same file.
+    if (logged || has_links_and_no_users || (has_links && sealed)) {
+      mapping_ = {};
       file_.reset();
-      logged ? apply_log() : part_from_hard_links(absolute_);
+      logged ? apply_log() : break_hard_links(absolute_path_);
       return false;
     }
-    words_ = {const_cast<word*>(found.data()), found.size()};
-    // That must be on the disk before any changed cell is.
-    set_state(file, *region_, frame::state::mapped);
-    return file.is_at(absolute_);
+    words_ = {const_cast<word*>(cells.data()), cells.size()};
+    // The new state must be durable before any cell changes, or a crash would look like damage.
+    set_state_durably(file, mapping_, frame::state::mapped);
+    return file.is_at(absolute_path_);
   }
 
   [[nodiscard]] const descriptor& description() const noexcept override { return description_; }
   [[nodiscard]] std::span<word> words() const noexcept override { return words_; }
 
   void sync() override {
-    // Only one flush hears of a failure, and no other may pass before it has dealt with that.
-    const std::scoped_lock held(flushing_);
-    flush_cells(*file_, *region_);
-    file_->check_at(absolute_, "sync");
+    const std::scoped_lock lock(sync_mutex_);
+    sync_cells(*file_, mapping_);
+    file_->check_at(absolute_path_, "sync");
   }
 
  private:
-  fs::path name_;
-  fs::path absolute_;
+  fs::path path_;           ///< As the caller spelled it, for error messages.
+  fs::path absolute_path_;  ///< Stays valid if the working directory changes.
   std::optional<os::file> file_;
-  std::shared_ptr<os::region> region_;
+  os::mapping mapping_;
   descriptor description_;
-  std::span<word> words_;
-  std::mutex flushing_;
+  std::span<word> words_;  ///< The cells within `mapping_`. Empty if `try_attach` stopped early.
+  /// The kernel reports a writeback error to only one sync. No other thread's sync may succeed
+  /// before that one has dirtied the pages again.
+  std::mutex sync_mutex_;
 };
 
 }  // namespace
 
-mapped_words::mapped_words(std::uint64_t bit_count) {
-  const auto cells = std::make_shared<storage::owned<>>(bit_count);
-  view::operator=({cells->words(), cells});
-}
-
 std::shared_ptr<attachment> attachment::open(const fs::path& path, const descriptor& type,
                                              verify check, const std::function<void()>& apply_log) {
-  for (int refusals = 0;;) {
+  constexpr int max_busy_errors = 100;
+  for (int busy_errors = 0;;) {
     try {
-      auto attempt = std::make_shared<file_attachment>(path);
+      auto attempt = std::make_shared<mapped_attachment>(path);
       if (attempt->try_attach(type, check, apply_log)) return attempt;
     } catch (const std::system_error& error) {
-      // Others who have found the same log look for a moment like the process that writes it.
-      if (error.code() != std::errc::device_or_resource_busy || ++refusals == 100) throw;
+      // Another process that is applying the same leftover log briefly looks like its writer.
+      const bool busy = error.code() == std::errc::device_or_resource_busy;
+      if (!busy || ++busy_errors == max_busy_errors) throw;
       std::this_thread::sleep_for(std::chrono::milliseconds(5));
     }
   }

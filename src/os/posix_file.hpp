@@ -1,4 +1,5 @@
-// An open file on a POSIX system, and errors that name it. The command uses it too.
+// Checked POSIX file calls, for the *_posix.cpp sources and the `bloomery` command. Failures throw
+// `std::system_error` with the message "cannot ACTION NAME".
 #pragma once
 
 #include <fcntl.h>
@@ -7,102 +8,74 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <concepts>
+#include <cstddef>
 #include <filesystem>
-#include <string>
+#include <span>
 #include <string_view>
-#include <utility>
 
 #include "system.hpp"
 
 namespace bloomery::detail {
 
-/// The bytes that a `read` or `write` moved. A call that a signal interrupts is repeated.
-template <class Call>
-std::size_t transfer(std::string_view action, const std::filesystem::path& name, Call call) {
-  ssize_t count = call();
-  while (count < 0 && errno == EINTR) count = call();
-  if (count < 0) fail_io(errno, action, name);
-  return static_cast<std::size_t>(count);
+/// Makes a system call, repeats it on EINTR, and throws if it fails otherwise. Returns its result,
+/// which for `read` and `write` is the number of bytes.
+template <std::invocable SystemCall>
+std::size_t transfer(std::string_view action, const std::filesystem::path& name, SystemCall call) {
+  ssize_t result = call();
+  while (result < 0 && errno == EINTR) result = call();
+  if (result < 0) fail_io(errno, action, name);
+  return static_cast<std::size_t>(result);
 }
 
-inline struct stat status_of(int handle, const std::filesystem::path& name) {
-  struct stat status {};
-  if (::fstat(handle, &status) != 0) fail_io(errno, "examine", name);
-  return status;
-}
+/// Returns the result of `fstat`.
+[[nodiscard]] struct stat status_of(int fd, const std::filesystem::path& name);
 
-inline void check_regular(const struct stat& file, std::string_view action,
-                          const std::filesystem::path& name) {
-  if (S_ISDIR(file.st_mode)) fail_io(EISDIR, action, name);
-  if (!S_ISREG(file.st_mode)) fail_io(ENOTSUP, std::string(action) + " the special file", name);
-}
+/// Throws unless `status` is that of a regular file.
+void check_regular(const struct stat& status, std::string_view action,
+                   const std::filesystem::path& name);
 
-/// Whether a call failed only because this system or file system does not have it.
-inline bool is_unsupported(int error) {
-  return error == EPERM || error == EINVAL || error == ENOTSUP || error == ENOSYS;
-}
+/// Returns whether `error` can mean that the kernel or the file system does not implement a call.
+[[nodiscard]] bool is_unsupported(int error) noexcept;
 
-/// As `fsync`, which on macOS leaves the data in the drive's cache.
-int flush_to_disk(int handle);
+/// Calls `fsync`, and returns 0 or -1 as it does. On macOS, where that leaves the data in the
+/// drive's cache, tries F_FULLFSYNC first.
+int full_fsync(int fd);
 
-/// As `open`, with a descriptor that is closed on `exec` and is no standard stream's.
+/// Calls `open`, and returns a descriptor or -1 as it does. The descriptor is closed on `exec`, and
+/// is never that of a standard stream.
 int open_descriptor(const std::filesystem::path& path, int flags, mode_t mode = 0);
 
-/// A base, so that it is there before the file that refers to it.
-struct kept_name {
-  std::filesystem::path kept;
+/// Owns the name that `os::file` only refers to. As a base class, it is constructed first.
+struct file_name_storage {
+  std::filesystem::path stored_name;
 };
 
-class posix_file : kept_name, public os::file {
+/// An `os::file` that is opened with any flags, and has the calls that only POSIX offers.
+class posix_file : file_name_storage, public os::file {
  public:
-  /// Errors speak of `name`, which is the file that the user knows.
-  posix_file(const std::filesystem::path& path, int flags, mode_t mode, std::filesystem::path name)
-      : kept_name{std::move(name)}, file(kept, open_descriptor(path, flags, mode)) {
-    check(handle_, (flags & O_CREAT) != 0 ? "write" : "open");
-  }
+  /// Opens `path` as `open` does. Errors show `display_name`, since `path` may be a temporary file
+  /// that the user has never heard of.
+  posix_file(const std::filesystem::path& path, int flags, mode_t mode,
+             std::filesystem::path display_name);
 
-  [[nodiscard]] int handle() const noexcept { return handle_; }
+  [[nodiscard]] struct stat status() const;
 
-  [[nodiscard]] struct stat status() const { return status_of(handle_, name_); }
+  enum class lock_attempt { taken, busy, not_supported };
 
-  enum class lock_attempt { taken, held_by_another, not_supported };
+  /// Tries for the exclusive lock without blocking. Throws if the file is attached: after a
+  /// replacement, the attachment's inserts would go to a file that no longer has a name.
+  [[nodiscard]] lock_attempt try_lock_to_replace() const;
 
-  /// Tries for the lock alone. Throws if the file is attached, since what is inserted from then on
-  /// would go to a file without a name.
-  [[nodiscard]] lock_attempt try_lock_to_replace() const {
-    if (try_lock_alone()) return lock_attempt::taken;
-    // On NFS, one who may not write the file gets EBADF, and has only the seal to go by.
-    const bool may_lock = errno == EWOULDBLOCK;
-    if (!may_lock && errno != EBADF) return lock_attempt::not_supported;
-    if (::flock(handle_, LOCK_SH | LOCK_NB) != 0) return lock_attempt::held_by_another;
-    char state = 0;
-    const bool unsealed = ::pread(handle_, &state, 1, frame::state_at) == 1 && state != 0;
-    unlock();
-    // A command that was writing a log may just have been killed.
-    if (try_lock_alone()) return lock_attempt::taken;
-    if (unsealed) fail_io(EBUSY, "replace the attached file", name_);
-    return may_lock ? lock_attempt::held_by_another : lock_attempt::not_supported;
-  }
+  /// Reads from the file position until `out` is full or the file ends. Returns the bytes read.
+  [[nodiscard]] std::size_t read(std::span<std::byte> out) const;
 
-  /// Fills `into`, unless the file ends first. Returns how many bytes there were.
-  [[nodiscard]] std::size_t read(std::span<std::byte> into) const {
-    std::size_t done = 0;
-    while (done < into.size()) {
-      const std::size_t count =
-          transfer("read", [&] { return ::read(handle_, &into[done], into.size() - done); });
-      if (count == 0) break;
-      done += count;
-    }
-    return done;
-  }
+  /// Throws for `errno` if `result`, which a system call returned, is negative.
+  void check(ssize_t result, std::string_view action) const;
 
-  /// Throws if `result` is a system call's -1.
-  void check(ssize_t result, std::string_view action) const {
-    if (result < 0) fail_io(errno, action, name_);
-  }
-
-  template <class Call>
-  std::size_t transfer(std::string_view action, Call call) const {
+  /// Makes a system call on this file, with the retries and the check of the free function.
+  template <std::invocable SystemCall>
+  std::size_t transfer(std::string_view action, SystemCall call) const {
     return detail::transfer(action, name_, call);
   }
 };

@@ -1,5 +1,12 @@
-// Replacing a file on POSIX systems. That leaves the old file or the new one, and an error says
-// which.
+// Atomic file replacement on POSIX systems. The steps are:
+//
+//   1. Create and lock a temporary file beside the target, and remove any abandoned ones.
+//   2. Write the temporary file, give it the target's permissions, and fsync it.
+//   3. Lock the target, so that no process has it attached, and rename the temporary file over it.
+//   4. Fsync the directory.
+//
+// Throughout this file, `name` is the path that the user gave, which error messages show, and
+// `target` is that path with symbolic links resolved.
 #ifndef _WIN32
 
 #ifdef __linux__
@@ -9,69 +16,77 @@
 #include <algorithm>
 #include <chrono>
 #include <cstdio>
+#include <memory>
 #include <optional>
+#include <string>
 #include <thread>
 
 #include "posix_file.hpp"
+#include "temp_path.hpp"
 
 namespace bloomery::detail {
 namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::string_view keeping = "keep the permissions of";
+constexpr std::string_view permissions_action = "keep the permissions of";
 
 #ifdef __linux__
-/// Linux keeps a POSIX access list in an attribute, and shows the list's mask as the group's mode.
-void copy_access_list(const std::filesystem::path& old, const posix_file& file) {
+/// Copies the POSIX access control list of `from`. Copying the mode alone could widen access,
+/// because Linux shows the list's mask as the group's permissions.
+void copy_acl(const fs::path& from, const posix_file& to) {
   constexpr const char* attribute = "system.posix_acl_access";
-  const auto has_none = [] { return errno == ENODATA || errno == ENOTSUP; };
-  constexpr std::size_t largest_attribute = 65'536;
-  std::string list(largest_attribute, '\0');
-  const ssize_t size = ::getxattr(old.c_str(), attribute, list.data(), list.size());
+  const auto had_no_acl = [] { return errno == ENODATA || errno == ENOTSUP; };
+  constexpr std::size_t max_attribute_bytes = 65'536;
+  std::string acl(max_attribute_bytes, '\0');
+  const ssize_t size = ::getxattr(from.c_str(), attribute, acl.data(), acl.size());
   if (size >= 0) {
-    file.check(::fsetxattr(file.handle(), attribute, list.data(), std::size_t(size), 0), keeping);
-  } else if (!has_none() || (::fremovexattr(file.handle(), attribute) != 0 && !has_none())) {
-    file.check(-1, keeping);  // The new file may have inherited a list from its directory.
+    to.check(::fsetxattr(to.handle(), attribute, acl.data(), std::size_t(size), 0),
+             permissions_action);
+    return;
+  }
+  // If `from` has no list, any list that `to` inherited from its directory has to go.
+  if (!had_no_acl() || (::fremovexattr(to.handle(), attribute) != 0 && !had_no_acl())) {
+    to.check(-1, permissions_action);
   }
 }
 #else
-void copy_access_list(const std::filesystem::path& /*old*/, const posix_file& /*file*/) {}
+void copy_acl(const fs::path& /*from*/, const posix_file& /*to*/) {}
 #endif
 
-/// Nobody gets a right to `file` that they did not have to `old`, or else this throws.
-void copy_permissions(const std::filesystem::path& old, const struct stat& old_status,
-                      const posix_file& file) {
-  // Only root may give a file away; others keep at least its group, if they belong to that.
-  const bool same_group = ::fchown(file.handle(), old_status.st_uid, old_status.st_gid) == 0 ||
-                          ::fchown(file.handle(), static_cast<uid_t>(-1), old_status.st_gid) == 0 ||
-                          file.status().st_gid == old_status.st_gid;
-  copy_access_list(old, file);
-  mode_t mode = old_status.st_mode & static_cast<mode_t>(std::filesystem::perms::mask);
-  // Another group gets no more than it had as a part of everyone.
+/// Copies owner, group, access control list and mode as far as this user may. Nobody gains access
+/// to `to` that they did not have to `from`, or else this throws.
+void copy_permissions(const fs::path& from, const struct stat& from_status, const posix_file& to) {
+  // Only root may change the owner. Other users can keep the group if they belong to it.
+  const bool same_group = ::fchown(to.handle(), from_status.st_uid, from_status.st_gid) == 0 ||
+                          ::fchown(to.handle(), static_cast<uid_t>(-1), from_status.st_gid) == 0 ||
+                          to.status().st_gid == from_status.st_gid;
+  copy_acl(from, to);
+  mode_t mode = from_status.st_mode & static_cast<mode_t>(fs::perms::mask);
+  // A different group keeps only the permissions that its members had as "others".
   if (!same_group) mode &= ~mode_t{S_IRWXG} | (mode << 3);
-  file.check(::fchmod(file.handle(), mode), keeping);
+  to.check(::fchmod(to.handle(), mode), permissions_action);
 }
 
-struct destination {
+struct resolved_target {
   fs::path path;
-  std::optional<struct stat> old;
+  std::optional<struct stat> status;  ///< Empty if there is no file at `path` yet.
 };
 
-/// The file that `name` leads to, which need not exist; `fs::canonical` would insist that it does.
-destination follow_links(const fs::path& name) {
-  constexpr int most_links = 40;  // Linux's own limit.
+/// Follows symbolic links to a regular file or a free name. `fs::canonical` would fail on a free
+/// name. Throws for any other type of file, which a rename would destroy.
+resolved_target resolve_symlinks(const fs::path& name) {
+  constexpr int max_links = 40;  // Linux's own limit.
   if (name.empty()) fail_io(ENOENT, "write", name);
   std::error_code error;
   fs::path target = fs::absolute(name, error);
-  for (int links = 0; !error && links <= most_links; ++links) {
+  for (int links = 0; !error && links <= max_links; ++links) {
     struct stat status {};
     if (::lstat(target.c_str(), &status) != 0) {
       if (errno != ENOENT) fail_io(errno, "write", name);
       return {target, std::nullopt};
     }
     if (!S_ISLNK(status.st_mode)) {
-      // Renaming over anything else would destroy it.
       check_regular(status, "write", name);
       return {target, status};
     }
@@ -80,9 +95,9 @@ destination follow_links(const fs::path& name) {
   fail_io(error ? error.value() : ELOOP, "write", name);
 }
 
-/// As `rename`, but fails if someone else has created `to` meanwhile. NFS has only the first way
-/// to do that, FAT only the second, and some network mounts have neither.
-int rename_to_new(const fs::path& from, const fs::path& to) {
+/// Renames as `rename` does, but fails with EEXIST if `to` exists. NFS supports only `link` for
+/// that, and FAT only RENAME_NOREPLACE. Some network mounts have neither, and get a racy check.
+int rename_no_replace(const fs::path& from, const fs::path& to) {
   if (::link(from.c_str(), to.c_str()) == 0) {
     ::unlink(from.c_str());
     return 0;
@@ -101,36 +116,39 @@ int rename_to_new(const fs::path& from, const fs::path& to) {
   return ::rename(from.c_str(), to.c_str());
 }
 
-bool may(int right, const fs::path& path) {
-  return ::faccessat(AT_FDCWD, path.c_str(), right, AT_EACCESS) == 0;
+/// Returns whether the effective user has `permission`, such as R_OK, for `path`.
+bool has_access(const fs::path& path, int permission) {
+  return ::faccessat(AT_FDCWD, path.c_str(), permission, AT_EACCESS) == 0;
 }
 
-/// Null if the file is missing or unreadable. NFS gives an exclusive lock only to a writer.
+/// Opens a file in order to lock it, for writing if possible, since NFS gives an exclusive lock
+/// only to a writer. Returns null if the file is missing or unreadable.
 std::unique_ptr<posix_file> open_to_lock(const fs::path& path, const fs::path& name) {
-  if (!may(R_OK, path)) return nullptr;
-  const int access = may(W_OK, path) ? O_RDWR : O_RDONLY;
+  if (!has_access(path, R_OK)) return nullptr;
+  const int access = has_access(path, W_OK) ? O_RDWR : O_RDONLY;
   return std::make_unique<posix_file>(path, access | O_NONBLOCK | O_NOFOLLOW, 0, name);
 }
 
-/// While the result lives, no process can attach the file or begin to change it. Throws if one has.
+/// Locks `target` exclusively, where that is possible, so that no process can attach or change it
+/// while the result lives. Throws if it is attached, or stays locked for two seconds.
 std::unique_ptr<posix_file> lock_to_replace(const fs::path& target, const fs::path& name) {
-  // Another save holds the lock only while it renames. A command holds it for as long as it runs.
+  // Another save holds the lock only around its rename. A command holds it for its whole run.
   const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(2);
   do {
     std::unique_ptr<posix_file> file = open_to_lock(target, name);
     if (!file) return nullptr;
-    const bool is_free = file->try_lock_to_replace() != posix_file::lock_attempt::held_by_another;
-    // A process that logs may have just put another file there.
+    const bool is_free = file->try_lock_to_replace() != posix_file::lock_attempt::busy;
+    // An attachment's checkpoint may just have renamed another file over `target`.
     if (is_free && file->is_at(target)) return file;
     std::this_thread::sleep_for(std::chrono::milliseconds(1));
   } while (std::chrono::steady_clock::now() < deadline);
   fail_io(EBUSY, "replace the file that another process is changing,", name);
 }
 
-/// Nothing can be renamed over a mount point, such as a file that is given to `docker run -v`.
-/// Linux tells of those from version 5.8 on.
-void check_not_mounted([[maybe_unused]] const fs::path& target,
-                       [[maybe_unused]] const fs::path& name) {
+/// Throws if `target` is a bind-mounted file, as `docker run -v` makes, since nothing can be
+/// renamed over a mount point. Only Linux 5.8 and later report that in advance.
+void check_not_mount_point([[maybe_unused]] const fs::path& target,
+                           [[maybe_unused]] const fs::path& name) {
 #ifdef STATX_ATTR_MOUNT_ROOT
   struct statx status {};
   if (::statx(AT_FDCWD, target.c_str(), 0, 0, &status) == 0 &&
@@ -140,23 +158,24 @@ void check_not_mounted([[maybe_unused]] const fs::path& target,
 #endif
 }
 
-/// Its writer holds a lock on it, which ends with the process.
-struct draft_file {
+/// A temporary file, locked by its writer. A temporary file without a lock has been abandoned.
+struct temp_file {
   unsigned number;
   fs::path path;
   std::shared_ptr<posix_file> file;
   int lock_error;  ///< Zero, unless the file system has no locks.
 };
 
-draft_file claim_draft(const fs::path& target, mode_t mode, os::lock_kind kind,
-                       const fs::path& name) {
-  const int lock = (kind == os::lock_kind::shared ? LOCK_SH : LOCK_EX) | LOCK_NB;
+/// Creates and locks a file under the first free `temp_path` of `target`.
+temp_file create_temp_file(const fs::path& target, mode_t mode, os::lock_kind kind,
+                           const fs::path& name) {
+  const int lock_operation = (kind == os::lock_kind::shared ? LOCK_SH : LOCK_EX) | LOCK_NB;
   for (unsigned number = 0;; ++number) {
     try {
-      const fs::path path = os::draft_of(target, number);
+      const fs::path path = os::temp_path(target, number);
       const auto file = std::make_shared<posix_file>(path, O_RDWR | O_CREAT | O_EXCL, mode, name);
-      // Until it is locked, another save can take it for an abandoned one.
-      const int error = ::flock(file->handle(), lock) == 0 ? 0 : errno;
+      // Until the file is locked, another save can mistake it for abandoned and remove it.
+      const int error = ::flock(file->handle(), lock_operation) == 0 ? 0 : errno;
       if (error != EWOULDBLOCK && file->is_at(path)) return {number, path, file, error};
     } catch (const std::system_error& error) {
       if (error.code() != std::errc::file_exists) throw;
@@ -164,109 +183,117 @@ draft_file claim_draft(const fs::path& target, mode_t mode, os::lock_kind kind,
   }
 }
 
-void remove_abandoned_drafts(const fs::path& target, unsigned own) {
-  for (unsigned number = 0; number <= own + os::draft_lookahead; ++number) {
+void remove_abandoned_temp_files(const fs::path& target, unsigned number_in_use) {
+  for (unsigned number = 0; number <= number_in_use + os::temp_path_lookahead; ++number) {
     try {
-      const fs::path path = os::draft_of(target, number);
-      const std::unique_ptr<posix_file> file = number == own ? nullptr : open_to_lock(path, path);
-      if (file && file->try_lock_alone() && file->is_at(path)) ::unlink(path.c_str());
+      const fs::path path = os::temp_path(target, number);
+      const std::unique_ptr<posix_file> file =
+          number == number_in_use ? nullptr : open_to_lock(path, path);
+      if (file && file->try_lock_exclusive() && file->is_at(path)) ::unlink(path.c_str());
     } catch (const std::system_error&) {
-      // Its writer has just finished, or it is not ours to remove.
+      // The file's writer has just renamed it, or this user may not open it.
     }
   }
 }
 
-/// Writes `file` from its start. On Linux the disk gets each part while the next one is written, so
-/// that little is left to wait for. The flush still has to follow, and it reports any error.
-byte_sink sink_ahead_of_a_flush(const posix_file& file) {
-  return [&file, size = std::uint64_t{0}](std::span<const std::byte> bytes) mutable {
-    constexpr std::uint64_t part = 1 << 22;
+/// Returns a sink that writes `file` from its start. On Linux it starts the writeback of each 4 MiB
+/// at once, so that the final fsync has little to wait for. That fsync reports any I/O error.
+byte_sink write_behind_sink(const posix_file& file) {
+  return [&file, offset = std::uint64_t{0}](std::span<const std::byte> bytes) mutable {
+    constexpr std::uint64_t writeback_bytes = 1 << 22;
     while (!bytes.empty()) {
-      const std::size_t count = std::min<std::uint64_t>(bytes.size(), part - size % part);
-      file.write_at(size, bytes.first(count));
+      const std::size_t count =
+          std::min<std::uint64_t>(bytes.size(), writeback_bytes - offset % writeback_bytes);
+      file.write_at(offset, bytes.first(count));
       bytes = bytes.subspan(count);
-      size += count;
+      offset += count;
 #ifdef __linux__
-      if (size % part == 0) {
-        ::sync_file_range(file.handle(), static_cast<off_t>(size - part), part,
-                          SYNC_FILE_RANGE_WRITE);
+      if (offset % writeback_bytes == 0) {
+        ::sync_file_range(file.handle(), static_cast<off_t>(offset - writeback_bytes),
+                          writeback_bytes, SYNC_FILE_RANGE_WRITE);
       }
 #endif
     }
   };
 }
 
-/// The new name is durable only once its directory is. Returns an error number, or zero.
-int flush_name(const std::optional<posix_file>& directory,
-               [[maybe_unused]] const posix_file& file) {
+/// Makes the rename of `file` durable with an fsync of its directory. If the directory could not be
+/// opened, Linux syncs the whole file system instead. Returns an `errno` value, or zero.
+int sync_directory_entry(const std::optional<posix_file>& directory,
+                         [[maybe_unused]] const posix_file& file) {
 #ifdef __linux__
   if (!directory) return ::syncfs(file.handle()) == 0 ? 0 : errno;
 #endif
-  return !directory || flush_to_disk(directory->handle()) == 0 ? 0 : errno;
+  return !directory || full_fsync(directory->handle()) == 0 ? 0 : errno;
 }
 
 }  // namespace
 
 void os::check_replaceable(const fs::path& path) {
-  const auto [target, old] = follow_links(path);
-  const fs::path folder = target.parent_path();
-  if (!may(W_OK, folder)) fail_io(errno, "write to the folder of", path);
-  if (!old) return;
-  check_not_mounted(target, path);
-  struct stat status {};
-  if (const uid_t user = ::geteuid(); user != 0 && user != old->st_uid &&
-                                      ::stat(folder.c_str(), &status) == 0 &&
-                                      user != status.st_uid && (status.st_mode & S_ISVTX) != 0) {
+  const auto [target, old_status] = resolve_symlinks(path);
+  const fs::path parent = target.parent_path();
+  if (!has_access(parent, W_OK)) fail_io(errno, "write to the folder of", path);
+  if (!old_status) return;
+  check_not_mount_point(target, path);
+  // Under the sticky bit, only root and the owners of the file and the directory may replace it.
+  const uid_t user = ::geteuid();
+  struct stat parent_status {};
+  if (user != 0 && user != old_status->st_uid && ::stat(parent.c_str(), &parent_status) == 0 &&
+      user != parent_status.st_uid && (parent_status.st_mode & S_ISVTX) != 0) {
     fail_io(EPERM, "replace another user's file in a sticky folder,", path);
   }
 }
 
 void os::replace_file(const fs::path& path, const std::function<void(const byte_sink&)>& write,
                       if_exists existing, lock_handover* handover) {
-  const bool replaces = existing == if_exists::replace;
-  const auto [target, old] = follow_links(path);
-  if (old && !replaces) fail_io(EEXIST, "create", path);
-  if (old) check_not_mounted(target, path);
+  const bool may_replace = existing == if_exists::replace;
+  const auto [target, old_status] = resolve_symlinks(path);
+  if (old_status && !may_replace) fail_io(EEXIST, "create", path);
+  if (old_status) check_not_mount_point(target, path);
 
-  // Whatever can fail comes before the rename, while the old file is still in place.
-  const fs::path folder = target.parent_path();
-  const std::string saved = path.string() + " was saved, but a crash may undo that";
-  const draft_file claimed = claim_draft(
-      target, old ? 0600 : 0666, handover != nullptr ? handover->kind : lock_kind::exclusive, path);
-  const fs::path& draft = claimed.path;
-  const posix_file& file = *claimed.file;
+  // Everything that can fail, even building this message, comes before the rename.
+  const fs::path parent = target.parent_path();
+  const std::string durability_message = path.string() + " was saved, but a crash may undo that";
+  // A replacement is private until it has the old file's permissions.
+  const temp_file temp =
+      create_temp_file(target, old_status ? 0600 : 0666,
+                       handover != nullptr ? handover->kind : lock_kind::exclusive, path);
+  const posix_file& new_file = *temp.file;
   std::optional<posix_file> directory;
   try {
     if (handover != nullptr) {
-      if (claimed.lock_error != 0) fail_io(claimed.lock_error, "lock", path);
-      handover->next = claimed.file;
+      if (temp.lock_error != 0) fail_io(temp.lock_error, "lock", path);
+      handover->next = temp.file;
     }
-    remove_abandoned_drafts(target, claimed.number);
-    write(sink_ahead_of_a_flush(file));
-    if (old) copy_permissions(target, *old, file);
-    file.check(flush_to_disk(file.handle()), "write");
-    // One may be allowed to write to a directory but not to open it.
-    if (may(R_OK, folder)) directory.emplace(folder, O_RDONLY | O_DIRECTORY, 0, folder);
-    std::unique_ptr<posix_file> replaced;
+    remove_abandoned_temp_files(target, temp.number);
+    write(write_behind_sink(new_file));
+    if (old_status) copy_permissions(target, *old_status, new_file);
+    new_file.check(full_fsync(new_file.handle()), "write");
+    // A directory can be writable without being readable.
+    if (has_access(parent, R_OK)) directory.emplace(parent, O_RDONLY | O_DIRECTORY, 0, parent);
+    std::unique_ptr<posix_file> old_file_lock;
     if (handover != nullptr) {
-      handover->old->check_at(path, "save");
-    } else if (replaces) {
-      replaced = lock_to_replace(target, path);
+      handover->current->check_at(path, "save");
+    } else if (may_replace) {
+      old_file_lock = lock_to_replace(target, path);
     }
-    if ((replaces ? ::rename(draft.c_str(), target.c_str()) : rename_to_new(draft, target)) != 0) {
-      // Over a network, a call that was sent twice can report failure after it has worked.
-      if (const int error = errno; !file.is_at(target)) {
-        fail_io(error, replaces ? "replace" : "create", path);
+    const int result = may_replace ? ::rename(temp.path.c_str(), target.c_str())
+                                   : rename_no_replace(temp.path, target);
+    if (result != 0) {
+      // On NFS, a retransmitted request can report failure although the first one succeeded.
+      if (const int rename_error = errno; !new_file.is_at(target)) {
+        fail_io(rename_error, may_replace ? "replace" : "create", path);
       }
-      if (file.is_at(draft)) ::unlink(draft.c_str());
+      if (new_file.is_at(temp.path)) ::unlink(temp.path.c_str());
     }
   } catch (...) {
-    ::unlink(draft.c_str());
+    ::unlink(temp.path.c_str());
     throw;
   }
-  if (handover == nullptr) file.unlock();
-  if (const int error = flush_name(directory, file); error != 0 && !is_unsupported(error)) {
-    throw durability_error(error, std::generic_category(), saved);
+  if (handover == nullptr) new_file.unlock();
+  const int error = sync_directory_entry(directory, new_file);
+  if (error != 0 && !is_unsupported(error)) {
+    throw durability_error(error, std::generic_category(), durability_message);
   }
 }
 

@@ -1,11 +1,11 @@
-// Keeps the library's files and sockets off the descriptors 0, 1 and 2, on POSIX systems.
+// Keeps the library's files and sockets off the file descriptors 0, 1 and 2. POSIX systems only.
 #pragma once
 
 namespace bloomery::detail::os {
 
-/// Puts /dev/null in the place of each standard stream that is closed, so that no descriptor that
-/// is opened later gets its number, and with it the program's next line of output. Moving such a
-/// descriptor afterwards would be too late for another thread's output.
+/// Opens /dev/null on each of stdin, stdout and stderr that is closed. Otherwise the next file to
+/// be opened would get that descriptor, and the program's output would be written into the file.
+/// Moving the descriptor after opening the file would race with another thread's output.
 ///
 /// Using the stream still fails with EBADF, and it is closed again on `exec`. Throws
 /// `std::system_error` if /dev/null cannot be opened.

@@ -1,4 +1,5 @@
-// A file that keeps up with a filter in memory: an image of it, and a log of its changes since.
+// Makes a filter in memory durable. Its file holds a snapshot, followed by a write-ahead log of the
+// changes since. A *checkpoint* atomically replaces the file with a new snapshot and an empty log.
 #pragma once
 
 #include <cstdint>
@@ -8,32 +9,43 @@
 
 #include "bloomery/bytes.hpp"
 #include "bloomery/detail/log/record.hpp"
+#include "bloomery/image.hpp"
 
 namespace bloomery::detail {
 
-/// Any thread may call it. A failure of the disk throws `std::system_error`, and the filter has not
-/// changed then. When it ends, it leaves a sealed image.
+/// The file of an attached filter that logs. All members are thread-safe. An I/O error throws
+/// `std::system_error`, and leaves the filter unchanged. The destructor leaves an ordinary image
+/// without a log.
 class logged_file {
  public:
+  /// Writes an image of the filter to the sink.
   using image_writer = std::function<void(const byte_sink&)>;
 
-  /// The filter, without its type.
-  struct subject {
+  /// Type-erased operations on the filter in memory, which must outlive the `logged_file`.
+  struct filter_callbacks {
+    /// Constructs the filter from the file. `open` calls it once, before any other callback.
     std::function<void(image_reader&)> load;
+    /// Makes a change, and stores one answer for each digest unless the pointer is null.
     std::function<void(log_record&, bool*)> apply;
-    std::function<std::uint64_t()> size_bytes;
-    std::function<std::uint64_t()> saved_size;
+    std::function<std::uint64_t()> size_bytes;  ///< In memory.
+    std::function<std::uint64_t()> saved_size;  ///< As an image.
     image_writer write;
   };
 
+  /// Locks the file and loads the filter. Waits for a `bloomery` command that is changing the file,
+  /// and throws `std::system_error` if the file is attached already or could never be replaced.
   [[nodiscard]] static std::unique_ptr<logged_file> open(const std::filesystem::path& path,
-                                                         subject filter);
+                                                         filter_callbacks filter);
   virtual ~logged_file() = default;
 
-  virtual void change(log_record made, bool* answers) = 0;
-  /// For a change that no record can express: writes the filter as it will be, and then calls
-  /// `make`.
-  virtual void replace(const image_writer& write_changed, const std::function<void()>& make) = 0;
+  /// Applies `record` to the filter, and appends it to the log. On return the change survives a
+  /// killed process, but not yet a power cut. `answers` may be null.
+  virtual void change(log_record record, bool* answers) = 0;
+  /// Makes a change that no log record can express, such as a merge. First checkpoints the image
+  /// that `write_changed` produces, and then calls `change_in_memory` to make the filter match it.
+  virtual void replace(const image_writer& write_changed,
+                       const std::function<void()>& change_in_memory) = 0;
+  /// Makes all changes so far durable. Throws if the file has been moved, deleted or replaced.
   virtual void sync() = 0;
 };
 
