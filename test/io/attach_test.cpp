@@ -1,4 +1,4 @@
-// Attached files among processes: those that race, fork and die.
+// Files whose cells several processes map and update, while those processes race, fork and die.
 #include "bloomery/attach.hpp"
 
 #include <sys/wait.h>
@@ -15,18 +15,19 @@
 namespace bloomery::test {
 namespace {
 
-using bits = concurrent_filter<key>;
-using counters = concurrent_counting_filter<key>;
+using bit_filter = concurrent_filter<key>;
+using counter_filter = concurrent_counting_filter<key>;
 
-struct with_file {
+struct attach_fixture {
   scratch_directory scratch;
   std::filesystem::path path = scratch / "filter";
 
   [[nodiscard]] bool sealed() const { return image_reader(file_source(path)).sealed(); }
 };
 
+/// Runs `work` in a forked child, which exits with 1 if that throws, and otherwise with 0.
 template <std::invocable Work>
-pid_t in_child(Work work) {
+pid_t run_in_child(Work work) {
   const pid_t child = ::fork();
   if (child != 0) return child;
   try {
@@ -37,7 +38,7 @@ pid_t in_child(Work work) {
   ::_exit(0);
 }
 
-int status_of(pid_t child) {
+int wait_for(pid_t child) {
   int status = -1;
   ::waitpid(child, &status, 0);
   return status;
@@ -45,25 +46,25 @@ int status_of(pid_t child) {
 
 }  // namespace
 
-BOOST_FIXTURE_TEST_SUITE(attached, with_file)
+BOOST_FIXTURE_TEST_SUITE(attached, attach_fixture)
 
-BOOST_AUTO_TEST_CASE(processes_that_come_and_go_lose_no_change_and_readers_always_open_the_file) {
+BOOST_AUTO_TEST_CASE(racing_attachments_lose_no_change_and_never_make_a_load_fail) {
   counting_filter<key> expected(50'000, 0.01);
   save(expected, path);
   std::vector<pid_t> writers;
   for (std::size_t writer = 0; writer < 3; ++writer) {
-    writers.push_back(in_child([&] {
+    writers.push_back(run_in_child([&] {
       for (std::size_t round = 0; round < 30; ++round) {
-        auto shared = attach<counters>(path);
-        shared.insert_many(random_keys(200, (writer * 30 + round) * 100));
-        shared.erase_many(random_keys(100, (writer * 30 + round + 1) * 100));
+        auto attachment = attach<counter_filter>(path);
+        attachment.insert_many(random_keys(200, (writer * 30 + round) * 100));
+        attachment.erase_many(random_keys(100, (writer * 30 + round + 1) * 100));
       }
     }));
   }
-  for (const pid_t each : writers) {
+  for (const pid_t child : writers) {
     int status = -1;
-    while (::waitpid(each, &status, WNOHANG) == 0) {
-      BOOST_REQUIRE(load<counters>(path).shape() == map<counters>(path).shape());
+    while (::waitpid(child, &status, WNOHANG) == 0) {
+      BOOST_REQUIRE(load<counter_filter>(path).shape() == map<counter_filter>(path).shape());
     }
     BOOST_CHECK_EQUAL(status, 0);
   }
@@ -71,42 +72,42 @@ BOOST_AUTO_TEST_CASE(processes_that_come_and_go_lose_no_change_and_readers_alway
   BOOST_CHECK(contents_of(path) == saved(expected));
 }
 
-BOOST_AUTO_TEST_CASE(a_killed_process_loses_no_insert_and_holds_up_nobody) {
-  save(bits(10'000, 0.01), path);
+BOOST_AUTO_TEST_CASE(a_killed_process_loses_no_insert_and_blocks_no_other_process) {
+  save(bit_filter(10'000, 0.01), path);
   const auto insert_and_die = [&] {
-    auto shared = attach<bits>(path);
-    shared.insert_many(random_keys(5000));
+    auto attachment = attach<bit_filter>(path);
+    attachment.insert_many(random_keys(5000));
     std::raise(SIGKILL);
   };
-  BOOST_CHECK(WIFSIGNALED(status_of(in_child(insert_and_die))));
+  BOOST_CHECK(WIFSIGNALED(wait_for(run_in_child(insert_and_die))));
   BOOST_CHECK(!sealed());
-  BOOST_CHECK(holds_all(load<bits>(path), random_keys(5000)));
-  BOOST_CHECK(attach<bits>(path).insert(absent));
+  BOOST_CHECK(holds_all(load<bit_filter>(path), random_keys(5000)));
+  BOOST_CHECK(attach<bit_filter>(path).insert(absent));
   BOOST_CHECK(sealed());
-  BOOST_CHECK(holds_all(map<bits>(path), random_keys(5000)));
-  status_of(in_child(insert_and_die));
-  save(load<bits>(path), path);
+  BOOST_CHECK(holds_all(map<bit_filter>(path), random_keys(5000)));
+  wait_for(run_in_child(insert_and_die));
+  save(load<bit_filter>(path), path);
   BOOST_CHECK(sealed());
 }
 
 BOOST_AUTO_TEST_CASE(a_forked_child_that_detaches_does_not_seal_the_file_under_its_parent) {
-  save(bits(100, 0.01), path);
-  std::optional shared = attach<bits>(path);
-  const pid_t child = in_child([&] {
-    shared->insert(1);
-    shared.reset();
+  save(bit_filter(100, 0.01), path);
+  std::optional attachment = attach<bit_filter>(path);
+  const pid_t child = run_in_child([&] {
+    attachment->insert(1);
+    attachment.reset();
   });
-  BOOST_CHECK_EQUAL(status_of(child), 0);
+  BOOST_CHECK_EQUAL(wait_for(child), 0);
   BOOST_CHECK(!sealed());
-  BOOST_CHECK(shared->may_contain(1));
+  BOOST_CHECK(attachment->may_contain(1));
 }
 
-BOOST_AUTO_TEST_CASE(sync_tells_of_a_file_that_has_lost_its_name) {
-  save(bits(100, 0.01), path);
-  save(bits(100, 0.01), scratch / "other");
-  auto shared = attach<bits>(path);
+BOOST_AUTO_TEST_CASE(sync_throws_if_the_file_has_been_replaced) {
+  save(bit_filter(100, 0.01), path);
+  save(bit_filter(100, 0.01), scratch / "other");
+  auto attachment = attach<bit_filter>(path);
   std::filesystem::rename(scratch / "other", path);
-  check_throws<std::system_error>([&] { shared.sync(); }, {"replaced"});
+  check_throws<std::system_error>([&] { attachment.sync(); }, {"replaced"});
 }
 
 BOOST_AUTO_TEST_SUITE_END()

@@ -1,4 +1,5 @@
-// Attached filters whose process is killed, or whose calls to the system fail, against a multiset.
+// Crash recovery and fault injection for attached filters that log: the process is killed, or its
+// system calls fail, and the file is compared with an exact multiset of the keys.
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
@@ -22,20 +23,20 @@
 namespace bloomery::test {
 namespace {
 
-using guard = compact_filter<key>;
-using shared_guard = concurrent_compact_filter<key>;
-constexpr double exact = 1e-12;  // No two keys here match, so every count is exact.
+using plain_compact = compact_filter<key>;
+using concurrent_compact = concurrent_compact_filter<key>;
+constexpr double exact_rate = 1e-12;  // No two keys collide, so counts are exact.
 
-/// Change number `at` of an endless script: batches and single keys that repeat, of which every
-/// third is erased again.
+/// Step `index` of an endless, deterministic script of changes. Steps insert a batch or a single
+/// key, with repeats, and every third step erases the keys of the step before last.
 struct step {
-  explicit step(std::uint64_t at, std::uint64_t script = 0) : erases(at % 3 == 2) {
-    const std::uint64_t number = erases ? at - 2 : at;
+  explicit step(std::uint64_t index, std::uint64_t script = 0) : erases(index % 3 == 2) {
+    const std::uint64_t number = erases ? index - 2 : index;
     keys = random_keys(number % 2 == 0 ? 1 : 400, (script << 32) + random_key(number) % 5000);
   }
 
   template <class Filter>
-  void make(Filter& filter) const {
+  void apply_to(Filter& filter) const {
     if (keys.size() == 1) {
       erases ? filter.erase(keys[0]) : filter.insert(keys[0]);
     } else {
@@ -47,31 +48,32 @@ struct step {
   std::vector<key> keys;
 };
 
+/// The reference model: the exact count of each key.
 struct multiset {
-  void take(const step& change) {
-    for (const key each : change.keys) counts[each] += change.erases ? ~0ULL : 1;
+  void apply(const step& change) {
+    for (const key changed : change.keys) counts[changed] += change.erases ? ~0ULL : 1;
   }
 
   template <class Filter>
-  [[nodiscard]] bool is_in(const Filter& filter) const {
+  [[nodiscard]] bool counts_match(const Filter& filter) const {
     return std::ranges::all_of(
-        counts, [&](const auto& each) { return filter.count(each.first) == each.second; });
+        counts, [&](const auto& entry) { return filter.count(entry.first) == entry.second; });
   }
 
   [[nodiscard]] std::uint64_t size() const {
     std::uint64_t total = 0;
-    for (const auto& each : counts) total += each.second;
+    for (const auto& entry : counts) total += entry.second;
     return total;
   }
 
-  [[nodiscard]] bool is(const guard& filter) const {
-    return filter.size() == size() && is_in(filter);
+  [[nodiscard]] bool equals(const plain_compact& filter) const {
+    return filter.size() == size() && counts_match(filter);
   }
 
   std::map<key, std::uint64_t> counts;
 };
 
-bool is_about_files(const seccomp_data& call) {
+bool is_file_call(const seccomp_data& call) {
   const std::array<long, 16> calls{SYS_fdatasync,  SYS_openat,   SYS_pread64, SYS_pwrite64,
                                    SYS_fsync,      SYS_msync,    SYS_flock,   SYS_fstat,
                                    SYS_newfstatat, SYS_fchown,   SYS_fchmod,  SYS_statx,
@@ -85,22 +87,24 @@ bool is_about_files(const seccomp_data& call) {
          (call.nr == SYS_mmap && (call.args[3] & MAP_SHARED) != 0);
 }
 
-/// Runs `work` on a thread that asks `fails` before each of its calls about files.
-void with_failing_calls(const std::function<void()>& work, const std::function<bool()>& fails) {
+/// Runs `work` on a thread whose file system calls fail with ENOSPC whenever `should_fail` says so.
+void with_failing_calls(const std::function<void()>& work,
+                        const std::function<bool()>& should_fail) {
   with_mocked_calls(work, [&](const seccomp_data& call) {
-    return is_about_files(call) && fails() ? call_result(-ENOSPC) : std::nullopt;
+    return is_file_call(call) && should_fail() ? call_result(-ENOSPC) : std::nullopt;
   });
 }
 
-struct crash_site {
-  crash_site(const crash_site&) = delete;
-  crash_site& operator=(const crash_site&) = delete;
-  crash_site() = default;
-  ~crash_site() { ::munmap(done.data(), done.size_bytes()); }
+struct crash_fixture {
+  crash_fixture(const crash_fixture&) = delete;
+  crash_fixture& operator=(const crash_fixture&) = delete;
+  crash_fixture() = default;
+  ~crash_fixture() { ::munmap(steps_done.data(), steps_done.size_bytes()); }
 
-  /// Kills a process that does `work`, some time after its first step.
+  /// Runs `work` in a child, and kills that up to 10 ms after its first step. `round` seeds the
+  /// delay.
   void kill_during(const std::function<void()>& work, std::uint64_t round) const {
-    const std::uint64_t before = done[0];
+    const std::uint64_t before = steps_done[0];
     const pid_t child = ::fork();
     if (child == 0) {
       try {
@@ -110,7 +114,8 @@ struct crash_site {
       ::_exit(1);
     }
     int status = 0;
-    while (done[0] == before && ::waitpid(child, &status, WNOHANG) == 0) std::this_thread::yield();
+    while (steps_done[0] == before && ::waitpid(child, &status, WNOHANG) == 0)
+      std::this_thread::yield();
     BOOST_REQUIRE_EQUAL(status, 0);
     std::this_thread::sleep_for(std::chrono::microseconds(random_key(round) % 10'000));
     ::kill(child, SIGKILL);
@@ -120,71 +125,77 @@ struct crash_site {
 
   scratch_directory scratch;
   std::filesystem::path path = scratch / "filter";
-  /// For two scripts, the steps that have returned. Children share them.
-  std::span<std::atomic<std::uint64_t>> done{
+  /// The number of finished steps in each of two scripts, in memory that children share.
+  std::span<std::atomic<std::uint64_t>> steps_done{
       static_cast<std::atomic<std::uint64_t>*>(
           ::mmap(nullptr, 16, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0)),
       2};
 };
 
+/// Kills a process 30 times while each of its `threads` runs a script, and checks the file each
+/// time.
 template <class Filter>
-void check_kills(const crash_site& site, std::size_t threads) {
+void check_kills(const crash_fixture& fixture, std::size_t threads) {
   std::vector<multiset> expected(threads);
-  std::vector<std::uint64_t> taken(threads);
+  std::vector<std::uint64_t> steps_modelled(threads);
   for (std::uint64_t round = 0; round < 30; ++round) {
     const auto work = [&] {
-      auto attached = attach<Filter>(site.path, 10, exact);
+      auto attached = attach<Filter>(fixture.path, 10, exact_rate);
       const auto run = [&](std::size_t script) {
-        for (;; ++site.done[script]) step(site.done[script], script).make(attached);
+        for (;; ++fixture.steps_done[script])
+          step(fixture.steps_done[script], script).apply_to(attached);
       };
       if (threads == 2) std::thread(run, 1).detach();
       run(0);
     };
-    site.kill_during(work, round);
-    const auto found = load<Filter>(site.path);
+    fixture.kill_during(work, round);
+    const auto recovered = load<Filter>(fixture.path);
     std::uint64_t size = 0;
     for (std::size_t script = 0; script < threads; ++script) {
-      multiset& own = expected[script];
-      while (taken[script] < site.done[script]) own.take(step(taken[script]++, script));
-      multiset further = own;  // The step at hand may be in, too, and then whole.
-      further.take(step(taken[script], script));
-      if (further.is_in(found)) {
-        own = further;
-        site.done[script] = ++taken[script];
+      multiset& model = expected[script];
+      while (steps_modelled[script] < fixture.steps_done[script])
+        model.apply(step(steps_modelled[script]++, script));
+      multiset with_next = model;  // The interrupted step is applied fully or not at all.
+      with_next.apply(step(steps_modelled[script], script));
+      if (with_next.counts_match(recovered)) {
+        model = with_next;
+        fixture.steps_done[script] = ++steps_modelled[script];
       }
-      BOOST_REQUIRE(own.is_in(found));
-      size += own.size();
+      BOOST_REQUIRE(model.counts_match(recovered));
+      size += model.size();
     }
-    BOOST_REQUIRE_EQUAL(found.size(), size);
+    BOOST_REQUIRE_EQUAL(recovered.size(), size);
   }
 }
 
-constexpr std::uint64_t steps_past_a_rewrite = 50;
+constexpr std::uint64_t steps_past_a_checkpoint = 50;
 
 }  // namespace
 
-BOOST_FIXTURE_TEST_SUITE(crashes, crash_site)
+BOOST_FIXTURE_TEST_SUITE(crashes, crash_fixture)
 
 BOOST_AUTO_TEST_CASE(a_kill_at_any_moment_loses_no_change_and_doubles_none) {
-  check_kills<guard>(*this, 1);
+  check_kills<plain_compact>(*this, 1);
 }
 
-BOOST_AUTO_TEST_CASE(nor_does_one_among_threads) { check_kills<shared_guard>(*this, 2); }
+BOOST_AUTO_TEST_CASE(a_kill_of_several_threads_loses_no_change_and_doubles_none) {
+  check_kills<concurrent_compact>(*this, 2);
+}
 
-BOOST_AUTO_TEST_CASE(the_file_is_right_before_every_call_to_the_system) {
-  save(guard(10, exact), path);
+BOOST_AUTO_TEST_CASE(the_file_is_consistent_before_every_system_call) {
+  save(plain_compact(10, exact_rate), path);
   multiset expected;
   std::size_t calls = 0;
   const auto work = [&] {
-    auto attached = attach<guard>(path);
-    for (std::uint64_t at = 0; at < steps_past_a_rewrite; ++at) {
-      step(at).make(attached);
-      expected.take(step(at));
-      if (at % 20 == 0) attached.sync();
+    auto attached = attach<plain_compact>(path);
+    for (std::uint64_t index = 0; index < steps_past_a_checkpoint; ++index) {
+      step(index).apply_to(attached);
+      expected.apply(step(index));
+      if (index % 20 == 0) attached.sync();
     }
   };
   with_failing_calls(work, [&] {
-    BOOST_CHECK(expected.is(load<guard>(path)));
+    BOOST_CHECK(expected.equals(load<plain_compact>(path)));
     ++calls;
     return false;
   });
@@ -192,12 +203,12 @@ BOOST_AUTO_TEST_CASE(the_file_is_right_before_every_call_to_the_system) {
 }
 
 BOOST_AUTO_TEST_CASE(whichever_call_fails_the_filter_and_its_file_agree) {
-  for (const bool for_good : {false, true}) {
+  for (const bool persistent : {false, true}) {
     for (std::size_t failing = 1, calls = 1; failing <= calls; ++failing) {
-      BOOST_TEST_INFO_SCOPE("call " << failing << (for_good ? " and all after" : ""));
-      set_contents(path, saved(guard(10, exact)));
+      BOOST_TEST_INFO_SCOPE("call " << failing << (persistent ? " and all after" : ""));
+      set_contents(path, saved(plain_compact(10, exact_rate)));
       multiset expected;
-      std::optional<guard> in_memory;
+      std::optional<plain_compact> in_memory;
       std::size_t refused = 0;
       const auto try_twice = [&](const auto& change) {
         for (int tries = 0; tries < 2; ++tries) {
@@ -211,39 +222,42 @@ BOOST_AUTO_TEST_CASE(whichever_call_fails_the_filter_and_its_file_agree) {
         return false;
       };
       const auto work = [&] {
-        std::optional<attached_filter<guard>> attached;
-        if (!try_twice([&] { attached = attach<guard>(path); })) return;
-        for (std::uint64_t at = 0; at < steps_past_a_rewrite; ++at) {
-          if (!try_twice([&] { step(at).make(*attached); })) break;
-          expected.take(step(at));
-          if (at % 20 == 0) try_twice([&] { attached->sync(); });
+        std::optional<attached_filter<plain_compact>> attached;
+        if (!try_twice([&] { attached = attach<plain_compact>(path); })) return;
+        for (std::uint64_t index = 0; index < steps_past_a_checkpoint; ++index) {
+          if (!try_twice([&] { step(index).apply_to(*attached); })) break;
+          expected.apply(step(index));
+          if (index % 20 == 0) try_twice([&] { attached->sync(); });
         }
         in_memory = attached->filter();
       };
       calls = 0;
-      with_failing_calls(work, [&] { return ++calls == failing || (for_good && calls > failing); });
-      BOOST_REQUIRE(expected.is(load<guard>(path)));
-      if (in_memory) BOOST_REQUIRE(*in_memory == load<guard>(path));
-      if (!for_good) BOOST_REQUIRE_LE(refused, 1U);
+      with_failing_calls(work,
+                         [&] { return ++calls == failing || (persistent && calls > failing); });
+      BOOST_REQUIRE(expected.equals(load<plain_compact>(path)));
+      if (in_memory) BOOST_REQUIRE(*in_memory == load<plain_compact>(path));
+      if (!persistent) BOOST_REQUIRE_LE(refused, 1U);
     }
   }
 }
 
 BOOST_AUTO_TEST_CASE(readers_see_every_change_that_has_returned_while_the_file_is_replaced) {
-  auto attached = attach<guard>(path, 10, 0.01);
+  auto attached = attach<plain_compact>(path, 10, 0.01);
   constexpr std::uint64_t total = 30'000;
   std::thread writer([&] {
-    for (; done[0] < total; ++done[0]) attached.insert(random_key(done[0]));
+    for (; steps_done[0] < total; ++steps_done[0]) attached.insert(random_key(steps_done[0]));
   });
   for (std::uint64_t before = 0; before < total;) {
-    before = done[0];
-    BOOST_CHECK_GE(before % 2 == 0 ? load<guard>(path).size() : map<guard>(path).size(), before);
+    before = steps_done[0];
+    BOOST_CHECK_GE(
+        before % 2 == 0 ? load<plain_compact>(path).size() : map<plain_compact>(path).size(),
+        before);
   }
   writer.join();
 }
 
-BOOST_AUTO_TEST_CASE(a_forked_child_leaves_the_file_to_its_parent) {
-  std::optional attached = attach<guard>(path, 10, exact);
+BOOST_AUTO_TEST_CASE(a_forked_child_cannot_change_or_seal_the_file_of_its_parent) {
+  std::optional attached = attach<plain_compact>(path, 10, exact_rate);
   attached->insert(1);
   const pid_t child = ::fork();
   if (child == 0) {
@@ -260,15 +274,15 @@ BOOST_AUTO_TEST_CASE(a_forked_child_leaves_the_file_to_its_parent) {
   BOOST_CHECK_EQUAL(status, 0);
   attached->insert(3);
   attached->sync();
-  BOOST_CHECK_EQUAL(load<guard>(path).size(), 2U);
+  BOOST_CHECK_EQUAL(load<plain_compact>(path).size(), 2U);
 }
 
-BOOST_AUTO_TEST_CASE(a_child_that_lives_on_does_not_keep_a_detached_file) {
-  std::optional attached = attach<guard>(path, 10, exact);
+BOOST_AUTO_TEST_CASE(a_surviving_child_does_not_keep_a_detached_file_locked) {
+  std::optional attached = attach<plain_compact>(path, 10, exact_rate);
   const pid_t child = ::fork();
   if (child == 0) ::_exit(::pause());
   attached.reset();
-  BOOST_CHECK(attach<guard>(path).insert(1));
+  BOOST_CHECK(attach<plain_compact>(path).insert(1));
   ::kill(child, SIGKILL);
   ::waitpid(child, nullptr, 0);
 }
@@ -280,30 +294,33 @@ BOOST_AUTO_TEST_CASE(processes_that_find_a_log_together_all_share_the_file) {
     const std::string crashed = contents_of(path);
     logging.reset();
     set_contents(path, crashed);
-    const auto share = [&] { return attach<concurrent_filter<key>>(path).may_contain(round); };
-    std::array<std::future<bool>, 4> found;
-    for (std::future<bool>& each : found) each = std::async(std::launch::async, share);
-    for (std::future<bool>& each : found) BOOST_CHECK(each.get());
+    const auto attach_and_look_up = [&] {
+      return attach<concurrent_filter<key>>(path).may_contain(round);
+    };
+    std::array<std::future<bool>, 4> answers;
+    for (std::future<bool>& answer : answers)
+      answer = std::async(std::launch::async, attach_and_look_up);
+    for (std::future<bool>& answer : answers) BOOST_CHECK(answer.get());
   }
 }
 
 BOOST_AUTO_TEST_CASE(after_a_crash_a_full_disk_still_lets_a_filter_answer) {
-  std::optional attached = attach<guard>(path, 10, exact);
+  std::optional attached = attach<plain_compact>(path, 10, exact_rate);
   attached->insert(1);
   const std::string crashed = contents_of(path);
   attached.reset();
   set_contents(path, crashed);
-  rlimit before{};
-  ::getrlimit(RLIMIT_FSIZE, &before);
-  const rlimit none{0, before.rlim_max};
+  rlimit original{};
+  ::getrlimit(RLIMIT_FSIZE, &original);
+  const rlimit zero_bytes{0, original.rlim_max};
   std::signal(SIGXFSZ, SIG_IGN);
-  ::setrlimit(RLIMIT_FSIZE, &none);
-  attached = attach<guard>(path);
-  ::setrlimit(RLIMIT_FSIZE, &before);
+  ::setrlimit(RLIMIT_FSIZE, &zero_bytes);
+  attached = attach<plain_compact>(path);
+  ::setrlimit(RLIMIT_FSIZE, &original);
   BOOST_CHECK(contents_of(path) == crashed);
   BOOST_CHECK(attached->may_contain(1));
   attached->insert(2);
-  BOOST_CHECK_EQUAL(load<guard>(path).size(), 2U);
+  BOOST_CHECK_EQUAL(load<plain_compact>(path).size(), 2U);
 }
 
 BOOST_AUTO_TEST_CASE(on_a_full_disk_a_file_with_a_log_is_not_shared) {
@@ -312,22 +329,23 @@ BOOST_AUTO_TEST_CASE(on_a_full_disk_a_file_with_a_log_is_not_shared) {
   const std::string crashed = contents_of(path);
   attached.reset();
   set_contents(path, crashed);
-  const auto share = [&] { static_cast<void>(attach<concurrent_filter<key>>(path)); };
-  const auto no_room = [](const seccomp_data& call) {
+  const auto attach_mapped = [&] { static_cast<void>(attach<concurrent_filter<key>>(path)); };
+  const auto disk_full = [](const seccomp_data& call) {
     return call.nr == SYS_pwrite64 ? call_result(-ENOSPC) : std::nullopt;
   };
-  check_throws<std::system_error>([&] { with_mocked_calls(share, no_room); }, {"No space"});
+  check_throws<std::system_error>([&] { with_mocked_calls(attach_mapped, disk_full); },
+                                  {"No space"});
   BOOST_CHECK(contents_of(path) == crashed);
 }
 
-BOOST_AUTO_TEST_CASE(a_file_that_has_lost_its_name_is_an_error_and_takes_no_other_s_place) {
-  save(filled<guard>(9), scratch / "other");
-  std::optional attached = attach<guard>(path, 10, exact);
+BOOST_AUTO_TEST_CASE(a_replaced_file_fails_to_sync_and_does_not_overwrite_its_replacement) {
+  save(filled<plain_compact>(9), scratch / "other");
+  std::optional attached = attach<plain_compact>(path, 10, exact_rate);
   attached->insert(1);
   std::filesystem::rename(scratch / "other", path);
   check_throws<std::system_error>([&] { attached->sync(); }, {"replaced"});
   attached.reset();
-  BOOST_CHECK_EQUAL(load<guard>(path).size(), 9U);
+  BOOST_CHECK_EQUAL(load<plain_compact>(path).size(), 9U);
 }
 
 BOOST_AUTO_TEST_SUITE_END()

@@ -1,5 +1,5 @@
-// Attached files where file systems, mounts and disks are not the plain ones. Their answers are
-// mocked as their manual pages give them.
+// Attached files on failing disks, bind mounts, NFS and XFS, and with hard links. The system calls
+// are mocked to behave as their manual pages describe.
 #include <fcntl.h>
 #include <linux/falloc.h>
 #include <linux/fiemap.h>
@@ -23,14 +23,14 @@ namespace bloomery::test {
 namespace {
 
 using logging_filter = blocked_filter<key>;
-using sharing_filter = concurrent_filter<key>;
+using mapped_filter = concurrent_filter<key>;
 
-struct stored_blocks {
+struct saved_file_fixture {
   scratch_directory scratch;
   std::filesystem::path path = scratch / "filter";
-  std::string before = saved(filled<logging_filter>(100'000));
+  std::string original = saved(filled<logging_filter>(100'000));
 
-  stored_blocks() { set_contents(path, before); }
+  saved_file_fixture() { set_contents(path, original); }
 
   template <class Filter>
   void attach_and_insert() const {
@@ -38,14 +38,14 @@ struct stored_blocks {
   }
 };
 
-/// The dirty bytes of the mapping that begins at `address`.
+/// Returns the dirty bytes of the mapping that begins at `address`.
 std::uint64_t dirty_bytes(std::uint64_t address) {
   std::istringstream maps(contents_of("/proc/self/smaps"));
   std::uint64_t total = 0;
-  bool is_wanted = false;
+  bool in_mapping = false;
   for (std::string name, rest; maps >> name && std::getline(maps, rest);) {
-    if (!name.ends_with(':')) is_wanted = std::stoull(name, nullptr, 16) == address;
-    if (is_wanted && (name == "Shared_Dirty:" || name == "Private_Dirty:")) {
+    if (!name.ends_with(':')) in_mapping = std::stoull(name, nullptr, 16) == address;
+    if (in_mapping && (name == "Shared_Dirty:" || name == "Private_Dirty:")) {
       total += 1024 * std::stoull(rest);
     }
   }
@@ -54,27 +54,27 @@ std::uint64_t dirty_bytes(std::uint64_t address) {
 
 }  // namespace
 
-BOOST_FIXTURE_TEST_SUITE(file_systems, stored_blocks)
+BOOST_FIXTURE_TEST_SUITE(file_systems, saved_file_fixture)
 
-// Linux reports a failed write once, and takes its pages for clean from then on.
-BOOST_AUTO_TEST_CASE(after_a_flush_has_failed_the_next_one_writes_every_page_again) {
-  // The flushes are those of attaching, of `sync` and of sealing.
-  for (const auto& each : {std::pair(1, false), {2, false}, {3, false}, {2, true}}) {
-    const int failing = each.first;
-    const bool on_an_old_kernel = each.second;
-    BOOST_TEST_INFO_SCOPE("flush " << failing);
-    set_contents(path, before);
+// Linux reports a writeback error once, and marks the failed pages as clean.
+BOOST_AUTO_TEST_CASE(after_a_failed_msync_the_next_one_writes_every_page_again) {
+  // The first msync is that of attaching, the second of `sync`, and the third of sealing.
+  for (const auto& scenario : {std::pair(1, false), {2, false}, {3, false}, {2, true}}) {
+    const int failing = scenario.first;
+    const bool on_an_old_kernel = scenario.second;
+    BOOST_TEST_INFO_SCOPE("msync " << failing);
+    set_contents(path, original);
     const auto attach_and_sync = [&] {
       for (int tries = 0; tries < 2; ++tries) {
         try {
-          auto shared = attach<sharing_filter>(path);
-          shared.insert(absent);
-          shared.sync();
+          auto attachment = attach<mapped_filter>(path);
+          attachment.insert(absent);
+          attachment.sync();
         } catch (const std::system_error&) {
         }
       }
     };
-    int flushes = 0;
+    int msync_calls = 0;
     std::uint64_t failed_mapping = 0;
     std::uint64_t dirty_afterwards = 0;
     with_mocked_calls(attach_and_sync, [&](const seccomp_data& call) -> call_result {
@@ -82,32 +82,32 @@ BOOST_AUTO_TEST_CASE(after_a_flush_has_failed_the_next_one_writes_every_page_aga
         dirty_afterwards = dirty_bytes(std::exchange(failed_mapping, 0));
       }
       if (call.nr == SYS_madvise && on_an_old_kernel) return -EINVAL;
-      if (call.nr != SYS_msync || ++flushes != failing) return {};
+      if (call.nr != SYS_msync || ++msync_calls != failing) return {};
       failed_mapping = call.args[0];
       ::msync(&pointee<char>(call, 0), call.args[1], MS_SYNC);
       return -EIO;
     });
-    BOOST_CHECK_GE(dirty_afterwards, before.size());
+    BOOST_CHECK_GE(dirty_afterwards, original.size());
     BOOST_CHECK(image_reader(file_source(path)).sealed());
-    BOOST_CHECK(load<sharing_filter>(path).may_contain(absent));
+    BOOST_CHECK(load<mapped_filter>(path).may_contain(absent));
   }
 }
 
-BOOST_AUTO_TEST_CASE(a_file_that_is_mounted_by_itself_is_refused_before_any_work) {
+BOOST_AUTO_TEST_CASE(a_bind_mounted_file_is_refused_before_any_work) {
   const auto as_a_mount_point = [](const seccomp_data& call) -> call_result {
     if (call.nr != SYS_statx) return {};
     pointee<struct statx>(call, 4).stx_attributes = STATX_ATTR_MOUNT_ROOT;
     return 0;
   };
-  const auto refused = [&](const std::function<void()>& work) {
+  const auto check_refused = [&](const std::function<void()>& work) {
     check_throws<std::system_error>([&] { with_mocked_calls(work, as_a_mount_point); },
                                     {"mounted by itself", "mount the folder"});
-    BOOST_CHECK(contents_of(path) == before);
+    BOOST_CHECK(contents_of(path) == original);
   };
-  refused([&] { static_cast<void>(attach<logging_filter>(path)); });
-  refused([&] { save(logging_filter(), path); });
-  with_mocked_calls([&] { attach_and_insert<sharing_filter>(); }, as_a_mount_point);
-  BOOST_CHECK(load<sharing_filter>(path).may_contain(absent));
+  check_refused([&] { static_cast<void>(attach<logging_filter>(path)); });
+  check_refused([&] { save(logging_filter(), path); });
+  with_mocked_calls([&] { attach_and_insert<mapped_filter>(); }, as_a_mount_point);
+  BOOST_CHECK(load<mapped_filter>(path).may_contain(absent));
 }
 
 BOOST_AUTO_TEST_CASE(on_a_network_file_system_a_filter_can_log_but_not_share_its_cells) {
@@ -117,18 +117,18 @@ BOOST_AUTO_TEST_CASE(on_a_network_file_system_a_filter_can_log_but_not_share_its
     return 0;
   };
   check_throws<std::system_error>(
-      [&] { with_mocked_calls([&] { attach_and_insert<sharing_filter>(); }, as_on_nfs); },
+      [&] { with_mocked_calls([&] { attach_and_insert<mapped_filter>(); }, as_on_nfs); },
       {"network file system", "logs its changes"});
-  BOOST_CHECK(contents_of(path) == before);
+  BOOST_CHECK(contents_of(path) == original);
   with_mocked_calls([&] { attach_and_insert<logging_filter>(); }, as_on_nfs);
   BOOST_CHECK(load<logging_filter>(path).may_contain(absent));
 }
 
-// XFS refuses `fallocate` on a full disk even for blocks that the file has.
-BOOST_AUTO_TEST_CASE(only_holes_and_blocks_that_a_copy_shares_need_room) {
+// On a full disk, XFS refuses `fallocate` even for blocks that are already allocated.
+BOOST_AUTO_TEST_CASE(only_holes_and_reflinked_blocks_need_free_space) {
   const auto attach_with_extent = [&](std::uint32_t flags, long fallocate_result) {
     std::uint64_t unshared = 0;
-    with_mocked_calls([&] { attach_and_insert<sharing_filter>(); },
+    with_mocked_calls([&] { attach_and_insert<mapped_filter>(); },
                       [&](const seccomp_data& call) -> call_result {
                         if (call.nr == SYS_fallocate) {
                           if (call.args[1] == FALLOC_FL_UNSHARE_RANGE) unshared += call.args[3];
@@ -145,54 +145,55 @@ BOOST_AUTO_TEST_CASE(only_holes_and_blocks_that_a_copy_shares_need_room) {
     return unshared;
   };
   check_throws<std::system_error>([&] { return attach_with_extent(FIEMAP_EXTENT_SHARED, -ENOSPC); },
-                                  {"find room"});
-  BOOST_CHECK(contents_of(path) == before);
-  BOOST_CHECK_EQUAL(attach_with_extent(FIEMAP_EXTENT_SHARED, 0), before.size());
+                                  {"reserve disk space"});
+  BOOST_CHECK(contents_of(path) == original);
+  BOOST_CHECK_EQUAL(attach_with_extent(FIEMAP_EXTENT_SHARED, 0), original.size());
   BOOST_CHECK_EQUAL(attach_with_extent(0, -ENOSPC), 0U);
 }
 
-BOOST_AUTO_TEST_CASE(of_two_who_meet_while_a_lock_is_converted_only_one_attaches) {
+BOOST_AUTO_TEST_CASE(only_one_of_two_attaches_if_they_race_during_a_lock_downgrade) {
   std::optional<attached_filter<logging_filter>> second;
-  int held_alone = -1;
-  const auto let_another_in = [&](const seccomp_data& call) -> call_result {
+  int exclusive_fd = -1;
+  const auto attach_during_downgrade = [&](const seccomp_data& call) -> call_result {
     if (call.nr != SYS_flock || second) return {};
-    const auto handle = static_cast<int>(call.args[0]);
-    if (handle == held_alone && (call.args[1] & LOCK_SH) != 0) {
-      ::flock(handle, LOCK_UN);
+    const auto fd = static_cast<int>(call.args[0]);
+    if (fd == exclusive_fd && (call.args[1] & LOCK_SH) != 0) {
+      ::flock(fd, LOCK_UN);
       second = attach<logging_filter>(path);
     }
-    held_alone = (call.args[1] & LOCK_EX) != 0 ? handle : -1;
+    exclusive_fd = (call.args[1] & LOCK_EX) != 0 ? fd : -1;
     return {};
   };
-  check_throws<std::system_error>(
-      [&] { with_mocked_calls([&] { attach_and_insert<logging_filter>(); }, let_another_in); });
+  check_throws<std::system_error>([&] {
+    with_mocked_calls([&] { attach_and_insert<logging_filter>(); }, attach_during_downgrade);
+  });
   BOOST_REQUIRE(second.has_value());
   second->insert(absent + 1);
   second->sync();
   BOOST_CHECK(load<logging_filter>(path).may_contain(absent + 1));
 }
 
-using both_ways = std::tuple<logging_filter, sharing_filter>;
+using attachment_modes = std::tuple<logging_filter, mapped_filter>;
 
-BOOST_AUTO_TEST_CASE_TEMPLATE(a_hard_link_keeps_what_it_had, Filter, both_ways) {
+BOOST_AUTO_TEST_CASE_TEMPLATE(an_earlier_hard_link_keeps_its_contents, Filter, attachment_modes) {
   for (const char* const name : {"of a sealed file", "of one that a crash left"}) {
     std::filesystem::create_hard_link(path, scratch / name);
     std::optional attached = attach<Filter>(path);
-    attached->insert_many(random_keys(100, absent + before.size()));
+    attached->insert_many(random_keys(100, absent + original.size()));
     attached->sync();
-    BOOST_CHECK(contents_of(scratch / name) == before);
+    BOOST_CHECK(contents_of(scratch / name) == original);
     const std::string crashed = contents_of(path);
     attached.reset();
-    BOOST_CHECK(contents_of(scratch / name) == before);
-    BOOST_CHECK(holds_all(load<Filter>(path), random_keys(100, absent + before.size())));
-    set_contents(path, before = crashed);
+    BOOST_CHECK(contents_of(scratch / name) == original);
+    BOOST_CHECK(holds_all(load<Filter>(path), random_keys(100, absent + original.size())));
+    set_contents(path, original = crashed);
   }
 }
 
-BOOST_AUTO_TEST_CASE(a_link_that_is_made_later_does_not_part_those_who_share_a_file) {
-  auto first = attach<sharing_filter>(path);
+BOOST_AUTO_TEST_CASE(attachments_still_share_a_file_that_gets_a_hard_link_later) {
+  auto first = attach<mapped_filter>(path);
   std::filesystem::create_hard_link(path, scratch / "later");
-  attach_and_insert<sharing_filter>();
+  attach_and_insert<mapped_filter>();
   BOOST_CHECK(first.may_contain(absent));
 }
 

@@ -1,4 +1,4 @@
-// Files, streams, spans and attachments, as they work on every system.
+// Saving, loading, mapping and attaching with files, streams and spans. These run on every system.
 #include <boost/test/unit_test.hpp>
 
 #include "bloomery/attach.hpp"
@@ -11,23 +11,23 @@ namespace {
 
 namespace fs = std::filesystem;
 using filter_type = standard_filter<key>;
-using shared_type = concurrent_filter<key, layout::classic>;
+using mapped_type = concurrent_filter<key, layout::classic>;
 
-struct saved_filter {
+struct saved_filter_fixture {
   scratch_directory scratch;
   fs::path path = scratch / "filter";
   filter_type filter = filled<filter_type>(1000);
   filter_type larger = filled<filter_type>(100'000);
 
-  saved_filter() { save(filter, path); }
+  saved_filter_fixture() { save(filter, path); }
   [[nodiscard]] bool sealed() const { return image_reader(file_source(path)).sealed(); }
 };
 
 }  // namespace
 
-BOOST_FIXTURE_TEST_SUITE(files, saved_filter)
+BOOST_FIXTURE_TEST_SUITE(files, saved_filter_fixture)
 
-BOOST_AUTO_TEST_CASE(a_foreign_filter_is_refused_by_name) {
+BOOST_AUTO_TEST_CASE(a_filter_of_another_type_is_refused_by_name) {
   save(standard_filter<std::string>(10, 0.1), path);
   check_throws<format_error>([&] { return load<standard_filter<int>>(path); },
                              {"string keys", "integer keys"});
@@ -39,21 +39,21 @@ BOOST_AUTO_TEST_CASE(a_foreign_filter_is_refused_by_name) {
       [&] { return load<scalable_filter<std::string, layout::classic>>(path); }, {"scalable"});
 }
 
-BOOST_AUTO_TEST_CASE(what_is_no_filter_says_so) {
-  const auto refused = [&](const std::string& contents, std::string_view reason) {
+BOOST_AUTO_TEST_CASE(an_invalid_file_is_refused_with_the_reason) {
+  const auto check_refused = [&](const std::string& contents, std::string_view reason) {
     set_contents(path, contents);
     check_throws<format_error>([&] { return load<filter_type>(path); }, {reason});
     check_throws<format_error>([&] { return map<filter_type>(path, verify::no); }, {reason});
   };
-  const std::string good = saved(filter);
-  refused("", "empty");
-  refused("one key a line\n", "not a Bloomery filter");
-  refused(good.substr(0, 500), "cut short");
-  refused(good + '\n', "too long");
-  refused(std::string(good).replace(8, 1, "\3"), "version 3, newer");
+  const std::string intact = saved(filter);
+  check_refused("", "empty");
+  check_refused("one key a line\n", "not a Bloomery filter");
+  check_refused(intact.substr(0, 500), "cut short");
+  check_refused(intact + '\n', "too long");
+  check_refused(std::string(intact).replace(8, 1, "\3"), "version 3, newer");
 }
 
-BOOST_AUTO_TEST_CASE(a_sound_header_with_an_impossible_geometry_is_refused) {
+BOOST_AUTO_TEST_CASE(a_valid_header_with_an_impossible_geometry_is_refused) {
   descriptor forged = blocked_filter<key>(geometry{.cells = 512, .probes = 8}).describe();
   forged.slices[0].shape.regions = 2;
   const std::array<word, 8> words{};
@@ -103,7 +103,7 @@ BOOST_AUTO_TEST_CASE(a_span_is_written_and_mapped_in_place) {
                                       {"aligned"});
 }
 
-BOOST_AUTO_TEST_CASE(a_save_replaces_the_file_and_leaves_nothing_else) {
+BOOST_AUTO_TEST_CASE(a_save_replaces_the_file_and_leaves_no_temporary_file) {
   save(larger, path);
   const auto interrupted = [](const byte_sink& sink) {
     sink(bytes_of("half"));
@@ -126,9 +126,9 @@ BOOST_AUTO_TEST_CASE(a_filter_is_found_within_a_larger_file) {
 }
 
 BOOST_AUTO_TEST_CASE(attachments_share_the_cells_and_the_last_seals_the_file) {
-  std::optional first = attach<shared_type>(path);
+  std::optional first = attach<mapped_type>(path);
   {
-    auto second = attach<shared_type>(path);
+    auto second = attach<mapped_type>(path);
     BOOST_CHECK(second.insert(absent));
     BOOST_CHECK(!first->insert(absent));
     BOOST_CHECK(filter.insert(absent));
@@ -147,16 +147,16 @@ BOOST_AUTO_TEST_CASE(attachments_share_the_cells_and_the_last_seals_the_file) {
   BOOST_CHECK_EQUAL(std::distance(fs::directory_iterator(scratch.path()), {}), 2);
 }
 
-BOOST_AUTO_TEST_CASE(what_is_damaged_or_of_another_type_is_not_attached_and_stays_as_it_is) {
+BOOST_AUTO_TEST_CASE(a_damaged_or_mismatched_file_is_not_attached_and_stays_unchanged) {
   std::string damaged = saved(filter);
   damaged[500] = static_cast<char>(~damaged[500]);
   for (const std::string& contents :
        {damaged, saved(filter_type()), saved(counting_filter<key>(9, 0.1)), std::string()}) {
     set_contents(path, contents);
-    check_throws<format_error>([&] { return attach<shared_type>(path); });
+    check_throws<format_error>([&] { return attach<mapped_type>(path); });
     BOOST_CHECK(contents_of(path) == contents);
   }
-  check_throws<std::system_error>([&] { return attach<shared_type>(scratch / "missing"); },
+  check_throws<std::system_error>([&] { return attach<mapped_type>(scratch / "missing"); },
                                   {"missing"});
 }
 

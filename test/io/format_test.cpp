@@ -1,4 +1,4 @@
-// Every variant through the native format: whole, or refused.
+// Every filter variant in Bloomery's file format: it loads exactly, and any damage is refused.
 #include <boost/test/unit_test.hpp>
 
 #include "bloomery/attach.hpp"
@@ -11,7 +11,7 @@ namespace bloomery::test {
 
 BOOST_AUTO_TEST_SUITE(format)
 
-BOOST_AUTO_TEST_CASE_TEMPLATE(a_loaded_filter_carries_on_as_the_saved_one, Filter, variants) {
+BOOST_AUTO_TEST_CASE_TEMPLATE(a_loaded_filter_behaves_as_the_saved_one, Filter, variants) {
   in_each_form<Filter>([&](const maker<Filter>& make) {
     const scratch_directory scratch;
     auto filter = make.filled(3000, 0.02, seed{11});
@@ -27,9 +27,9 @@ BOOST_AUTO_TEST_CASE_TEMPLATE(a_loaded_filter_carries_on_as_the_saved_one, Filte
     BOOST_CHECK(Filter(view) == filter);
 
     auto loaded = load<Filter>(scratch / "filter");
-    for (Filter* const each : {&filter, &loaded}) {
-      if constexpr (erases<Filter>) each->erase_many(random_keys(500, 500));
-      each->insert_many(random_keys(9000, 3000));
+    for (Filter* const target : {&filter, &loaded}) {
+      if constexpr (erases<Filter>) target->erase_many(random_keys(500, 500));
+      target->insert_many(random_keys(9000, 3000));
     }
     BOOST_CHECK(loaded == filter);
   });
@@ -58,7 +58,7 @@ BOOST_AUTO_TEST_CASE_TEMPLATE(every_truncation_and_bit_flip_is_refused, Filter, 
   check_every_truncation_and_bit_flip_is_refused<Filter>(saved(filled<Filter>(21, 0.1)));
 }
 
-BOOST_AUTO_TEST_CASE(the_description_of_a_file_with_a_log_is_that_of_its_present_filter) {
+BOOST_AUTO_TEST_CASE(the_description_of_a_file_with_a_log_includes_the_logged_changes) {
   const scratch_directory scratch;
   auto attached = attach<scalable_filter<key>>(scratch / "filter", 100, 0.01);
   attached.insert_many(random_keys(1000));

@@ -1,6 +1,6 @@
 #!/bin/sh
-# kill_guard.sh PROGRAM: kills the SQLite guard at many moments, and then takes its filter away.
-# Every start has to find every row.
+# kill_guard.sh PROGRAM: crash test of the example that guards an SQLite table with a filter. Kills
+# PROGRAM at various moments, and then deletes its filter file. Every restart must find every row.
 set -eu
 folder=$(mktemp -d)
 trap 'rm -rf "$folder"' EXIT

@@ -1,4 +1,5 @@
-// Every variant, attached: its file is at every moment the filter that it would be in memory.
+// Every filter variant, attached: after each change, its file loads as a filter that got the same
+// changes in memory.
 #include <boost/test/unit_test.hpp>
 
 #include "bloomery/any_filter.hpp"
@@ -38,7 +39,7 @@ BOOST_AUTO_TEST_CASE_TEMPLATE(the_file_has_every_change, Filter, variants) {
   });
 }
 
-BOOST_AUTO_TEST_CASE(a_filter_of_any_kind_replays_every_verb_and_is_attached_itself) {
+BOOST_AUTO_TEST_CASE(any_filter_replays_every_operation_and_can_be_attached) {
   const scratch_directory scratch;
   auto window = attach<window_filter<key>>(scratch / "window", 100, 0.01);
   window.insert(1);
@@ -64,7 +65,7 @@ BOOST_AUTO_TEST_CASE_TEMPLATE(a_file_keeps_its_form_until_it_is_optimized, Filte
   const scratch_directory scratch;
   const std::filesystem::path path = scratch / "filter";
   Filter expected(100, 0.01, speed, seed{5});
-  const auto on_both = [&](attached_filter<Filter>& attached, auto change) {
+  const auto change_both_and_compare = [&](attached_filter<Filter>& attached, auto change) {
     change(attached);
     change(expected);
     BOOST_CHECK(attached.optimized_for() == expected.optimized_for());
@@ -72,18 +73,18 @@ BOOST_AUTO_TEST_CASE_TEMPLATE(a_file_keeps_its_form_until_it_is_optimized, Filte
   };
   {
     auto created = attach<Filter>(path, 100, 0.01, speed, seed{5});
-    // The log of these outgrows the filter, so the file is rewritten.
-    on_both(created, [](auto& filter) { filter.insert_many(random_keys(30'000)); });
+    // The log of these inserts outgrows the filter, which forces a checkpoint.
+    change_both_and_compare(created, [](auto& filter) { filter.insert_many(random_keys(30'000)); });
   }
   auto attached = attach<Filter>(path, 100, 0.01, memory);
   BOOST_CHECK(attached.optimized_for() == speed);
-  on_both(attached, [](auto& filter) { filter.insert(absent, copies{3}); });
+  change_both_and_compare(attached, [](auto& filter) { filter.insert(absent, copies{3}); });
   const std::string with_log = contents_of(path);
   attached.optimize(speed);
   BOOST_CHECK(contents_of(path) == with_log);
   check_throws<std::invalid_argument>([&] { attached.optimize(optimize_for{7}); }, {"not 7"});
   for (const optimize_for goal : {memory, speed}) {
-    on_both(attached, [&](auto& filter) {
+    change_both_and_compare(attached, [&](auto& filter) {
       filter.optimize(goal);
       filter.erase(absent);
     });

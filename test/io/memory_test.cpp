@@ -1,4 +1,5 @@
-// How much memory loading takes, and what is left when there is none.
+// Peak memory of saving, loading and merging, and the strong exception guarantee when an
+// allocation fails.
 #include <array>
 
 #include <boost/test/unit_test.hpp>
@@ -36,7 +37,7 @@ void check_all_or_nothing(const Filter& before, Change change) {
 }
 
 template <std::invocable Action>
-std::size_t peak_of(Action action) {
+std::size_t peak_heap_bytes(Action action) {
   const heap_watch heap;
   static_cast<void>(action());
   return heap.peak_bytes();
@@ -46,7 +47,7 @@ std::size_t peak_of(Action action) {
 
 BOOST_AUTO_TEST_SUITE(memory)
 
-BOOST_AUTO_TEST_CASE_TEMPLATE(a_failed_allocation_leaves_the_filter_whole, Filter, variants) {
+BOOST_AUTO_TEST_CASE_TEMPLATE(a_failed_allocation_leaves_the_filter_unchanged, Filter, variants) {
   const auto small = filled<Filter>(100);
   const auto large = filled<Filter>(3000, 0.001);
   const std::string stored = saved(large);
@@ -58,7 +59,8 @@ BOOST_AUTO_TEST_CASE_TEMPLATE(a_failed_allocation_leaves_the_filter_whole, Filte
   }
 }
 
-BOOST_AUTO_TEST_CASE_TEMPLATE(so_does_one_in_a_merge_or_in_growth, Filter, growing_variants) {
+BOOST_AUTO_TEST_CASE_TEMPLATE(a_failed_merge_or_growth_leaves_the_filter_unchanged, Filter,
+                              growing_variants) {
   const auto small = filled<Filter>(100);
   const auto large = filled<Filter>(3000, 0.001);
   check_all_or_nothing(small, [&](Filter& filter) { filter.merge(large); });
@@ -77,13 +79,13 @@ BOOST_AUTO_TEST_CASE_TEMPLATE(a_batch_of_lookups_allocates_nothing, Filter, vari
   const auto filter = filled<Filter>(3000);
   const std::vector<key> keys = random_keys(3000);
   std::array<bool, 3000> answers{};
-  BOOST_CHECK_EQUAL(peak_of([&] { filter.may_contain_many(keys, answers); }), 0U);
+  BOOST_CHECK_EQUAL(peak_heap_bytes([&] { filter.may_contain_many(keys, answers); }), 0U);
 }
 
-BOOST_AUTO_TEST_CASE(a_merge_does_not_copy_the_slices_that_are_there) {
+BOOST_AUTO_TEST_CASE(a_merge_does_not_copy_the_existing_slices) {
   auto sum = filled<scalable_filter<key>>(500'000);
-  const auto shard = filled<scalable_filter<key>>(1000);
-  BOOST_CHECK_LE(peak_of([&] { sum.merge(shard); }), sum.size_bytes() / 50);
+  const auto part = filled<scalable_filter<key>>(1000);
+  BOOST_CHECK_LE(peak_heap_bytes([&] { sum.merge(part); }), sum.size_bytes() / 50);
 }
 
 BOOST_AUTO_TEST_CASE(loading_peaks_near_the_filters_size) {
@@ -91,12 +93,13 @@ BOOST_AUTO_TEST_CASE(loading_peaks_near_the_filters_size) {
   const scratch_directory scratch;
   const filter_type filter(geometry{.cells = 1U << 29, .probes = 8});
   const std::size_t size = filter.size_bytes();
-  BOOST_CHECK_LE(peak_of([&] { save(filter, scratch / "filter"); }), size / 100);
-  BOOST_CHECK_LE(peak_of([&] { return load<filter_type>(scratch / "filter"); }), size * 104 / 100);
-  BOOST_CHECK_LE(peak_of([&] { return map<filter_type>(scratch / "filter"); }), 10'000U);
+  BOOST_CHECK_LE(peak_heap_bytes([&] { save(filter, scratch / "filter"); }), size / 100);
+  BOOST_CHECK_LE(peak_heap_bytes([&] { return load<filter_type>(scratch / "filter"); }),
+                 size * 104 / 100);
+  BOOST_CHECK_LE(peak_heap_bytes([&] { return map<filter_type>(scratch / "filter"); }), 10'000U);
   std::ifstream stream(scratch / "filter", std::ios::binary);
-  BOOST_CHECK_LE(peak_of([&] { return load<filter_type>(stream); }), size * 114 / 100);
-  BOOST_CHECK_LE(peak_of([&] { return filter_type::plan(100'000'000'000, 0.01); }), 0U);
+  BOOST_CHECK_LE(peak_heap_bytes([&] { return load<filter_type>(stream); }), size * 114 / 100);
+  BOOST_CHECK_LE(peak_heap_bytes([&] { return filter_type::plan(100'000'000'000, 0.01); }), 0U);
 }
 
 BOOST_AUTO_TEST_CASE(a_compact_filter_is_saved_and_loaded_without_a_second_copy) {
@@ -104,24 +107,25 @@ BOOST_AUTO_TEST_CASE(a_compact_filter_is_saved_and_loaded_without_a_second_copy)
   const scratch_directory scratch;
   const auto filter = filled<filter_type>(1'000'000);
   const std::size_t size = filter.size_bytes();
-  BOOST_CHECK_LE(peak_of([&] { save(filter, scratch / "filter"); }), size / 25);
-  BOOST_CHECK_LE(peak_of([&] { return load<filter_type>(scratch / "filter"); }), size * 125 / 100);
+  BOOST_CHECK_LE(peak_heap_bytes([&] { save(filter, scratch / "filter"); }), size / 25);
+  BOOST_CHECK_LE(peak_heap_bytes([&] { return load<filter_type>(scratch / "filter"); }),
+                 size * 125 / 100);
 }
 
 BOOST_AUTO_TEST_CASE(an_erase_works_without_the_memory_to_shrink) {
   auto filter = filled<compact_filter<key>>(5000);
   const std::uint64_t size = filter.size_bytes();
-  for (const key each : random_keys(4000)) {
+  for (const key erased : random_keys(4000)) {
     const heap_watch heap;
     heap_watch::fail_after(0);
-    filter.erase(each);
+    filter.erase(erased);
   }
   BOOST_CHECK_EQUAL(filter.size_bytes(), size);
   BOOST_CHECK_EQUAL(filter.size(), 1000U);
   BOOST_CHECK(holds_all(filter, random_keys(1000, 4000)));
 }
 
-BOOST_AUTO_TEST_CASE(a_false_size_costs_no_more_than_the_bytes_read_justify) {
+BOOST_AUTO_TEST_CASE(a_forged_size_costs_memory_only_in_proportion_to_the_bytes_read) {
   using filter_type = standard_filter<key>;
   descriptor forged = filter_type(10, 0.1).describe();
   forged.slices[0].shape = layout::classic::fit({.cells = std::uint64_t{1} << 40, .probes = 7});
@@ -137,21 +141,21 @@ BOOST_AUTO_TEST_CASE(a_false_size_costs_no_more_than_the_bytes_read_justify) {
   const std::uint64_t claimed = image_size(forged);
   archive.append(reinterpret_cast<const char*>(&claimed), sizeof claimed).append(bytes);
 
-  const auto peak_of_refusal = [](auto open) {
-    return peak_of([&] { check_throws<format_error>(open, {"cut short"}); });
+  const auto peak_when_refused = [](auto open) {
+    return peak_heap_bytes([&] { check_throws<format_error>(open, {"cut short"}); });
   };
   filter_type target;
-  BOOST_CHECK_LE(peak_of_refusal([&] { return load<filter_type>(bytes_of(bytes)); }), 10'000U);
-  BOOST_CHECK_LE(peak_of_refusal([&] { return load<filter_type>(stream); }), 10 * bytes.size());
-  BOOST_CHECK_LE(peak_of_refusal([&] { binary_archive::read(0, archive, target); }),
+  BOOST_CHECK_LE(peak_when_refused([&] { return load<filter_type>(bytes_of(bytes)); }), 10'000U);
+  BOOST_CHECK_LE(peak_when_refused([&] { return load<filter_type>(stream); }), 10 * bytes.size());
+  BOOST_CHECK_LE(peak_when_refused([&] { binary_archive::read(0, archive, target); }),
                  11 * bytes.size());
 }
 
 BOOST_AUTO_TEST_CASE(a_filter_of_many_parts_asks_for_all_of_its_memory_before_it_touches_any) {
-  const auto refused_at_once = [](const std::function<void()>& make) {
+  const auto refused_at_once = [](const std::function<void()>& construct) {
     const heap_watch heap;
     heap_watch::limit_to(std::size_t{200} << 20);
-    check_throws<std::bad_alloc>(make);
+    check_throws<std::bad_alloc>(construct);
     BOOST_CHECK_LT(heap.peak_bytes(), 1U << 20);
   };
   refused_at_once([] { const compact_filter<key> filter(100'000'000'000, 0.01); });
