@@ -5,16 +5,19 @@
 
 namespace bloomery {
 
-/// The highest rate that a merge may leave. Without one, that is twice the loosest rate that any of
-/// the filters was made for. `max_error_rate{}` accepts every rate.
+/// The highest false-positive rate that a merged filter may have, above 0 and at most 1. If `merge`
+/// is given none, the limit is twice the highest rate that was requested for any of the filters.
+/// `max_error_rate{}` accepts every rate.
 struct max_error_rate {
   double value = 1;
 };
 
 namespace detail {
 
-/// Throws `std::length_error`, naming the cure, if `merged_rate` is more than a merge may leave.
-void check_merged_rate(double merged_rate, double loosest_asked,
+/// Throws `std::length_error` if `merged_rate` is above `accepted`, or above twice
+/// `highest_requested_rate` if `accepted` is empty. Throws `std::invalid_argument` if `accepted` is
+/// out of range.
+void check_merged_rate(double merged_rate, double highest_requested_rate,
                        std::optional<max_error_rate> accepted);
 
 }  // namespace detail

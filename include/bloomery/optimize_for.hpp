@@ -6,20 +6,21 @@
 
 namespace bloomery {
 
-/// Both forms give the same guarantees. docs/sizing.md compares their sizes.
+/// Trades memory for speed. Both forms give the same guarantees, and docs/sizing.md compares their
+/// sizes.
 enum class optimize_for : std::uint8_t {
-  memory,  ///< Slots are packed to the bit.
-  speed,   ///< Slots have 16 or 32 bits, so vector instructions work on a whole cache line at once.
+  memory,  ///< Fingerprints are bit-packed. This is the default.
+  speed,   ///< Fingerprints take 16 or 32 bits, so SIMD instructions search a whole cache line.
 };
 
 namespace detail {
 
-/// The word that messages and the command use.
+/// Returns the name of a form, as error messages and the command spell it.
 [[nodiscard]] constexpr std::string_view name_of(optimize_for goal) noexcept {
   return goal == optimize_for::speed ? "speed" : "memory";
 }
 
-/// A filter that comes in both forms.
+/// A filter type that offers the choice of `optimize_for`.
 template <class Filter>
 concept has_forms = requires(const Filter& filter) {
   filter.optimized_for();

@@ -1,3 +1,4 @@
+// The check that a merge leaves an acceptable false-positive rate.
 #include "bloomery/max_error_rate.hpp"
 
 #include <stdexcept>
@@ -6,13 +7,13 @@
 
 namespace bloomery {
 
-void detail::check_merged_rate(double merged_rate, double loosest_asked,
+void detail::check_merged_rate(double merged_rate, double highest_requested_rate,
                                std::optional<max_error_rate> accepted) {
   if (accepted && !(accepted->value > 0 && accepted->value <= 1)) {
     fail<std::invalid_argument>("max_error_rate must be above 0 and at most 1, not ",
                                 accepted->value);
   }
-  const double limit = accepted ? accepted->value : 2 * loosest_asked;
+  const double limit = accepted ? accepted->value : 2 * highest_requested_rate;
   if (merged_rate <= limit) return;
   fail<std::length_error>("the merged filter would reach an error rate of ", merged_rate,
                           ", past the limit of ", limit,

@@ -1,11 +1,12 @@
-// A look inside a compact filter, for tests that have to know which kind of table they reached.
+// Reads the headers of a compact filter's tables, so that a test can check that it rheadered the
+// line format or the rare case that it is meant to cover.
 #pragma once
 
 #include <algorithm>
 #include <concepts>
 #include <span>
 
-#include "../../src/kinds/compact/table.hpp"
+#include "../../src/kinds/compact/table/hash_table.hpp"
 #include "bloomery/compact_filter.hpp"
 
 namespace bloomery::test {
@@ -13,16 +14,19 @@ namespace bloomery::test {
 using detail::compact::line_format;
 using detail::compact::table_header;
 
-template <stored_filter Filter, std::predicate<const table_header&> Has>
-bool any_table(const Filter& filter, Has has) {
+/// Tells whether the header of any table satisfies `predicate`.
+template <stored_filter Filter, std::predicate<const table_header&> Predicate>
+bool any_table(const Filter& filter, Predicate predicate) {
   return std::ranges::any_of(filter.slice_words(), [&](std::span<const word> table) {
-    return has(*reinterpret_cast<const table_header*>(table.data()));
+    return predicate(*reinterpret_cast<const table_header*>(table.data()));
   });
 }
 
+/// Tells whether any table has lines of `format`.
 template <stored_filter Filter>
 bool has_lines(const Filter& filter, line_format format) {
-  return any_table(filter, [&](const table_header& each) { return each.shape.format == format; });
+  return any_table(filter,
+                   [&](const table_header& header) { return header.shape.format == format; });
 }
 
 }  // namespace bloomery::test

@@ -1,74 +1,78 @@
+// Instantiates the compact filter's kernels, one for each line format and instruction set.
 #include "calls.hpp"
 
 #include <concepts>
 #include <cstdint>
 
-#include "lane_lines.hpp"
-#include "packed_lines.hpp"
-#include "steps.hpp"
+#include "lines/lane_format.hpp"
+#include "lines/packed_format.hpp"
+#include "operations/stripe_operations.hpp"
 
 namespace bloomery::detail::compact {
 namespace {
 
-/// `Cutter` and `Lister` are the same format on a CPU whose code serves as well: the first for the
-/// steps of growth, and the second for the rarer work on whole tables. Sharing it keeps the library
-/// small.
-template <line_policy Lines, line_policy Cutter = Lines, line_policy Lister = Lines>
-consteval cpu_calls calls_for() {
+/// Fills in the entry points for `Lines`. The other two parameters are the same format, but may
+/// name a lesser CPU whose code is as fast: `ResizeLines` for resizing and validating a table, and
+/// `BulkLines` for the rarer passes over one. Reusing that code keeps the library small.
+template <line_policy Lines, line_policy ResizeLines = Lines, line_policy BulkLines = Lines>
+consteval compact_kernel make_kernel() {
   using cpu = typename Lines::cpu;
-  using on_stripe = steps<Lines>;
-  using general = typename Lines::general;
-  using general_cpu = typename general::cpu;
-  using lister_cpu = typename Lister::cpu;
+  using operations = stripe_operations<Lines>;
+  using fallback = typename Lines::fallback;
+  using fallback_cpu = typename fallback::cpu;
+  using bulk_cpu = typename BulkLines::cpu;
   return {
-      .contains = cpu::template call<&on_stripe::contains_one>,
-      .insert = cpu::template call<&on_stripe::template change_one<insertion>>,
-      .erase = cpu::template call<&on_stripe::template change_one<erasure>>,
-      .contains_many = cpu::template call<&on_stripe::template contains_many<held_stripe>>,
-      .insert_many = &on_stripe::template change_many<insertion>,
-      .erase_many = &on_stripe::template change_many<erasure>,
-      .contains_unlocked = cpu::template call<&on_stripe::template contains_many<shared_stripes>>,
-      .contains_anywhere = general_cpu::template call<&contains_anywhere<general>>,
-      .insert_once = general_cpu::template call<&insert_once<general>>,
-      .insert_copies = general_cpu::template call<&insert_anywhere<general>>,
-      .erase_once = general_cpu::template call<&erase_once<general>>,
-      .count = general_cpu::template call<&count_matches<general>>,
-      .slots_at = lister_cpu::template call<&slots_at<Lister>>,
-      .insert_slot = general_cpu::template call<&insert_value<general>>,
-      .unpack = lister_cpu::template call<&unpack<Lister>>,
-      .pack = lister_cpu::template call<&pack<Lister>>,
-      .recut = Cutter::cpu::template call<&Cutter::recut>,
-      .tally_lines = Cutter::cpu::template call<&tally_lines<Cutter>>,
-      .find_close_pairs = lister_cpu::template call<&Lister::find_close_pairs>,
+      .contains = cpu::template call<&operations::contains_one>,
+      .insert = cpu::template call<&operations::template change_one<insertion>>,
+      .erase = cpu::template call<&operations::template change_one<erasure>>,
+      .contains_many = cpu::template call<&operations::template contains_many<exclusive_stripe>>,
+      .insert_many = &operations::template change_many<insertion>,
+      .erase_many = &operations::template change_many<erasure>,
+      .contains_many_lock_free =
+          cpu::template call<&operations::template contains_many<concurrent_stripes>>,
+      .contains_general = fallback_cpu::template call<&contains_general<fallback>>,
+      .insert_once = fallback_cpu::template call<&insert_once<fallback>>,
+      .insert_copies = fallback_cpu::template call<&insert_general<fallback>>,
+      .erase_once = fallback_cpu::template call<&erase_once<fallback>>,
+      .count = fallback_cpu::template call<&count_matches<fallback>>,
+      .slots_at = bulk_cpu::template call<&slots_at<BulkLines>>,
+      .insert_slot = fallback_cpu::template call<&insert_slot<fallback>>,
+      .unpack = bulk_cpu::template call<&unpack<BulkLines>>,
+      .pack = bulk_cpu::template call<&pack<BulkLines>>,
+      .copy_slots = ResizeLines::cpu::template call<&ResizeLines::copy_slots>,
+      .validate_lines = ResizeLines::cpu::template call<&validate_lines<ResizeLines>>,
+      .find_prefix_pairs = bulk_cpu::template call<&BulkLines::find_prefix_pairs>,
   };
 }
 
-constexpr kernel::per_cpu<cpu_calls> packed_calls{
-    calls_for<packed_lines<portable_cpu>>(),
+// Each list is in the order of `kernel::cpu`, and its last element also serves all later CPUs.
+constexpr kernel::per_cpu<compact_kernel> packed_kernels{
+    make_kernel<packed_format<portable_cpu>>(),
 #ifdef __x86_64__
-    calls_for<packed_lines<avx2_cpu<false>>>(),
-    calls_for<packed_lines<avx2_cpu<true>>>(),
+    make_kernel<packed_format<avx2_cpu<false>>>(),
+    make_kernel<packed_format<avx2_cpu<true>>>(),
 #endif
 };
 
 template <std::unsigned_integral Lane>
-consteval kernel::per_cpu<cpu_calls> lane_calls() {
+consteval kernel::per_cpu<compact_kernel> lane_kernels() {
 #ifdef __x86_64__
-  using any_avx2 = lane_lines<avx2_lanes<false>, Lane>;
-  using avx512 = lane_lines<avx512_lanes, Lane>;
-  return {calls_for<lane_lines<portable_lanes, Lane>>(), calls_for<any_avx2>(),
-          calls_for<lane_lines<avx2_lanes<true>, Lane>, any_avx2, any_avx2>(),
-          calls_for<avx512, avx512, any_avx2>()};
+  using any_avx2 = lane_format<avx2_lanes<false>, Lane>;
+  using avx512 = lane_format<avx512_lanes, Lane>;
+  return {make_kernel<lane_format<portable_lanes, Lane>>(), make_kernel<any_avx2>(),
+          make_kernel<lane_format<avx2_lanes<true>, Lane>, any_avx2, any_avx2>(),
+          make_kernel<avx512, avx512, any_avx2>()};
 #elif defined(__aarch64__)
-  return {calls_for<lane_lines<portable_lanes, Lane>>(), calls_for<lane_lines<neon_lanes, Lane>>()};
+  return {make_kernel<lane_format<portable_lanes, Lane>>(),
+          make_kernel<lane_format<neon_lanes, Lane>>()};
 #else
-  return {calls_for<lane_lines<portable_lanes, Lane>>()};
+  return {make_kernel<lane_format<portable_lanes, Lane>>()};
 #endif
 }
 
 }  // namespace
 
-constinit const std::array<kernel::per_cpu<cpu_calls>, line_formats> calls_by_format{
-    packed_calls, lane_calls<std::uint16_t>(), lane_calls<std::uint32_t>()};
+constinit const std::array<kernel::per_cpu<compact_kernel>, line_format_count> kernels_by_format{
+    packed_kernels, lane_kernels<std::uint16_t>(), lane_kernels<std::uint32_t>()};
 
 }  // namespace bloomery::detail::compact

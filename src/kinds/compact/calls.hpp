@@ -1,5 +1,5 @@
-// The work that is compiled for each format of lines and each kind of CPU. All CPUs give the same
-// words and answers.
+// The compact filter's kernels: its hot code, compiled once for each line format and instruction
+// set, and chosen at run time. All CPUs give the same bytes and answers.
 #pragma once
 
 #include <array>
@@ -8,58 +8,68 @@
 
 #include "bloomery/detail/kernel/dispatch.hpp"
 #include "bloomery/detail/kernel/entry_points.hpp"
-#include "packing.hpp"
-#include "state.hpp"
-#include "tally.hpp"
+#include "bulk/packing.hpp"
+#include "inspect/slot_validator.hpp"
+#include "state/filter_state.hpp"
 
 namespace bloomery::detail::compact {
 
-/// The positions in a batch whose answers a writer has spoilt.
-struct undecided {
-  std::array<std::uint16_t, kernel::chunk_size> positions;
+/// The digests of a batch lookup that raced with a writer, and must be looked up under the lock.
+struct retry_list {
+  std::array<std::uint16_t, kernel::chunk_size> indexes;
   std::size_t count = 0;
 };
 
-struct alignas(2 * cache_line_bytes) cpu_calls {
-  // Calls on a stripe are quickest in tables of this format, and right in any. Each digest lies in
-  // the stripe's range. Where a batch changes it, `answers` may be null.
-  bool (*contains)(const stripe*, word hashed);
-  bool (*insert)(stripe*, word hashed);
-  bool (*erase)(stripe*, word hashed);
-  void (*contains_many)(const stripe*, std::span<const digest>, bool* answers, undecided*);
-  void (*insert_many)(stripe*, std::span<const digest>, bool* answers);
-  void (*erase_many)(stripe*, std::span<const digest>, bool* answers);
-  /// Over all stripes of a concurrent filter, for a reader who is seated.
-  void (*contains_unlocked)(const stripe*, std::span<const digest>, bool* answers, undecided*);
+/// The entry points for one line format on one CPU.
+struct alignas(2 * cache_line_bytes) compact_kernel {
+  // Operations on a stripe (stripe_operations.hpp). They are fastest on tables of this kernel's
+  // format, and correct on any. Each digest must lie in the stripe's range. `insert_many` and
+  // `erase_many` accept null for `answers`.
+  bool (*contains)(const lock_stripe*, word hashed);
+  bool (*insert)(lock_stripe*, word hashed);
+  bool (*erase)(lock_stripe*, word hashed);
+  void (*contains_many)(const lock_stripe*, std::span<const digest>, bool* answers, retry_list*);
+  void (*insert_many)(lock_stripe*, std::span<const digest>, bool* answers);
+  void (*erase_many)(lock_stripe*, std::span<const digest>, bool* answers);
+  /// Takes the array of all stripes of a concurrent filter. The caller must hold a
+  /// `reader_epochs::guard`.
+  void (*contains_many_lock_free)(const lock_stripe*, std::span<const digest>, bool* answers,
+                                  retry_list*);
 
-  // The others take a table of this format, and never replace it.
-  bool (*contains_anywhere)(const table*, word hashed);
-  outcome (*insert_once)(const table*, word hashed);
-  outcome (*insert_copies)(const table*, word hashed, std::uint64_t copies);
-  bool (*erase_once)(const table*, word hashed);
-  std::uint64_t (*count)(const table*, word hashed);
-  std::vector<word> (*slots_at)(const table*, word hashed);
-  void (*insert_slot)(const table*, word hashed, word slot);
+  // Operations on one table, which must have this kernel's format (fast_path.hpp, general_path.hpp
+  // and line_policy.hpp). They never resize the table.
+  bool (*contains_general)(const hash_table*, word hashed);
+  insert_result (*insert_once)(const hash_table*, word hashed);
+  insert_result (*insert_copies)(const hash_table*, word hashed, std::uint64_t copies);
+  bool (*erase_once)(const hash_table*, word hashed);
+  std::uint64_t (*count)(const hash_table*, word hashed);
+  std::vector<word> (*slots_at)(const hash_table*, word hashed);
+  void (*insert_slot)(const hash_table*, word hashed, word slot);
 
-  entry_list (*unpack)(const table*, word first_line, word last_line,
-                       std::span<const entry> ledger);
-  table_lists (*pack)(std::span<const entry>, std::span<const word> markers, word slots,
-                      const table* into);
-  recut_result (*recut)(const table* from, const table* into, slot_tally*);
-  void (*tally_lines)(const table*, word last_line, slot_tally*);
-  word (*find_close_pairs)(const table*, nesting_counter*);
+  // Passes over a whole table of this kernel's format (packing.hpp and line_policy.hpp).
+  entry_list (*unpack)(const hash_table*, word first_line, word last_line,
+                       std::span<const entry> side_list);
+  table_lists (*pack)(std::span<const entry>, std::span<const word> void_markers, word slots,
+                      const hash_table* destination);
+  copy_result (*copy_slots)(const hash_table* source, const hash_table* destination,
+                            slot_validator*);
+  void (*validate_lines)(const hash_table*, word last_line, slot_validator*);
+  word (*find_prefix_pairs)(const hash_table*, nesting_counter*);
 };
 
-extern const std::array<kernel::per_cpu<cpu_calls>, line_formats> calls_by_format;
+extern const std::array<kernel::per_cpu<compact_kernel>, line_format_count> kernels_by_format;
 
-BLOOMERY_INLINE const kernel::per_cpu<cpu_calls>& calls_by_cpu(line_format format) {
-  return calls_by_format[static_cast<std::size_t>(format)];
+/// Returns a format's kernels for all CPUs.
+BLOOMERY_INLINE const kernel::per_cpu<compact_kernel>& kernels_for(line_format format) {
+  return kernels_by_format[static_cast<std::size_t>(format)];
 }
-BLOOMERY_INLINE const cpu_calls& calls(line_format format) {
-  return calls_by_cpu(format).at_hand();
+/// Returns a format's kernel for the active CPU.
+BLOOMERY_INLINE const compact_kernel& kernel_for(line_format format) {
+  return kernels_for(format).at_hand();
 }
-BLOOMERY_INLINE const cpu_calls& calls(const state& filter) {
-  return filter.usual_calls.load(std::memory_order_relaxed)->at_hand();
+/// Returns the kernel for the format that the filter's tables most likely have.
+BLOOMERY_INLINE const compact_kernel& kernel_for(const filter_state& filter) {
+  return filter.expected_kernels.load(std::memory_order_relaxed)->at_hand();
 }
 
 }  // namespace bloomery::detail::compact

@@ -1,149 +1,138 @@
-// How large a table is, and how long its new entries are.
+// The sizing rules of the compact filter: how large a table is, how long its new entries are, and
+// how far a filter can grow. The stored bytes depend on these rules.
+//
+// An *allowance* is the part of a table's remaining error budget that it may spend on new entries
+// before its quotients next double. A *doubling* is the stretch of growth between two such events.
+//
+// table/hash_table.hpp has a glossary of the terms.
 #pragma once
 
-#include <algorithm>
-#include <array>
 #include <cstdint>
 #include <optional>
 
-#include "table.hpp"
+#include "bloomery/detail/compact/compact_settings.hpp"
+#include "table/hash_table.hpp"
 
 namespace bloomery::detail::compact {
 
-/// A concurrent filter has a stripe, with a lock, for each value of a digest's first bits. More
-/// would leave a batch too few keys in each to fetch ahead for. A plain filter is one stripe.
-inline constexpr unsigned stripe_bits = 6;
-
-[[nodiscard]] inline unsigned stripe_depth(const compact_policy& policy) noexcept {
-  return policy.concurrent ? stripe_bits : 0;
-}
-
-/// A table that is rebuilt from its entries is split if it would have more slots. That bounds the
-/// pause and the memory that rebuilding one takes.
+/// A table that is rebuilt from its entries is split if it would have more slots than this. That
+/// bounds the pause and the extra memory of a rebuild.
 inline constexpr std::uint64_t max_table_slots = 100'000;
 
-/// A step of growth gives this much more room. The small step bounds the memory of a filter of few
-/// tables, which all grow at once. Many tables are put out of step, so that the filter's memory is
-/// their mean. Their steps can be larger, and so fewer.
+/// The factors by which one growth step raises a table's capacity. The small step bounds the memory
+/// of a filter with few tables, which all grow at about the same time. Many tables are staggered,
+/// so that the filter's memory follows their mean. Their steps can be larger, and so fewer.
 inline constexpr double small_step = 1.09;
 inline constexpr double large_step = 1.19;
-/// The step of a filter for speed. Whole quotients for each line round it up to at most 7/6.
+/// The step for `optimize_for::speed`. A whole number of quotients per line rounds it up to at most
+/// 7/6.
 inline constexpr double lanes_step = 1.11;
 
-/// A table shrinks once a quarter of the slots that it was built with are free again, so that no
-/// change back and forth rebuilds it each time.
-[[nodiscard]] constexpr std::uint32_t shrink_mark(std::uint32_t used) noexcept {
+/// Returns the `shrink_at` of a table that is built with `used` slots. A quarter of them must be
+/// freed first, so that alternating inserts and erases do not rebuild the table each time.
+[[nodiscard]] constexpr std::uint32_t shrink_threshold(std::uint32_t used) noexcept {
   return used - used / 4;
 }
 
-/// The error rate as a mass. High rates are held far lower than asked: their entries would soon be
-/// elders, which cost more than the few bits that they save.
-[[nodiscard]] word budget_for(double error_rate) noexcept;
-
-/// What a filter that a merge has taken past its rate may still add.
-[[nodiscard]] inline word slack_on_loan(double error_rate) noexcept {
-  return budget_for(error_rate) / 4;
-}
-
-/// The account of a table at `depth`, after what erases have given back has paid off its loan.
-[[nodiscard]] inline rate_account repaid(rate_account rate, unsigned depth,
-                                         double error_rate) noexcept {
-  const word needed = rate.mass + (slack_on_loan(error_rate) >> depth);
-  const word payment = std::min(rate.loan, rate.limit - std::min(rate.limit, needed));
-  return {rate.mass, rate.limit - payment, rate.loan - payment};
-}
-
-/// The part of `whole`'s loan that goes with so much of its limit.
-[[nodiscard]] inline word part_of_loan(rate_account whole, word limit) noexcept {
-  return whole.loan == 0
-             ? 0
-             : static_cast<word>((double_word{whole.loan} * limit + whole.limit - 1) / whole.limit);
-}
-
-/// The accounts of a table's halves, which share its slack equally.
-[[nodiscard]] inline std::array<rate_account, 2> halves_of(rate_account whole,
-                                                           word lower_mass) noexcept {
-  const word limit = lower_mass + whole.slack() / 2;
-  const word loan = part_of_loan(whole, limit);
-  return {{{lower_mass, limit, loan},
-           {whole.mass - lower_mass, whole.limit - limit, whole.loan - loan}}};
-}
-
-/// The mass that a full table may have. The first takes half of all, since a filter that was sized
-/// in advance needs no other. Later ones spread what is left over the doublings to come.
-[[nodiscard]] constexpr word first_allowance(word slack) noexcept { return slack / 2; }
-[[nodiscard]] word later_allowance(word slack, std::uint64_t keys,
+/// Returns the allowance of a table for the reserved keys. It is half of the budget, since a filter
+/// that was sized in advance never needs another.
+[[nodiscard]] constexpr word first_allowance(word remaining) noexcept { return remaining / 2; }
+/// Returns the allowance of a filter that has grown from `first_keys` to `keys` keys. It spreads
+/// the remaining budget over the doublings to come.
+[[nodiscard]] word later_allowance(word remaining, std::uint64_t keys,
                                    std::uint64_t first_keys) noexcept;
 
-/// The allowance falls during a doubling, but entries keep the length that they began it with.
-[[nodiscard]] constexpr word stretched(word allowance) noexcept {
+/// Returns an allowance plus a quarter. The allowance falls during a doubling, but entries keep the
+/// length that they had at its start.
+[[nodiscard]] constexpr word with_tolerance(word allowance) noexcept {
   return allowance + allowance / 4;
 }
 
-/// No table's new entries may take more of the slack than this, or its successors would have none.
-[[nodiscard]] constexpr word most_to_spend(word slack) noexcept { return slack - slack / 4; }
-
-/// From this error rate on, a full table of 16-bit lanes is within the budget.
-inline constexpr double least_rate_for_lanes16 = 1.0 / 512;
-
-[[nodiscard]] inline bool prefers_lanes16(const compact_settings& settings) noexcept {
-  return settings.goal == optimize_for::speed && settings.error_rate >= least_rate_for_lanes16;
+/// Returns the hard limit on what one table's new entries may spend, which leaves some budget for
+/// the table's replacements.
+[[nodiscard]] constexpr word max_spend(word remaining) noexcept {
+  return remaining - remaining / 4;
 }
 
-/// The least length at which so many entries stay within `allowance`, if digests are that long.
+/// From this false-positive rate up, a full table of 16-bit lanes is within its budget.
+inline constexpr double min_rate_for_lanes16 = 1.0 / 512;
+
+[[nodiscard]] inline bool prefers_lanes16(const compact_settings& settings) noexcept {
+  return settings.goal == optimize_for::speed && settings.error_rate >= min_rate_for_lanes16;
+}
+
+/// Returns the least length at which `keys` entries stay within `allowance`, up to
+/// `max_entry_length`.
 [[nodiscard]] unsigned length_for(std::uint64_t keys, word allowance) noexcept;
 
-/// A table's part of `keys` keys: what it is sized for, and what chance may bring it.
-struct key_share {
-  std::uint64_t planned;
-  std::uint64_t most;
+/// The number of keys, or of slots, that one table is sized for.
+struct key_estimate {
+  std::uint64_t planned;      ///< What its lines are sized for.
+  std::uint64_t upper_bound;  ///< What it must take without growing, with its stash.
 };
-[[nodiscard]] key_share share_of(std::uint64_t keys, unsigned depth) noexcept;
+/// Returns one table's share of `keys` keys at `depth`. The upper bound is five standard deviations
+/// above the mean.
+[[nodiscard]] key_estimate keys_per_table(std::uint64_t keys, unsigned depth) noexcept;
 
-/// The least depth at which `slots` slots in all make tables that are not too large.
+/// Returns the least depth at which a filter of `slots` slots has at most `max_table_slots` in a
+/// table.
 [[nodiscard]] unsigned depth_for(std::uint64_t slots) noexcept;
 
-/// The smallest table for so many slots of the same format, quotients and width as those of
+/// Returns the smallest geometry for `slots` slots with the format, quotient bits and slot width of
 /// `shape`.
-[[nodiscard]] table_shape resized(table_shape shape, std::uint64_t slots) noexcept;
+[[nodiscard]] table_geometry sized_for(table_geometry shape, std::uint64_t slots) noexcept;
 
-/// The most keys for which a table that grows has as many quotients as for `keys`. Its quotients
-/// and the length of its entries change together, so that it is built anew once in a doubling.
+/// Returns the number of keys at which a growing table that now has `keys` keys will double its
+/// quotients. Its entries get longer at the same time, so it is rebuilt from its entries only once
+/// per doubling.
 [[nodiscard]] std::uint64_t end_of_doubling(std::uint64_t keys, line_format format) noexcept;
 
-/// A packed table on its way to that many, for so many entries of at least `length` bits.
-[[nodiscard]] table_shape growing_shape_for(unsigned depth, std::uint64_t keys,
-                                            unsigned length) noexcept;
+/// Returns a packed geometry for `keys` entries of at least `length` bits, with the quotients that
+/// last until `end_of_doubling`.
+[[nodiscard]] table_geometry growing_shape_for(unsigned depth, std::uint64_t keys,
+                                               unsigned length) noexcept;
 
-/// The smallest packed table for so many entries of at least `length` bits.
-[[nodiscard]] table_shape shape_for(unsigned depth, std::uint64_t keys, unsigned length) noexcept;
+/// Returns the smallest packed geometry for `keys` entries of at least `length` bits.
+[[nodiscard]] table_geometry shape_for(unsigned depth, std::uint64_t keys,
+                                       unsigned length) noexcept;
 
-/// The same with lanes, if they are wide enough. Lanes of 32 bits count in what the entries leave.
-[[nodiscard]] std::optional<table_shape> lane_shape_for(line_format format, unsigned depth,
-                                                        std::uint64_t keys,
-                                                        unsigned length) noexcept;
+/// Returns a geometry of lanes for `keys` entries of at least `length` bits, or nothing if the
+/// lanes are too narrow. In 32-bit lanes, the bits that the fingerprint leaves are count bits.
+[[nodiscard]] std::optional<table_geometry> lane_shape_for(line_format format, unsigned depth,
+                                                           std::uint64_t keys,
+                                                           unsigned length) noexcept;
 
-/// Throws `std::invalid_argument` or `std::length_error` unless a filter can begin like this.
+/// Throws `std::invalid_argument` if the capacity or the rate is out of range, and
+/// `std::length_error` if a compact filter cannot hold that many keys at that rate.
 void check_first_size(std::uint64_t capacity, double error_rate);
 
-/// The bytes of an empty filter that has room for its reserved keys.
+/// Returns the size of an empty plain filter with space for its reserved keys.
 [[nodiscard]] std::uint64_t first_size_bytes(const compact_settings& settings);
 
-/// A filter whose tables are all full, with so many keys and so much of its error budget left.
+/// Throws `std::length_error` if `bytes` is past the memory cap, unless `policy` waives the cap.
+void check_memory_cap(const compact_settings& settings, const compact_policy& policy,
+                      std::uint64_t bytes);
+
+/// Checks, without allocating, that a filter can have space for its reserved keys. Throws as
+/// `check_memory_cap` does, and `std::bad_alloc` if `policy` uses the heap and that is too small.
+void check_reserved_memory(const compact_settings& settings, const compact_policy& policy);
+
+/// A moment in a filter's growth at which all of its tables are full.
 struct growth_point {
   std::uint64_t keys;
-  word slack;
+  word remaining;  ///< The error budget that the whole filter has left.
 };
 
-/// Where a filter of tables like this one would be once they have filled their room.
-[[nodiscard]] growth_point when_full(const table& of) noexcept;
+/// Extrapolates from one table to a whole filter of such tables, once they are full.
+[[nodiscard]] growth_point point_when_full(const hash_table& table) noexcept;
 
-/// From `start`, a filter that was made for `first_keys` grows to hold at least so many.
-[[nodiscard]] std::uint64_t reach_from(growth_point start, std::uint64_t first_keys,
-                                       const compact_settings& settings, unsigned least_depth);
+/// Returns a lower bound on the keys that a filter can grow to hold from `start`, within its error
+/// budget and memory cap. `first_keys` is what the filter was first sized for.
+[[nodiscard]] std::uint64_t max_capacity_from(growth_point start, std::uint64_t first_keys,
+                                              const compact_settings& settings, unsigned min_depth);
 
-/// A new filter takes at least so many keys, each once, before it refuses one.
+/// Returns a lower bound on the distinct keys that a new filter takes before it refuses one.
 [[nodiscard]] std::uint64_t reach_of_growth(const compact_settings& settings,
-                                            unsigned least_depth = 0);
+                                            unsigned min_depth = 0);
 
 }  // namespace bloomery::detail::compact

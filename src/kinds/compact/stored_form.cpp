@@ -1,123 +1,95 @@
-// The core to and from a descriptor and sections.
+// The members of `compact_core` that load and save it. The stored form is a descriptor, and
+// sections that hold whole tables in the order of their digests.
 #include <algorithm>
 #include <utility>
 
 #include "bloomery/detail/compact/compact_core.hpp"
-#include "bloomery/detail/fields.hpp"
-#include "state.hpp"
+#include "inspect/contents.hpp"
+#include "legacy_regions.hpp"
+#include "resize/rebuild_all.hpp"
+#include "state/filter_state.hpp"
 
 namespace bloomery::detail {
 
 using namespace compact;
 
-namespace {
-
-/// The last byte of the parameters. Release 1.1 stored 0 or 6 there, and regions in its sections.
-constexpr std::uint8_t tables_for_memory = 1;
-constexpr std::uint8_t tables_for_speed = 2;
-
-bool means_regions(std::uint8_t form) { return form == 0 || form == 6; }
-
-}  // namespace
-
-compact_settings compact_settings::of(const descriptor& stored) {
-  check_stored_fields([&] { check_first_size(stored.capacity, stored.error_rate); });
-  field_reader fields(stored.parameters);
-  compact_settings made{
-      stored.capacity, stored.error_rate, {.max_bytes = fields.take<std::uint64_t>()}};
-  made.reserved = fields.take<std::uint64_t>();
-  const auto form = fields.take<std::uint8_t>();
-  if (!fields.rest().empty() ||
-      (form != tables_for_memory && form != tables_for_speed && !means_regions(form))) {
-    fail<format_error>("the parameters are not those of a compact filter");
-  }
-  if (form == tables_for_speed) made.goal = optimize_for::speed;
-  return made;
-}
-
-void compact_settings::describe(descriptor& result) const {
-  result.capacity = first_capacity;
-  result.error_rate = error_rate;
-  append_field(result.parameters, growth.max_bytes);
-  append_field(result.parameters, reserved);
-  append_field(result.parameters,
-               goal == optimize_for::speed ? tables_for_speed : tables_for_memory);
-}
-
 compact_core::compact_core(const compact_policy& policy, const descriptor& stored,
-                           const std::function<held_words(std::size_t)>& section)
+                           const std::function<word_buffer(std::size_t)>& section)
     : policy_(policy) {
   compact_settings settings = compact_settings::of(stored);
   if (stored.sections == 0) return;
-  const bool has_regions = means_regions(std::to_integer<std::uint8_t>(stored.parameters.back()));
+  const bool has_regions = compact_settings::has_legacy_regions(stored);
   table_list tables;
   for (std::size_t index = 0; index < stored.sections; ++index) {
-    for (held_words rest = section(index); !rest.words.empty();) {
+    for (word_buffer rest = section(index); !rest.words.empty();) {
       if (has_regions) {
-        convert_region(rest.words, settings, policy.make == nullptr ? on_heap() : policy, tables);
+        convert_region(rest.words, settings, policy.is_view() ? heap_policy() : policy, tables);
         continue;
       }
-      table found(rest);
-      rest.words = rest.words.subspan(found.words().size());
-      tables.push_back(policy.make == nullptr ? std::move(found) : checked_copy(found, policy));
+      hash_table stored_table(rest);
+      rest.words = rest.words.subspan(stored_table.words().size());
+      tables.push_back(policy.is_view() ? std::move(stored_table)
+                                        : checked_copy(stored_table, policy));
     }
   }
 
+  // The tables must cover all digests without a gap, and their totals must fit a word.
   double_word covered = 0;
   double_word limit = 0;
   double_word inserts = 0;
-  std::uint64_t room = 0;
-  for (const table& each : tables) {
-    if (each.range.first != covered) refuse_damaged("a table is out of place");
-    covered = double_word{each.range.last()} + 1;
-    limit += each.header().rate.limit;
-    inserts += each.header().inserts;
-    room += each.shape.room;
+  std::uint64_t slot_capacity = 0;
+  for (const hash_table& table : tables) {
+    if (table.range.first != covered) fail_damaged("its tables overlap or leave a gap");
+    covered = double_word{table.range.last()} + 1;
+    limit += table.header().budget.limit;
+    inserts += table.header().inserts;
+    slot_capacity += table.shape.slot_capacity;
   }
   if (covered >> word_bits != 1 || limit >> word_bits != 0 || inserts >= 2 * max_inserts) {
-    refuse_damaged("its tables do not add up");
+    fail_damaged("a table is missing, or the tables' totals are too large");
   }
-  if (has_regions) share_loan(tables, settings.error_rate);
-  // Only room that is there is kept: a false number must not make a table's successor huge.
-  settings.reserved = std::min(settings.reserved, room);
-  state_ = new state(policy, settings, std::move(tables));
+  if (has_regions) record_merge_excess(tables, settings.error_rate);
+  // Caps the reservation at the tables' real size, so that a forged number cannot make a later
+  // resize huge.
+  settings.reserved = std::min(settings.reserved, slot_capacity);
+  state_ = new filter_state(policy, settings, std::move(tables));
 }
 
 void compact_core::describe(descriptor& result) const {
   settings().describe(result);
-  for_each_table(state_, [&](const table&) { ++result.sections; });
+  for_each_table(state_, [&](const hash_table&) { ++result.sections; });
 }
 
 std::vector<std::span<const word>> compact_core::table_words() const {
-  std::vector<std::span<const word>> all;
-  for_each_table(state_, [&](const table& each) { all.push_back(each.words()); });
-  return all;
+  std::vector<std::span<const word>> sections;
+  for_each_table(state_, [&](const hash_table& table) { sections.push_back(table.words()); });
+  return sections;
 }
 
 std::vector<std::uint64_t> compact_core::stripe_sizes() const {
   std::vector<std::uint64_t> sizes;
-  const state* const filter = state_;
+  const filter_state* const filter = state_;
   if (filter == nullptr) return sizes;
-  for (const stripe& part : filter->stripes) {
-    const std::unique_lock held = filter->hold(part);
-    sizes.push_back(compact::size_bytes(part.tables.all()) / sizeof(word));
+  for (const lock_stripe& stripe : filter->stripes) {
+    const std::unique_lock lock = filter->lock_out_writers(stripe);
+    sizes.push_back(compact::size_bytes(stripe.tables.all()) / sizeof(word));
   }
   return sizes;
 }
 
-void compact_core::copy_stripes(const std::function<void(std::span<const word>)>& use) const {
-  const state* const filter = state_;
+void compact_core::copy_stripes(const std::function<void(std::span<const word>)>& write) const {
+  const filter_state* const filter = state_;
   if (filter == nullptr) return;
-  for (const stripe& part : filter->stripes) {
+  for (const lock_stripe& stripe : filter->stripes) {
     std::vector<word> copy;
     {
-      const std::unique_lock held = filter->hold(part);
-      copy.reserve(compact::size_bytes(part.tables.all()) / sizeof(word));
-      for (const table& each : part.tables.all()) {
-        copy.insert(copy.end(), each.words().begin(), each.words().end());
+      const std::unique_lock lock = filter->lock_out_writers(stripe);
+      copy.reserve(compact::size_bytes(stripe.tables.all()) / sizeof(word));
+      for (const hash_table& table : stripe.tables.all()) {
+        copy.insert(copy.end(), table.words().begin(), table.words().end());
       }
     }
-    use(copy);
+    write(copy);
   }
 }
 

@@ -1,7 +1,7 @@
-// Keys that a compact filter is given more than once.
+// How a compact filter counts repeated keys, and what memory they take.
 #include <numeric>
 
-#include "measures.hpp"
+#include "helpers.hpp"
 
 namespace bloomery::test {
 
@@ -22,20 +22,20 @@ BLOOMERY_TEST_BOTH_GOALS(a_key_inserted_a_million_times_causes_no_growth) {
   BOOST_CHECK_EQUAL(filter.size(), 1000U);
 }
 
-BLOOMERY_TEST_BOTH_GOALS(no_pattern_of_repeats_wears_it_out) {
-  constexpr std::size_t held = 2000;
+BLOOMERY_TEST_BOTH_GOALS(churn_of_repeated_keys_keeps_the_memory_and_the_rate) {
+  constexpr std::size_t live_keys = 2000;
   for (const std::size_t repeats : {2U, 5U, 40U}) {
     filter_type filter(100, 0.01, goal);
     std::uint64_t early_size = 0;
-    for (std::size_t at = 0; at < 30 * held; ++at) {
-      filter.insert_many(std::vector<key>(repeats, at));
-      if (at >= held) filter.erase_many(std::vector<key>(repeats, at - held));
-      if (at == 3 * held) early_size = filter.size_bytes();
+    for (std::size_t i = 0; i < 30 * live_keys; ++i) {
+      filter.insert_many(std::vector<key>(repeats, i));
+      if (i >= live_keys) filter.erase_many(std::vector<key>(repeats, i - live_keys));
+      if (i == 3 * live_keys) early_size = filter.size_bytes();
     }
-    BOOST_CHECK(holds_all(filter, sequential_keys(held, 29 * held)));
+    BOOST_CHECK(holds_all(filter, sequential_keys(live_keys, 29 * live_keys)));
     BOOST_CHECK_LE(filter.size_bytes(), early_size * 3 / 2);
     const auto count_bits = static_cast<std::size_t>(std::bit_width(repeats - 1));
-    BOOST_CHECK_LE(8 * filter.size_bytes(), held * (is_small ? 24 + 2 * count_bits : 60));
+    BOOST_CHECK_LE(8 * filter.size_bytes(), live_keys * (for_memory ? 24 + 2 * count_bits : 60));
     check_rate(filter);
   }
 }
@@ -52,7 +52,7 @@ BLOOMERY_TEST_BOTH_GOALS(a_filter_at_its_capacity_counts_repeats_in_a_few_more_b
   }
 }
 
-BOOST_AUTO_TEST_CASE(a_repeat_after_growth_costs_more_than_one_at_once) {
+BOOST_AUTO_TEST_CASE(a_repeat_after_growth_costs_more_than_an_immediate_one) {
   const std::vector<key> keys = random_keys(100'000);
   filter_type later(100, 0.01);
   filter_type at_once(100, 0.01);
@@ -62,7 +62,7 @@ BOOST_AUTO_TEST_CASE(a_repeat_after_growth_costs_more_than_one_at_once) {
   BOOST_CHECK_LE(8 * later.size_bytes(), 27 * keys.size());
 }
 
-BLOOMERY_TEST_BOTH_GOALS(copies_are_so_many_inserts_and_count_many_counts_each_key) {
+BLOOMERY_TEST_BOTH_GOALS(copies_equal_repeated_inserts_and_count_many_counts_each_key) {
   filter_type filter(10, 1e-9, goal);
   const std::vector<key> keys = random_keys(20'000);
   std::vector<std::uint64_t> counts;

@@ -1,17 +1,19 @@
-// The compact filter as it grows and shrinks, beside the multiset of keys that it should hold.
+// Growth and shrinking of the compact filter: its keys against a reference multiset, its memory,
+// its limits, and the determinism of its bytes.
 #include <random>
 #include <unordered_map>
 
 #include "bloomery/detail/kernel/dispatch.hpp"
 #include "bloomery/kernel.hpp"
-#include "measures.hpp"
+#include "helpers.hpp"
 
 namespace bloomery::test {
 namespace {
 
-struct modelled {
+/// A filter, with a reference model of the keys that it must hold.
+struct filter_with_model {
   filter_type filter;
-  std::vector<key> live{};  // With an element for each insert that is not undone.
+  std::vector<key> live{};  // One element for each insert that no erase has undone.
   std::mt19937_64 random{2026};
   std::uint64_t next = 0;
 
@@ -27,10 +29,11 @@ struct modelled {
     live.pop_back();
   }
 
-  /// A fifth of the inserts are repeats, and those favour keys that are repeated already.
-  void run(std::size_t steps, unsigned erase_share) {
+  /// Makes random changes. A fifth of the inserts are repeats, which favour keys that are repeated
+  /// already.
+  void run(std::size_t steps, unsigned erase_percent) {
     for (std::size_t step = 0; step < steps; ++step) {
-      if (random() % 100 < erase_share && !live.empty()) {
+      if (random() % 100 < erase_percent && !live.empty()) {
         erase_any();
       } else {
         insert(random() % 5 == 0 && !live.empty() ? live[random() % live.size()] : next++);
@@ -40,8 +43,8 @@ struct modelled {
 
   void merge_another(std::size_t count) {
     filter_type other(1 + random() % count, filter.error_rate(), both_goals[count / 10 % 2]);
-    for (std::size_t at = 0; at < count; ++at) {
-      live.push_back(at % 2 == 0 && !live.empty() ? live[random() % live.size()] : next++);
+    for (std::size_t i = 0; i < count; ++i) {
+      live.push_back(i % 2 == 0 && !live.empty() ? live[random() % live.size()] : next++);
       other.insert(live.back());
     }
     const double both = filter.error_rate_bound() + other.error_rate_bound();
@@ -49,7 +52,7 @@ struct modelled {
     BOOST_CHECK_LE(filter.error_rate_bound(), both);
   }
 
-  /// Loading checks every word of every table.
+  /// Compares the filter with the model, and then saves and loads it, which validates every word.
   void check_and_reload() {
     BOOST_REQUIRE_EQUAL(filter.size(), live.size());
     BOOST_REQUIRE(holds_all(filter, live));
@@ -64,7 +67,7 @@ struct modelled {
     }
     BOOST_CHECK_LE(too_high, most_false_positives(counts.size(), 2 * filter.error_rate_bound()));
     check_rate(filter, 50'000);
-    // The first is counted in the lines, and the second in a list of the entries.
+    // `estimated_size` counts within the lines, and `estimated_union_size` in a list of entries.
     BOOST_CHECK_EQUAL(view.estimated_size(), filter.estimated_union_size(filter));
     filter_type loaded = load<filter_type>(bytes_of(stored));
     BOOST_REQUIRE(loaded == filter);
@@ -81,7 +84,7 @@ BOOST_AUTO_TEST_SUITE(compact_growth)
 BLOOMERY_TEST_BOTH_GOALS(growth_churn_shrinking_merges_and_reloads_lose_no_key) {
   for (const double rate : {0.5, 0.01, 1e-6, 1e-12}) {
     BOOST_TEST_INFO_SCOPE("rate " << rate);
-    modelled model{filter_type(10, rate, goal)};
+    filter_with_model model{filter_type(10, rate, goal)};
     for (int phase = 0; phase < 14; ++phase) {
       // It grows, churns, shrinks to nothing, and grows again.
       model.run(60'000, phase < 4 ? 15 : phase < 7 ? 50 : phase < 12 ? 85 : 30);
@@ -108,46 +111,46 @@ BLOOMERY_TEST_BOTH_GOALS(tables_split_and_join_and_the_oldest_entries_can_still_
   check_rate(filter);
   BOOST_CHECK(load<filter_type>(bytes_of(saved(filter))) == filter);
 
-  std::size_t gone = 0;
+  std::size_t erased = 0;
   for (const std::size_t left : {1'400'000U, 500'000U, 50'000U, 5000U}) {
-    filter.erase_many(sequential_keys(count - left - gone, gone));
-    gone = count - left;
-    BOOST_CHECK(holds_all(filter, sequential_keys(left, gone)));
+    filter.erase_many(sequential_keys(count - left - erased, erased));
+    erased = count - left;
+    BOOST_CHECK(holds_all(filter, sequential_keys(left, erased)));
     BOOST_CHECK(load<filter_type>(bytes_of(saved(filter))) == filter);
-    BOOST_CHECK_LE(bits_per_key(filter), is_small ? 27 : 32);
+    BOOST_CHECK_LE(bits_per_key(filter), for_memory ? 27 : 32);
     check_rate(filter);
   }
-  filter.erase_many(sequential_keys(count - gone, gone));
+  filter.erase_many(sequential_keys(count - erased, erased));
   BOOST_CHECK_EQUAL(filter.slice_words().size(), 1U);
   BOOST_CHECK_LE(filter.size_bytes(), first_size);
 }
 
-BLOOMERY_TEST_BOTH_GOALS(sized_in_advance_it_takes_at_most_14_or_23_bits_and_does_not_grow) {
+BLOOMERY_TEST_BOTH_GOALS(a_filter_sized_in_advance_takes_at_most_14_or_23_bits_and_does_not_grow) {
   for (std::size_t count = 20'000; count < 700'000; count += count / 5) {
     filter_type filter(count, 0.01, goal);
     const std::uint64_t size = filter.size_bytes();
     filter.insert_many(random_keys(count));
     BOOST_CHECK_EQUAL(filter.size_bytes(), size);
     BOOST_CHECK_GE(filter.capacity(), count);
-    BOOST_CHECK_LE(bits_per_key(filter), is_small ? 14 : 23);
+    BOOST_CHECK_LE(bits_per_key(filter), for_memory ? 14 : 23);
   }
 }
 
 BLOOMERY_TEST_BOTH_GOALS(thousandfold_growth_takes_at_most_21_or_24_bits) {
   for (const std::size_t first : {100U, 777U, 1300U}) {
     filter_type filter(first, 0.01, goal);
-    double most = 0;
-    for (std::size_t held = 0; held < 1000 * first; held += 1000) {
-      filter.insert_many(random_keys(1000, held));
-      if (held >= 99'000) most = std::max(most, bits_per_key(filter));
+    double max_bits = 0;
+    for (std::size_t inserted = 0; inserted < 1000 * first; inserted += 1000) {
+      filter.insert_many(random_keys(1000, inserted));
+      if (inserted >= 99'000) max_bits = std::max(max_bits, bits_per_key(filter));
     }
-    BOOST_CHECK_LE(most, is_small ? 21 : 24);
+    BOOST_CHECK_LE(max_bits, for_memory ? 21 : 24);
     check_rate(filter);
   }
 }
 
 BLOOMERY_TEST_BOTH_GOALS(every_kernel_gives_the_same_bytes) {
-  const std::string_view usual = kernel_name();
+  const std::string_view default_kernel = kernel_name();
   std::vector<std::string> results;
   std::vector<std::string_view> names = supported_kernels();
 #ifdef __x86_64__
@@ -179,16 +182,16 @@ BLOOMERY_TEST_BOTH_GOALS(every_kernel_gives_the_same_bytes) {
     }
     BOOST_CHECK_MESSAGE(results.back() == results.front(), name);
   }
-  use_kernel(usual);
+  use_kernel(default_kernel);
 }
 
 BLOOMERY_TEST_BOTH_GOALS(memory_does_not_thrash_at_a_boundary) {
   filter_type filter(10, 0.01, goal);
-  std::size_t held = 0;
+  std::size_t inserted = 0;
   for (const bool growing : {true, true, true, false, false, false}) {
-    while (held < 5000) filter.insert(held++);
+    while (inserted < 5000) filter.insert(inserted++);
     for (const std::uint64_t size = filter.size_bytes(); filter.size_bytes() == size;) {
-      growing ? filter.insert(held++) : filter.erase(--held);
+      growing ? filter.insert(inserted++) : filter.erase(--inserted);
     }
     const std::uint64_t size = filter.size_bytes();
     filter_type swinging = filter;
@@ -199,7 +202,7 @@ BLOOMERY_TEST_BOTH_GOALS(memory_does_not_thrash_at_a_boundary) {
   }
 }
 
-BLOOMERY_TEST_BOTH_GOALS(reserved_room_is_kept_until_shrink_to_fit) {
+BLOOMERY_TEST_BOTH_GOALS(reserved_space_is_kept_until_shrink_to_fit) {
   auto filter = filled_for(goal, 1000);
   filter.reserve(400'000);
   const std::uint64_t size = filter.size_bytes();
@@ -208,7 +211,7 @@ BLOOMERY_TEST_BOTH_GOALS(reserved_room_is_kept_until_shrink_to_fit) {
   BOOST_CHECK_EQUAL(filter.size_bytes(), size);
   BOOST_CHECK_GE(filter.capacity(), 400'000U);
   filter.shrink_to_fit();
-  BOOST_CHECK_LE(bits_per_key(filter), is_small ? 18 : 23);
+  BOOST_CHECK_LE(bits_per_key(filter), for_memory ? 18 : 23);
   BOOST_CHECK(holds_all(filter, random_keys(20'000, 380'000)));
   check_rate(filter);
   filter.erase_many(random_keys(20'000, 380'000));
@@ -221,22 +224,22 @@ BLOOMERY_TEST_BOTH_GOALS(reserved_room_is_kept_until_shrink_to_fit) {
 
 BOOST_AUTO_TEST_CASE(a_refused_insert_changes_nothing) {
   const auto fill = [](filter_type filter, std::string_view reason) {
-    std::size_t taken = 0;
+    std::size_t accepted = 0;
     check_throws<std::length_error>(
         [&] {
-          for (;; ++taken) filter.insert(taken);
+          for (;; ++accepted) filter.insert(accepted);
         },
         {reason});
     const filter_type before = filter;
-    check_throws<std::length_error>([&] { return filter.insert(taken); }, {reason});
+    check_throws<std::length_error>([&] { return filter.insert(accepted); }, {reason});
     BOOST_CHECK(filter == before);
-    BOOST_CHECK_EQUAL(filter.size(), taken);
-    BOOST_CHECK(holds_all(filter, sequential_keys(taken)));
-    BOOST_CHECK_GE(taken, filter.max_capacity());
-    BOOST_CHECK_LE(taken, 3 * filter.max_capacity());
+    BOOST_CHECK_EQUAL(filter.size(), accepted);
+    BOOST_CHECK(holds_all(filter, sequential_keys(accepted)));
+    BOOST_CHECK_GE(accepted, filter.max_capacity());
+    BOOST_CHECK_LE(accepted, 3 * filter.max_capacity());
     BOOST_CHECK_LE(filter.estimated_error_rate(), filter.error_rate());
     filter.erase_many(sequential_keys(100));
-    BOOST_CHECK(filter.insert(taken));
+    BOOST_CHECK(filter.insert(accepted));
     return filter;
   };
   filter_type capped =
@@ -251,28 +254,28 @@ BOOST_AUTO_TEST_CASE(a_refused_insert_changes_nothing) {
   check_throws<std::length_error>([&] { capped.reserve(100'000); }, {"memory cap"});
   check_throws<std::length_error>([&] { capped.merge(filled<filter_type>(20'000)); },
                                   {"memory cap"});
-  BOOST_CHECK_GT(fill({100, 1e-14}, "error rate of 1e-14").size(), 25'000U);  // The floor: 92,233.
+  BOOST_CHECK_GT(fill({100, 1e-14}, "error rate of 1e-14").size(), 25'000U);  // At most 92,233 fit.
   check_throws<std::length_error>([] { return filter_type(1'000'000, 0.01, {.max_bytes = 1000}); },
                                   {"memory cap"});
   check_throws<std::invalid_argument>([] { return filter_type(9, 0.1, {.growth_factor = 4}); },
                                       {"only max_bytes"});
 }
 
-BLOOMERY_TEST_BOTH_GOALS(it_takes_its_max_capacity_however_small_it_began) {
+BLOOMERY_TEST_BOTH_GOALS(a_filter_takes_its_max_capacity_however_small_it_began) {
   std::size_t checked = 0;
   const auto check = [&](auto filter) {
     const std::uint64_t promised = std::min<std::uint64_t>(filter.max_capacity(), 20'000);
     BOOST_CHECK_NO_THROW(filter.insert_many(sequential_keys(promised)));
     checked += promised;
   };
-  using shared = concurrent_compact_filter<key>;
+  using concurrent = concurrent_compact_filter<key>;
   // A budget that is a power of two can be spent to the last unit.
   for (const double rate : {0.03, 0x1p-20, 0x1p-44, 1e-13, 1e-15, 0x1p-50, 1e-16}) {
     for (const std::uint64_t capacity : {1U, 2U, 9U, 54U, 320U}) {
       BOOST_TEST_INFO_SCOPE("from " << capacity << " keys at " << rate);
       check(filter_type(capacity, rate, goal));
-      check(shared(capacity, rate, goal));
-      check(shared(filter_type(capacity, rate, goal)));
+      check(concurrent(capacity, rate, goal));
+      check(concurrent(filter_type(capacity, rate, goal)));
       for (const std::uint64_t cap : {330U, 600U, 30'000U}) {
         if (filter_type(capacity, rate, goal).size_bytes() > cap) continue;
         check(filter_type(capacity, rate, goal, {.max_bytes = cap}));
@@ -291,31 +294,31 @@ BLOOMERY_TEST_BOTH_GOALS(the_oldest_keys_test_absent_after_their_erase_as_often_
                  most_false_positives(4000, 0.01));
 }
 
-// A log of changes that is replayed over a saved filter depends on this.
-BOOST_AUTO_TEST_CASE_TEMPLATE(a_loaded_filter_goes_on_key_by_key_as_the_saved_one_does_in_batches,
-                              Filter, either_access) {
+// Replaying a write-ahead log over a snapshot depends on this determinism.
+BOOST_AUTO_TEST_CASE_TEMPLATE(single_calls_on_a_loaded_filter_match_batches_on_the_original, Filter,
+                              either_access) {
   for_both_goals([](optimize_for goal) {
     Filter original(10, 0.03, goal);
     std::vector<key> live;
     std::mt19937_64 random(7);
     for (std::size_t round = 0; round < 24; ++round) {
-      auto twin = load<Filter>(bytes_of(saved(original)));
+      auto reloaded = load<Filter>(bytes_of(saved(original)));
       std::vector<key> added = random_keys(round < 14 ? 15'000 : 500, 12'000 * round);
       added.insert(added.end(), round, added.front());
       live.insert(live.end(), added.begin(), added.end());
       std::shuffle(live.begin(), live.end(), random);
-      const std::span gone = std::span(live).last(live.size() / (round < 14 ? 20 : 2));
+      const std::span erased = std::span(live).last(live.size() / (round < 14 ? 20 : 2));
 
       std::vector<bool> in_batches;
       original.insert_many(added, std::back_inserter(in_batches));
-      original.erase_many(gone, std::back_inserter(in_batches));
+      original.erase_many(erased, std::back_inserter(in_batches));
       std::vector<bool> singly;
       singly.reserve(in_batches.size());
-      for (const key k : added) singly.push_back(twin.insert(k));
-      for (const key k : gone) singly.push_back(twin.erase(k));
+      for (const key k : added) singly.push_back(reloaded.insert(k));
+      for (const key k : erased) singly.push_back(reloaded.erase(k));
       BOOST_REQUIRE(singly == in_batches);
-      BOOST_REQUIRE(twin == original);
-      live.resize(live.size() - gone.size());
+      BOOST_REQUIRE(reloaded == original);
+      live.resize(live.size() - erased.size());
     }
   });
 }

@@ -1,5 +1,5 @@
-// Merges of compact filters, and the rate that they leave.
-#include "measures.hpp"
+// Merges of compact filters, and the false-positive rate of the result.
+#include "helpers.hpp"
 
 namespace bloomery::test {
 
@@ -8,8 +8,7 @@ BOOST_AUTO_TEST_SUITE(compact_merges)
 BOOST_AUTO_TEST_CASE(a_merge_past_twice_the_rate_is_refused_unless_accepted) {
   const auto parts = [](std::uint64_t capacity) {
     std::vector<filter_type> all(64, filter_type(capacity, 0.01, seed{3}));
-    for (std::size_t at = 0; at < all.size(); ++at)
-      all[at].insert_many(random_keys(1000, 1000 * at));
+    for (std::size_t i = 0; i < all.size(); ++i) all[i].insert_many(random_keys(1000, 1000 * i));
     return all;
   };
   std::vector<filter_type> small = parts(1000);
@@ -34,10 +33,9 @@ BOOST_AUTO_TEST_CASE(a_merge_past_twice_the_rate_is_refused_unless_accepted) {
   check_throws<std::invalid_argument>([&] { sized.merge(small, max_error_rate{}); }, {"seed"});
 }
 
-BOOST_AUTO_TEST_CASE(once_merged_keys_are_erased_it_is_back_on_its_rate) {
+BOOST_AUTO_TEST_CASE(erasing_the_merged_keys_restores_the_requested_rate) {
   std::vector<filter_type> parts(100, filter_type(2000, 0.01));
-  for (std::size_t at = 0; at < parts.size(); ++at)
-    parts[at].insert_many(random_keys(2000, 2000 * at));
+  for (std::size_t i = 0; i < parts.size(); ++i) parts[i].insert_many(random_keys(2000, 2000 * i));
   filter_type filter;
   filter.merge(parts, max_error_rate{0.5});
   BOOST_CHECK_GT(filter.error_rate_bound(), 0.2);
@@ -50,17 +48,17 @@ BOOST_AUTO_TEST_CASE(once_merged_keys_are_erased_it_is_back_on_its_rate) {
   check_rate(filter);
 }
 
-BLOOMERY_TEST_BOTH_GOALS(so_is_one_whose_tables_are_too_well_reserved_to_shrink) {
+BLOOMERY_TEST_BOTH_GOALS(the_rate_is_restored_even_if_reserved_tables_cannot_shrink) {
   for (const std::uint64_t keys : {1U, 1000U, 150'000U}) {
     for (const std::uint64_t reserved : {keys, 20 * keys}) {
-      BOOST_TEST_INFO_SCOPE(keys << " keys in each part, and room for " << reserved);
+      BOOST_TEST_INFO_SCOPE(keys << " keys in each part, and space for " << reserved);
       filter_type filter(reserved, 0.01, goal);
       for (std::uint64_t part = 0; part < 4; ++part) {
         filter_type other(keys, 0.01, goal);
         other.insert_many(random_keys(keys, part * keys));
         filter.merge(other, max_error_rate{});
       }
-      BOOST_CHECK(keys == 1 || !is_small || filter.error_rate_bound() > 0.01);
+      BOOST_CHECK(keys == 1 || !for_memory || filter.error_rate_bound() > 0.01);
       filter.erase_many(random_keys(4 * keys));
       BOOST_CHECK_EQUAL(filter.error_rate_bound(), 0.01);
       filter.insert_many(random_keys(30 * std::min<std::uint64_t>(keys, 10'000)));
@@ -93,11 +91,11 @@ BOOST_AUTO_TEST_CASE(a_bad_limit_is_refused_before_any_table_is_built) {
   }
 }
 
-BOOST_AUTO_TEST_CASE(a_filter_that_a_merge_gave_its_first_cells_grows_with_its_own_allocator) {
+BOOST_AUTO_TEST_CASE(a_filter_that_a_merge_allocated_grows_with_its_own_allocator) {
   failing_resource memory;
   pooled_filter filter(&memory);
   filter.merge(filled<filter_type>(1000));
-  const pooled_filter bystander(100, 0.01);  // It takes whatever memory the merge has freed.
+  const pooled_filter bystander(100, 0.01);  // Reuses any memory that the merge has freed.
   memory.fails = true;
   check_throws<std::runtime_error>([&] { filter.insert_many(random_keys(50'000)); }, {"closed"});
   memory.fails = false;

@@ -1,7 +1,8 @@
-// What is particular to `optimize_for::speed`: the widths of its lanes, and conversions.
+// The compact filter with `optimize_for::speed`: when it uses 16-bit (narrow) or 32-bit (wide)
+// lanes, and conversions between the two forms.
 #include <random>
 
-#include "measures.hpp"
+#include "helpers.hpp"
 
 namespace bloomery::test {
 namespace {
@@ -14,7 +15,8 @@ bool has_wide_lanes(const filter_type& filter) {
   return bits_per_key(filter) > 40 && bits_per_key(filter) <= 50;
 }
 
-void check_sound(const filter_type& filter, const std::vector<key>& keys) {
+/// Checks that the filter holds `keys`, survives saving and loading, and keeps its rate.
+void check_valid(const filter_type& filter, const std::vector<key>& keys) {
   BOOST_CHECK(holds_all(filter, keys));
   BOOST_CHECK(load<filter_type>(bytes_of(saved(filter))) == filter);
   check_rate(filter);
@@ -24,7 +26,7 @@ void check_sound(const filter_type& filter, const std::vector<key>& keys) {
 
 BOOST_AUTO_TEST_SUITE(compact_speed)
 
-BOOST_AUTO_TEST_CASE(the_default_is_the_small_form_and_a_filter_keeps_its_own) {
+BOOST_AUTO_TEST_CASE(the_default_form_is_memory_and_a_filter_keeps_its_form) {
   BOOST_CHECK(filter_type().optimized_for() == optimize_for::memory);
   BOOST_CHECK(filter_type(10, 0.01) == filter_type(10, 0.01, optimize_for::memory));
   filter_type filter = filled_for(optimize_for::speed, 5000);
@@ -44,11 +46,11 @@ BOOST_AUTO_TEST_CASE(the_default_is_the_small_form_and_a_filter_keeps_its_own) {
 BOOST_AUTO_TEST_CASE(lower_rates_take_at_most_50_bits_at_any_size) {
   for (const double rate : {0.001, 1e-6}) {
     filter_type filter(700, rate, optimize_for::speed);
-    for (std::size_t held = 0; held < 700'000; held += 1000) {
-      filter.insert_many(random_keys(1000, held));
-      if (held >= 99'000) BOOST_REQUIRE(has_wide_lanes(filter));
+    for (std::size_t inserted = 0; inserted < 700'000; inserted += 1000) {
+      filter.insert_many(random_keys(1000, inserted));
+      if (inserted >= 99'000) BOOST_REQUIRE(has_wide_lanes(filter));
     }
-    check_sound(filter, random_keys(700'000));
+    check_valid(filter, random_keys(700'000));
   }
 }
 
@@ -63,21 +65,22 @@ BOOST_AUTO_TEST_CASE(narrow_lanes_last_a_thousandfold_growth_from_any_capacity) 
 BOOST_AUTO_TEST_CASE(further_growth_widens_the_lanes_and_keeps_the_rate) {
   filter_type filter(1, 0.005, optimize_for::speed);
   const std::vector<key> keys = random_keys(900'000);
-  for (std::size_t held = 0; held < keys.size(); held += 10'000) {
-    filter.insert_many(std::span(keys).subspan(held, 10'000));
+  for (std::size_t inserted = 0; inserted < keys.size(); inserted += 10'000) {
+    filter.insert_many(std::span(keys).subspan(inserted, 10'000));
     BOOST_REQUIRE_LE(filter.estimated_error_rate(), 0.005);
   }
   BOOST_CHECK(has_wide_lanes(filter));
-  check_sound(filter, keys);
+  check_valid(filter, keys);
 
-  // Once the old, short entries are gone, it is narrow again.
+  // Once the old, short entries are erased, the lanes are narrow again.
   filter.erase_many(std::span(keys).first(800'000));
   filter.shrink_to_fit();
   BOOST_CHECK(has_narrow_lanes(filter));
-  check_sound(filter, random_keys(100'000, 800'000));
+  check_valid(filter, random_keys(100'000, 800'000));
 }
 
-// An erased repeat frees a slot but none of the rate, which new keys could then spend to the end.
+// Erasing a repeat frees a slot but no error budget. New keys in those slots must not spend the
+// reserve that pays for further growth.
 BOOST_AUTO_TEST_CASE(narrow_lanes_always_leave_enough_of_the_rate_to_grow_on) {
   for (const double rate : {0x1p-9, 0x1p-8}) {
     for (key count = 500; count < 6000; count += count / 50) {
@@ -106,12 +109,12 @@ BOOST_AUTO_TEST_CASE(a_converted_filter_takes_its_max_capacity_under_a_cap) {
   }
 }
 
-BOOST_AUTO_TEST_CASE(a_rate_that_no_lane_can_hold_gets_the_small_forms_tables) {
+BOOST_AUTO_TEST_CASE(a_rate_that_no_lane_can_hold_gets_packed_tables) {
   const filter_type fast = filled_for(optimize_for::speed, 200'000, 1e-10);
   BOOST_CHECK(fast.optimized_for() == optimize_for::speed);
   BOOST_CHECK_CLOSE(bits_per_key(fast),
                     bits_per_key(filled_for(optimize_for::memory, 200'000, 1e-10)), 15.0);
-  check_sound(fast, random_keys(200'000));
+  check_valid(fast, random_keys(200'000));
 }
 
 BOOST_AUTO_TEST_CASE(a_few_repeats_keep_the_lanes_narrow_and_many_widen_them) {
@@ -126,7 +129,7 @@ BOOST_AUTO_TEST_CASE(a_few_repeats_keep_the_lanes_narrow_and_many_widen_them) {
   BOOST_CHECK_LE(8 * filter.size_bytes(), 55 * keys.size());
   BOOST_CHECK_EQUAL(filter.count(keys[0]), 1'000'022U);
   BOOST_CHECK_EQUAL(filter.count(keys.back()), 21U);
-  check_sound(filter, keys);
+  check_valid(filter, keys);
 }
 
 BOOST_AUTO_TEST_CASE(lanes_that_early_repeats_widened_narrow_again_as_distinct_keys_come) {
@@ -134,7 +137,7 @@ BOOST_AUTO_TEST_CASE(lanes_that_early_repeats_widened_narrow_again_as_distinct_k
   for (int pass = 0; pass < 3; ++pass) filter.insert_many(random_keys(1000));
   filter.insert_many(random_keys(400'000, 1000));
   BOOST_CHECK_LE(bits_per_key(filter), 25);
-  check_sound(filter, random_keys(401'000));
+  check_valid(filter, random_keys(401'000));
 }
 
 // Repeats in one half of the digests widen only the tables there.
@@ -144,8 +147,8 @@ BOOST_AUTO_TEST_CASE(tables_of_different_formats_answer_alike_singly_and_in_batc
   std::ranges::generate(digests,
                         [random = std::mt19937_64(2)]() mutable { return digest{random()}; });
   std::vector<digest> changes = digests;
-  for (const digest each : digests)
-    changes.insert(changes.end(), each.value >> 63 == 0 ? 3 : 0, each);
+  for (const digest hashed : digests)
+    changes.insert(changes.end(), hashed.value >> 63 == 0 ? 3 : 0, hashed);
   std::shuffle(changes.begin(), changes.end(), std::mt19937_64(3));
   filter_type single = batched;
   const std::uint64_t narrow_size = batched.size_bytes();
@@ -154,20 +157,20 @@ BOOST_AUTO_TEST_CASE(tables_of_different_formats_answer_alike_singly_and_in_batc
   std::vector<bool> singly;
   singly.reserve(2 * changes.size() + digests.size());
   batched.insert_many(changes, std::back_inserter(in_batches));
-  for (const digest each : changes) singly.push_back(single.insert(each));
+  for (const digest hashed : changes) singly.push_back(single.insert(hashed));
   BOOST_CHECK_GT(batched.size_bytes(), narrow_size * 5 / 4);
   BOOST_CHECK_LT(batched.size_bytes(), narrow_size * 7 / 4);
-  const std::span gone = std::span(changes).first(changes.size() / 2);
-  batched.erase_many(gone, std::back_inserter(in_batches));
-  for (const digest each : gone) singly.push_back(single.erase(each));
+  const std::span erased = std::span(changes).first(changes.size() / 2);
+  batched.erase_many(erased, std::back_inserter(in_batches));
+  for (const digest hashed : erased) singly.push_back(single.erase(hashed));
   batched.may_contain_many(digests, std::back_inserter(in_batches));
-  for (const digest each : digests) singly.push_back(single.may_contain(each));
+  for (const digest hashed : digests) singly.push_back(single.may_contain(hashed));
   BOOST_CHECK(singly == in_batches);
   BOOST_CHECK(single == batched);
-  BOOST_CHECK(batched.may_contain_many(std::span(changes).subspan(gone.size())).all());
+  BOOST_CHECK(batched.may_contain_many(std::span(changes).subspan(erased.size())).all());
 }
 
-BOOST_AUTO_TEST_CASE(optimize_converts_either_way_with_every_count_and_the_reserved_room) {
+BOOST_AUTO_TEST_CASE(optimize_converts_either_way_with_every_count_and_the_reserved_space) {
   for (const double rate : {0.01, 1e-4}) {
     filter_type filter(300, rate);
     const std::vector<key> keys = random_keys(300'000);
@@ -177,14 +180,14 @@ BOOST_AUTO_TEST_CASE(optimize_converts_either_way_with_every_count_and_the_reser
     for (int round = 0; round < 3; ++round) {
       filter.optimize(optimize_for::speed);
       BOOST_CHECK(rate == 0.01 ? has_narrow_lanes(filter) : has_wide_lanes(filter));
-      check_sound(filter, keys);
+      check_valid(filter, keys);
       const filter_type before = filter;
       filter.optimize(optimize_for::speed);
       BOOST_CHECK(filter == before);
       filter.optimize(optimize_for::memory);
       BOOST_CHECK(filter.optimized_for() == optimize_for::memory);
       BOOST_CHECK_LE(bits_per_key(filter), small + 1);
-      check_sound(filter, keys);
+      check_valid(filter, keys);
     }
     BOOST_CHECK_EQUAL(filter.error_rate_bound(), rate);
     BOOST_CHECK_EQUAL(filter.count(keys[7]), 1001U);
@@ -217,16 +220,16 @@ BOOST_AUTO_TEST_CASE(a_conversion_that_fails_changes_nothing) {
 
 BOOST_AUTO_TEST_CASE(a_merge_keeps_the_form_of_the_filter_that_is_merged_into) {
   for_both_goals([](optimize_for goal) {
-    for (const optimize_for theirs : both_goals) {
+    for (const optimize_for other_goal : both_goals) {
       filter_type filter = filled_for(goal, 100'000);
-      filter_type other(100'000, 0.01, theirs);
+      filter_type other(100'000, 0.01, other_goal);
       other.insert_many(random_keys(100'000, 100'000));
       filter.merge(other);
       BOOST_CHECK(filter.optimized_for() == goal);
       BOOST_CHECK_EQUAL(filter.size(), 200'000U);
       BOOST_CHECK(goal == optimize_for::speed ? has_narrow_lanes(filter)
                                               : bits_per_key(filter) < 19);
-      check_sound(filter, random_keys(200'000));
+      check_valid(filter, random_keys(200'000));
       filter_type unallocated;
       unallocated.merge(other);
       BOOST_CHECK(unallocated == other);

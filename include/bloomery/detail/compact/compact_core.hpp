@@ -1,77 +1,50 @@
-// The core of the compact filters: a multiset of prefixes of digests. docs/architecture.md tells
-// how it works. It has no template parameter, so the library compiles it once.
+// The core of the compact filters: a resizable quotient filter over 64-bit digests, with
+// variable-length fingerprints and counts. It is not a template, so the library compiles it once.
+//
+// docs/architecture.md explains the design, and src/kinds/compact/table/hash_table.hpp has the
+// layout and a glossary.
 #pragma once
 
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
-#include <memory>
 #include <mutex>
 #include <optional>
 #include <span>
 #include <vector>
 
 #include "bloomery/descriptor.hpp"
+#include "bloomery/detail/compact/compact_policy.hpp"
+#include "bloomery/detail/compact/compact_settings.hpp"
 #include "bloomery/detail/kind.hpp"
 #include "bloomery/max_error_rate.hpp"
 #include "bloomery/optimize_for.hpp"
 
 namespace bloomery::detail::compact {
-struct state;
+struct filter_state;
 }  // namespace bloomery::detail::compact
 
 namespace bloomery::detail {
 
-/// Some words of a storage of any type, which lives for as long as `owner` does.
-struct held_words {
-  std::span<word> words;
-  std::shared_ptr<const void> owner;
-};
-
-struct compact_settings {
-  std::uint64_t first_capacity = default_capacity;
-  double error_rate = default_error_rate;
-  growth_options growth{};
-  optimize_for goal = optimize_for::memory;
-  /// The keys that it keeps room for, however few it holds.
-  std::uint64_t reserved = first_capacity;
-
-  /// From a descriptor, or `format_error`; and into one.
-  [[nodiscard]] static compact_settings of(const descriptor& stored);
-  void describe(descriptor& result) const;
-
-  /// Throws what the filter's constructor does for a value that is out of range or past a limit.
-  void check() const;
-
-  /// Throws `std::bad_alloc` unless the heap has room for the reserved keys.
-  void check_heap() const;
-
-  friend bool operator==(const compact_settings&, const compact_settings&) = default;
-};
-
-/// What the filter's type and allocator decide.
-struct compact_policy {
-  /// Gives so many words of zeros. It is null for a view.
-  held_words (*make)(const void* allocator, std::uint64_t count) = nullptr;
-  std::shared_ptr<const void> allocator{};  ///< Null unless that has state.
-  bool concurrent = false;
-  bool uses_heap = false;
-  bool enforces_cap = true;  ///< False only while a log is replayed.
-};
-
-/// Each member means what that of `basic_compact_filter` means. One that has no cells is empty, and
-/// its first insert allocates.
+/// A member without a comment does for digests what the member of `basic_compact_filter` with the
+/// same name does for keys. An unallocated core is empty, and its first insert allocates it with
+/// the default settings.
 class compact_core {
  public:
   using digest_type = digest;
-  using chunk = std::span<const digest>;
+  using chunk = std::span<const digest>;  ///< At most 1,024 digests.
 
+  /// Constructs an unallocated core.
   explicit compact_core(const compact_policy& policy) noexcept;
+  /// Constructs an empty core with space for `settings.reserved` keys.
   compact_core(const compact_policy& policy, const compact_settings& settings);
+  /// Copies `other` into the storage of `policy`. Throws `format_error` if it is a damaged view.
   compact_core(const compact_policy& policy, const compact_core& other);
+  /// Loads a stored filter, where `section(i)` returns the words of section i. A view refers to
+  /// those words, and any other core validates and copies them. Throws `format_error`.
   compact_core(const compact_policy& policy, const descriptor& stored,
-               const std::function<held_words(std::size_t)>& section);
+               const std::function<word_buffer(std::size_t)>& section);
 
   compact_core(const compact_core& other) : compact_core(other.policy_, other) {}
   compact_core(compact_core&& other) noexcept;
@@ -86,30 +59,33 @@ class compact_core {
   [[nodiscard]] std::uint64_t count(digest hashed) const;
   void prefetch(digest hashed) const;
 
+  // These write one result for each digest. `insert` and `erase` accept null for `answers`.
   void contains(chunk digests, bool* answers) const;
   void insert(chunk digests, bool* answers);
   void erase(chunk digests, bool* answers);
   void count(chunk digests, std::uint64_t* counts) const;
 
-  /// See `enforce_limits` in record.hpp.
+  /// Turns the memory cap off or on. It is off while a write-ahead log is replayed.
   void enforce_limits(bool enforced) noexcept;
 
   void clear();
   void reserve(std::uint64_t keys);
   void shrink_to_fit();
   void optimize(optimize_for goal);
-  /// Neither this one nor any of the others is unallocated.
+  /// Requires that this core and all `others` are allocated.
   void merge(std::span<const compact_core* const> others, std::optional<max_error_rate> accepted);
 
-  // Threads may race to give it its first cells.
   [[nodiscard]] bool unallocated() const noexcept { return state_ == nullptr; }
+  /// Locks out other threads that race to allocate this core.
   [[nodiscard]] std::unique_lock<std::mutex> lock_allocation() const {
-    return std::unique_lock(start_);
+    return std::unique_lock(allocation_mutex_);
   }
+  /// Allocates with the default settings, unless the core is allocated already.
   [[gnu::cold]] void allocate();
-  /// Takes the cells of `made`, while `lock_allocation` holds.
-  void adopt(compact_core&& made) noexcept { state_ = made.state_.exchange(nullptr); }
+  /// Moves the tables of `source` into this unallocated core. The caller holds `lock_allocation`.
+  void adopt(compact_core&& source) noexcept { state_ = source.state_.exchange(nullptr); }
 
+  /// Returns the defaults if the core is unallocated.
   [[nodiscard]] compact_settings settings() const;
   [[nodiscard]] std::uint64_t size() const;
   [[nodiscard]] std::uint64_t capacity() const;
@@ -119,30 +95,36 @@ class compact_core {
   [[nodiscard]] double estimated_error_rate() const;
   [[nodiscard]] double estimated_size() const;
   [[nodiscard]] double estimated_union_size(const compact_core& other) const;
+  /// Compares the settings and every stored word.
   [[nodiscard]] bool equals(const compact_core& other) const;
-  void report(std::vector<report_field>& facts) const;
+  /// Appends the statistics that only a compact filter has.
+  void report(std::vector<report_field>& fields) const;
 
-  /// The stored form, with a section for each table.
+  // The stored form with one section for each table. No other thread may be writing.
+
+  /// Writes the settings and the number of sections into `result`.
   void describe(descriptor& result) const;
   [[nodiscard]] std::vector<std::span<const word>> table_words() const;
 
-  /// The stored form with a section for each stripe, while other threads write: the words that each
-  /// has now, and a copy of one after another.
+  // The stored form with one section for each stripe. Other threads may be writing.
+
+  /// Returns the number of words that each stripe has now.
   [[nodiscard]] std::vector<std::uint64_t> stripe_sizes() const;
-  void copy_stripes(const std::function<void(std::span<const word>)>& use) const;
+  /// Copies each stripe in turn under its lock, and passes the copy to `write`.
+  void copy_stripes(const std::function<void(std::span<const word>)>& write) const;
 
  protected:
-  [[nodiscard]] const compact_policy& own_policy() const noexcept { return policy_; }
+  [[nodiscard]] const compact_policy& allocation_policy() const noexcept { return policy_; }
 
  private:
-  [[nodiscard]] compact::state& writable_state() {
+  [[nodiscard]] compact::filter_state& allocated_state() {
     if (unallocated()) allocate();
     return *state_;
   }
 
   compact_policy policy_;
-  std::atomic<compact::state*> state_ = nullptr;  ///< Owned.
-  mutable std::mutex start_;
+  std::atomic<compact::filter_state*> state_ = nullptr;  ///< Owned. Null while unallocated.
+  mutable std::mutex allocation_mutex_;
 };
 
 }  // namespace bloomery::detail

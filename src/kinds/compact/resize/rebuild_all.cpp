@@ -1,0 +1,97 @@
+// Rebuilding all tables of a compact filter from the entries of one or more filters.
+#include "rebuild_all.hpp"
+
+#include <algorithm>
+#include <stdexcept>
+
+#include "../inspect/contents.hpp"
+#include "../state/filter_state.hpp"
+#include "bloomery/error.hpp"
+
+namespace bloomery::detail::compact {
+namespace {
+
+/// Returns the error budget to leave for new entries in a rebuilt filter whose entries have this
+/// `coverage`. `old_limits` is the sum of the limits of all source tables. If less than an eighth
+/// of the requested rate is left, the result may take the limit past that rate, but never past
+/// `old_limits`.
+word headroom_for(double_word coverage, double error_rate, double_word old_limits) {
+  const word requested = budget_limit_for(error_rate);
+  if (coverage <= requested - requested / 8) return requested - static_cast<word>(coverage);
+  return static_cast<word>(std::min<double_word>(
+      headroom_after_merge(error_rate), std::max<double_word>(old_limits, requested) - coverage));
+}
+
+/// Throws `std::length_error` unless the coverage and the headroom will fit a word together.
+void check_total_coverage(double_word coverage, double error_rate) {
+  if (coverage + budget_limit_for(error_rate) > ~word{0}) {
+    fail<std::length_error>(
+        "the error rates of the filters add up to 100%: give each part the total capacity when you "
+        "make it");
+  }
+}
+
+}  // namespace
+
+entry_list merged_entries_in(std::span<const table_list> filters, digest_range range) {
+  if (filters.empty()) return {};
+  if (filters.size() == 1) return entries_of(filters.front(), range);
+  return merge_entries(merged_entries_in(filters.first(filters.size() / 2), range),
+                       merged_entries_in(filters.subspan(filters.size() / 2), range));
+}
+
+table_list rebuild_all(std::span<const table_list> filters, const table_builder& builder) {
+  const double error_rate = builder.settings.error_rate;
+  double_word coverage = 0;
+  double_word limit = 0;
+  double_word inserts = 0;
+  std::uint64_t used = 0;
+  for (const table_list& tables : filters) {
+    for (const hash_table& table : tables) {
+      coverage += table.header().budget.spent;
+      limit += table.header().budget.limit;
+      inserts += table.header().inserts;
+      used += table.header().used;
+    }
+  }
+  if (inserts > max_inserts) fail<std::length_error>("the filter would count past 2^62 inserts");
+  const word headroom = headroom_for(coverage, error_rate, limit);
+  const unsigned depth =
+      std::max(stripe_depth(builder.policy), depth_for(builder.target_slots(used, {}).planned));
+
+  table_list rebuilt;
+  coverage = 0;
+  for (word index = 0; index >> depth == 0; ++index) {
+    const digest_range range = digest_range::nth(index, depth);
+    entry_list entries = merged_entries_in(filters, range);
+    const double_word range_coverage = total_coverage(entries);
+    check_total_coverage(coverage += range_coverage, error_rate);
+    const auto spent = static_cast<word>(range_coverage);
+    builder.build(range, entries, {spent, spent + (headroom >> depth)}, rebuilt);
+  }
+
+  // The first estimate of the headroom is now corrected: equal entries have been combined, which
+  // gives budget back, and truncated entries have taken some.
+  coverage = 0;
+  for (const hash_table& table : rebuilt) coverage += table.header().budget.spent;
+  const word final_headroom = headroom_for(coverage, error_rate, limit);
+  for (const hash_table& table : rebuilt) {
+    table.header().budget.limit =
+        table.header().budget.spent + (final_headroom >> table.range.depth);
+  }
+  record_merge_excess(rebuilt, error_rate);
+  return rebuilt;
+}
+
+void record_merge_excess(std::span<const hash_table> tables, double error_rate) noexcept {
+  error_budget total;
+  for (const hash_table& table : tables) total.limit += table.header().budget.limit;
+  total.merge_excess = total.limit - std::min(total.limit, budget_limit_for(error_rate));
+  for (const hash_table& table : tables) {
+    table_header& header = table.header();
+    header.budget.merge_excess = excess_share(total, header.budget.limit);
+    if (header.budget.merge_excess != 0) header.shrink_at = shrink_threshold(header.used);
+  }
+}
+
+}  // namespace bloomery::detail::compact

@@ -1,0 +1,24 @@
+// Rebuilding a whole compact filter from the entries of one or more filters. Construction, `clear`,
+// `merge`, `reserve`, `shrink_to_fit` and `optimize` all work this way.
+#pragma once
+
+#include <span>
+
+#include "table_builder.hpp"
+
+namespace bloomery::detail::compact {
+
+/// Returns the entries that any of `filters` has in `range`. Equal entries are combined, and their
+/// counts add up.
+[[nodiscard]] entry_list merged_entries_in(std::span<const table_list> filters, digest_range range);
+
+/// Builds tables for all entries of `filters`. The limits of their error budgets add up to the
+/// builder's requested rate, or to more if the entries leave too little of that. Throws
+/// `std::length_error` if the counts or the rates of the filters add up to too much.
+[[nodiscard]] table_list rebuild_all(std::span<const table_list> filters,
+                                     const table_builder& builder);
+
+/// Records in each table's `merge_excess` its share of the budget above `error_rate`.
+void record_merge_excess(std::span<const hash_table> tables, double error_rate) noexcept;
+
+}  // namespace bloomery::detail::compact

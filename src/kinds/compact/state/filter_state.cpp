@@ -1,0 +1,84 @@
+// Distributing tables among a compact filter's stripes, and keeping its size under the memory cap.
+#include "filter_state.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "../calls.hpp"
+#include "../inspect/contents.hpp"
+#include "../resize/table_builder.hpp"
+#include "../sizing.hpp"
+
+namespace bloomery::detail::compact {
+
+filter_state::filter_state(const compact_policy& new_policy, const compact_settings& new_settings,
+                           table_list tables)
+    : stripes(std::size_t{1} << stripe_depth(new_policy)),
+      policy(new_policy),
+      readers(new_policy.concurrent ? std::make_unique<reader_epochs>() : nullptr),
+      settings(new_settings) {
+  for (lock_stripe& stripe : stripes) stripe.filter = this;
+  table_list split_tables;
+  for (hash_table& source : tables) {
+    hash_table table = std::move(source);  // So that it is freed as soon as it has been split.
+    if (table.range.depth >= stripe_depth(policy)) {
+      split_tables.push_back(std::move(table));
+    } else {
+      const table_builder builder{.policy = policy,
+                                  .settings = settings,
+                                  .purpose = build_purpose::convert,
+                                  .min_length = table.length()};
+      entry_list entries = entries_of(table);
+      builder.build(table.range, entries, table.header().budget, split_tables);
+    }
+  }
+  // Set first, so that `replace_all` sees no growth: a stored filter opens whatever its cap.
+  size_bytes = compact::size_bytes(split_tables);
+  replace_all(std::move(split_tables));
+}
+
+std::vector<std::unique_lock<std::mutex>> filter_state::lock_all_stripes() const {
+  std::vector<std::unique_lock<std::mutex>> locks;
+  for (const lock_stripe& stripe : stripes) locks.push_back(lock_out_writers(stripe));
+  return locks;
+}
+
+table_list filter_state::all_tables() const {
+  table_list all;
+  for (const lock_stripe& stripe : stripes) {
+    all.insert(all.end(), stripe.tables.all().begin(), stripe.tables.all().end());
+  }
+  return all;
+}
+
+void filter_state::replace_all(table_list tables) {
+  const std::uint64_t new_bytes = compact::size_bytes(tables);
+  const line_format format = tables.back().format;
+  std::uint64_t inserts = 0;
+  std::vector<directory> directories;
+  table_list stripe_tables;
+  for (hash_table& table : tables) {
+    inserts += table.header().inserts;
+    const bool ends_stripe = (table.range.last() + 1) << stripe_depth(policy) == 0;
+    stripe_tables.push_back(std::move(table));
+    if (ends_stripe) directories.emplace_back(std::exchange(stripe_tables, {}));
+  }
+  update_size_bytes(size_bytes, new_bytes);
+  counted_inserts = inserts;
+  expected_kernels = &kernels_for(format);
+  for (lock_stripe& stripe : stripes) stripe.lock.begin_change();
+  if (policy.concurrent) readers->wait_for_readers();
+  for (std::size_t i = 0; i < stripes.size(); ++i) {
+    stripes[i].tables = std::move(directories[i]);
+    stripes[i].lock.end_change();
+  }
+}
+
+void filter_state::update_size_bytes(std::uint64_t removed, std::uint64_t added) {
+  std::uint64_t before = size_bytes.load();
+  do {
+    if (added > removed) check_memory_cap(settings, policy, before - removed + added);
+  } while (!size_bytes.compare_exchange_weak(before, before - removed + added));
+}
+
+}  // namespace bloomery::detail::compact

@@ -1,0 +1,104 @@
+// Everything that an allocated compact filter owns: its settings, and its stripes with their tables
+// and locks. `compact_core` holds a pointer to this state.
+#pragma once
+
+#include <atomic>
+#include <concepts>
+#include <memory>
+#include <mutex>
+#include <span>
+#include <vector>
+
+#include "../table/directory.hpp"
+#include "bloomery/detail/compact/compact_settings.hpp"
+#include "bloomery/detail/kernel/dispatch.hpp"
+#include "reader_epochs.hpp"
+#include "seqlock.hpp"
+
+namespace bloomery::detail::compact {
+
+struct compact_kernel;
+struct filter_state;
+
+/// A concurrent filter has one stripe for each value of a digest's first `stripe_bits` bits. More
+/// stripes would leave a batch too few keys in each for prefetching. A plain filter is one stripe.
+inline constexpr unsigned stripe_bits = 6;
+
+/// Returns the depth of a stripe's range of digests, and so the least depth of any table.
+[[nodiscard]] inline unsigned stripe_depth(const compact_policy& policy) noexcept {
+  return policy.concurrent ? stripe_bits : 0;
+}
+
+/// Returns a digest's stripe in a concurrent filter.
+[[nodiscard]] constexpr std::size_t stripe_number(word hashed) noexcept {
+  return hashed >> (word_bits - stripe_bits);
+}
+
+/// The tables under one lock. They grow, split, shrink and join independently of other stripes.
+/// resize/growth.cpp defines the member functions.
+struct alignas(cache_line_bytes) lock_stripe {
+  directory tables;
+  filter_state* filter = nullptr;
+  /// Used only in a concurrent filter.
+  alignas(cache_line_bytes) mutable seqlock lock;
+
+  /// Replaces the digest's table, which is full, and inserts the digest. Returns true if the digest
+  /// tested absent before. Throws `std::length_error` at a limit, and changes nothing if it throws.
+  bool grow_and_insert(word hashed, std::uint64_t copies = 1);
+
+  /// Replaces the digest's table by a smaller one, unless the allocation fails. Also gives back the
+  /// error budget that a merge added and that is no longer needed.
+  void shrink_table_of(word hashed) noexcept;
+};
+
+struct filter_state {
+  /// `tables` must cover all digests in order. A table that spans several stripes is split.
+  filter_state(const compact_policy& new_policy, const compact_settings& new_settings,
+               table_list tables);
+
+  [[nodiscard]] lock_stripe& stripe_of(word hashed) {
+    return stripes[policy.concurrent ? stripe_number(hashed) : 0];
+  }
+
+  /// Keeps writers, but not lookups, out of one stripe. The lock is empty in a plain filter.
+  [[nodiscard]] std::unique_lock<std::mutex> lock_out_writers(const lock_stripe& stripe) const {
+    return policy.concurrent ? std::unique_lock(stripe.lock.mutex) : std::unique_lock<std::mutex>();
+  }
+  /// Keeps writers out of every stripe. The locks are taken in order, which rules out deadlock.
+  [[nodiscard]] std::vector<std::unique_lock<std::mutex>> lock_all_stripes() const;
+
+  /// Returns handles to all tables, which refer to the same words. The caller locks all stripes.
+  [[nodiscard]] table_list all_tables() const;
+
+  /// Replaces all tables. The caller locks all stripes, and no table may span several of them.
+  /// Throws `std::length_error` if the filter would grow past its memory cap, and changes nothing
+  /// if it throws.
+  void replace_all(table_list tables);
+
+  /// Atomically subtracts `removed` from `size_bytes` and adds `added`. Throws `std::length_error`
+  /// if that is growth past the memory cap.
+  void update_size_bytes(std::uint64_t removed, std::uint64_t added);
+
+  std::vector<lock_stripe> stripes;
+  compact_policy policy;
+  std::unique_ptr<reader_epochs> readers;  ///< Null in a plain filter.
+  compact_settings settings;               ///< Changed only while all stripes are locked.
+  std::atomic<std::uint64_t> size_bytes = 0;
+  /// The inserts as of the last `replace_all`, plus those that came as `copies` since. It guards
+  /// `max_inserts` without a cost to single inserts.
+  std::atomic<std::uint64_t> counted_inserts = 0;
+  /// The kernels for the format of the newest table. Only speed depends on this guess.
+  std::atomic<const kernel::per_cpu<compact_kernel>*> expected_kernels = nullptr;
+};
+
+/// Visits the tables in order, locking one stripe at a time. `filter` is null if it is unallocated.
+template <std::invocable<const hash_table&> Visit>
+void for_each_table(const filter_state* filter, Visit visit) {
+  if (filter == nullptr) return;
+  for (const lock_stripe& stripe : filter->stripes) {
+    const std::unique_lock lock = filter->lock_out_writers(stripe);
+    for (const hash_table& table : stripe.tables.all()) visit(table);
+  }
+}
+
+}  // namespace bloomery::detail::compact
