@@ -1,14 +1,17 @@
-// A filter that forgets by time, whatever the traffic.
+// basic_expiring_filter: the class behind expiring_filter, with its storage as a template
+// parameter.
 #pragma once
 
 #include <chrono>
 
+#include "bloomery/default_lifetime.hpp"
 #include "bloomery/detail/chain/chained_filter.hpp"
 #include "bloomery/detail/chain/expiring_chain.hpp"
 
 namespace bloomery {
 
-/// A clock as the standard library's are. A filter that is saved needs one whose epoch stays put.
+/// A type with a static `now()`, like the clocks of `std::chrono`. A filter that is saved needs a
+/// clock whose epoch never changes, which rules out `std::chrono::steady_clock`.
 template <class C>
 concept expiry_clock = requires {
   std::chrono::duration_cast<std::chrono::nanoseconds>(C::now().time_since_epoch());
@@ -16,24 +19,30 @@ concept expiry_clock = requires {
 
 namespace detail {
 
-template <class Given>
+template <class Argument>
 constexpr bool check_clock() {
-  static_assert(expiry_clock<Given>,
+  static_assert(expiry_clock<Argument>,
                 "the Clock argument is no clock. A layout or a hasher comes after it: give "
                 "std::chrono::system_clock first");
-  return expiry_clock<Given>;
+  return expiry_clock<Argument>;
 }
 
-/// Means `expiry_clock`, with an error that says what is misplaced.
-template <class Given>
-concept clock_parameter = check_clock<Given>();
+/// The same as `expiry_clock`, but its compile error explains the order of the template arguments.
+template <class Argument>
+concept clock_parameter = check_clock<Argument>();
 
 }  // namespace detail
 
-/// Finds a key for at least `lifetime` after its last insert, has forgotten it within a quarter
-/// more, and holds the rate asked for at every moment. Time passes while it is saved, too. When the
-/// clock is set back, no key goes early, and all go within that time of the first call after.
-/// Each quarter of the lifetime begins with room for `capacity` keys, or for those of the last.
+/// A Bloom filter whose keys have a time to live. It finds a key for at least `lifetime()` after
+/// the key's last insert, has forgotten it within a further quarter of the lifetime, and is under
+/// the requested false-positive rate at every moment, whatever the traffic.
+///
+/// Keys also age while the filter is saved. If the clock is set back, no key expires early, and
+/// every key expires within 1.25 lifetimes of the first call after that.
+///
+/// The constructors, which are in `detail::chained_filter`, take the number of keys expected in a
+/// quarter of the lifetime. Each quarter starts with that capacity, or with an eighth more than the
+/// previous quarter's keys if that is larger, and grows as a scalable filter does.
 template <class Key, expiry_clock Clock, layout_policy Layout, class Hasher = default_hasher,
           storage_policy Storage = storage::owned<>>
 class basic_expiring_filter
@@ -45,16 +54,17 @@ class basic_expiring_filter
 
  public:
   using base::base;
-  /// What `map` returns.
+  /// The read-only filter that `map` returns.
   using view_type = basic_expiring_filter<Key, Clock, Layout, Hasher, storage::view>;
 
   static constexpr detail::capabilities can{.grow = true, .expire = true, .share = true};
 
+  /// Returns the time to live of a key.
   [[nodiscard]] std::chrono::milliseconds lifetime() const noexcept {
     return this->core().lifetime();
   }
 
-  /// Frees what has expired. Inserts do that too, as each quarter of the lifetime begins.
+  /// Frees the slices that have expired, without waiting for an insert to do so.
   void shrink_to_fit() noexcept requires not_read_only<chain_type> { this->core().shrink_to_fit(); }
 };
 

@@ -1,4 +1,5 @@
-// Filters that grow with their keys, with bits or with counters.
+// basic_scalable_filter: the class behind scalable_filter, scalable_counting_filter and
+// concurrent_scalable_filter, with every policy as a template parameter.
 #pragma once
 
 #include <cstddef>
@@ -9,24 +10,30 @@
 
 #include "bloomery/detail/chain/chained_filter.hpp"
 #include "bloomery/detail/chain/counting_chain.hpp"
-#include "bloomery/detail/chain/growing_chain.hpp"
+#include "bloomery/detail/chain/mergeable_chain.hpp"
+#include "bloomery/error_rate_bound.hpp"
 #include "bloomery/max_error_rate.hpp"
 
 namespace bloomery {
 namespace detail {
 
+/// The core of a scalable filter. Slices of counters get the chain that can also erase.
 template <class Slice>
 using scalable_chain = std::conditional_t<counting_cell<typename Slice::cell_type>,
-                                          counting_chain<Slice>, growing_chain<Slice>>;
+                                          counting_chain<Slice>, mergeable_chain<Slice>>;
 
 }  // namespace detail
 
-/// The whole chain stays under the rate asked for, however far it grows. An insert that needs a
-/// slice past `growth_options::max_bytes`, or past what 64-bit digests can tell apart, throws
-/// `std::length_error`; every earlier key is kept.
+/// A scalable Bloom filter (Almeida, Baquero, Preguica and Hutchison): a chain of Bloom filters,
+/// called slices, that adds a slice when the newest is full. The whole chain stays under the
+/// requested false-positive rate, however far it grows.
 ///
-/// It is made with the capacity of its first slice. The concurrent kind keeps the slices that
-/// `clear` drops for later growth, since other threads may still be reading them.
+/// The constructors, which are in `detail::chained_filter`, take the capacity of the first slice.
+/// An insert throws `std::length_error` if it needs a slice past `growth_options::max_bytes`, past
+/// `max_slices`, or past what 64-bit digests can tell apart. Every earlier key is kept.
+///
+/// In a concurrent filter `clear` frees no slice, because other threads may still be reading it.
+/// Later growth reuses those slices.
 template <class Key, layout_policy Layout, cell_policy Cell, class Hasher = default_hasher,
           storage_policy Storage = storage::owned<>, access_policy Access = word_access::plain>
 class basic_scalable_filter
@@ -37,14 +44,14 @@ class basic_scalable_filter
   using base = detail::chained_filter<basic_scalable_filter, Key, Hasher, chain_type>;
 
   static_assert(!(counting_cell<Cell> && Access::concurrent),
-                "a scalable counting filter cannot be shared without a lock: its erases have to "
-                "see all slices at one moment");
+                "a scalable counting filter cannot be concurrent, because an erase has to see all "
+                "slices at one moment: guard a plain one with a lock");
 
  public:
   using base::base;
-  /// What `map` returns.
+  /// The read-only filter that `map` returns.
   using view_type = basic_scalable_filter<Key, Layout, Cell, Hasher, storage::view>;
-  /// The same filter for one thread at a time.
+  /// The same filter for one writer at a time.
   using plain_type = basic_scalable_filter<Key, Layout, Cell, Hasher, Storage>;
 
   static constexpr detail::capabilities can{
@@ -52,54 +59,60 @@ class basic_scalable_filter
 
   [[nodiscard]] growth_options growth() const noexcept { return this->core().growth(); }
 
-  /// The keys that the present slices were sized for.
+  /// Returns the number of keys that the current slices were sized for, in total.
   [[nodiscard]] std::uint64_t capacity() const noexcept {
     std::uint64_t total = 0;
-    for (const auto& each : this->core().slices()) total += each.capacity;
+    for (const auto& slice : this->core().slices()) total += slice.capacity;
     return total;
   }
 
-  /// The keys that it can grow to hold, within its memory cap and the reach of 64-bit digests.
+  /// Returns the number of keys that the filter can grow to hold before an insert throws.
   [[nodiscard]] std::uint64_t max_capacity() const {
     return detail::reach_of_growth(this->describe(), Layout::plan);
   }
 
-  /// The rate that the filter stays under: `error_rate`, or more after a merge.
+  /// Returns the false-positive rate that the filter stays under: `error_rate()`, or more after a
+  /// merge.
   [[nodiscard]] double error_rate_bound() const {
     return bloomery::error_rate_bound(this->describe());
   }
 
-  /// Adds the keys of `other`, whose slices may have any size. The rate is then at most the sum of
-  /// both, as `error_rate_bound` reports. Throws `std::invalid_argument` if the seeds differ, and
-  /// `std::length_error` past the memory cap or if the rate could pass `accepted`, now or after
-  /// any inserts. By default that is twice the looser rate that the two were made for. Nothing
-  /// changes then. A filter that has no cells yet becomes a copy of `other`.
+  /// Adds the keys of `other`, whose slices may have any size. The false-positive rate is then at
+  /// most the sum of both filters' rates, as `error_rate_bound` reports. A filter that has no cells
+  /// yet becomes a copy of `other`, with its seed.
+  ///
+  /// Throws `std::invalid_argument` if the seeds differ. Throws `std::length_error` past the memory
+  /// cap, or if the rate could pass `rate_limit`, now or after any inserts. The default limit is
+  /// twice the higher `error_rate()` of the two. A merge that throws changes nothing.
   template <storage_policy S, access_policy A>
   void merge(const basic_scalable_filter<Key, Layout, Cell, Hasher, S, A>& other,
-             std::optional<max_error_rate> accepted = {}) requires not_read_only<chain_type> {
+             std::optional<max_error_rate> rate_limit = {}) requires not_read_only<chain_type> {
     if (other.slice_count() == 0) return;
-    if (const auto held = this->core().lock_allocation(); this->core().unallocated()) {
+    if (const auto lock = this->core().lock_allocation(); this->core().unallocated()) {
       auto copy = detail::copy_chain<chain_type>(other.core(), this->get_allocator());
-      if (accepted) {
-        detail::check_merged_rate(copy.highest_rate(copy.kept_occupancy()), copy.error_rate(),
-                                  accepted);
+      if (rate_limit) {
+        detail::check_merged_rate(copy.rate_bound(copy.imported_occupancy()), copy.error_rate(),
+                                  rate_limit);
       }
       this->take_seed(other.hash_seed());
-      this->core() = std::move(copy);  // Last, since other threads go by the slices.
+      // Last, because a thread that sees slices reads the seed without the lock.
+      this->core() = std::move(copy);
       return;
     }
     this->check_same_seed(other.hash_seed());
-    this->core().merge(other.core(), accepted);
+    this->core().merge(other.core(), rate_limit);
   }
 
-  /// Erases that wait because several slices match their key, which meanwhile tests present.
+  /// Returns the number of erases that are deferred because several slices match their key. The
+  /// key of a pending erase still tests present.
   [[nodiscard]] std::size_t pending_erases() const noexcept requires counting_cell<Cell> {
     return this->core().ledger().pending_erases();
   }
 
-  /// Retries the pending erases now; `erase` does so by itself from time to time.
+  /// Retries the pending erases now, and frees empty slices that are not needed. `erase` does the
+  /// same from time to time.
   void retry_pending_erases() requires made_of_counters<chain_type> {
-    this->core().retry_pending();
+    this->core().retry_pending_erases();
   }
 
  private:

@@ -1,4 +1,4 @@
-// The smallest filter, for keys that are all known in advance.
+// basic_static_filter: the class behind static_filter, with its storage as a template parameter.
 #pragma once
 
 #include <algorithm>
@@ -11,12 +11,14 @@
 #include <utility>
 #include <vector>
 
+#include "bloomery/detail/static/ribbon_builder.hpp"
 #include "bloomery/detail/static/static_core.hpp"
 #include "bloomery/keyed_filter.hpp"
 
 namespace bloomery {
 
-/// It is built once and never changes, so any number of threads may ask it.
+/// A ribbon filter: the smallest filter, for keys that are all known in advance. It is built once
+/// and never changes, so any number of threads may look up keys in it.
 template <class Key, class Hasher = default_hasher, storage_policy Storage = storage::owned<>>
 class basic_static_filter : public keyed_filter<Key, Hasher, detail::static_core<Storage>> {
   using core_type = detail::static_core<Storage>;
@@ -27,19 +29,21 @@ class basic_static_filter : public keyed_filter<Key, Hasher, detail::static_core
  public:
   using storage_type = Storage;
   using allocator_type = detail::allocator_of<Storage>;
-  /// What `map` returns.
+  /// The filter that `map` returns, which reads its bytes in place.
   using view_type = basic_static_filter<Key, Hasher, storage::view>;
 
   static constexpr detail::capabilities can{.insert = false};
 
-  /// Holds no key.
+  /// Constructs the filter of no keys.
   basic_static_filter() = default;
   explicit basic_static_filter(const allocator_type& allocator)
       : base(core_type(allocator), seed{}) {}
 
-  /// Reads `keys` once: keys or digests, in any order and with any repeats. One set, rate and seed
-  /// give one filter, byte for byte. Throws `std::invalid_argument` for a rate that is none, or
-  /// that 64-bit digests cannot give so many keys.
+  /// Builds the filter of `keys`, which it reads once: keys or digests, in any order and with any
+  /// repeats. The same set, rate and seed always give the same bytes.
+  ///
+  /// Throws `std::invalid_argument` unless `error_rate` is between 0 and 1, and within reach of
+  /// 64-bit digests for that many keys. Throws `std::length_error` past 10^11 distinct keys.
   template <std::ranges::input_range Keys = std::initializer_list<Key>>
   requires writable_storage<Storage> &&
       detail::key_argument<std::ranges::range_value_t<Keys>, Key, Hasher, digest>
@@ -47,16 +51,17 @@ class basic_static_filter : public keyed_filter<Key, Hasher, detail::static_core
                           const allocator_type& allocator = allocator_type())
       : basic_static_filter(solve(keys, error_rate, salt), salt, allocator) {}
 
-  /// For containers that hand their allocator on.
+  /// Supports uses-allocator construction, as in `std::pmr` containers.
   template <std::ranges::input_range Keys, std::convertible_to<allocator_type> Allocator>
   basic_static_filter(Keys&& keys, double error_rate, const Allocator& allocator)
       : basic_static_filter(keys, error_rate, seed{}, allocator) {}
 
+  /// Copies the result of a `ribbon_builder`, whose digests were hashed with `salt`.
   basic_static_filter(const solution& solved, seed salt,
                       const allocator_type& allocator = allocator_type())
       : base(core_type(solved.settings, solved.bytes, allocator), salt) {}
 
-  /// Copies a view.
+  /// Copies a filter with another storage, such as a view.
   template <storage_policy S>
   explicit basic_static_filter(const basic_static_filter<Key, Hasher, S>& other) requires
       writable_storage<Storage>
@@ -76,19 +81,22 @@ class basic_static_filter : public keyed_filter<Key, Hasher, detail::static_core
     a.swap(b);
   }
 
+  // The compiler quotes the deleted function's line in its error, so the advice is on that line.
   // clang-format off
   template <class K = Key>
   void insert(const K&) = delete;  // A static_filter never changes: build another from all of the keys.
   // clang-format on
 
-  /// Both are the number of distinct digests that it was built from.
+  /// Returns the exact number of distinct digests that the filter was built from.
   [[nodiscard]] std::uint64_t size() const noexcept { return core().settings().distinct_keys; }
+  /// Returns `size()`: a static filter is always full.
   [[nodiscard]] std::uint64_t capacity() const noexcept { return size(); }
 
-  /// The rate that was asked for. `estimated_error_rate` is the true one, which is no higher.
+  /// Returns the requested false-positive rate. `estimated_error_rate` returns the exact rate,
+  /// which is no higher.
   [[nodiscard]] double error_rate() const noexcept { return core().settings().error_rate; }
 
-  /// Equal filters have the same seed and slots, and so give the same answers.
+  /// Compares the seeds and the slots, so equal filters give the same answers.
   template <storage_policy S>
   [[nodiscard]] bool operator==(const basic_static_filter<Key, Hasher, S>& other) const {
     return this->hash_seed() == other.hash_seed() &&
@@ -96,8 +104,9 @@ class basic_static_filter : public keyed_filter<Key, Hasher, detail::static_core
            std::ranges::equal(core().bytes(), other.core().bytes());
   }
 
-  // The stored form: a descriptor, and one section unless it is empty.
+  // The stored form: a descriptor, and one section of words unless the filter is empty.
 
+  /// Returns everything about the filter except its words.
   [[nodiscard]] descriptor describe() const {
     descriptor result = base::describe_type("static");
     result.hash_seed = this->hash_seed();
@@ -105,18 +114,23 @@ class basic_static_filter : public keyed_filter<Key, Hasher, detail::static_core
     return result;
   }
 
+  /// Returns the words of the one section, or no span if the filter is empty.
   [[nodiscard]] std::vector<std::span<const word>> slice_words() const {
     if (size() == 0) return {};
     return {core().words()};
   }
 
-  /// See `basic_filter::restore`.
-  template <std::invocable<std::size_t> Cells>
+  /// Rebuilds a filter from a validated descriptor. `storage_of(0)` returns the storage that holds
+  /// the section's words. Throws `format_error` unless `stored` describes a filter of this type,
+  /// and the words fit it.
+  template <std::invocable<std::size_t> StorageOf>
   [[nodiscard]] static basic_static_filter restore(
-      const descriptor& stored, Cells cells, const allocator_type& allocator = allocator_type()) {
+      const descriptor& stored, StorageOf storage_of,
+      const allocator_type& allocator = allocator_type()) {
     check_opens_as(stored, base::describe_type("static"));
     const auto settings = detail::static_settings::of(stored);
-    Storage words = settings.size_bytes == 0 ? detail::make_storage<Storage>(allocator) : cells(0);
+    Storage words =
+        settings.size_bytes == 0 ? detail::make_storage<Storage>(allocator) : storage_of(0);
     return {core_type(settings, std::move(words)), stored.hash_seed};
   }
 
@@ -124,15 +138,16 @@ class basic_static_filter : public keyed_filter<Key, Hasher, detail::static_core
   template <class, class, storage_policy>
   friend class basic_static_filter;
 
-  basic_static_filter(core_type cells, seed salt) : base(std::move(cells), salt) {}
+  basic_static_filter(core_type restored, seed salt) : base(std::move(restored), salt) {}
 
+  /// Hashes `keys`, and solves the ribbon of their digests.
   template <std::ranges::input_range Keys>
   static solution solve(Keys& keys, double error_rate, seed salt) {
-    std::size_t expected = 0;
+    std::size_t expected_keys = 0;
     if constexpr (std::ranges::sized_range<Keys>) {
-      expected = static_cast<std::size_t>(std::ranges::size(keys));
+      expected_keys = static_cast<std::size_t>(std::ranges::size(keys));
     }
-    detail::ribbon_builder builder(error_rate, expected);
+    detail::ribbon_builder builder(error_rate, expected_keys);
     detail::key_hashing<Key, Hasher, digest>(salt).for_each_chunk(
         keys, [&](std::span<const digest> digests) { builder.add(digests); });
     return std::move(builder).finish();

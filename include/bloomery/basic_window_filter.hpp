@@ -1,4 +1,4 @@
-// A filter of fixed size for endless streams: it remembers the latest keys and forgets old ones.
+// basic_window_filter: the class behind window_filter, with its storage as a template parameter.
 #pragma once
 
 #include <cstdint>
@@ -8,9 +8,15 @@
 
 namespace bloomery {
 
-/// Always finds the keys of the last `capacity` inserts, has forgotten a key `horizon` inserts
-/// after its last one, and holds the rate asked for at every moment. Every insert counts, and
-/// renews its key.
+/// A sliding-window Bloom filter of fixed size, for endless streams. It has several Bloom filters
+/// of one size, called generations. Inserts go to the newest, and when that is full the filter
+/// rotates: it clears the oldest generation and makes it the newest.
+///
+/// The filter always finds the keys of the last `capacity()` inserts, has forgotten a key
+/// `horizon()` inserts after the key's last insert, and is under the requested false-positive rate
+/// at every moment. A repeated insert counts as an insert, and renews its key.
+///
+/// The constructors are in `detail::chained_filter`.
 template <class Key, layout_policy Layout, class Hasher = default_hasher,
           storage_policy Storage = storage::owned<>>
 class basic_window_filter
@@ -21,7 +27,7 @@ class basic_window_filter
 
  public:
   using base::base;
-  /// What `map` returns.
+  /// The read-only filter that `map` returns.
   using view_type = basic_window_filter<Key, Layout, Hasher, storage::view>;
 
   static constexpr detail::capabilities can{.forget = true};
@@ -30,14 +36,16 @@ class basic_window_filter
     return this->core().window().generations;
   }
 
-  /// `capacity` and one generation more: a quarter more with the default options.
+  /// Returns the number of inserts after which a key is forgotten. That is `capacity()` plus one
+  /// generation: a quarter more with the default options.
   [[nodiscard]] std::uint64_t horizon() const noexcept {
-    return detail::generation_inserts(this->capacity(), this->core().window()) * generations();
+    return detail::inserts_per_generation(this->capacity(), this->core().window()) * generations();
   }
 
-  /// Forgets the oldest generation now, to age keys by time. A key survives `generations() - 1`
-  /// advances and is gone after the next. A generation that fills up advances by itself, and that
-  /// counts as one of them.
+  /// Rotates now, which forgets the oldest generation. Call it on a timer to age keys by time.
+  ///
+  /// A key survives `generations() - 1` rotations and is gone after the next. The rotations that
+  /// full generations cause count too.
   void advance() noexcept requires not_read_only<chain_type> { this->core().advance(); }
 };
 

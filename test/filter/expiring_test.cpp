@@ -1,4 +1,4 @@
-// What an expiring filter remembers, for how long, and in how much memory.
+// Tests the time to live of keys in an expiring filter, its memory, and clocks that jump.
 #include <boost/test/unit_test.hpp>
 
 #include "bloomery/any_filter.hpp"
@@ -10,8 +10,9 @@ namespace bloomery::test {
 namespace {
 
 using namespace std::chrono_literals;
-using timed = expiring_filter<key, manual_clock>;
+using timed_filter = expiring_filter<key, manual_clock>;
 
+/// Lets a test set the time through `now`, and resets the clock afterwards.
 struct with_clock {
   ~with_clock() { now = manual_clock::start; }
   manual_clock::time_point& now = manual_clock::time;
@@ -23,7 +24,7 @@ BOOST_FIXTURE_TEST_SUITE(expiring, with_clock)
 
 BOOST_AUTO_TEST_CASE(a_key_lasts_its_lifetime_and_at_most_a_quarter_more_whatever_the_traffic) {
   constexpr std::size_t lifetime = 40;  // In steps, of which a period has ten.
-  timed filter(10, 1e-7, lifetime * 1min);
+  timed_filter filter(10, 1e-7, lifetime * 1min);
   const auto keys_of = [](std::size_t step) {
     return random_keys(step % 67 == 9 ? 20'000 : step % 5, step * 20'000);
   };
@@ -38,7 +39,7 @@ BOOST_AUTO_TEST_CASE(a_key_lasts_its_lifetime_and_at_most_a_quarter_more_whateve
 }
 
 BOOST_AUTO_TEST_CASE(inserting_again_renews_a_key_singly_and_in_a_batch) {
-  timed filter(100, 1e-6, 1h);
+  timed_filter filter(100, 1e-6, 1h);
   filter.insert_many({1, 2, 3});
   std::array<bool, 3> was_new{};
   for (key round = 0; round < 10; ++round) {
@@ -52,14 +53,14 @@ BOOST_AUTO_TEST_CASE(inserting_again_renews_a_key_singly_and_in_a_batch) {
 }
 
 BOOST_AUTO_TEST_CASE(memory_follows_the_traffic_and_the_rate_holds) {
-  timed filter(100, 0.01, 4h);
-  const std::uint64_t least = filter.size_bytes();
+  timed_filter filter(100, 0.01, 4h);
+  const std::uint64_t initial_bytes = filter.size_bytes();
   key next = 0;
-  const auto run = [&](std::size_t keys_an_hour) {
+  const auto run = [&](std::size_t keys_per_hour) {
     for (int hour = 0; hour < 8; ++hour) {
       now += 1h;
-      filter.insert_many(random_keys(keys_an_hour, next));
-      next += keys_an_hour;
+      filter.insert_many(random_keys(keys_per_hour, next));
+      next += keys_per_hour;
       BOOST_CHECK_LE(false_positives(filter, 50'000), most_false_positives(50'000, 0.01));
     }
   };
@@ -67,7 +68,7 @@ BOOST_AUTO_TEST_CASE(memory_follows_the_traffic_and_the_rate_holds) {
   BOOST_CHECK_EQUAL(filter.slice_count(), 5U);
   BOOST_CHECK_LE(filter.size_bytes() * 8, 26U * 4 * 30'000);
   run(50);
-  BOOST_CHECK_EQUAL(filter.size_bytes(), 5 * least);
+  BOOST_CHECK_EQUAL(filter.size_bytes(), 5 * initial_bytes);
   now += 5h;
   BOOST_CHECK_EQUAL(filter.estimated_size() + filter.estimated_error_rate(), 0);
   filter.shrink_to_fit();
@@ -76,15 +77,15 @@ BOOST_AUTO_TEST_CASE(memory_follows_the_traffic_and_the_rate_holds) {
   BOOST_CHECK(filter.may_contain(1));
 }
 
-BOOST_AUTO_TEST_CASE(time_passes_while_it_is_saved) {
-  timed filter(100, 1e-6, 1h, seed{5});
+BOOST_AUTO_TEST_CASE(keys_age_while_the_filter_is_saved) {
+  timed_filter filter(100, 1e-6, 1h, seed{5});
   filter.insert(1);
   now += 30min;
   filter.insert(2);
   const std::string stored = saved(filter);
-  const auto view = map<timed>(bytes_of(stored));
+  const auto view = map<timed_filter>(bytes_of(stored));
   now += 45min;
-  const auto loaded = load<timed>(bytes_of(stored));
+  const auto loaded = load<timed_filter>(bytes_of(stored));
   BOOST_CHECK(loaded.lifetime() == 1h);
   BOOST_CHECK(!loaded.may_contain(1));
   BOOST_CHECK(loaded.may_contain(2));
@@ -93,9 +94,9 @@ BOOST_AUTO_TEST_CASE(time_passes_while_it_is_saved) {
 }
 
 BOOST_AUTO_TEST_CASE(a_clock_that_jumps_back_loses_no_key) {
-  timed filter(100, 1e-6, 1h);
+  timed_filter filter(100, 1e-6, 1h);
   filter.insert(1);
-  for (const auto jump : {5h, 24h * 90'000}) {  // The second is to before the epoch.
+  for (const auto jump : {5h, 24h * 90'000}) {  // The second jump goes before the epoch.
     now = manual_clock::start - jump;
     filter.insert(static_cast<key>(jump.count()));
     BOOST_CHECK(filter.may_contain(1));
@@ -104,57 +105,57 @@ BOOST_AUTO_TEST_CASE(a_clock_that_jumps_back_loses_no_key) {
   BOOST_CHECK(filter.may_contain_many({1, 5, 24 * 90'000}).all());
 }
 
-BOOST_AUTO_TEST_CASE(after_a_clock_that_was_ahead_every_key_goes_in_time_and_none_early) {
+BOOST_AUTO_TEST_CASE(after_a_clock_that_was_ahead_every_key_expires_in_time_and_none_early) {
   for (const auto minute : {0min, 7min, 14min}) {
     for (const bool reloaded : {false, true}) {
-      const auto right = manual_clock::start + minute;
-      timed filter(100, 1e-6, 1h);
-      now = right - 59min;
+      const auto true_time = manual_clock::start + minute;
+      timed_filter filter(100, 1e-6, 1h);
+      now = true_time - 59min;
       filter.insert(0);
-      now = right;
+      now = true_time;
       filter.insert(1);
-      now = right + 24h * 365;
+      now = true_time + 24h * 365;
       filter.insert(2);
-      now = right;
+      now = true_time;
       filter.insert_many({3});
-      if (reloaded) filter = load<timed>(saved_bytes(filter));
+      if (reloaded) filter = load<timed_filter>(saved_bytes(filter));
       BOOST_CHECK(filter.may_contain_many({0, 1, 2, 3}).all());
-      now = right + 1h;
+      now = true_time + 1h;
       BOOST_CHECK(filter.may_contain_many({1, 2, 3}).all());
-      now = right + 75min;
+      now = true_time + 75min;
       BOOST_CHECK(filter.may_contain_many({0, 1, 2, 3}).none());
       BOOST_CHECK(filter.insert(2));
     }
   }
 }
 
-BOOST_AUTO_TEST_CASE(lookups_alone_see_keys_go_after_a_clock_that_was_ahead) {
-  timed filter(100, 1e-6, 1h);
+BOOST_AUTO_TEST_CASE(keys_expire_without_inserts_after_a_clock_that_was_ahead) {
+  timed_filter filter(100, 1e-6, 1h);
   now += 24h * 365;
   filter.insert(1);
-  for (const auto passed : {0min, 60min, 75min}) {
-    now = manual_clock::start + passed;
-    BOOST_CHECK_EQUAL(filter.may_contain(1), passed <= 1h);
+  for (const auto elapsed : {0min, 60min, 75min}) {
+    now = manual_clock::start + elapsed;
+    BOOST_CHECK_EQUAL(filter.may_contain(1), elapsed <= 1h);
   }
   BOOST_CHECK(filter.insert(1));
 }
 
-BOOST_AUTO_TEST_CASE(steady_traffic_loses_no_key_while_the_clock_is_wrong_for_a_time) {
-  constexpr key lifetime = 40;  // In minutes, with a key for each.
+BOOST_AUTO_TEST_CASE(constant_traffic_loses_no_key_while_the_clock_is_wrong_for_a_time) {
+  constexpr key lifetime = 40;  // In minutes. One key is inserted each minute.
   for (const auto error : {-525'600min, -333min, -47min, -25min, -3min}) {
     for (const key wrong_for : {1U, 17U, 100U}) {
       BOOST_TEST_INFO_SCOPE(error.count() << " minutes off for " << wrong_for);
-      timed filter(100, 1e-7, lifetime * 1min);
+      timed_filter filter(100, 1e-7, lifetime * 1min);
       std::size_t early = 0;
       std::size_t late = 0;
       for (key step = 0; step < 300; ++step) {
         const bool wrong = step >= 63 && step < 63 + wrong_for;
         now = manual_clock::start + step * 1min + (wrong ? error : 0min);
         filter.insert(step);
-        if (step % 50 == 20) filter = load<timed>(saved_bytes(filter));
+        if (step % 50 == 20) filter = load<timed_filter>(saved_bytes(filter));
         // A short leap forward cannot be told from time that passes.
-        const key sure = error > -1h && wrong_for > 1 ? 0 : lifetime;
-        if (step >= sure && !filter.may_contain(step - sure)) ++early;
+        const key guaranteed_age = error > -1h && wrong_for > 1 ? 0 : lifetime;
+        if (step >= guaranteed_age && !filter.may_contain(step - guaranteed_age)) ++early;
         if (step >= 3 * lifetime && filter.may_contain(step - 3 * lifetime)) ++late;
       }
       BOOST_CHECK_EQUAL(early, 0U);
@@ -164,8 +165,8 @@ BOOST_AUTO_TEST_CASE(steady_traffic_loses_no_key_while_the_clock_is_wrong_for_a_
   }
 }
 
-BOOST_AUTO_TEST_CASE(an_expired_key_is_new_again_after_a_silence) {
-  timed filter(100, 1e-6, 1h);
+BOOST_AUTO_TEST_CASE(an_expired_key_is_new_again_after_a_time_without_inserts) {
+  timed_filter filter(100, 1e-6, 1h);
   for (int round = 0; round < 20; ++round) {
     BOOST_CHECK(filter.insert(1));
     BOOST_CHECK_LE(filter.slice_count(), 2U);
@@ -175,16 +176,18 @@ BOOST_AUTO_TEST_CASE(an_expired_key_is_new_again_after_a_silence) {
 
 BOOST_AUTO_TEST_CASE(bad_lifetimes_and_times_are_refused) {
   for (const auto lifetime : {0h, -1h, 24h * 40'000}) {
-    check_throws<std::invalid_argument>([=] { return timed(10, 0.1, lifetime); }, {"lifetime"});
+    check_throws<std::invalid_argument>([=] { return timed_filter(10, 0.1, lifetime); },
+                                        {"lifetime"});
   }
   check_throws<std::invalid_argument>([] { return any_filter<key>("window", 9, 0.1, 1h); },
                                       {"lifetime"});
-  BOOST_CHECK(load<timed>(bytes_of(saved(any_filter<key>("expiring", 9, 0.1, 2s)))).lifetime() ==
-              2s);
-  descriptor made = filled<timed>(10).describe();
-  made.parameters.back() = std::byte{0x70};
+  BOOST_CHECK(
+      load<timed_filter>(bytes_of(saved(any_filter<key>("expiring", 9, 0.1, 2s)))).lifetime() ==
+      2s);
+  descriptor forged = filled<timed_filter>(10).describe();
+  forged.parameters.back() = std::byte{0x70};
   check_throws<format_error>(
-      [&] { return timed::restore(made, [](std::size_t) { return storage::owned<>(); }); },
+      [&] { return timed_filter::restore(forged, [](std::size_t) { return storage::owned<>(); }); },
       {"expiring"});
 }
 

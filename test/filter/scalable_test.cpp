@@ -1,4 +1,5 @@
-// Growth, its limits, and merging chains.
+// Tests the scalable filters: the false-positive rate as they grow, the limits of growth, and
+// merges.
 #include <boost/test/unit_test.hpp>
 
 #include "support/checks.hpp"
@@ -6,11 +7,12 @@
 
 namespace bloomery::test {
 
-using growing = std::tuple<scalable_filter<key>, scalable_filter<key, layout::classic>,
-                           scalable_counting_filter<key>, concurrent_scalable_filter<key>>;
+using scalable_filters = std::tuple<scalable_filter<key>, scalable_filter<key, layout::classic>,
+                                    scalable_counting_filter<key>, concurrent_scalable_filter<key>>;
 
 namespace {
 
+/// An access policy that counts how many words are read.
 struct counted_access : word_access::atomic {
   static inline std::uint64_t loads = 0;
   static word load(const word& source) {
@@ -19,34 +21,35 @@ struct counted_access : word_access::atomic {
   }
 };
 
-/// Inserts keys until the filter refuses, and returns those that it took.
+/// Inserts keys until the filter throws a `std::length_error` that mentions `reason`. Returns the
+/// keys that it accepted.
 template <class Filter>
 std::vector<key> fill_until_refused(Filter& filter, std::string_view reason) {
-  std::vector<key> taken;
+  std::vector<key> accepted;
   check_throws<std::length_error>(
       [&] {
-        while (taken.size() < 1'000'000) {
-          filter.insert(random_key(taken.size()));
-          taken.push_back(random_key(taken.size()));
+        while (accepted.size() < 1'000'000) {
+          filter.insert(random_key(accepted.size()));
+          accepted.push_back(random_key(accepted.size()));
         }
       },
       {reason});
-  return taken;
+  return accepted;
 }
 
 }  // namespace
 
 BOOST_AUTO_TEST_SUITE(scalable)
 
-BOOST_AUTO_TEST_CASE_TEMPLATE(the_whole_chain_stays_under_the_rate, Filter, growing) {
+BOOST_AUTO_TEST_CASE_TEMPLATE(the_whole_chain_stays_under_the_rate, Filter, scalable_filters) {
   Filter filter(100, 0.01);
-  std::size_t held = 0;
+  std::size_t inserted = 0;
   for (const std::size_t stage : {100U, 700U, 6300U, 51'100U, 409'500U, 1'000'000U}) {
-    filter.insert_many(random_keys(stage - held, held));
-    held = stage;
+    filter.insert_many(random_keys(stage - inserted, inserted));
+    inserted = stage;
     BOOST_CHECK_LE(false_positives(filter, 100'000), 1000U);
   }
-  BOOST_CHECK(holds_all(filter, random_keys(held)));
+  BOOST_CHECK(holds_all(filter, random_keys(inserted)));
   BOOST_CHECK_EQUAL(filter.slice_count(), 14U);
   BOOST_CHECK_EQUAL(filter.error_rate_bound(), 0.01);
 }
@@ -64,7 +67,7 @@ BOOST_AUTO_TEST_CASE(thousandfold_growth_takes_at_most_19_bits_a_key) {
   BOOST_CHECK_LE(filter.size_bytes() * 8, 19 * filter.capacity());
 }
 
-BOOST_AUTO_TEST_CASE_TEMPLATE(repeated_keys_do_not_make_it_grow, Filter, growing) {
+BOOST_AUTO_TEST_CASE_TEMPLATE(repeated_keys_cause_no_growth, Filter, scalable_filters) {
   Filter filter(100, 0.01);
   filter.insert_many(random_keys(650));
   const std::uint64_t capacity = filter.capacity();
@@ -72,14 +75,15 @@ BOOST_AUTO_TEST_CASE_TEMPLATE(repeated_keys_do_not_make_it_grow, Filter, growing
   BOOST_CHECK_EQUAL(filter.capacity(), capacity);
 }
 
-BOOST_AUTO_TEST_CASE_TEMPLATE(it_can_start_from_one_key, Filter, growing) {
+BOOST_AUTO_TEST_CASE_TEMPLATE(the_first_capacity_can_be_one_key, Filter, scalable_filters) {
   Filter filter(1, 0.01, {.growth_factor = 1.5});
   filter.insert_many(random_keys(50'000));
   BOOST_CHECK(holds_all(filter, random_keys(50'000)));
   BOOST_CHECK_LE(false_positives(filter, 100'000), 1000U);
 }
 
-BOOST_AUTO_TEST_CASE_TEMPLATE(growth_ends_with_an_error_and_every_key, Filter, growing) {
+BOOST_AUTO_TEST_CASE_TEMPLATE(a_filter_that_cannot_grow_throws_and_keeps_every_key, Filter,
+                              scalable_filters) {
   Filter capped(100, 0.01, {.max_bytes = 50'000});
   BOOST_CHECK(holds_all(capped, fill_until_refused(capped, "memory cap of 50000")));
   BOOST_CHECK_LE(capped.size_bytes(), 50'000U);
@@ -92,37 +96,38 @@ BOOST_AUTO_TEST_CASE_TEMPLATE(growth_ends_with_an_error_and_every_key, Filter, g
   BOOST_CHECK(holds_all(flat, fill_until_refused(flat, "out of reach")));
 }
 
-BOOST_AUTO_TEST_CASE(it_tells_how_far_it_can_grow_and_quotes_the_rate_asked_for) {
+BOOST_AUTO_TEST_CASE(max_capacity_is_exact_and_errors_quote_the_requested_rate) {
   scalable_filter<key> filter(100, 1e-12);
-  const std::uint64_t most = filter.max_capacity();
-  BOOST_CHECK_EQUAL(fill_until_refused(filter, "at an error rate of 1e-12").size(), most);
-  BOOST_CHECK_EQUAL(filter.max_capacity(), most);
+  const std::uint64_t max_capacity = filter.max_capacity();
+  BOOST_CHECK_EQUAL(fill_until_refused(filter, "at an error rate of 1e-12").size(), max_capacity);
+  BOOST_CHECK_EQUAL(filter.max_capacity(), max_capacity);
   BOOST_CHECK_GT(scalable_filter<key>(100, 0.01).max_capacity(), 10'000'000'000U);
-  // In reach for one slice, but not for the share that the first of several gets.
+  // 64-bit digests can give these rates to a single slice, but not the lower rates that the slices
+  // of a chain need.
   check_throws<std::invalid_argument>([] { return scalable_filter<key>(1000, 3e-16); }, {"3e-16"});
   check_throws<std::invalid_argument>([] { return window_filter<key>(1000, 1.2e-16); },
                                       {"1.2e-16"});
 }
 
-BOOST_AUTO_TEST_CASE(merging_shard_after_shard_reads_each_a_fixed_number_of_times) {
+BOOST_AUTO_TEST_CASE(merging_part_after_part_reads_each_part_a_fixed_number_of_times) {
   using counted = basic_scalable_filter<key, layout::blocked, cell::bit, default_hasher,
                                         storage::owned<>, counted_access>;
-  const auto reads_per_shard = [](std::size_t shards) {
-    counted sum;
+  const auto reads_per_part = [](std::size_t parts) {
+    counted total;
     const std::uint64_t before = counted_access::loads;
-    for (std::size_t at = 0; at < shards; ++at) {
-      scalable_filter<key> shard(100'000, 0.01);
-      shard.insert_many(random_keys(60'000, at * 60'000));
-      sum.merge(shard, max_error_rate{});
+    for (std::size_t i = 0; i < parts; ++i) {
+      scalable_filter<key> part(100'000, 0.01);
+      part.insert_many(random_keys(60'000, i * 60'000));
+      total.merge(part, max_error_rate{});
     }
     const std::uint64_t reads = counted_access::loads - before;
-    BOOST_CHECK(holds_all(scalable_filter<key>(sum), random_keys(shards * 60'000)));
-    return static_cast<double>(reads) / static_cast<double>(shards - 1);
+    BOOST_CHECK(holds_all(scalable_filter<key>(total), random_keys(parts * 60'000)));
+    return static_cast<double>(reads) / static_cast<double>(parts - 1);
   };
-  BOOST_CHECK_LE(reads_per_shard(32), 1.1 * reads_per_shard(8));
+  BOOST_CHECK_LE(reads_per_part(32), 1.1 * reads_per_part(8));
 }
 
-BOOST_AUTO_TEST_CASE(the_chain_has_a_longest_length) {
+BOOST_AUTO_TEST_CASE(growth_stops_at_max_slices) {
   concurrent_scalable_filter<key, layout::classic> filter(
       1, 0.01, {.growth_factor = 1, .tightening_ratio = 0.999});
   BOOST_CHECK(holds_all(filter, fill_until_refused(filter, "1024 slices")));
@@ -138,7 +143,7 @@ BOOST_AUTO_TEST_CASE(bad_options_are_named) {
 }
 
 BOOST_AUTO_TEST_CASE_TEMPLATE(a_merge_keeps_every_key_within_the_sum_of_the_rates, Filter,
-                              growing) {
+                              scalable_filters) {
   Filter a(1000, 0.01);
   Filter b(1000, 0.01);
   a.insert_many(random_keys(100'000));
@@ -151,64 +156,66 @@ BOOST_AUTO_TEST_CASE_TEMPLATE(a_merge_keeps_every_key_within_the_sum_of_the_rate
   BOOST_CHECK_LE(static_cast<double>(false_positives(a, 100'000)), a.error_rate_bound() * 100'000);
 }
 
-BOOST_AUTO_TEST_CASE_TEMPLATE(a_merge_that_would_double_the_rate_is_refused, Filter, growing) {
+BOOST_AUTO_TEST_CASE_TEMPLATE(a_merge_that_would_double_the_rate_is_refused, Filter,
+                              scalable_filters) {
   constexpr std::size_t parts = 32;
-  constexpr std::size_t share = 5000;
+  constexpr std::size_t keys_per_part = 5000;
   const auto part = [](std::size_t index, std::size_t capacity) {
-    Filter made(capacity, 0.01);
-    made.insert_many(random_keys(share, index * share));
-    return made;
+    Filter filter(capacity, 0.01);
+    filter.insert_many(random_keys(keys_per_part, index * keys_per_part));
+    return filter;
   };
-  Filter sum;
+  Filter total;
   Filter before;
   std::size_t next = 0;
   const auto merge_all = [&] {
     for (; next < parts; ++next) {
-      before = sum;
-      sum.merge(part(next, share));
+      before = total;
+      total.merge(part(next, keys_per_part));
     }
   };
   check_throws<std::length_error>(merge_all, {"0.02", "total capacity", "max_error_rate"});
-  BOOST_CHECK(sum == before);
-  // The kept slices have half of the limit, and the other half is for the filter's own growth.
-  BOOST_CHECK_CLOSE(sum.estimated_error_rate(), 0.0105, 7.0);
-  before.insert_many(random_keys(150'000, parts * share));
+  BOOST_CHECK(total == before);
+  // The imported slices may use half of the limit. The other half is the filter's error budget.
+  BOOST_CHECK_CLOSE(total.estimated_error_rate(), 0.0105, 7.0);
+  before.insert_many(random_keys(150'000, parts * keys_per_part));
   BOOST_CHECK_LE(false_positives(before, 50'000), most_false_positives(50'000, 0.02));
 
-  check_throws<std::length_error>([&] { Filter().merge(sum, max_error_rate{0.015}); }, {"0.015"});
-  check_throws<std::invalid_argument>([&] { sum.merge(sum, max_error_rate{2}); }, {"not 2"});
-  Filter(share, 0.02).merge(sum);  // The looser of the two rates counts.
-  for (; next < parts; ++next) sum.merge(part(next, share), max_error_rate{0.05});
-  BOOST_CHECK(holds_all(sum, random_keys(parts * share)));
+  check_throws<std::length_error>([&] { Filter().merge(total, max_error_rate{0.015}); }, {"0.015"});
+  check_throws<std::invalid_argument>([&] { total.merge(total, max_error_rate{2}); }, {"not 2"});
+  Filter(keys_per_part, 0.02).merge(total);  // The limit follows the higher of the two rates.
+  for (; next < parts; ++next) total.merge(part(next, keys_per_part), max_error_rate{0.05});
+  BOOST_CHECK(holds_all(total, random_keys(parts * keys_per_part)));
 
-  Filter cured;
-  for (next = 0; next < parts; ++next) cured.merge(part(next, parts * share));
-  BOOST_CHECK_LE(cured.estimated_error_rate(), 0.002);
+  Filter sized_for_all;
+  for (next = 0; next < parts; ++next) sized_for_all.merge(part(next, parts * keys_per_part));
+  BOOST_CHECK_LE(sized_for_all.estimated_error_rate(), 0.002);
 }
 
-BOOST_AUTO_TEST_CASE(the_slices_that_a_merge_kept_only_drain) {
-  // Parts this full cannot be joined, and err far less than the 40 of them could.
+BOOST_AUTO_TEST_CASE(slices_that_a_merge_imported_take_no_new_keys) {
+  // The 40 parts are too full to be joined, but their real rates are far below their error budgets.
   constexpr std::size_t merged = 40 * 600;
-  scalable_counting_filter<key> sum;
+  scalable_counting_filter<key> total;
   for (std::size_t first = 0; first < merged; first += 600) {
     scalable_counting_filter<key> part(1000, 0.01);
     part.insert_many(random_keys(600, first));
-    sum.merge(part);
+    total.merge(part);
   }
-  BOOST_CHECK_GT(sum.error_rate_bound(), 0.04);
+  BOOST_CHECK_GT(total.error_rate_bound(), 0.04);
   const std::vector<key> later = random_keys(30'000, merged);
-  sum.insert_many(later);
-  BOOST_CHECK_LE(sum.estimated_error_rate(), 0.02);
-  sum.erase_many(random_keys(merged));
-  BOOST_CHECK(holds_all(sum, later));
-  BOOST_CHECK_LE(false_positives(sum, 50'000), most_false_positives(50'000, 0.01));
-  sum.erase_many(later);
-  sum.retry_pending_erases();
-  BOOST_CHECK_EQUAL(sum.slice_count(), 1U);
-  BOOST_CHECK_EQUAL(sum.error_rate_bound(), 0.01);
+  total.insert_many(later);
+  BOOST_CHECK_LE(total.estimated_error_rate(), 0.02);
+  total.erase_many(random_keys(merged));
+  BOOST_CHECK(holds_all(total, later));
+  BOOST_CHECK_LE(false_positives(total, 50'000), most_false_positives(50'000, 0.01));
+  total.erase_many(later);
+  total.retry_pending_erases();
+  BOOST_CHECK_EQUAL(total.slice_count(), 1U);
+  BOOST_CHECK_EQUAL(total.error_rate_bound(), 0.01);
 }
 
-BOOST_AUTO_TEST_CASE_TEMPLATE(slices_with_room_are_joined, Filter, growing) {
+BOOST_AUTO_TEST_CASE_TEMPLATE(a_merge_joins_slices_whose_union_fits_the_error_budget, Filter,
+                              scalable_filters) {
   Filter a(1000, 0.01);
   Filter b(1000, 0.01);
   a.insert_many(random_keys(400));

@@ -1,4 +1,4 @@
-// What a window remembers, and when it forgets.
+// Tests which keys a window filter remembers, and when its rotation forgets them.
 #include <boost/test/unit_test.hpp>
 
 #include "support/checks.hpp"
@@ -8,22 +8,23 @@ namespace bloomery::test {
 
 BOOST_AUTO_TEST_SUITE(window)
 
-BOOST_AUTO_TEST_CASE(it_holds_the_last_inserts_and_the_rate_at_every_moment) {
+BOOST_AUTO_TEST_CASE(a_window_keeps_the_last_inserts_and_the_rate_at_every_moment) {
   constexpr std::size_t capacity = 9999;
   for (const std::uint32_t generations : {2U, 5U, 9U}) {
     window_filter<key> filter(capacity, 0.01, {.generations = generations});
     BOOST_CHECK_LE(filter.horizon(), (capacity + generations) * generations / (generations - 1));
     const std::uint64_t size = filter.size_bytes();
-    const std::size_t step = filter.horizon() / generations;
+    const std::size_t generation_inserts = filter.horizon() / generations;
     filter.insert_many(random_keys(2 * filter.horizon()));
-    // The fullest moment is just before a turn, and the emptiest just after.
-    for (std::size_t done = 2 * filter.horizon(); done < 4 * filter.horizon(); done += step) {
+    // The filter is fullest just before a rotation, and emptiest just after.
+    for (std::size_t inserted = 2 * filter.horizon(); inserted < 4 * filter.horizon();
+         inserted += generation_inserts) {
       BOOST_CHECK_LE(false_positives(filter, 50'000), most_false_positives(50'000, 0.0105));
-      filter.insert(random_key(done));
-      BOOST_CHECK(holds_all(filter, random_keys(capacity, done + 1 - capacity)));
-      const std::vector<key> old = random_keys(2000, done + 1 - filter.horizon() - 2000);
+      filter.insert(random_key(inserted));
+      BOOST_CHECK(holds_all(filter, random_keys(capacity, inserted + 1 - capacity)));
+      const std::vector<key> old = random_keys(2000, inserted + 1 - filter.horizon() - 2000);
       BOOST_CHECK_LE(filter.may_contain_many(old).count(), most_false_positives(2000, 0.01));
-      filter.insert_many(random_keys(step - 1, done + 1));
+      filter.insert_many(random_keys(generation_inserts - 1, inserted + 1));
     }
     BOOST_CHECK_EQUAL(filter.size_bytes(), size);
   }

@@ -1,3 +1,5 @@
+// The periods of an expiring filter's slices: their stored form, how they follow a clock that
+// jumps, and the size of each generation. expiry.hpp defines the terms.
 #include "bloomery/detail/chain/expiry.hpp"
 
 #include <algorithm>
@@ -12,11 +14,13 @@ namespace {
 using std::chrono::milliseconds;
 using std::chrono::nanoseconds;
 
-constexpr unsigned periods_in_lifetime = expiry::generations - 1;
-constexpr double generation_share = 1.0 / expiry::generations;
+constexpr unsigned periods_per_lifetime = expiry::live_periods - 1;
+/// The live generations split the filter's false-positive rate equally.
+constexpr double generation_rate_share = 1.0 / expiry::live_periods;
 
-/// A generation seldom needs a second slice, so its first gets more of the rate than a scalable
-/// filter's does.
+/// Describes one generation of `chain` as a scalable filter without slices. A generation seldom
+/// needs a second slice, so its tightening ratio is below the default of 0.9, which gives the first
+/// slice more of the error budget.
 descriptor empty_generation(const descriptor& chain) {
   return {.cell_bits = chain.cell_bits,
           .capacity = chain.capacity,
@@ -33,25 +37,38 @@ void check_lifetime(milliseconds lifetime) {
   }
 }
 
+// The parameters are the lifetime in milliseconds, the period of each slice, and after a setback
+// `setback_periods` and `period_before_setback`. Each takes 8 bytes.
+
 expiry expiry::of(const descriptor& stored) {
-  expiry found;
-  if (stored.parameters.empty() && stored.slices.empty()) return found;
+  expiry result;
+  if (stored.parameters.empty() && stored.slices.empty()) return result;
   field_reader fields(stored.parameters);
-  found.lifetime = milliseconds(fields.take<std::int64_t>());
-  check_stored_fields([&] { check_lifetime(found.lifetime); });
-  const std::uint64_t last = found.period_at(nanoseconds::max());
-  while (found.periods.size() < stored.slices.size()) {
-    found.periods.push_back(std::min(fields.take<std::uint64_t>(), last + 1));
+  result.lifetime = milliseconds(fields.take<std::int64_t>());
+  check_stored_fields([&] { check_lifetime(result.lifetime); });
+  const std::uint64_t max_period = result.period_at(nanoseconds::max());
+  while (result.periods.size() < stored.slices.size()) {
+    result.periods.push_back(std::min(fields.take<std::uint64_t>(), max_period + 1));
   }
   if (fields.rest().size() == 2 * sizeof(std::uint64_t)) {
-    found.setback = fields.take<std::uint64_t>();
-    found.reached = fields.take<std::uint64_t>();
+    result.setback_periods = fields.take<std::uint64_t>();
+    result.period_before_setback = fields.take<std::uint64_t>();
   }
-  if (!fields.rest().empty() || !std::is_sorted(found.periods.begin(), found.periods.end()) ||
-      found.newest() > last || found.reached > last || found.setback > found.reached) {
-    fail<format_error>("the parameters are not those of an expiring filter");
+  if (!fields.rest().empty() || !std::is_sorted(result.periods.begin(), result.periods.end()) ||
+      result.newest_period() > max_period || result.period_before_setback > max_period ||
+      result.setback_periods > result.period_before_setback) {
+    fail<format_error>("the parameters are not valid for an expiring filter");
   }
-  return found;
+  return result;
+}
+
+void expiry::describe(descriptor& result) const {
+  result.parameters.clear();
+  append_field(result.parameters, std::int64_t{lifetime.count()});
+  for (const std::uint64_t period : periods) append_field(result.parameters, period);
+  if (setback_periods == 0) return;
+  append_field(result.parameters, setback_periods);
+  append_field(result.parameters, period_before_setback);
 }
 
 std::optional<milliseconds> lifetime_of(const descriptor& stored) {
@@ -59,64 +76,61 @@ std::optional<milliseconds> lifetime_of(const descriptor& stored) {
   return expiry::of(stored).lifetime;
 }
 
-void expiry::describe(descriptor& result) const {
-  result.parameters.clear();
-  append_field(result.parameters, std::int64_t{lifetime.count()});
-  for (const std::uint64_t each : periods) append_field(result.parameters, each);
-  if (setback == 0) return;
-  append_field(result.parameters, setback);
-  append_field(result.parameters, reached);
-}
-
 std::uint64_t expiry::period_at(nanoseconds since_epoch) const noexcept {
-  const auto passed =
-      std::max(since_epoch, nanoseconds(0)) / (nanoseconds(lifetime) / periods_in_lifetime);
-  return static_cast<std::uint64_t>(passed) + generations;
+  const auto whole_periods =
+      std::max(since_epoch, nanoseconds(0)) / (nanoseconds(lifetime) / periods_per_lifetime);
+  return static_cast<std::uint64_t>(whole_periods) + live_periods;
 }
 
-bool expiry::has_leapt_forward(std::uint64_t now) const noexcept {
-  return setback != 0 && now >= newest() + std::max<std::uint64_t>(setback - 1, 2);
+std::uint64_t expiry::observe_setback(std::uint64_t period) const noexcept {
+  const std::uint64_t old_value = setback_seen_in;
+  const std::uint64_t earliest = old_value == 0 ? period : std::min(old_value, period);
+  const std::uint64_t new_value = is_set_back(period) ? earliest : 0;
+  // No compare-and-swap is needed, since threads that race here have read nearly the same time.
+  if (new_value != old_value) setback_seen_in.store(new_value);
+  return new_value == 0 ? period : new_value;
 }
 
-std::uint64_t expiry::follow_clock(std::uint64_t now) noexcept {
-  const std::uint64_t last = newest();
-  if (is_set_back(now)) {
+bool expiry::has_leapt_forward(std::uint64_t period) const noexcept {
+  // A leap undoes the setback, to within the rounding of one period. A step of a single period is
+  // just time passing.
+  return setback_periods != 0 &&
+         period >= newest_period() + std::max<std::uint64_t>(setback_periods - 1, 2);
+}
+
+std::uint64_t expiry::follow_clock(std::uint64_t period) noexcept {
+  const std::uint64_t newest = newest_period();
+  if (is_set_back(period)) {
     std::uint64_t previous = 0;
-    for (std::uint64_t& each : periods) {
-      // Those that counted keep their ages, less one for where in a period the clock was set.
-      const bool counted = each + periods_in_lifetime >= last;
-      if (each > now) each = counted ? std::min(now, now + 1 - (last - each)) : now;
-      each = std::max(each, previous);
-      previous = each;
+    for (std::uint64_t& written : periods) {
+      // Only slices from the clock's future move. A live one keeps its age, less one period for
+      // rounding. An expired one starts anew, since a clock that was ahead may have expired it.
+      const bool was_live = written + periods_per_lifetime >= newest;
+      if (written > period) {
+        written = was_live ? std::min(period, period + 1 - (newest - written)) : period;
+      }
+      written = std::max(written, previous);  // Keeps the periods sorted.
+      previous = written;
     }
-    reached = std::max(reached, last);
-    setback = std::min(setback + (last - now), reached);
-  } else if (const bool leapt = has_leapt_forward(now); leapt || now >= reached) {
+    period_before_setback = std::max(period_before_setback, newest);
+    setback_periods = std::min(setback_periods + (newest - period), period_before_setback);
+  } else if (const bool leapt = has_leapt_forward(period);
+             leapt || period >= period_before_setback) {
     if (leapt) {
-      for (std::uint64_t& each : periods) each = std::min(each + leap(), now);
+      for (std::uint64_t& written : periods) written = std::min(written + leap_periods(), period);
     }
-    setback = 0;
-    reached = 0;
+    setback_periods = 0;
+    period_before_setback = 0;
   }
-  return std::max(now, newest());
-}
-
-std::size_t expiry::dead_in(std::uint64_t period) const noexcept {
-  const std::uint64_t span = periods_in_lifetime + (has_leapt_forward(period) ? leap() : 0);
-  return older_than(period - std::min(period, span));
-}
-
-std::uint64_t expiry::note_setback(std::uint64_t now) const noexcept {
-  const std::uint64_t seen = sighting;
-  const std::uint64_t earliest = seen == 0 ? now : std::min(seen, now);
-  const std::uint64_t wanted = is_set_back(now) ? earliest : 0;
-  if (wanted != seen) sighting.store(wanted);  // Threads that race here store much the same.
-  return wanted == 0 ? now : wanted;
+  return std::max(period, newest_period());
 }
 
 milliseconds expiry::end_of(std::uint64_t period) const noexcept {
-  return milliseconds(divide_up((period + leap()) * static_cast<std::uint64_t>(lifetime.count()),
-                                periods_in_lifetime));
+  // A generation expires `live_periods` after its period starts, which cancels the offset that
+  // `period_at` adds.
+  return milliseconds(
+      divide_up((period + leap_periods()) * static_cast<std::uint64_t>(lifetime.count()),
+                periods_per_lifetime));
 }
 
 std::size_t expiry::older_than(std::uint64_t period) const noexcept {
@@ -124,23 +138,31 @@ std::size_t expiry::older_than(std::uint64_t period) const noexcept {
                                   periods.begin());
 }
 
+std::size_t expiry::dead_in(std::uint64_t period) const noexcept {
+  // A lookup cannot move the periods after a leap, so it allows for the leap here.
+  const std::uint64_t max_age =
+      periods_per_lifetime + (has_leapt_forward(period) ? leap_periods() : 0);
+  return older_than(period - std::min(period, max_age));
+}
+
 slice_descriptor next_expiring_slice(const descriptor& chain, std::uint64_t period, planner plan) {
-  const expiry times = expiry::of(chain);
+  const std::vector<std::uint64_t> periods = expiry::of(chain).periods;
   descriptor generation = empty_generation(chain);
-  std::uint64_t keys_before = 0;
-  for (std::size_t at = 0; at < chain.slices.size(); ++at) {
-    if (times.periods[at] == period) generation.slices.push_back(chain.slices[at]);
-    if (times.periods[at] + 1 == period) keys_before += chain.slices[at].load;
+  std::uint64_t previous_keys = 0;
+  for (std::size_t i = 0; i < chain.slices.size(); ++i) {
+    if (periods[i] == period) generation.slices.push_back(chain.slices[i]);
+    if (periods[i] + 1 == period) previous_keys += chain.slices[i].load;
   }
-  // An eighth to spare keeps steady traffic in one slice.
-  generation.capacity = std::max(chain.capacity, keys_before + keys_before / 8);
+  // With an eighth of headroom, constant traffic needs only one slice in each generation.
+  generation.capacity = std::max(chain.capacity, previous_keys + previous_keys / 8);
+  // An expiring filter has no memory cap, but `max_slices` applies to all generations together.
   check_chain_size(chain.slices.size() + 1, 0, generation.growth);
-  return next_slice(generation, plan, generation_share);
+  return next_slice(generation, plan, generation_rate_share);
 }
 
 std::uint64_t reach_of_generation(const descriptor& chain, planner plan) {
   descriptor generation = empty_generation(chain);
-  generation.slices = {next_slice(generation, plan, generation_share)};
+  generation.slices = {next_slice(generation, plan, generation_rate_share)};
   return reach_of_growth(generation, plan);
 }
 

@@ -1,3 +1,4 @@
+// Computes the capacity, error budget and geometry of each slice of a scalable or window filter.
 #include "bloomery/detail/chain/growth.hpp"
 
 #include <algorithm>
@@ -7,6 +8,7 @@
 
 #include "../../policy/sizing.hpp"
 #include "bloomery/error.hpp"
+#include "bloomery/error_rate_bound.hpp"
 
 namespace bloomery {
 namespace {
@@ -15,125 +17,138 @@ using detail::check_chain_size;
 using detail::fail;
 using detail::planner;
 
-/// What `plan` gives for one slice of a chain. If it throws, the error speaks of the capacity and
-/// the rate that the user gave, and not of that slice's share.
-template <std::invocable Plan>
-geometry as_share_of(std::uint64_t capacity, double error_rate, Plan plan) {
+/// Returns `plan_geometry()`, which sizes one slice. If that throws, the error is reworded to quote
+/// the `capacity` and `error_rate` that the user asked for, and not the slice's part of them.
+template <std::invocable PlanGeometry>
+geometry plan_quoting_request(std::uint64_t capacity, double error_rate,
+                              PlanGeometry plan_geometry) {
   try {
-    return plan();
+    return plan_geometry();
   } catch (const std::invalid_argument&) {
     fail<std::invalid_argument>("an error rate of ", error_rate,
                                 " is out of reach for a capacity of ", capacity,
-                                ": 64-bit digests do not allow the share of it that a slice gets");
+                                ": each slice needs a lower rate than 64-bit digests allow");
   } catch (const std::length_error&) {
     fail<std::length_error>("a capacity of ", capacity, " at an error rate of ", error_rate,
                             " is past the limit of 256 GiB for one slice");
   }
 }
 
-/// Throws what `plan` would, so that the error names the capacity and the rate that the user gave.
+/// Throws what `plan` would throw for one slice of the whole capacity and rate, so that a request
+/// that is impossible in any filter gets the usual message.
 void check_plannable(std::uint64_t capacity, double error_rate, unsigned cell_bits, planner plan) {
-  // No rate takes so few keys past the limit of one slice, and planning would double their time.
-  constexpr std::uint64_t surely_fit = 1U << 20;
-  if (capacity > surely_fit) static_cast<void>(plan(capacity, error_rate, cell_bits));
+  // Up to this capacity no rate passes the size limit of a slice, and calling `plan` here would
+  // double the time that a small filter takes to construct.
+  constexpr std::uint64_t max_capacity_that_always_fits = 1U << 20;
+  if (capacity > max_capacity_that_always_fits) {
+    static_cast<void>(plan(capacity, error_rate, cell_bits));
+  }
   check_target(capacity, error_rate);
   layout::check_within_reach(capacity, error_rate);
 }
 
-/// A chain counts only the keys that test absent, and those set more cells than the average key.
-/// So a slice is sized for the false positives that it turns away as well.
-geometry plan_slice(const slice_descriptor& slice, unsigned cell_bits, planner plan) {
-  const auto turned_away =
+/// Returns the geometry for a slice of a growing chain. Its load counts only the keys that tested
+/// absent, and those set more cells than the average key. So the slice is sized for its capacity
+/// plus the false positives that it is expected to skip while it fills.
+geometry plan_growing_slice(const slice_descriptor& slice, unsigned cell_bits, planner plan) {
+  const auto skipped_keys =
       static_cast<std::uint64_t>(static_cast<double>(slice.capacity) / 2 *
                                  std::min(1.0, slice.error_rate / (1 - slice.error_rate)));
-  return plan(std::max(slice.capacity, slice.capacity + turned_away), slice.error_rate, cell_bits);
+  // The maximum guards against overflow.
+  return plan(std::max(slice.capacity, slice.capacity + skipped_keys), slice.error_rate, cell_bits);
 }
 
-slice_descriptor first_slice(const descriptor& chain, planner plan, double share) {
+slice_descriptor first_slice(const descriptor& chain, planner plan, double rate_share) {
   slice_descriptor first{
       .capacity = chain.capacity,
-      .error_rate = chain.error_rate * (1 - chain.growth.tightening_ratio) * share};
+      .error_rate = chain.error_rate * (1 - chain.growth.tightening_ratio) * rate_share};
   check_plannable(chain.capacity, chain.error_rate, chain.cell_bits, plan);
-  first.shape = as_share_of(chain.capacity, chain.error_rate,
-                            [&] { return plan_slice(first, chain.cell_bits, plan); });
+  first.shape = plan_quoting_request(chain.capacity, chain.error_rate, [&] {
+    return plan_growing_slice(first, chain.cell_bits, plan);
+  });
   check_chain_size(1, size_bytes(first.shape, chain.cell_bits), chain.growth);
   return first;
 }
 
-std::uint64_t capacity_of(const descriptor& chain) {
+std::uint64_t total_slice_capacity(const descriptor& chain) {
   std::uint64_t total = 0;
-  for (const slice_descriptor& each : chain.slices) total += each.capacity;
+  for (const slice_descriptor& slice : chain.slices) total += slice.capacity;
   return total;
 }
 
 }  // namespace
 
-std::uint64_t detail::reach_of_growth(descriptor chain, planner plan) {
-  try {
-    for (;;) chain.slices.push_back(next_slice(chain, plan));
-  } catch (const std::length_error&) {
-    return capacity_of(chain);
-  }
-}
+slice_descriptor detail::next_slice(const descriptor& chain, planner plan, double rate_share) {
+  if (chain.slices.empty()) return first_slice(chain, plan, rate_share);
+  const std::uint64_t used_bytes = size_bytes(chain);
 
-slice_descriptor detail::next_slice(const descriptor& chain, planner plan, double share) {
-  if (chain.slices.empty()) return first_slice(chain, plan, share);
-  const std::uint64_t used = size_bytes(chain);
-
-  const slice_descriptor& last = chain.slices.back();
-  const double grown = std::ceil(static_cast<double>(last.capacity) * chain.growth.growth_factor);
-  slice_descriptor next{.capacity = static_cast<std::uint64_t>(grown),
-                        .error_rate = last.error_rate * chain.growth.tightening_ratio};
-  const auto cannot_grow = [&](const char* reason) {
-    fail<std::length_error>("the filter cannot grow past ", capacity_of(chain),
+  const slice_descriptor& newest = chain.slices.back();
+  const double grown_capacity =
+      std::ceil(static_cast<double>(newest.capacity) * chain.growth.growth_factor);
+  slice_descriptor next{.capacity = static_cast<std::uint64_t>(grown_capacity),
+                        .error_rate = newest.error_rate * chain.growth.tightening_ratio};
+  const auto fail_to_grow = [&](const char* reason) {
+    fail<std::length_error>("the filter cannot grow past ", total_slice_capacity(chain),
                             " keys at an error rate of ", chain.error_rate, ": ", reason);
   };
   for (;; next.capacity /= 2) {
     try {
-      next.shape = plan_slice(next, chain.cell_bits, plan);
+      next.shape = plan_growing_slice(next, chain.cell_bits, plan);
     } catch (const std::invalid_argument&) {
-      cannot_grow("more are out of reach for 64-bit digests; a higher rate grows further");
+      fail_to_grow("more keys are out of reach for 64-bit digests, unless the rate is higher");
     } catch (const std::length_error&) {
-      cannot_grow("the next slice would be past the limit of 256 GiB");
+      fail_to_grow("the next slice would be past the limit of 256 GiB");
     }
-    const std::uint64_t total = used + size_bytes(next.shape, chain.cell_bits);
-    // Slices much smaller than the first would only slow every lookup down.
-    if (total <= chain.growth.max_bytes || next.capacity / 2 < chain.capacity) {
-      check_chain_size(chain.slices.size() + 1, total, chain.growth);
+    const std::uint64_t total_bytes = used_bytes + size_bytes(next.shape, chain.cell_bits);
+    // Halving stops at the first slice's capacity: smaller slices would only slow every lookup.
+    if (total_bytes <= chain.growth.max_bytes || next.capacity / 2 < chain.capacity) {
+      check_chain_size(chain.slices.size() + 1, total_bytes, chain.growth);
       return next;
     }
   }
 }
 
+std::uint64_t detail::reach_of_growth(descriptor chain, planner plan) {
+  try {
+    for (;;) chain.slices.push_back(next_slice(chain, plan));
+  } catch (const std::length_error&) {
+    return total_slice_capacity(chain);
+  }
+}
+
+void detail::check_chain_size(std::size_t slice_count, std::uint64_t total_bytes,
+                              const growth_options& growth) {
+  if (slice_count > max_slices) {
+    fail<std::length_error>("the filter cannot grow past ", max_slices, " slices");
+  }
+  if (total_bytes > growth.max_bytes) {
+    fail<std::length_error>("the filter would take ", total_bytes,
+                            " bytes, past its memory cap of ", growth.max_bytes);
+  }
+}
+
 slice_descriptor detail::generation_slice(std::uint64_t capacity, double error_rate,
                                           const window_options& window, planner plan) {
-  check_plannable(capacity, error_rate, 1, plan);  // A window is no larger than one slice may be.
-  slice_descriptor each{.capacity = generation_inserts(capacity, window),
-                        .error_rate = error_rate / window.generations};
-  each.shape =
-      as_share_of(capacity, error_rate, [&] { return plan(each.capacity, each.error_rate, 1); });
-  return each;
+  constexpr unsigned cell_bits = 1;
+  // A window filter's capacity has the same limit as that of a single slice.
+  check_plannable(capacity, error_rate, cell_bits, plan);
+  slice_descriptor generation{.capacity = inserts_per_generation(capacity, window),
+                              .error_rate = error_rate / window.generations};
+  generation.shape = plan_quoting_request(capacity, error_rate, [&] {
+    return plan(generation.capacity, generation.error_rate, cell_bits);
+  });
+  return generation;
 }
 
 double error_rate_bound(const descriptor& chain) {
   if (chain.slices.empty()) return chain.error_rate;
+  // The error budgets of all future slices are a geometric series.
   const double ratio = chain.growth.tightening_ratio;
-  double bound = chain.slices.back().error_rate * ratio / (1 - ratio);  // The slices to come.
-  for (const slice_descriptor& each : chain.slices) bound += each.error_rate;
-  // Without a merge the series adds up to the rate asked for, but for rounding.
-  constexpr double rounding = 1e-9;
-  return bound < chain.error_rate * (1 + rounding) ? chain.error_rate : std::min(bound, 1.0);
-}
-
-void detail::check_chain_size(std::size_t slices, std::uint64_t bytes,
-                              const growth_options& growth) {
-  if (slices > max_slices) {
-    fail<std::length_error>("the filter cannot grow past ", max_slices, " slices");
-  }
-  if (bytes > growth.max_bytes) {
-    fail<std::length_error>("the filter would take ", bytes, " bytes, past its memory cap of ",
-                            growth.max_bytes);
-  }
+  double bound = chain.slices.back().error_rate * ratio / (1 - ratio);
+  for (const slice_descriptor& slice : chain.slices) bound += slice.error_rate;
+  // Without a merge the sum is the requested rate, except for rounding.
+  constexpr double rounding_margin = 1e-9;
+  return bound < chain.error_rate * (1 + rounding_margin) ? chain.error_rate : std::min(bound, 1.0);
 }
 
 }  // namespace bloomery

@@ -1,4 +1,4 @@
-// Lookups in a ribbon.
+// Parses the layers of a ribbon filter, and has the lookups that are not inlined.
 #include "bloomery/detail/static/ribbon.hpp"
 
 #include "bloomery/detail/fixed/prefetching.hpp"
@@ -9,19 +9,24 @@ namespace bloomery::detail {
 namespace ribbons {
 namespace {
 
-bool has_vectors() noexcept {
+/// Returns true if the active kernel allows `kernel::sum_of_columns`.
+bool has_vector_kernel() noexcept {
   return kernel::cpu_at_hand.load(std::memory_order_relaxed) != kernel::cpu::portable;
 }
 
-/// Takes a layer off the front of `rest`, or gives `no_layer` if there is no whole one.
+/// Parses the layer at the front of `rest`, and removes its bytes from `rest`. Returns `no_layer`
+/// if `rest` does not start with a whole layer.
 inline layer take_layer(std::span<const std::byte>& rest, unsigned slot_bits) noexcept {
   if (rest.size() < sizeof(group_count)) return no_layer;
-  const std::uint64_t groups = number_at<group_count>(rest.data(), 0);
-  if (groups < fewest_groups || layer_bytes(groups, slot_bits) > rest.size()) return no_layer;
-  layer taken{&rest[sizeof(group_count)], bumps_none, groups - 1, slot_bits * sizeof(column)};
-  if (groups != fewest_groups) taken.thresholds = taken.groups + groups * taken.group_bytes;
+  const std::uint64_t groups = load_unaligned<group_count>(rest.data(), 0);
+  if (groups < min_groups || layer_bytes(groups, slot_bits) > rest.size()) return no_layer;
+  layer result{.groups = &rest[sizeof(group_count)],
+               .thresholds = threshold_bumping_none,
+               .band_count = groups - 1,
+               .group_bytes = slot_bits * sizeof(column)};
+  if (groups != min_groups) result.thresholds = result.groups + groups * result.group_bytes;
   rest = rest.subspan(layer_bytes(groups, slot_bits));
-  return taken;
+  return result;
 }
 
 }  // namespace
@@ -33,59 +38,76 @@ ribbon::ribbon(std::span<const std::byte> layers, unsigned slot_bits)
     fail<format_error>("a slot cannot have ", slot_bits, " bits");
   }
   slot_mask_ = ~word{0} >> (word_bits - slot_bits);
-  first_ = ribbons::take_layer(layers, slot_bits);
+  first_layer_ = ribbons::take_layer(layers, slot_bits);
   while (!layers.empty()) {
-    if (ribbons::take_layer(layers, slot_bits).starts != 0) continue;
-    fail<format_error>("the last ", layers.size(), " bytes are no whole layer of a static filter");
+    if (ribbons::take_layer(layers, slot_bits).band_count != 0) continue;
+    fail<format_error>("the last ", layers.size(),
+                       " bytes are not a whole layer of a static filter");
   }
-  if (first_.starts == 0 || slot_bits > kernel::vector_columns || !ribbons::has_vectors()) return;
-  // The inlined probe reads a whole vector from the start of a group.
-  const std::byte* const last_group = first_.groups + first_.starts * first_.group_bytes;
-  const auto room = static_cast<std::size_t>(bytes_.data() + bytes_.size() - last_group);
-  if (room >= kernel::vector_columns * sizeof(ribbons::column)) inlined_ = first_;
+
+  if (first_layer_.band_count == 0 || slot_bits > kernel::vector_columns ||
+      !ribbons::has_vector_kernel()) {
+    return;
+  }
+  // The inlined lookup loads a whole vector from the start of a group, which may be shorter. That
+  // load has to stay within the bytes even for the last group.
+  const std::byte* const last_group =
+      first_layer_.groups + first_layer_.band_count * first_layer_.group_bytes;
+  const auto readable_bytes = static_cast<std::size_t>(bytes_.data() + bytes_.size() - last_group);
+  if (readable_bytes >= kernel::vector_columns * sizeof(ribbons::column)) {
+    fast_layer_ = first_layer_;
+  }
 }
 
 [[gnu::noinline]] bool ribbon::contains_in_any_layer(digest hashed) const noexcept {
   using namespace ribbons;
   std::span<const std::byte> rest = bytes_;
-  for (std::uint64_t next = 1;; hashed = bumped_to(next++, hashed)) {
-    const layer own = take_layer(rest, slot_bits_);
-    if (own.starts == 0) return !bytes_.empty();  // Only damage bumps a key to nowhere.
-    const equation asked(hashed, own.starts);
-    if (own.bumps(asked)) continue;
-    const std::byte* const groups = own.groups_of(asked);
-    // Here the vectors end with the group, so that they serve even the smallest filter at 1%.
-    const unsigned extra = -slot_bits_ % kernel::vector_columns;
-    word sum = 0;
-    if (has_vectors() &&
-        static_cast<std::size_t>(groups - bytes_.data()) >= extra * sizeof(column)) {
+  for (std::uint64_t next_layer = 1;; hashed = rehash_for_layer(next_layer++, hashed)) {
+    const layer current = take_layer(rest, slot_bits_);
+    // Either the filter is empty, or damage has made its last layer bump a key. In that case "may
+    // be present" is the safe answer.
+    if (current.band_count == 0) return !bytes_.empty();
+    const equation key(hashed, current.band_count);
+    if (current.bumps(key)) continue;
+
+    const std::byte* const band = current.band_of(key);
+    // These vector loads end with the group, and so start some columns before it. Then they can
+    // serve even the smallest filter at 1%, where no bytes follow the last group.
+    const unsigned padding_columns = -slot_bits_ % kernel::vector_columns;
+    word retrieved = 0;
+    if (has_vector_kernel() &&
+        static_cast<std::size_t>(band - bytes_.data()) >= padding_columns * sizeof(column)) {
       for (unsigned bit = 0; bit < slot_bits_; bit += kernel::vector_columns) {
-        const std::byte* const first = groups - extra * sizeof(column) + bit * sizeof(column);
-        sum |= kernel::sum_of_columns(first, first + own.group_bytes, hashed.value) << bit;
+        const std::byte* const columns =
+            band - padding_columns * sizeof(column) + bit * sizeof(column);
+        retrieved |= kernel::sum_of_columns(columns, columns + current.group_bytes, hashed.value)
+                     << bit;
       }
-      sum >>= extra;
+      retrieved >>= padding_columns;
     } else {
-      sum = sum_of_slots(groups, slot_bits_, hashed.value);
+      retrieved = xor_of_slots(band, slot_bits_, hashed.value);
     }
-    return ((sum ^ asked.fingerprint()) & slot_mask_) == 0;
+    return ((retrieved ^ key.fingerprint()) & slot_mask_) == 0;
   }
 }
 
 [[gnu::flatten]] void ribbon::contains(std::span<const digest> digests, bool* answers) const {
   kernel::choose_cpu();
-  const ribbon now(bytes_, slot_bits_);  // For the kernel that is in use.
-  prefetching(now, digests, answers, [&](digest hashed) { return now.contains(hashed); });
+  // Parsed again, because `fast_layer_` depends on the kernel, which may have changed.
+  const ribbon reparsed(bytes_, slot_bits_);
+  prefetching(reparsed, digests, answers, [&](digest hashed) { return reparsed.contains(hashed); });
 }
 
 void ribbon::prefetch(digest hashed) const noexcept {
-  if (first_.starts == 0) return;
-  const std::byte* const groups = first_.groups_of({hashed, first_.starts});
-  const std::uint64_t last = 2 * first_.group_bytes + sizeof(ribbons::column) - 1;
-  // Into the second level, which can wait for many more lines at once than the first.
-  __builtin_prefetch(groups, 0, 2);
-  __builtin_prefetch(groups + last, 0, 2);
-  for (std::uint64_t at = cache_line_bytes; at < last; at += cache_line_bytes) {
-    __builtin_prefetch(groups + at, 0, 2);
+  if (first_layer_.band_count == 0) return;
+  const std::byte* const band = first_layer_.band_of({hashed, first_layer_.band_count});
+  // With slots of 7 bits, the second vector load reads one column past the band.
+  const std::uint64_t last_byte = 2 * first_layer_.group_bytes + sizeof(ribbons::column) - 1;
+  // Prefetches into the L2 cache, which can have many more misses in flight than L1.
+  __builtin_prefetch(band, 0, 2);
+  __builtin_prefetch(band + last_byte, 0, 2);
+  for (std::uint64_t offset = cache_line_bytes; offset < last_byte; offset += cache_line_bytes) {
+    __builtin_prefetch(band + offset, 0, 2);
     asm volatile("");  // GCC deletes a loop whose only effect is to prefetch.
   }
 }

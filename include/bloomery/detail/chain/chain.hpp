@@ -1,9 +1,14 @@
-// What all chains of slices share: lookups, estimates and the stored form.
+// The base of every core that is a sequence of Bloom filters, or *chain of slices*. It has the
+// settings, lookups and estimates. Each derived class decides where inserts go:
+//
+//   chain
+//     rotating_chain        window filter: reuses a fixed number of slices
+//     growing_chain         adds a slice when the newest is full
+//       expiring_chain      expiring filter: also drops slices by age
+//       mergeable_chain     scalable filter: also merges
+//         counting_chain    scalable counting filter: also erases
 #pragma once
 
-#include <algorithm>
-#include <bit>
-#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <mutex>
@@ -14,49 +19,23 @@
 
 #include "bloomery/descriptor.hpp"
 #include "bloomery/detail/chain/concurrent_slice_list.hpp"
+#include "bloomery/detail/chain/distinct_keys.hpp"
 #include "bloomery/detail/chain/slice_list.hpp"
-#include "bloomery/detail/chain/unmatched.hpp"
+#include "bloomery/detail/chain/slice_search.hpp"
+#include "bloomery/detail/fixed/optional_mutex.hpp"
+#include "bloomery/detail/propagation.hpp"
 
 namespace bloomery::detail {
 
-/// A slice's words, whatever its storage and access.
-struct slice_cells {
-  geometry shape;
-  std::span<const word> words;
+/// The `Expiry` of a chain whose slices have no time to live.
+struct never_expires {
+  static std::size_t expired_slices() noexcept { return 0; }
 };
 
-/// The distinct keys in some slices. Those of one geometry are judged together, so that a key in
-/// several of them counts once.
-template <cell_policy Cell, access_policy Access>
-[[nodiscard]] double distinct_keys(std::vector<slice_cells> slices) {
-  double total = 0;
-  for (auto first = slices.begin(); first != slices.end();) {
-    const geometry shape = first->shape;
-    std::vector<std::span<const word>> group;
-    const auto last = std::partition(first, slices.end(),
-                                     [&](const slice_cells& each) { return each.shape == shape; });
-    for (; first != last; ++first) group.push_back(first->words);
-    // Laid over each other, many slices leave too few clear cells to judge by.
-    constexpr std::uint64_t enough_clear_cells = 16;
-    const std::uint64_t together = occupied_in_any<Cell, Access>(group);
-    if (together + enough_clear_cells <= shape.cells) {
-      total += keys_for_occupancy(shape, together);
-      continue;
-    }
-    for (const std::span<const word>& each : group)
-      total += keys_for_occupancy(shape, occupied_in_any<Cell, Access>({&each, 1}));
-  }
-  return total;
-}
-
-/// For slices that count as long as they are there.
-struct ageless {
-  static std::size_t dead() noexcept { return 0; }
-};
-
-/// A key is in a chain if it is in any slice but the oldest `Ageing::dead()`. One without slices is
-/// empty, and makes them when a key comes.
-template <class Slice, class Ageing = ageless>
+/// A digest tests present if any *live* slice matches it. All slices are live except the oldest
+/// `Expiry::expired_slices()`. A chain without slices is *unallocated*: it holds no key, and its
+/// first insert allocates.
+template <class Slice, class Expiry = never_expires>
 class chain {
  public:
   using slice_type = Slice;
@@ -67,75 +46,79 @@ class chain {
   using digest_type = digest;
   static constexpr bool writable = Slice::writable;
   static constexpr bool erasable = Slice::erasable;
-  /// Another thread's merge may give it its first slices, and with them other settings.
+  /// True if another thread's merge may give an unallocated chain slices and new settings.
   static constexpr bool allocates_concurrently = Slice::allocates_concurrently;
 
   chain() = default;
 
-  /// With all of a valid descriptor but its slices, which are for the caller to `adopt`.
-  chain(const descriptor& made, const allocator_type& allocator)
-      : growth_(made.growth),
-        window_(made.window),
-        capacity_(made.capacity),
-        error_rate_(made.error_rate),
+  /// Takes the settings from a valid descriptor, and no slices: the caller `append`s those.
+  chain(const descriptor& description, const allocator_type& allocator)
+      : growth_(description.growth),
+        window_(description.window),
+        capacity_(description.capacity),
+        error_rate_(description.error_rate),
         allocator_(allocator) {}
 
-  /// Replaces all slices by empty ones of the sizes that the chain's `plan` put in `planned`.
-  void start(const descriptor& planned) { restart(planned.slices.size(), planned.slices.front()); }
+  void append(sized_slice<Slice> newest) { slices_.push_back(std::move(newest)); }
 
-  void adopt(sized_slice<Slice> newest) { list_.push_back(std::move(newest)); }
-
-  /// Oldest first. Those of a concurrent chain may be others at the next call.
-  [[nodiscard]] auto slices() const noexcept { return list_.items(); }
+  /// Returns a span of all slices, oldest first. In a concurrent chain, two calls may return
+  /// different slices.
+  [[nodiscard]] auto slices() const noexcept { return slices_.items(); }
 
   [[nodiscard]] bool unallocated() const noexcept { return slices().empty(); }
-  /// While the result lives, an unallocated chain gets no slices from another thread.
+
+  /// Returns a lock that keeps other threads from allocating the chain. If the chain has slices
+  /// already, nothing is locked.
   [[nodiscard]] auto lock_allocation() const {
-    std::unique_lock held(changing_list_, std::defer_lock);
-    if (unallocated()) held.lock();
-    return held;
+    std::unique_lock lock(slices_mutex_, std::defer_lock);
+    if (unallocated()) lock.lock();
+    return lock;
   }
 
-  [[nodiscard]] std::uint64_t capacity() const noexcept { return steady(capacity_); }
-  [[nodiscard]] double error_rate() const noexcept { return steady(error_rate_); }
-  [[nodiscard]] growth_options growth() const noexcept { return steady(growth_); }
-  [[nodiscard]] const window_options& window() const noexcept { return window_; }
-  [[nodiscard]] allocator_type get_allocator() const noexcept { return steady(allocator_); }
+  // The settings that the filter was constructed with.
 
-  [[nodiscard]] bool contains(digest hashed) const { return any_contains(living(), hashed); }
+  [[nodiscard]] std::uint64_t capacity() const noexcept { return read_setting(capacity_); }
+  [[nodiscard]] double error_rate() const noexcept { return read_setting(error_rate_); }
+  [[nodiscard]] growth_options growth() const noexcept { return read_setting(growth_); }
+  [[nodiscard]] const window_options& window() const noexcept { return window_; }
+  [[nodiscard]] allocator_type get_allocator() const noexcept { return read_setting(allocator_); }
+
+  [[nodiscard]] bool contains(digest hashed) const { return any_contains(live_slices(), hashed); }
 
   void contains(std::span<const digest> digests, bool* answers) const {
-    unmatched absent(digests);
-    absent.drop_matches(living());
-    absent.answer(false, answers);
+    digest_selection absent(digests);
+    absent.remove_matches(live_slices());
+    absent.write_answers(false, answers);
   }
 
   void prefetch(digest hashed) const {
-    for (const sized_slice<Slice>& each : slices()) each.cells.prefetch(hashed);
+    for (const sized_slice<Slice>& slice : slices()) slice.cells.prefetch(hashed);
   }
 
   [[nodiscard]] std::uint64_t size_bytes() const noexcept {
     std::uint64_t total = 0;
-    for (const sized_slice<Slice>& each : slices()) total += each.cells.size_bytes();
+    for (const sized_slice<Slice>& slice : slices()) total += slice.cells.size_bytes();
     return total;
   }
 
-  /// `others`, and then the cells of the slices that count.
-  [[nodiscard]] std::vector<slice_cells> all_cells(std::vector<slice_cells> others = {}) const {
-    for (const sized_slice<Slice>& each : living())
-      others.push_back({each.cells.shape(), each.cells.words()});
-    return others;
+  /// Appends the cells of each live slice to `result`, and returns it.
+  [[nodiscard]] std::vector<slice_cells> live_cells(std::vector<slice_cells> result = {}) const {
+    for (const sized_slice<Slice>& slice : live_slices()) {
+      result.push_back({slice.cells.shape(), slice.cells.words()});
+    }
+    return result;
   }
 
   [[nodiscard]] double estimated_size() const {
-    return distinct_keys<cell_type, access_type>(all_cells());
+    return estimate_distinct_keys<cell_type, access_type>(live_cells());
   }
 
-  /// A dead slice shows as empty.
+  /// Returns the occupancy of each slice. An expired slice is reported as empty.
   [[nodiscard]] std::vector<occupancy_stats> occupancy() const {
-    std::vector<occupancy_stats> result(times_.dead());
-    for (const sized_slice<Slice>& each : slices().subspan(result.size()))
-      result.push_back(each.cells.occupancy().front());
+    std::vector<occupancy_stats> result(expiry_.expired_slices());
+    for (const sized_slice<Slice>& slice : slices().subspan(result.size())) {
+      result.push_back(slice.cells.occupancy().front());
+    }
     return result;
   }
 
@@ -143,17 +126,17 @@ class chain {
     return combined(occupancy()).estimated_error_rate;
   }
 
-  /// `result` with the fields that the chain decides.
+  /// Fills `result` with the chain's settings and slices, and returns it.
   [[nodiscard]] descriptor describe(descriptor result = {}) const {
-    result = settings(std::move(result));
-    for (const sized_slice<Slice>& each : slices()) result.slices.push_back(each.describe());
+    result = describe_settings(std::move(result));
+    for (const sized_slice<Slice>& slice : slices()) result.slices.push_back(slice.describe());
     return result;
   }
 
  protected:
-  /// As `describe`, without the slices.
-  [[nodiscard]] descriptor settings(descriptor result = {}) const {
-    const auto held = lock_allocation();
+  /// Fills `result` with the chain's settings but not its slices, and returns it.
+  [[nodiscard]] descriptor describe_settings(descriptor result = {}) const {
+    const auto lock = lock_allocation();
     result.cell_bits = cell_type::bits;
     result.capacity = capacity_;
     result.error_rate = error_rate_;
@@ -162,27 +145,26 @@ class chain {
     return result;
   }
 
-  void add_empty(const slice_descriptor& planned) { list_.push_empty(planned, allocator_); }
+  void append_empty(const slice_descriptor& planned) { slices_.push_empty(planned, allocator_); }
 
-  /// Puts `count` empty slices in place of all that it has, or changes nothing.
-  void restart(std::size_t count, const slice_descriptor& planned) {
-    list_.restart(count, planned, allocator_);
-  }
+  /// Replaces all slices by one empty slice. Changes nothing if the allocation fails.
+  void reset(const slice_descriptor& planned) { slices_.reset(planned, allocator_); }
 
   growth_options growth_;
   window_options window_;
-  [[no_unique_address]] Ageing times_;
-  /// Held while slices are added or dropped.
-  [[no_unique_address]] mutable optional_mutex<access_type::concurrent> changing_list_;
+  [[no_unique_address]] Expiry expiry_;
+  /// Locked while a concurrent chain adds or drops slices. Lookups do not take it.
+  [[no_unique_address]] mutable optional_mutex<access_type::concurrent> slices_mutex_;
 
  private:
-  [[nodiscard]] auto living() const { return slices().subspan(times_.dead()); }
+  [[nodiscard]] auto live_slices() const { return slices().subspan(expiry_.expired_slices()); }
 
-  /// A copy of a setting, which a merge changes only while the chain is unallocated.
+  /// Copies a setting without a data race. A merge can change the settings, but only while the
+  /// chain is unallocated.
   template <class Setting>
-  [[nodiscard]] Setting steady(const Setting& member) const noexcept {
-    const auto held = lock_allocation();
-    return member;
+  [[nodiscard]] Setting read_setting(const Setting& setting) const noexcept {
+    const auto lock = lock_allocation();
+    return setting;
   }
 
   std::uint64_t capacity_ = default_capacity;
@@ -190,22 +172,26 @@ class chain {
   [[no_unique_address]] carried_if_needed<allocator_type> allocator_;
 
  protected:
-  /// Last, so that an assignment shows other threads the slices only after the settings.
+  /// The last member, so that an assignment publishes the slices to other threads only after it has
+  /// written the settings.
   std::conditional_t<access_type::concurrent, concurrent_slice_list<Slice>, slice_list<Slice>>
-      list_;
+      slices_;
 };
 
-/// A `Chain` with the slices of a twin. Safe while threads write to a concurrent `other`.
+/// Returns a copy of `other` as a `Chain`, whose storage and access policies may differ. Other
+/// threads may go on writing to a concurrent `other`.
 template <class Chain, class Other>
 [[nodiscard]] Chain copy_chain(const Other& other,
                                const typename Chain::allocator_type& allocator) {
   const auto slices = other.slices();
   Chain copy(other.describe(), allocator);
-  for (const auto& each : slices)
-    copy.adopt(sized_slice<typename Chain::slice_type>::copy_of(each, allocator));
+  for (const auto& slice : slices) {
+    copy.append(sized_slice<typename Chain::slice_type>::copy_of(slice, allocator));
+  }
   return copy;
 }
 
+/// Copies a chain into memory from `allocator`. detail/propagation.hpp calls this for any core.
 template <class Chain>
 requires requires(const Chain& other) { other.slices(); }
 [[nodiscard]] Chain copy_with(const Chain& other, const typename Chain::allocator_type& allocator) {

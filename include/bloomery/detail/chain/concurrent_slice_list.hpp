@@ -1,4 +1,5 @@
-// The slices of a chain that grows, merges and is cleared while other threads use it.
+// The container for the slices of a chain that grows, merges and is cleared while other threads
+// use it.
 #pragma once
 
 #include <algorithm>
@@ -7,21 +8,24 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <iterator>
 #include <list>
 #include <memory>
 #include <span>
 #include <utility>
 
 #include "bloomery/detail/chain/pointer_span.hpp"
-#include "bloomery/detail/chain/slice_list.hpp"
+#include "bloomery/detail/chain/sized_slice.hpp"
 
 namespace bloomery::detail {
 
-/// As `slice_list`. Whoever changes it holds the chain's mutex.
+/// A sequence of slices, oldest first. `items` is lock-free, and a caller that changes the sequence
+/// holds the chain's mutex. A call that fails to allocate changes nothing.
 ///
-/// Lookups and inserts take no lock and announce nothing, so there is no telling when the last of
-/// them has left a slice. A slice therefore lives as long as the list. One that `restart` drops is
-/// *retired*, and serves again when a slice of its size is next needed.
+/// Readers see a fixed array of atomic pointers, and an atomic range of the slots that are in use.
+/// They use no hazard pointers or epochs, so a writer cannot know when the last reader has left a
+/// slice. No slice is therefore freed before the list is. A slice that `reset` drops is *retired*,
+/// and is reused when a slice of the same size is next needed.
 template <class Slice>
 class concurrent_slice_list {
   using item = sized_slice<Slice>;
@@ -30,122 +34,135 @@ class concurrent_slice_list {
  public:
   concurrent_slice_list() = default;
   concurrent_slice_list(const concurrent_slice_list& other) {
-    for (const item& each : other.items()) push_back(each);
+    for (const item& slice : other.items()) push_back(slice);
   }
   concurrent_slice_list(concurrent_slice_list&& other) noexcept { *this = std::move(other); }
   concurrent_slice_list& operator=(const concurrent_slice_list& other) {
     return *this = concurrent_slice_list(other);
   }
-  /// Threads may be using this list if it is empty.
+  /// Other threads may be reading this list only if it is empty. The release store publishes the
+  /// new slices to them.
   concurrent_slice_list& operator=(concurrent_slice_list&& other) noexcept {
-    const slot_range taken = other.in_use_.exchange({});
-    live_ = std::exchange(other.live_, {});
+    const slot_range range = other.used_slots_.exchange({});
+    active_ = std::exchange(other.active_, {});
     retired_ = std::exchange(other.retired_, {});
     slots_ = std::exchange(other.slots_, nullptr);
-    in_use_.store(taken, std::memory_order_release);
+    used_slots_.store(range, std::memory_order_release);
     return *this;
   }
   ~concurrent_slice_list() = default;
 
-  [[nodiscard]] pointer_span<item> items() noexcept { return view<item>(); }
-  [[nodiscard]] pointer_span<const item> items() const noexcept { return view<const item>(); }
+  [[nodiscard]] pointer_span<item> items() noexcept { return current_span<item>(); }
+  [[nodiscard]] pointer_span<const item> items() const noexcept {
+    return current_span<const item>();
+  }
 
   void push_back(item newest) {
-    make_slots();
-    append(live_.emplace_back(std::move(newest)));
+    allocate_slots();
+    publish_as_newest(active_.emplace_back(std::move(newest)));
   }
 
   void push_empty(const slice_descriptor& planned, const allocator_type& allocator) {
-    const auto spare = find(retired_, planned);
-    if (spare == retired_.end()) return push_back(item::empty(planned, allocator));
-    append(revive(spare));
+    const auto retired = find_same_size(retired_, planned);
+    if (retired == retired_.end()) return push_back(item::empty(planned, allocator));
+    publish_as_newest(reuse(retired));
   }
 
-  /// Leaves one empty slice, or changes nothing.
-  void restart(std::size_t /*count*/, const slice_descriptor& planned,
-               const allocator_type& allocator) {
-    make_slots();
-    if (find(live_, planned) == live_.end() && find(retired_, planned) == retired_.end()) {
+  /// Replaces all slices by one empty slice, and retires the others.
+  void reset(const slice_descriptor& planned, const allocator_type& allocator) {
+    // What can fail comes first.
+    allocate_slots();
+    if (find_same_size(active_, planned) == active_.end() &&
+        find_same_size(retired_, planned) == retired_.end()) {
       retired_.push_back(item::empty(planned, allocator));
     }
-    retired_.splice(retired_.begin(), live_);
-    publish(middle, revive(find(retired_, planned)), {middle, middle + 1});
+    retired_.splice(retired_.begin(), active_);
+    publish(middle_slot, reuse(find_same_size(retired_, planned)), {middle_slot, middle_slot + 1});
     if constexpr (std::same_as<typename Slice::storage_type, storage::owned<>>) {
-      for (item& each : retired_) release_pages(std::as_writable_bytes(each.cells.words()));
+      // The addresses stay valid for late readers, but the memory goes back to the system.
+      for (item& slice : retired_) release_pages(std::as_writable_bytes(slice.cells.words()));
     }
   }
 
-  /// Moves from `more`, or changes nothing. There has to be a slice.
-  void prepend(std::span<item> more) {
-    std::list<item> added(std::make_move_iterator(more.begin()),
-                          std::make_move_iterator(more.end()));
-    while (!added.empty()) {
-      if (const auto spare = find(retired_, added.back().describe()); spare == retired_.end()) {
-        live_.splice(live_.end(), added, std::prev(added.end()));
+  /// Moves `slices` in before the oldest slice. The list must not be empty.
+  void prepend(std::span<item> slices) {
+    std::list<item> incoming(std::make_move_iterator(slices.begin()),
+                             std::make_move_iterator(slices.end()));
+    while (!incoming.empty()) {
+      const auto retired = find_same_size(retired_, incoming.back().describe());
+      if (retired == retired_.end()) {
+        active_.splice(active_.end(), incoming, std::prev(incoming.end()));
       } else {
-        item& same_size = revive(spare);
-        same_size.cells.merge(added.back().cells);
-        same_size.set_load(added.back().load);
-        added.pop_back();
+        // Copies into the retired slice, or each round of merge and clear would take more memory.
+        item& reused = reuse(retired);
+        reused.cells.merge(incoming.back().cells);
+        reused.set_load(incoming.back().load);
+        incoming.pop_back();
       }
-      const slot_range now = in_use_.load();
-      publish(now.first - 1, live_.back(), {now.first - 1, now.end});
+      const slot_range range = used_slots_.load();
+      publish(range.first - 1, active_.back(), {range.first - 1, range.end});
     }
   }
 
  private:
-  /// Aligned, so that Clang loads it in one instruction.
+  /// The slots from `first` up to `end`. Both are zero in an empty list. Aligned, so that Clang
+  /// loads it atomically in one instruction.
   struct alignas(std::uint64_t) slot_range {
     std::uint32_t first = 0;
     std::uint32_t end = 0;
   };
-  /// Growth fills the slots from here upward, and merges downward, so no pointer has to move.
-  static constexpr std::uint32_t middle = max_slices;
+  /// Growth fills the slots upward from here and merges fill them downward, so no pointer ever has
+  /// to move.
+  static constexpr std::uint32_t middle_slot = max_slices;
   using slot_array = std::array<std::atomic<item*>, 2 * max_slices>;
-  using place = typename std::list<item>::iterator;
+  using list_iterator = typename std::list<item>::iterator;
 
   template <class Item>
-  [[nodiscard]] pointer_span<Item> view() const noexcept {
-    const slot_range now = in_use_.load(std::memory_order_acquire);
-    if (now.end == 0) [[unlikely]]
+  [[nodiscard]] pointer_span<Item> current_span() const noexcept {
+    const slot_range range = used_slots_.load(std::memory_order_acquire);  // Pairs with `publish`.
+    if (range.end == 0) [[unlikely]]
       return {};
-    return {slots_->data() + now.first, slots_->data() + now.end};
+    return {slots_->data() + range.first, slots_->data() + range.end};
   }
 
-  [[nodiscard]] static place find(std::list<item>& among, const slice_descriptor& planned) {
-    return std::ranges::find_if(among, [&](const item& each) {
-      return each.cells.shape() == planned.shape && each.capacity == planned.capacity &&
-             each.error_rate == planned.error_rate;
+  [[nodiscard]] static list_iterator find_same_size(std::list<item>& slices,
+                                                    const slice_descriptor& planned) {
+    return std::ranges::find_if(slices, [&](const item& slice) {
+      return slice.cells.shape() == planned.shape && slice.capacity == planned.capacity &&
+             slice.error_rate == planned.error_rate;
     });
   }
 
-  /// Makes a retired slice the last of the live ones, and empties it.
-  item& revive(place spare) noexcept {
-    spare->cells.clear();
-    spare->set_load(0);
-    live_.splice(live_.end(), retired_, spare);
-    return *spare;
+  /// Clears a retired slice and moves it to the end of `active_`. The caller publishes it.
+  item& reuse(list_iterator retired) noexcept {
+    retired->cells.clear();
+    retired->set_load(0);
+    active_.splice(active_.end(), retired_, retired);
+    return *retired;
   }
 
-  void make_slots() {
+  void allocate_slots() {
     if (!slots_) slots_ = std::make_unique<slot_array>();
   }
 
-  void append(item& newest) noexcept {
-    slot_range now = in_use_.load();
-    if (now.end == 0) now = {middle, middle};
-    publish(now.end, newest, {now.first, now.end + 1});
+  void publish_as_newest(item& slice) noexcept {
+    slot_range range = used_slots_.load();
+    if (range.end == 0) range = {middle_slot, middle_slot};
+    publish(range.end, slice, {range.first, range.end + 1});
   }
 
-  void publish(std::uint32_t slot, item& added, slot_range all) noexcept {
-    (*slots_)[slot].store(&added, std::memory_order_release);
-    in_use_.store(all, std::memory_order_release);
+  /// Points `slot` at `slice`, and then makes `new_range` the slots in use. Both are release
+  /// stores, since a reader with an older range can reach a reused slot.
+  void publish(std::uint32_t slot, item& slice, slot_range new_range) noexcept {
+    (*slots_)[slot].store(&slice, std::memory_order_release);
+    used_slots_.store(new_range, std::memory_order_release);
   }
 
-  std::list<item> live_;  ///< In no order.
+  /// Owns the slices that the used slots point to. Only the slots have their order.
+  std::list<item> active_;
   std::list<item> retired_;
   std::unique_ptr<slot_array> slots_;
-  std::atomic<slot_range> in_use_{slot_range{}};
+  std::atomic<slot_range> used_slots_{slot_range{}};
 };
 
 }  // namespace bloomery::detail

@@ -1,4 +1,4 @@
-// The chain of a scalable counting filter: it grows, and erases without ever guessing the slice.
+// The core of a scalable counting filter: a growing chain of counting Bloom filters that can erase.
 #pragma once
 
 #include <algorithm>
@@ -7,77 +7,95 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <iterator>
 #include <optional>
 #include <span>
 #include <utility>
 #include <vector>
 
 #include "bloomery/detail/chain/erase_ledger.hpp"
-#include "bloomery/detail/chain/growing_chain.hpp"
+#include "bloomery/detail/chain/mergeable_chain.hpp"
+#include "bloomery/detail/chain/slice_mask.hpp"
 
 namespace bloomery::detail {
 
-/// Every insert counts in exactly one slice, and that slice matches the key until the insert is
-/// undone. An insert that several slices match notes which it raised, so all of a key's other
-/// inserts are in one slice. If only one slice matches an erase, it is the right one to lower. If
-/// several do, the erase uses a note, or else waits until other erases have cleared the false
-/// matches.
+/// Because of false positives, several slices can match a key. Lowering the counters of the wrong
+/// one would cause false negatives, so an erase never guesses:
+///
+/// - Every insert is counted in exactly one slice, which matches the key until the insert is
+///   undone. If several slices match at the insert, a *note* in the ledger says which was raised.
+///   So all of a key's inserts that have no note are in one slice.
+/// - An erase uses the key's note if there is one. Otherwise, if only one slice matches, that is
+///   the right one to lower.
+/// - Any other erase is *pending*: the ledger keeps it until other erases have cleared the false
+///   matches.
+///
+/// A slice's load is its number of occupied cells, so erases make capacity free again.
 template <class Slice>
-class counting_chain : public growing_chain<Slice> {
-  using base = growing_chain<Slice>;
-  using member = sized_slice<Slice>;
+class counting_chain : public mergeable_chain<Slice> {
+  using base = mergeable_chain<Slice>;
+  using base::slices_;
 
  public:
   using base::slices;
 
   counting_chain() = default;
-  counting_chain(const descriptor& made, const typename base::allocator_type& allocator)
-      : base(made, allocator), ledger_(made) {}
+  /// Takes the settings and the ledger from `description`, and no slices. Throws `format_error` if
+  /// the ledger is not valid.
+  counting_chain(const descriptor& description, const typename base::allocator_type& allocator)
+      : base(description, allocator), ledger_(description) {}
 
   [[nodiscard]] const erase_ledger& ledger() const noexcept { return ledger_; }
 
+  /// Fills `result` with the settings, the slices, the counts that are too large for their cells,
+  /// and the ledger, and returns it.
   [[nodiscard]] descriptor describe(descriptor result = {}) const {
-    stored_excess counts;
-    for (const member& each : slices()) counts.slices.push_back(each.cells.excess_entries());
-    counts.describe(result);
+    stored_excess excess_counts;
+    for (const sized_slice<Slice>& slice : slices()) {
+      excess_counts.slices.push_back(slice.cells.excess_entries());
+    }
+    excess_counts.describe(result);
     ledger_.describe(result);
     return base::describe(std::move(result));
   }
 
-  bool insert(digest hashed) { return insert_among(hashed, find_matches(hashed)); }
-  bool erase(digest hashed) { return erase_among(hashed, find_matches(hashed)); }
+  /// Returns true if the digest tested absent before.
+  bool insert(digest hashed) { return insert_with(hashed, find_matches(hashed)); }
+  /// Returns false, and changes nothing, if the digest tests absent.
+  bool erase(digest hashed) { return erase_with(hashed, find_matches(hashed)); }
 
   void insert(std::span<const digest> digests, bool* answers) {
-    std::size_t finished = 0;
-    insert_in_order(digests, finished, [&] {
-      each_sifted(digests, answers, [this, &finished](digest hashed, slice_set suspects) {
-        const bool was_new = insert_among(hashed, find_matches(hashed, suspects));
-        ++finished;
+    std::size_t inserted = 0;
+    insert_in_order(digests, inserted, [&] {
+      for_each_digest(digests, answers, [this, &inserted](digest hashed, slice_mask candidates) {
+        const bool was_new = insert_with(hashed, find_matches(hashed, candidates));
+        ++inserted;
         return was_new;
       });
     });
   }
 
   void erase(std::span<const digest> digests, bool* answers) {
-    each_sifted(digests, answers, [this](digest hashed, slice_set suspects) {
-      return erase_among(hashed, find_matches(hashed, suspects));
+    for_each_digest(digests, answers, [this](digest hashed, slice_mask candidates) {
+      return erase_with(hashed, find_matches(hashed, candidates));
     });
   }
 
-  /// Carries out every pending erase whose slice has become clear.
-  void retry_pending() {
+  /// Carries out every pending erase that at most one slice matches by now, and then frees the
+  /// empty slices that are not needed.
+  void retry_pending_erases() {
     ledger_.erases_since_retry = 0;
     std::array<digest, kernel::chunk_size> digests;
-    sifted suspects;
-    for (auto waiting = ledger_.pending.begin(); waiting != ledger_.pending.end();) {
+    chunk_masks candidates;
+    for (auto entry = ledger_.pending.begin(); entry != ledger_.pending.end();) {
       std::size_t count = 0;
-      for (auto next = waiting; next != ledger_.pending.end() && count < digests.size(); ++next) {
+      for (auto next = entry; next != ledger_.pending.end() && count < digests.size(); ++next) {
         digests[count++] = next->first;
       }
-      sift({digests.data(), count}, suspects);
-      for (std::size_t at = 0; at < count; ++at) {
-        const bool settled = try_settle(waiting->first, waiting->second, suspects[at]);
-        waiting = settled ? ledger_.pending.erase(waiting) : std::next(waiting);
+      find_candidates({digests.data(), count}, candidates);
+      for (std::size_t i = 0; i < count; ++i) {
+        const bool resolved = try_resolve(entry->first, entry->second, candidates[i]);
+        entry = resolved ? ledger_.pending.erase(entry) : std::next(entry);
       }
     }
     free_empty_slices();
@@ -88,186 +106,200 @@ class counting_chain : public growing_chain<Slice> {
     ledger_ = {};
   }
 
+  /// Merges the slices as `mergeable_chain::merge` does, and then the ledgers.
   template <class Other>
-  void merge(const counting_chain<Other>& other, std::optional<max_error_rate> accepted) {
-    erase_ledger theirs = other.ledger();
-    const std::size_t before = slices().size();
-    const std::vector<std::uint32_t> moved_to = base::merge(other, accepted);
-    for (auto& noted : ledger_.notes) {
-      noted.second.slice += static_cast<std::uint32_t>(slices().size() - before);
-    }
-    for (auto& noted : theirs.notes) noted.second.slice = moved_to[noted.second.slice];
-    ledger_.notes.merge(theirs.notes);
-    ledger_.pending.merge(theirs.pending);
-    for (const auto& [hashed, count] : theirs.pending) ledger_.pending[hashed] += count;
+  void merge(const counting_chain<Other>& other, std::optional<max_error_rate> rate_limit) {
+    // Copied first, since the copy can fail and `other` can be this chain.
+    erase_ledger other_ledger = other.ledger();
+    const std::size_t old_count = slices().size();
+    const std::vector<std::uint32_t> destinations = base::merge(other, rate_limit);
+    ledger_.merge(std::move(other_ledger), destinations, slices().size() - old_count);
   }
 
  private:
+  /// The slices that match a digest.
   struct matches {
-    member* newest = nullptr;
-    bool several = false;
+    sized_slice<Slice>* newest = nullptr;  ///< Null if no slice matches.
+    bool ambiguous = false;                ///< True if an older slice matches too.
   };
 
-  /// A bit for each slice that may match a digest. The top one stands for all further slices too.
-  using slice_set = word;
-  using sifted = std::array<slice_set, kernel::chunk_size>;
-  static constexpr slice_set all_slices = ~slice_set{0};
+  /// For each digest of a chunk, its *candidates*: the slices that may match it.
+  using chunk_masks = std::array<slice_mask, kernel::chunk_size>;
 
-  static slice_set bit_of(std::size_t index) {
-    return slice_set{1} << std::min<std::size_t>(index, word_bits - 1);
-  }
-
-  void sift(std::span<const digest> digests, sifted& suspects) const {
-    std::fill_n(suspects.begin(), digests.size(), 0);
-    std::array<bool, kernel::chunk_size> found;
+  /// Probes every slice for all of `digests`, with one batch lookup for each slice.
+  void find_candidates(std::span<const digest> digests, chunk_masks& candidates) const {
+    std::fill_n(candidates.begin(), digests.size(), 0);
+    std::array<bool, kernel::chunk_size> matched;
     for (std::size_t index = 0; index < slices().size(); ++index) {
-      slices()[index].cells.contains(digests, found.data());
-      add_where(suspects, {found.data(), digests.size()}, bit_of(index));
+      slices()[index].cells.contains(digests, matched.data());
+      add_to_masks(candidates, {matched.data(), digests.size()}, mask_of_slice(index));
     }
   }
 
-  /// The kernels ask every slice about the whole chunk first. Each key then asks again only the
-  /// slices that matched it, and those that have gained keys since.
-  template <std::predicate<digest, slice_set> Operation>
-  void each_sifted(std::span<const digest> digests, bool* answers, Operation operation) {
-    sifted suspects;
-    sift(digests, suspects);
-    changed_ = 0;
-    for (std::size_t at = 0; at < digests.size(); ++at) {
-      if (constexpr std::size_t ahead = 16; at + ahead < digests.size()) {
-        const auto likeliest =
-            static_cast<std::size_t>(std::bit_width((suspects[at + ahead] | changed_) >> 1));
-        if (likeliest < slices().size()) slices()[likeliest].cells.prefetch(digests[at + ahead]);
+  /// Calls `operation(digest, candidates)` for each digest in order, and stores what it returns in
+  /// `answers` unless that is null. The candidates are the slices that matched the digest before
+  /// the first call, plus those that have gone stale since.
+  template <std::predicate<digest, slice_mask> Operation>
+  void for_each_digest(std::span<const digest> digests, bool* answers, Operation operation) {
+    constexpr std::size_t prefetch_distance = 16;
+    chunk_masks candidates;
+    find_candidates(digests, candidates);
+    stale_slices_ = 0;
+    for (std::size_t i = 0; i < digests.size(); ++i) {
+      if (const std::size_t ahead = i + prefetch_distance; ahead < digests.size()) {
+        const auto newest_candidate =
+            static_cast<std::size_t>(std::bit_width((candidates[ahead] | stale_slices_) >> 1));
+        if (newest_candidate < slices().size()) {
+          slices()[newest_candidate].cells.prefetch(digests[ahead]);
+        }
       }
-      const bool answer = operation(digests[at], suspects[at] | changed_);
-      if (answers != nullptr) answers[at] = answer;
+      const bool answer = operation(digests[i], candidates[i] | stale_slices_);
+      if (answers != nullptr) answers[i] = answer;
     }
   }
 
   [[gnu::always_inline]] matches find_matches(digest hashed) {
-    const std::span<member> all = this->list_.items();
+    const std::span<sized_slice<Slice>> all = slices_.items();
     const std::size_t end = newest_match(all, hashed);
     if (end == 0) return {};
     return {&all[end - 1], any_contains(all.first(end - 1), hashed)};
   }
 
-  /// Asks only the `suspects`.
-  [[gnu::always_inline]] matches find_matches(digest hashed, slice_set suspects) {
-    const std::span<member> all = this->list_.items();
-    matches found;
-    for (std::size_t end = all.size(); end != 0 && !found.several; --end) {
-      if (end < word_bits)
-        end = static_cast<std::size_t>(std::bit_width(suspects & (bit_of(end) - 1)));
+  /// Probes only the slices in `candidates`, newest first, and stops at the second match.
+  [[gnu::always_inline]] matches find_matches(digest hashed, slice_mask candidates) {
+    const std::span<sized_slice<Slice>> all = slices_.items();
+    matches result;
+    for (std::size_t end = all.size(); end != 0 && !result.ambiguous; --end) {
+      // Skips to the newest candidate before `end`. Slices from 63 on are all probed.
+      if (end < word_bits) {
+        end = static_cast<std::size_t>(std::bit_width(candidates & (mask_of_slice(end) - 1)));
+      }
       if (end == 0) break;
       if (!all[end - 1].cells.contains(hashed)) continue;
-      found.several = found.newest != nullptr;
-      if (!found.several) found.newest = &all[end - 1];
+      result.ambiguous = result.newest != nullptr;
+      if (!result.ambiguous) result.newest = &all[end - 1];
     }
-    return found;
+    return result;
   }
 
-  bool insert_among(digest hashed, matches found) {
-    if (found.newest == nullptr) {
-      member& target = slice_with_room();
-      raise(target, hashed);
-      changed_ |= bit_of(index_of(target));
-    } else if (const auto waiting = ledger_.pending.find(hashed);
-               waiting != ledger_.pending.end()) {
-      // The count that was to go stands for this insert instead.
-      if (--waiting->second == 0) ledger_.pending.erase(waiting);
-    } else if (const auto noted = ledger_.notes.find(hashed); noted != ledger_.notes.end()) {
-      ++noted->second.inserts;
+  bool insert_with(digest hashed, matches matching) {
+    if (matching.newest == nullptr) {
+      sized_slice<Slice>& target = slice_for_new_key();
+      raise_counters(target, hashed);
+      stale_slices_ |= mask_of_slice(index_of(target));
+    } else if (const auto pending = ledger_.pending.find(hashed);
+               pending != ledger_.pending.end()) {
+      // The insert cancels a pending erase, whose counters were never lowered.
+      if (--pending->second == 0) ledger_.pending.erase(pending);
+    } else if (const auto note = ledger_.notes.find(hashed); note != ledger_.notes.end()) {
+      ++note->second.inserts;
     } else {
-      if (found.several)
-        ledger_.notes.emplace(hashed, erase_ledger::note{index_of(*found.newest), 1});
-      raise(*found.newest, hashed);
+      if (matching.ambiguous) {
+        ledger_.notes.emplace(hashed, erase_ledger::note{index_of(*matching.newest), 1});
+      }
+      raise_counters(*matching.newest, hashed);
     }
-    return found.newest == nullptr;
+    return matching.newest == nullptr;
   }
 
-  bool erase_among(digest hashed, matches found) {
-    if (found.newest == nullptr) return false;
-    member* target = found.newest;
-    if (const auto noted = ledger_.notes.find(hashed); noted != ledger_.notes.end()) {
-      if (--noted->second.inserts != 0) return true;
-      target = &this->list_.items()[noted->second.slice];
-      ledger_.notes.erase(noted);
-    } else if (found.several) {
+  bool erase_with(digest hashed, matches matching) {
+    if (matching.newest == nullptr) return false;
+    sized_slice<Slice>* target = matching.newest;
+    if (const auto note = ledger_.notes.find(hashed); note != ledger_.notes.end()) {
+      if (--note->second.inserts != 0) return true;
+      target = &slices_.items()[note->second.slice];
+      ledger_.notes.erase(note);
+    } else if (matching.ambiguous) {
       ++ledger_.pending[hashed];
       return true;
     }
-    lower(*target, hashed);
-    // A retry costs a lookup per entry, so it waits for as many changes as there are entries, or
-    // for a slice to run empty.
-    constexpr std::size_t least_interval = 32;
-    if (++ledger_.erases_since_retry >= std::max(least_interval, ledger_.pending.size()) ||
+    lower_counters(*target, hashed);
+    // A retry costs a lookup for each pending digest. To amortize that, it waits for as many erases
+    // as there are pending digests, or for 1/32 as many if a slice has just become empty.
+    constexpr std::size_t min_retry_interval = 32;
+    if (++ledger_.erases_since_retry >= std::max(min_retry_interval, ledger_.pending.size()) ||
         (target->load == 0 &&
-         ledger_.erases_since_retry * least_interval >= ledger_.pending.size())) {
-      retry_pending();
+         ledger_.erases_since_retry * min_retry_interval >= ledger_.pending.size())) {
+      retry_pending_erases();
     }
     return true;
   }
 
-  [[nodiscard]] std::uint32_t index_of(const member& each) const {
-    return static_cast<std::uint32_t>(&each - slices().data());
+  [[nodiscard]] std::uint32_t index_of(const sized_slice<Slice>& slice) const {
+    return static_cast<std::uint32_t>(&slice - slices().data());
   }
 
-  static void raise(member& each, digest hashed) {
-    each.load = std::min(each.cells.shape().cells, each.load + each.cells.raise(hashed));
+  /// Increments the digest's counters, and adds those that were zero to the load.
+  static void raise_counters(sized_slice<Slice>& slice, digest hashed) {
+    slice.load = std::min(slice.cells.shape().cells, slice.load + slice.cells.raise(hashed));
   }
 
-  static void lower(member& each, digest hashed) {
-    each.load -= std::min<word>(each.load, each.cells.lower(hashed));
+  /// Decrements the digest's counters, and takes those that became zero off the load.
+  static void lower_counters(sized_slice<Slice>& slice, digest hashed) {
+    slice.load -= std::min<word>(slice.load, slice.cells.lower(hashed));
   }
 
-  /// Newest first: under churn the older slices then drain, and make fewer erases ambiguous. Those
-  /// that a merge kept have no share of our rate, and so only drain.
-  member& slice_with_room() {
-    const std::span<member> all = this->list_.items();
-    const auto found = std::find_if(all.rbegin(), all.rend(), [](member& each) {
-      if (each.known_budget == 0) each.known_budget = base::cell_budget(each);
-      return each.load == 0 || each.load + each.cells.shape().probes <= each.known_budget;
+  /// Returns the newest slice that can take one more key within its error budget, and grows the
+  /// chain if there is none. Preferring the newest lets the older slices drain under churn, which
+  /// makes fewer erases ambiguous. Slices that a merge imported have no part of this chain's error
+  /// budget, so they are never chosen.
+  sized_slice<Slice>& slice_for_new_key() {
+    const std::span<sized_slice<Slice>> all = slices_.items();
+    const auto chosen = std::find_if(all.rbegin(), all.rend(), [](sized_slice<Slice>& slice) {
+      if (slice.cached_cell_budget == 0) slice.cached_cell_budget = slice.cell_budget();
+      return slice.load == 0 || slice.load + slice.cells.shape().probes <= slice.cached_cell_budget;
     });
-    if (found != all.rend() && (found == all.rbegin() || index_of(*found) >= this->kept_slices())) {
-      return *found;
+    if (chosen != all.rend() &&
+        (chosen == all.rbegin() || index_of(*chosen) >= this->imported_count())) {
+      return *chosen;
     }
     this->grow(all.size());
-    return this->list_.items().back();
+    return slices_.items().back();
   }
 
-  /// Lowering counters more often than they count changes nothing further.
-  bool try_settle(digest hashed, std::uint64_t erases, slice_set suspects) {
-    const matches found = find_matches(hashed, suspects);
-    if (found.newest == nullptr || found.several) return !found.several;
-    erases = std::min<std::uint64_t>(erases, found.newest->cells.count(hashed));
-    for (; erases != 0 && found.newest->cells.contains(hashed); --erases)
-      lower(*found.newest, hashed);
+  /// Carries out a digest's pending `erases` and returns true, unless several slices still match.
+  /// Erases beyond the digest's count are dropped, which also bounds the loop.
+  bool try_resolve(digest hashed, std::uint64_t erases, slice_mask candidates) {
+    const matches matching = find_matches(hashed, candidates);
+    if (matching.newest == nullptr || matching.ambiguous) return !matching.ambiguous;
+    erases = std::min<std::uint64_t>(erases, matching.newest->cells.count(hashed));
+    for (; erases != 0 && matching.newest->cells.contains(hashed); --erases) {
+      lower_counters(*matching.newest, hashed);
+    }
     return true;
   }
 
-  /// An empty slice goes once the others would be at most half full without it, so that steady
-  /// churn neither frees one nor adds one. Our first always stays, and one that a merge kept never.
+  /// Frees an empty slice if the chain would be at most half full without it. That hysteresis keeps
+  /// steady churn from freeing and adding slices in turn. An empty imported slice is always freed,
+  /// and the first slice of the growth schedule never is.
   void free_empty_slices() {
-    const std::size_t first = this->kept_slices();
+    const std::size_t first_scheduled = this->imported_count();
     for (std::size_t index = slices().size(); index-- > 0;) {
-      if (index == first || slices()[index].load != 0) continue;
-      std::uint64_t load = 0;
-      std::uint64_t room = 0;
-      for (const member& each : slices().subspan(index > first ? first : slices().size())) {
-        load += each.load;
-        if (&each != &slices()[index]) room += base::cell_budget(each);
-      }
-      if (2 * load > room || slices()[index].cells.occupied_cells() != 0) continue;
-      this->list_.remove(index);
-      changed_ = all_slices;
-      std::erase_if(ledger_.notes,
-                    [index](const auto& noted) { return noted.second.slice == index; });
-      for (auto& noted : ledger_.notes) noted.second.slice -= noted.second.slice > index ? 1U : 0U;
+      if (index == first_scheduled || slices()[index].load != 0) continue;
+      if (index > first_scheduled && is_over_half_full_without(index, first_scheduled)) continue;
+      if (slices()[index].cells.occupied_cells() != 0) continue;
+      slices_.remove(index);
+      ledger_.remove_slice(index);
+      stale_slices_ = all_slices_mask;
     }
+  }
+
+  /// Returns true if the load of the slices from `first` on is more than half of the cell budget
+  /// that they would have without slice `index`.
+  [[nodiscard]] bool is_over_half_full_without(std::size_t index, std::size_t first) const {
+    std::uint64_t load = 0;
+    std::uint64_t budget = 0;
+    for (const sized_slice<Slice>& slice : slices().subspan(first)) {
+      load += slice.load;
+      if (&slice != &slices()[index]) budget += slice.cell_budget();
+    }
+    return 2 * load > budget;
   }
 
   erase_ledger ledger_;
-  slice_set changed_ = 0;  ///< The slices for which the last sifting no longer holds.
+  /// The slices that have gained a key or changed their index since `for_each_digest` found the
+  /// candidates, and so may match any digest of the chunk.
+  slice_mask stale_slices_ = 0;
 };
 
 }  // namespace bloomery::detail

@@ -1,4 +1,6 @@
-// The chain of an expiring filter: a growing chain for each period of time, end to end.
+// The core of an expiring filter. Time is cut into periods of a quarter of the lifetime. The slices
+// written in one period are a *generation*, which grows like a scalable filter and expires as a
+// whole. All generations are in one list of slices, oldest first.
 #pragma once
 
 #include <chrono>
@@ -8,28 +10,33 @@
 #include <string_view>
 #include <utility>
 
+#include "bloomery/default_lifetime.hpp"
 #include "bloomery/detail/chain/expiry.hpp"
 #include "bloomery/detail/chain/growing_chain.hpp"
 
 namespace bloomery::detail {
 
+/// The `Expiry` of an expiring chain: the period of each slice, and a clock to compare them with.
 template <class Clock>
 struct clocked_expiry : expiry {
   [[nodiscard]] static std::chrono::nanoseconds clock_time() {
     return std::chrono::duration_cast<std::chrono::nanoseconds>(Clock::now().time_since_epoch());
   }
 
-  [[nodiscard]] std::size_t dead() const {
-    const std::uint64_t now = period_at(clock_time());
-    return now >= note_setback(now) + generations ? periods.size() : dead_in(now);
+  /// Reads the clock, and returns how many of the oldest slices have expired. If the clock was set
+  /// back and no insert has come since, all slices expire `live_periods` after that was first seen.
+  [[nodiscard]] std::size_t expired_slices() const {
+    const std::uint64_t period = period_at(clock_time());
+    return period >= observe_setback(period) + live_periods ? periods.size() : dead_in(period);
   }
 };
 
-/// A call reads the clock once. Lookups pass over the slices that are dead, and inserts free them.
+/// Each lookup or insert reads the clock once, for one digest or a whole chunk. Lookups skip the
+/// expired slices, and inserts free them.
 template <class Slice, class Clock>
 class expiring_chain : public growing_chain<Slice, clocked_expiry<Clock>> {
   using base = growing_chain<Slice, clocked_expiry<Clock>>;
-  using base::times_;
+  using base::expiry_;
 
  public:
   using base::slices;
@@ -38,35 +45,39 @@ class expiring_chain : public growing_chain<Slice, clocked_expiry<Clock>> {
   static constexpr std::string_view kind_name = "expiring";
 
   expiring_chain() = default;
-  expiring_chain(const descriptor& made, const typename base::allocator_type& allocator)
-      : base(made, allocator) {
-    times_ = {expiry::of(made)};
+  /// Takes the settings and the periods from `description`, and no slices. Throws `format_error` if
+  /// its parameters are not valid.
+  expiring_chain(const descriptor& description, const typename base::allocator_type& allocator)
+      : base(description, allocator) {
+    expiry_ = {expiry::of(description)};
   }
 
   /// Completes `request`, the descriptor of a new filter, with the lifetime and the first slice.
-  /// That slice has the period 0 until its first key comes.
+  /// That slice gets its period at the first insert.
   static void plan(descriptor& request, std::chrono::milliseconds lifetime) {
     check_lifetime(lifetime);
-    request.slices = {next_expiring_slice(request, 0, Slice::layout_type::plan)};
-    expiry{lifetime, {0}}.describe(request);
+    request.slices = {next_expiring_slice(request, expiry::unwritten, Slice::layout_type::plan)};
+    expiry{lifetime, {expiry::unwritten}}.describe(request);
   }
 
+  /// Goes back to one empty slice of the first size. Changes nothing if an allocation fails.
   void clear() {
-    descriptor planned = this->settings();
+    descriptor planned = this->describe_settings();
     plan(planned, lifetime());
-    expiry fresh = expiry::of(planned);
+    expiry new_expiry = expiry::of(planned);
     this->start(planned);
-    times_ = {std::move(fresh)};
+    expiry_ = {std::move(new_expiry)};
   }
 
-  [[nodiscard]] std::chrono::milliseconds lifetime() const noexcept { return times_.lifetime; }
+  [[nodiscard]] std::chrono::milliseconds lifetime() const noexcept { return expiry_.lifetime; }
 
+  /// Fills `result` with the chain's settings, slices and periods, and returns it.
   [[nodiscard]] descriptor describe(descriptor result = {}) const {
-    times_.describe(result);
+    expiry_.describe(result);
     return base::describe(std::move(result));
   }
 
-  /// The time since the epoch on the filter's clock.
+  /// Returns the time since the epoch on the filter's clock.
   [[nodiscard]] static std::chrono::nanoseconds now() {
     return clocked_expiry<Clock>::clock_time();
   }
@@ -76,55 +87,69 @@ class expiring_chain : public growing_chain<Slice, clocked_expiry<Clock>> {
     insert_at(now(), digests, answers);
   }
 
-  /// Inserts as if the clock showed `time`, which lets a log replay an insert. It always writes to
-  /// the present generation, which renews a key that an older one holds.
+  /// Inserts as if the clock showed `time`, which lets a write-ahead log replay an insert. Returns
+  /// true if the digest tested absent before. A key that only an older generation holds is written
+  /// to the current generation again, which renews it.
   bool insert_at(std::chrono::nanoseconds time, digest hashed) {
-    const auto [gone, older] = enter_present(time);
-    return this->insert_from(older, hashed, grower()) &&
-           !any_contains(slices().subspan(gone, older - gone), hashed);
+    const auto [first_live, first_current] = prepare_generation(time);
+    return this->insert_from(first_current, hashed, grow_current_generation()) &&
+           !any_contains(slices().subspan(first_live, first_current - first_live), hashed);
   }
 
   void insert_at(std::chrono::nanoseconds time, std::span<const digest> digests, bool* answers) {
-    const auto [gone, older] = enter_present(time);
-    this->insert_from(older, digests, answers, grower());
-    clear_where_found(slices().subspan(gone, older - gone), digests, answers);
+    const auto [first_live, first_current] = prepare_generation(time);
+    this->insert_from(first_current, digests, answers, grow_current_generation());
+    clear_answers_of_matches(slices().subspan(first_live, first_current - first_live), digests,
+                             answers);
   }
 
-  void shrink_to_fit() noexcept { free_oldest(times_.dead()); }
+  void shrink_to_fit() noexcept { free_oldest(expiry_.expired_slices()); }
 
  private:
-  /// Begins the present generation, if it has not begun. Returns the slices that are dead, and all
-  /// that are before it.
-  std::pair<std::size_t, std::size_t> enter_present(std::chrono::nanoseconds time) {
-    std::uint64_t now = times_.period_at(time);
-    if (!times_.periods.empty() && times_.periods.back() == 0) times_.periods.back() = now;
-    if (now != times_.newest()) {
-      times_.follow_clock(times_.note_setback(now));
-      now = times_.follow_clock(now);
+  /// Two indexes that cut the slices into the expired, the older live, and the current ones.
+  struct generation_bounds {
+    std::size_t first_live;
+    std::size_t first_current;
+  };
+
+  /// Makes sure that the newest generation is the one to write to at `time`. If that takes a new
+  /// generation, it frees expired slices first.
+  generation_bounds prepare_generation(std::chrono::nanoseconds time) {
+    std::uint64_t period = expiry_.period_at(time);
+    if (!expiry_.periods.empty() && expiry_.periods.back() == expiry::unwritten) {
+      expiry_.periods.back() = period;
     }
-    times_.note_setback(now);
-    if (const std::uint64_t last = times_.newest(); last != now) {
-      // A gap may be a clock that is wrong, so what died in it is freed only a generation later.
-      free_oldest(times_.dead_in(now == last + 1 ? now : last));
-      add_slice(now);
+    if (period != expiry_.newest_period()) {
+      // A setback counts from when a lookup first saw it, and only then comes the time since.
+      expiry_.follow_clock(expiry_.observe_setback(period));
+      period = expiry_.follow_clock(period);
     }
-    return {times_.dead_in(now), times_.older_than(now)};
+    expiry_.observe_setback(period);  // Forgets the setback, which the periods now reflect.
+    if (const std::uint64_t newest = expiry_.newest_period(); newest != period) {
+      // A gap of several periods may be a wrong clock that is soon corrected. So the slices that
+      // expired during a gap are freed only when the next generation starts.
+      free_oldest(expiry_.dead_in(period == newest + 1 ? period : newest));
+      add_slice(period);
+    }
+    return {expiry_.dead_in(period), expiry_.older_than(period)};
   }
 
-  [[nodiscard]] auto grower() {
-    return [this](std::size_t /*seen*/) { add_slice(times_.periods.back()); };
+  /// Returns the callback with which `insert_from` adds a slice to the newest generation.
+  [[nodiscard]] auto grow_current_generation() {
+    return [this](std::size_t /*slices_seen*/) { add_slice(expiry_.periods.back()); };
   }
 
   void add_slice(std::uint64_t period) {
-    times_.periods.reserve(slices().size() + 1);
-    this->add_empty(next_expiring_slice(describe(), period, Slice::layout_type::plan));
-    times_.periods.push_back(period);
+    expiry_.periods.reserve(slices().size() + 1);  // So that the last step cannot fail.
+    this->append_empty(next_expiring_slice(describe(), period, Slice::layout_type::plan));
+    expiry_.periods.push_back(period);
   }
 
+  /// Frees the oldest `count` slices. With the last slice goes the history of the clock too.
   void free_oldest(std::size_t count) noexcept {
-    times_.periods.erase(times_.periods.begin(), times_.periods.begin() + std::ptrdiff_t(count));
-    if (times_.periods.empty()) times_ = {expiry{times_.lifetime}};
-    while (count-- != 0) this->list_.remove(0);
+    expiry_.periods.erase(expiry_.periods.begin(), expiry_.periods.begin() + std::ptrdiff_t(count));
+    if (expiry_.periods.empty()) expiry_ = {expiry{expiry_.lifetime}};
+    while (count-- != 0) this->slices_.remove(0);
   }
 };
 

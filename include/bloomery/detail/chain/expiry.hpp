@@ -1,4 +1,6 @@
-// When the slices of an expiring filter were written, and which of them still count.
+// The time-to-live bookkeeping of an expiring filter: when each slice was written, which slices
+// have expired, and how large the next one is. It reads no clock and holds no cells, so local
+// filters, logs and Redis all use it.
 #pragma once
 
 #include <chrono>
@@ -7,76 +9,100 @@
 #include <optional>
 #include <vector>
 
+#include "bloomery/default_lifetime.hpp"
 #include "bloomery/descriptor.hpp"
 #include "bloomery/detail/fixed/optional_mutex.hpp"
 #include "bloomery/policy/layout.hpp"
 
-namespace bloomery {
-
-/// That of an expiring filter that is given none.
-inline constexpr std::chrono::milliseconds default_lifetime = std::chrono::hours(24);
-
-namespace detail {
+namespace bloomery::detail {
 
 /// Throws `std::invalid_argument` unless `lifetime` is from a millisecond to a hundred years.
 void check_lifetime(std::chrono::milliseconds lifetime);
 
-/// Time is cut into periods of a quarter of the lifetime. The slices that were written in one are a
-/// *generation*, which counts in that period and the four that follow.
+/// Time is cut into numbered *periods* of a quarter of the lifetime. The slices that were written
+/// in one period are a *generation*, which is live in that period and the four that follow. So a
+/// key lasts from 1 to 1.25 lifetimes.
+///
+/// A *setback* is a jump of the clock to two or more periods before the newest slice. The slices'
+/// periods then move back with the clock, or their keys would stay for far too long. Nobody can
+/// tell whether the clock was wrong before the setback or is wrong now. So if it later *leaps*
+/// forward about as far, that counts as a correction and the periods move forward again, or the
+/// keys would expire early.
 struct expiry {
-  static constexpr unsigned generations = 5;
+  /// The number of periods in which a generation is live, and so the number of live generations.
+  static constexpr unsigned live_periods = 5;
+  /// The period of a slice that has had no insert yet. Real periods start at `live_periods`, so an
+  /// unwritten slice is never live.
+  static constexpr std::uint64_t unwritten = 0;
 
   std::chrono::milliseconds lifetime = default_lifetime;
-  /// One for each slice, in order. The first after the clock's epoch is number 5, so that a slice
-  /// that was never written can have 0, and never counts.
+  /// The period of each slice, in ascending order.
   std::vector<std::uint64_t> periods{};
-  /// The periods by which the clock was set back, and the one that it had reached; or zeros. Nobody
-  /// can tell whether it was wrong before or is wrong now, so this is kept until it gets there
-  /// again.
-  std::uint64_t setback = 0;
-  std::uint64_t reached = 0;
-  /// Not stored. The earliest period in which a lookup, on any thread, has found the clock set
-  /// back; or zero. With it, keys expire even if no insert comes to move their slices.
-  mutable atomic_value<std::uint64_t> sighting{};
+  /// By how many periods the clock was set back in all, and the latest period that it had reached.
+  /// Both go back to zero when the clock gets there again, or leaps.
+  std::uint64_t setback_periods = 0;
+  std::uint64_t period_before_setback = 0;
+  /// The earliest period in which a lookup, on any thread, saw a setback that `periods` does not
+  /// reflect yet; or zero. It lets keys expire even if no insert comes to move the periods. It is
+  /// not stored.
+  mutable atomic_value<std::uint64_t> setback_seen_in{};
 
-  /// From a descriptor, or `format_error`; and into one.
+  /// Reads the descriptor's parameters. Throws `format_error` if they are not valid.
   [[nodiscard]] static expiry of(const descriptor& stored);
+  /// Replaces the parameters of `result`.
   void describe(descriptor& result) const;
 
+  /// Returns the period that a time is in. A time before the epoch is in the first period.
   [[nodiscard]] std::uint64_t period_at(std::chrono::nanoseconds since_epoch) const noexcept;
-  [[nodiscard]] std::uint64_t newest() const noexcept {
+
+  /// Returns the period of the newest slice, or zero if there is no slice.
+  [[nodiscard]] std::uint64_t newest_period() const noexcept {
     return periods.empty() ? 0 : periods.back();
   }
-  /// A clock that is one period behind is only waited for: a step of a second can do that.
-  [[nodiscard]] bool is_set_back(std::uint64_t now) const noexcept { return now + 1 < newest(); }
-  /// Updates `sighting` and returns it, or `now` if the clock is not set back.
-  std::uint64_t note_setback(std::uint64_t now) const noexcept;
-  /// Moves the slices with a clock that was set back, or has leapt forward again, so that none gets
-  /// older by it. Returns the period to write in.
-  std::uint64_t follow_clock(std::uint64_t now) noexcept;
-  /// The latest time at which the generation of a period can stop counting, since the epoch.
+
+  /// Returns true if a clock that shows `period` has had a setback. A clock that is one period
+  /// behind has not, and is left to catch up: a step of one second can cross a period's boundary.
+  [[nodiscard]] bool is_set_back(std::uint64_t period) const noexcept {
+    return period + 1 < newest_period();
+  }
+
+  /// Updates `setback_seen_in` for a clock that shows `period`. Returns the period in which the
+  /// setback was first seen, or `period` if there is no setback. Thread-safe.
+  std::uint64_t observe_setback(std::uint64_t period) const noexcept;
+
+  /// Moves the slices' periods after a setback or a leap, so that the jump ages no key. Returns the
+  /// period to insert in, which is the later of `period` and the newest slice's.
+  std::uint64_t follow_clock(std::uint64_t period) noexcept;
+
+  /// Returns the latest time since the epoch at which the generation of `period` can expire, even
+  /// if a leap moves it forward.
   [[nodiscard]] std::chrono::milliseconds end_of(std::uint64_t period) const noexcept;
 
-  /// The slices before the generation of a period, and those that no longer count in it.
+  /// Returns the number of slices that were written before `period`.
   [[nodiscard]] std::size_t older_than(std::uint64_t period) const noexcept;
+  /// Returns the number of slices that have expired when the clock shows `period`.
   [[nodiscard]] std::size_t dead_in(std::uint64_t period) const noexcept;
 
  private:
-  [[nodiscard]] bool has_leapt_forward(std::uint64_t now) const noexcept;
-  /// How far the slices then move. One more than the setback, for where in a period it began.
-  [[nodiscard]] std::uint64_t leap() const noexcept { return setback == 0 ? 0 : setback + 1; }
+  [[nodiscard]] bool has_leapt_forward(std::uint64_t period) const noexcept;
+
+  /// Returns how far a leap moves the slices' periods. That is one more than the setback, which was
+  /// measured in whole periods and may have been up to one longer.
+  [[nodiscard]] std::uint64_t leap_periods() const noexcept {
+    return setback_periods == 0 ? 0 : setback_periods + 1;
+  }
 };
 
-/// None unless the filter is an expiring one.
+/// Returns the lifetime of an expiring filter, and nothing for any other kind.
 [[nodiscard]] std::optional<std::chrono::milliseconds> lifetime_of(const descriptor& stored);
 
-/// The slice that the expiring filter `chain` adds in a period. Each generation grows as a scalable
-/// filter does, within a fifth of the rate, and begins with room for the keys of the one before.
+/// Returns the slice that the expiring filter `chain` adds next in `period`. Each generation grows
+/// as a scalable filter does, with a fifth of the false-positive rate as its error budget. Its
+/// first slice holds at least the keys of the previous period. Throws as `next_slice` does.
 [[nodiscard]] slice_descriptor next_expiring_slice(const descriptor& chain, std::uint64_t period,
                                                    planner plan);
 
-/// The keys that one generation can grow to hold.
+/// Returns the number of keys that one generation of `chain` can grow to hold.
 [[nodiscard]] std::uint64_t reach_of_generation(const descriptor& chain, planner plan);
 
-}  // namespace detail
-}  // namespace bloomery
+}  // namespace bloomery::detail

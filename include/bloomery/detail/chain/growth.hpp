@@ -1,46 +1,51 @@
-// The sizes of a chain's slices: the schedule of a scalable filter (Almeida, Baquero, Preguica and
-// Hutchison), and the generations of a window.
+// Sizes the slices of a chain: the growth schedule of a scalable filter (Almeida, Baquero, Preguica
+// and Hutchison, "Scalable Bloom Filters"), and the generations of a window filter.
+//
+// A `planner` is a layout's `plan`, which turns a capacity and a false-positive rate into a
+// geometry.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
 
 #include "bloomery/descriptor.hpp"
+#include "bloomery/error_rate_bound.hpp"
 #include "bloomery/policy/layout.hpp"
 
-namespace bloomery {
+namespace bloomery::detail {
 
-/// The rate that the scalable filter `chain` stays under however far it grows: the one it was
-/// asked for, and more once it has taken in another filter's slices.
-[[nodiscard]] double error_rate_bound(const descriptor& chain);
-
-namespace detail {
-
-/// The slice that follows those of the scalable filter `chain`.
+/// Returns the slice that the scalable filter `chain` adds next, or its first if it has none.
 ///
-/// Slice i gets the share (1 - r) r^i of the error rate, where r is the tightening ratio, so that
-/// the shares of any number of slices add up to less than the whole. Near the memory cap a slice is
-/// halved until it fits. Throws `std::length_error` if the chain cannot grow.
+/// Slice i has the error budget (1 - r) r^i P, where P is the filter's false-positive rate and r is
+/// the tightening ratio. So the budgets of any number of slices add up to less than P. A chain that
+/// is one of several in a filter passes the fraction of P that it may spend as `rate_share`.
 ///
-/// A chain that is one of several has only a `share` of the error rate to give out.
-[[nodiscard]] slice_descriptor next_slice(const descriptor& chain, planner plan, double share = 1);
+/// Near the memory cap the capacity is halved until the slice fits. Throws `std::length_error` if
+/// the chain cannot grow, and `std::invalid_argument` if 64-bit digests cannot give the first slice
+/// its rate.
+[[nodiscard]] slice_descriptor next_slice(const descriptor& chain, planner plan,
+                                          double rate_share = 1);
 
-/// The keys that the scalable filter `chain` can grow to hold before an insert is refused.
+/// Returns the number of keys that the scalable filter `chain` can grow to hold: the total capacity
+/// of its slices when `next_slice` first throws.
 [[nodiscard]] std::uint64_t reach_of_growth(descriptor chain, planner plan);
 
-/// Throws `std::length_error` if `slices` slices of `bytes` in all are past the limits.
-void check_chain_size(std::size_t slices, std::uint64_t bytes, const growth_options& growth);
+/// Throws `std::length_error` if `slice_count` is past `max_slices`, or `total_bytes` is past the
+/// memory cap in `growth`.
+void check_chain_size(std::size_t slice_count, std::uint64_t total_bytes,
+                      const growth_options& growth);
 
-/// All generations of a window but the newest together hold `capacity` inserts, so those are
-/// remembered even just after a turn.
-[[nodiscard]] inline std::uint64_t generation_inserts(std::uint64_t capacity,
-                                                      const window_options& window) noexcept {
+/// Returns the number of inserts that fill one generation of a window filter. The newest generation
+/// is empty just after a rotation, so the others together have to hold `capacity` inserts.
+[[nodiscard]] inline std::uint64_t inserts_per_generation(std::uint64_t capacity,
+                                                          const window_options& window) noexcept {
   return divide_up(capacity, window.generations - 1);
 }
 
-/// Each generation has an equal share of the error rate.
+/// Returns the slice that each generation of a window filter is. The generations split `error_rate`
+/// equally. Throws `std::invalid_argument` for a rate that is out of reach, and `std::length_error`
+/// past the size limit.
 [[nodiscard]] slice_descriptor generation_slice(std::uint64_t capacity, double error_rate,
                                                 const window_options& window, planner plan);
 
-}  // namespace detail
-}  // namespace bloomery
+}  // namespace bloomery::detail

@@ -1,4 +1,5 @@
-// A view like `std::span`, over objects that are reached through an array of atomic pointers.
+// A view like `std::span`, over objects that are reached through an array of atomic pointers. It
+// lets a chain use the same code for `slice_list` and `concurrent_slice_list`.
 #pragma once
 
 #include <atomic>
@@ -8,9 +9,11 @@
 
 namespace bloomery::detail {
 
+/// Each member means what it does in `std::span`. The size is fixed, but each access loads the
+/// pointer again, and may find another object if a thread has replaced it.
 template <class Item>
 class pointer_span {
-  using slot = std::atomic<std::remove_const_t<Item>*>;
+  using atomic_pointer = std::atomic<std::remove_const_t<Item>*>;
 
  public:
   struct iterator {
@@ -20,20 +23,21 @@ class pointer_span {
     using pointer = Item*;
     using reference = Item&;
 
-    const slot* at = nullptr;
+    const atomic_pointer* slot = nullptr;
 
-    // Acquire, because a slot can be given a new object after the span was made.
-    Item* operator->() const noexcept { return at->load(std::memory_order_acquire); }
+    // An acquire load, because a writer can point the slot at a new object after the span was made.
+    Item* operator->() const noexcept { return slot->load(std::memory_order_acquire); }
     Item& operator*() const noexcept { return *operator->(); }
-    iterator& operator++() noexcept { return *this = {at + 1}; }
-    iterator& operator--() noexcept { return *this = {at - 1}; }
-    iterator operator++(int) noexcept { return {at++}; }
-    iterator operator--(int) noexcept { return {at--}; }
+    iterator& operator++() noexcept { return *this = {slot + 1}; }
+    iterator& operator--() noexcept { return *this = {slot - 1}; }
+    iterator operator++(int) noexcept { return {slot++}; }
+    iterator operator--(int) noexcept { return {slot--}; }
     bool operator==(const iterator&) const = default;
   };
 
   pointer_span() = default;
-  pointer_span(const slot* first, const slot* end) noexcept : first_(first), end_(end) {}
+  pointer_span(const atomic_pointer* first, const atomic_pointer* end) noexcept
+      : first_(first), end_(end) {}
 
   [[nodiscard]] iterator begin() const noexcept { return {first_}; }
   [[nodiscard]] iterator end() const noexcept { return {end_}; }
@@ -53,13 +57,13 @@ class pointer_span {
     return {first_, first_ + count};
   }
   [[nodiscard]] pointer_span last(std::size_t count) const noexcept { return {end_ - count, end_}; }
-  [[nodiscard]] pointer_span subspan(std::size_t skipped) const noexcept {
-    return {first_ + skipped, end_};
+  [[nodiscard]] pointer_span subspan(std::size_t offset) const noexcept {
+    return {first_ + offset, end_};
   }
 
  private:
-  const slot* first_ = nullptr;
-  const slot* end_ = nullptr;
+  const atomic_pointer* first_ = nullptr;
+  const atomic_pointer* end_ = nullptr;
 };
 
 }  // namespace bloomery::detail

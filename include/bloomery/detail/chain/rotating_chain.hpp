@@ -1,4 +1,5 @@
-// The chain of a window filter: generations of one size, of which the oldest is cleared and reused.
+// The core of a window filter: a fixed number of equal slices, called generations. When the newest
+// is full the chain rotates, which clears the oldest generation and makes it the newest.
 #pragma once
 
 #include <algorithm>
@@ -11,9 +12,11 @@
 
 namespace bloomery::detail {
 
+/// A generation's load counts all of its inserts, repeated keys included.
 template <class Slice>
 class rotating_chain : public chain<Slice> {
   using base = chain<Slice>;
+  using base::slices_;
 
  public:
   using base::base, base::slices;
@@ -29,61 +32,71 @@ class rotating_chain : public chain<Slice> {
                                                                window, Slice::layout_type::plan));
   }
 
-  /// Always writes to the newest generation, which renews a key that an older one holds.
+  /// Allocates the empty generations that `plan` put in `planned`.
+  void start(const descriptor& planned) {
+    slices_.reset(planned.slices.front(), this->get_allocator(), planned.slices.size());
+  }
+
+  /// Returns true if the digest tested absent before. Always writes to the newest generation, which
+  /// renews a key that an older generation holds.
   bool insert(digest hashed) {
-    if (!has_room()) {  // The turn may forget this very key, which tested present.
+    if (!newest_has_capacity()) {
+      // The lookup comes first, because the rotation may forget this very key.
       const bool was_new = !this->contains(hashed);
-      slices().empty() ? allocate_generations() : advance();
+      this->unallocated() ? allocate_generations() : advance();
       insert(hashed);
       return was_new;
     }
-    sized_slice<Slice>& newest = this->list_.items().back();
+    sized_slice<Slice>& newest = slices_.items().back();
     ++newest.load;
-    return newest.cells.insert(hashed) && !any_contains(older(), hashed);
+    return newest.cells.insert(hashed) && !any_contains(older_generations(), hashed);
   }
 
+  /// Inserts a chunk in parts that each fit the newest generation. A digest that causes a rotation
+  /// is inserted alone.
   void insert(std::span<const digest> digests, bool* answers) {
-    for (std::size_t at = 0; at < digests.size();) {
-      bool* const out = answers != nullptr ? answers + at : nullptr;
-      if (!has_room()) {
-        const bool was_new = insert(digests[at++]);
-        if (out != nullptr) *out = was_new;
+    for (std::size_t done = 0; done < digests.size();) {
+      bool* const part_answers = answers != nullptr ? answers + done : nullptr;
+      if (!newest_has_capacity()) {
+        const bool was_new = insert(digests[done++]);
+        if (part_answers != nullptr) *part_answers = was_new;
         continue;
       }
-      sized_slice<Slice>& newest = this->list_.items().back();
+      sized_slice<Slice>& newest = slices_.items().back();
       const std::span<const digest> part = digests.subspan(
-          at, std::min<std::size_t>(digests.size() - at, newest.capacity - newest.load));
-      newest.cells.insert(part, out);
+          done, std::min<std::size_t>(digests.size() - done, newest.capacity - newest.load));
+      newest.cells.insert(part, part_answers);
       newest.load += part.size();
-      clear_where_found(older(), part, out);
-      at += part.size();
+      clear_answers_of_matches(older_generations(), part, part_answers);
+      done += part.size();
     }
   }
 
+  /// Rotates: clears the oldest generation, and makes it the newest.
   void advance() noexcept {
-    const std::span<sized_slice<Slice>> all = this->list_.items();
-    if (all.empty()) return;
-    std::rotate(all.begin(), all.begin() + 1, all.end());
-    all.back().cells.clear();
-    all.back().load = 0;
+    const std::span<sized_slice<Slice>> generations = slices_.items();
+    if (generations.empty()) return;
+    std::rotate(generations.begin(), generations.begin() + 1, generations.end());
+    generations.back().cells.clear();
+    generations.back().load = 0;
   }
 
   void clear() noexcept {
-    for (std::size_t turn = 0; turn < slices().size(); ++turn) advance();
+    for (std::size_t i = 0; i < slices().size(); ++i) advance();
   }
 
  private:
   void allocate_generations() {
-    descriptor planned = this->settings();
+    descriptor planned = this->describe_settings();
     plan(planned, this->window_);
-    this->start(planned);
+    start(planned);
   }
 
-  [[nodiscard]] bool has_room() const {
+  [[nodiscard]] bool newest_has_capacity() const {
     return !slices().empty() && slices().back().load < slices().back().capacity;
   }
 
-  [[nodiscard]] std::span<const sized_slice<Slice>> older() const {
+  [[nodiscard]] std::span<const sized_slice<Slice>> older_generations() const {
     return slices().first(slices().size() - 1);
   }
 };

@@ -1,112 +1,123 @@
-// A layer of a ribbon, and a digest's equation in it. All of this is part of the format, and
-// docs/formats.md has every bit.
+// The bytes of one layer of a ribbon filter, and the linear equation that a digest has in it. All
+// of this is part of the stored format, which docs/formats.md specifies. A layer is:
+//
+//   the number of groups | the groups, each `slot_bits` columns | a threshold for each bucket
+//
+// A *slot* is an unknown of `slot_bits` bits, and a *group* is 32 adjacent slots. A key's equation
+// covers a *band* of two adjacent groups, which at a rate of 1% take 56 bytes. A *bucket* is 32
+// adjacent groups. A key whose rank is below the threshold of the bucket where its band starts is
+// *bumped*: it is in a later layer.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
-#include <span>
-#include <vector>
 
 #include "bloomery/mix.hpp"
 
 namespace bloomery::detail::ribbons {
 
-/// One bit of each slot of a *group*. A key has two adjacent groups, which at 1% take 56 bytes.
+/// A group is stored transposed: column j has bit j of each of its slots.
 using column = std::uint32_t;
-inline constexpr unsigned group_slots = 32;
+inline constexpr unsigned slots_per_group = 32;
 
-/// The keys that start in one *bucket* of groups share a threshold, under which they are bumped.
+/// From 0, which bumps no key, to 256, which bumps every key.
 using threshold = std::uint16_t;
-inline constexpr unsigned bucket_groups = 32;
+inline constexpr unsigned groups_per_bucket = 32;
 
 using group_count = std::uint32_t;
-/// A layer of this size bumps no key and has no threshold.
-inline constexpr std::uint64_t fewest_groups = 2;
+/// The smallest layer is a single band. It stores no threshold, and bumps no key.
+inline constexpr std::uint64_t min_groups = 2;
 
 constexpr std::uint64_t layer_bytes(std::uint64_t groups, unsigned slot_bits) noexcept {
-  const std::uint64_t buckets = groups == fewest_groups ? 0 : divide_up(groups - 1, bucket_groups);
+  const std::uint64_t buckets = groups == min_groups ? 0 : divide_up(groups - 1, groups_per_bucket);
   return sizeof(group_count) + groups * slot_bits * sizeof(column) + buckets * sizeof(threshold);
 }
 
+/// Returns element `index` of an array of `Number` that need not be aligned.
 template <class Number>
-Number number_at(const std::byte* bytes, std::uint64_t index) noexcept {
+Number load_unaligned(const std::byte* array, std::uint64_t index) noexcept {
   Number number = 0;
-  std::memcpy(&number, bytes + index * sizeof number, sizeof number);
+  std::memcpy(&number, array + index * sizeof number, sizeof number);
   return number;
 }
 
-/// Orders the keys of a layer. It spreads digests that share their top bits, and can be undone.
-constexpr word place_of(digest hashed) noexcept { return hashed.value * golden_ratio; }
-constexpr digest digest_at(word place) noexcept { return {place * 0xf1de83e19937733d}; }
-static_assert(place_of(digest_at(1)) == 1);
+/// Returns where in a layer the digest's band starts, as a fraction of 2^64. The multiplication
+/// spreads digests that have the same top bits.
+constexpr word position_of(digest hashed) noexcept { return hashed.value * golden_ratio; }
+/// Inverts `position_of`, so that the builder can keep and sort positions alone.
+constexpr digest digest_at(word position) noexcept { return {position * 0xf1de83e19937733d}; }
+static_assert(position_of(digest_at(1)) == 1);
 
-/// What stands for a bumped digest in the layer with this number.
-constexpr digest bumped_to(std::uint64_t layer, digest hashed) noexcept {
-  return mix(hashed.value, seed{layer});
+/// Returns the digest that replaces `hashed` when it is bumped to layer number `next_layer`.
+constexpr digest rehash_for_layer(std::uint64_t next_layer, digest hashed) noexcept {
+  return mix(hashed.value, seed{next_layer});
 }
 
-/// The XOR of the slots that the bits of the digest name, from the start of `group` on, is the low
-/// bits of the fingerprint.
+/// A key's equation over GF(2). The 64 bits of the digest are the coefficients: they select slots
+/// of the band. The XOR of those slots must equal the low `slot_bits` bits of the fingerprint.
 struct equation {
   digest hashed;
-  std::uint64_t group;
-  std::uint64_t rank;  ///< From 0 to 255: what the threshold is compared with.
+  std::uint64_t group;  ///< The first group of the band.
+  /// From 0 to 255. It is compared with the threshold, and is also the fingerprint's low byte.
+  std::uint64_t rank;
 
-  equation(digest given, std::uint64_t starts) noexcept : hashed(given) {
-    word fraction = place_of(given);
+  /// One 128-bit product gives the group in its high half, and the rank in its low half.
+  equation(digest key, std::uint64_t band_count) noexcept : hashed(key) {
+    word fraction = position_of(key);
 #ifdef __x86_64__
-    // From the lines below GCC makes three instructions more, and lookups from RAM a tenth slower.
-    word whole = 0;
-    asm("mul %2" : "+a"(fraction), "=d"(whole) : "r"(starts) : "cc");
-    group = whole;
+    // GCC needs three more instructions for the portable code, which slows lookups from RAM by 10%.
+    word high = 0;
+    asm("mul %2" : "+a"(fraction), "=d"(high) : "r"(band_count) : "cc");
+    group = high;
 #else
-    group = scale(fraction, starts);
-    fraction *= starts;
+    group = scale(fraction, band_count);
+    fraction *= band_count;
 #endif
     rank = fraction >> 56;
   }
 
-  /// Slots of up to eight bits need no further hashing.
+  /// With slots of up to eight bits, a lookup can use `rank` for this, and saves the hashing.
   [[nodiscard]] word fingerprint() const noexcept {
     return rank | mix(hashed.value, {}).value << 8;
   }
 };
 
-/// The XOR of the slots that `chosen` names in two groups. It is the reference for the vector code.
-inline word sum_of_slots(const std::byte* groups, unsigned slot_bits, word chosen) noexcept {
-  word sum = 0;
+/// Returns the XOR of the slots that `coefficients` selects from the two groups at `band`. This is
+/// the portable reference for `kernel::sum_of_columns`.
+inline word xor_of_slots(const std::byte* band, unsigned slot_bits, word coefficients) noexcept {
+  const auto first_mask = static_cast<column>(coefficients);
+  const auto second_mask = static_cast<column>(coefficients >> slots_per_group);
+  word result = 0;
   for (unsigned bit = slot_bits; bit-- != 0;) {
-    const column both =
-        (number_at<column>(groups, bit) & static_cast<column>(chosen)) ^
-        (number_at<column>(groups, slot_bits + bit) & static_cast<column>(chosen >> group_slots));
-    sum = 2 * sum + static_cast<word>(__builtin_parity(both));
+    const column selected = (load_unaligned<column>(band, bit) & first_mask) ^
+                            (load_unaligned<column>(band, slot_bits + bit) & second_mask);
+    result = 2 * result + static_cast<word>(__builtin_parity(selected));
   }
-  return sum;
+  return result;
 }
 
-/// Where the parts of a layer are.
+/// Pointers into the bytes of one layer.
 struct layer {
   const std::byte* groups;
   const std::byte* thresholds;
-  std::uint64_t starts;  ///< The groups at which an equation can start: all but the last.
+  std::uint64_t band_count;  ///< A band starts at every group but the last.
   std::uint64_t group_bytes;
 
-  [[nodiscard]] bool bumps(const equation& asked) const noexcept {
-    return static_cast<threshold>(asked.rank) <
-           number_at<threshold>(thresholds, asked.group / bucket_groups);
+  [[nodiscard]] bool bumps(const equation& key) const noexcept {
+    return static_cast<threshold>(key.rank) <
+           load_unaligned<threshold>(thresholds, key.group / groups_per_bucket);
   }
-  [[nodiscard]] const std::byte* groups_of(const equation& asked) const noexcept {
-    return groups + asked.group * group_bytes;
+  [[nodiscard]] const std::byte* band_of(const equation& key) const noexcept {
+    return groups + key.group * group_bytes;
   }
 };
 
-inline constexpr std::byte bumps_none[sizeof(threshold)]{};
-inline constexpr std::byte bumps_all[sizeof(threshold)]{std::byte{0}, std::byte{1}};
-inline constexpr layer no_layer{nullptr, bumps_all, 0, 0};
+/// The thresholds 0 and 256 in their stored form, for layers that store none.
+inline constexpr std::byte threshold_bumping_none[sizeof(threshold)]{};
+inline constexpr std::byte threshold_bumping_all[sizeof(threshold)]{std::byte{0}, std::byte{1}};
 
-/// Fills `bytes`, which are zero, from sorted and distinct places. Returns the bumped ones.
-[[nodiscard]] std::vector<word> solve_layer(std::span<const word> places, std::uint64_t groups,
-                                            unsigned slot_bits, std::byte* bytes);
+/// Stands for a missing layer. It has no bands and bumps every key, so its groups are never read.
+inline constexpr layer no_layer{nullptr, threshold_bumping_all, 0, 0};
 
 }  // namespace bloomery::detail::ribbons

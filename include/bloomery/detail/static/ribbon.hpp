@@ -1,43 +1,47 @@
-// The static filter's structure: a ribbon, in which each key is a linear equation over 64 adjacent
-// slots, and the slots hold a solution. A few keys of a crowded stretch are bumped to a further
-// layer, as in Dillinger, Hübschle-Schneider, Sanders and Walzer's "bumped ribbon retrieval".
+// Lookups in a ribbon filter, which is what a static filter is. Each key is a linear equation over
+// a band of 64 adjacent slots, and the slots hold a solution of all keys' equations. Where a band
+// is overloaded, a few keys are bumped to a further layer, as in Dillinger, Hübschle-Schneider,
+// Sanders and Walzer's "bumped ribbon retrieval" (BuRR). layer.hpp has the layout and the terms.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
 #include <span>
-#include <vector>
 
-#include "bloomery/descriptor.hpp"
 #include "bloomery/detail/kernel/inline_columns.hpp"
 #include "bloomery/detail/static/layer.hpp"
 #include "bloomery/digest.hpp"
-#include "bloomery/policy/allocator.hpp"
 
 namespace bloomery::detail {
 
-/// Answers digests from another's bytes, which need no alignment. It never reads outside them.
+/// A read-only core over bytes that it does not own, and that need no alignment. It never reads
+/// outside them, even if they are damaged.
 class ribbon {
  public:
   using digest_type = digest;
   static constexpr bool writable = false;
   static constexpr bool erasable = false;
 
+  /// Constructs the ribbon of no keys.
   ribbon() = default;
-  /// Throws `format_error` unless `layers` are whole ones with slots of so many bits.
+  /// Throws `format_error` unless `slot_bits` is from 1 to 64 and `layers` is a sequence of whole
+  /// layers.
   ribbon(std::span<const std::byte> layers, unsigned slot_bits);
 
-  /// From RAM a lookup pays for each instruction, so one test stands for all that is unusual.
+  /// From RAM a lookup's time follows its count of instructions. So one branch covers all rare
+  /// cases: a bumped key, and any ribbon that has no `fast_layer_`.
   [[nodiscard, gnu::always_inline]] bool contains(digest hashed) const noexcept {
-    const ribbons::equation asked(hashed, inlined_.starts);
-    if (inlined_.bumps(asked)) [[unlikely]]
+    const ribbons::equation key(hashed, fast_layer_.band_count);
+    if (fast_layer_.bumps(key)) [[unlikely]]
       return contains_in_any_layer(hashed);
-    const std::byte* const groups = inlined_.groups_of(asked);
-    const word sum = kernel::sum_of_columns(groups, groups + inlined_.group_bytes, hashed.value);
-    return ((sum ^ asked.rank) & slot_mask_) == 0;
+    const std::byte* const band = fast_layer_.band_of(key);
+    const word retrieved =
+        kernel::sum_of_columns(band, band + fast_layer_.group_bytes, hashed.value);
+    return ((retrieved ^ key.rank) & slot_mask_) == 0;
   }
 
   void contains(std::span<const digest> digests, bool* answers) const;
+  /// Prefetches the digest's band in the first layer.
   void prefetch(digest hashed) const noexcept;
 
   [[nodiscard]] std::span<const std::byte> bytes() const noexcept { return bytes_; }
@@ -45,53 +49,17 @@ class ribbon {
   [[nodiscard]] unsigned slot_bits() const noexcept { return slot_bits_; }
 
  private:
-  /// Pure, so that a caller's loop keeps the members in registers.
+  /// The general lookup, for any layer, slot width and CPU. It is marked pure so that a caller's
+  /// loop can keep the members in registers.
   [[nodiscard, gnu::pure]] bool contains_in_any_layer(digest hashed) const noexcept;
 
   std::span<const std::byte> bytes_;
   unsigned slot_bits_ = 1;
-  word slot_mask_ = 1;
-  ribbons::layer first_ = ribbons::no_layer;
-  ribbons::layer inlined_ = ribbons::no_layer;  ///< The first, if one vector has all of its bits.
-};
-
-/// What a static filter stores beside its words.
-struct static_settings {
-  std::uint64_t distinct_keys = 0;
-  double error_rate = default_error_rate;
-  unsigned slot_bits = 7;
-  std::uint64_t size_bytes = 0;
-
-  /// With the bytes that so many keys are expected to take. Throws `std::invalid_argument` for a
-  /// rate that 64-bit digests cannot give them, and `std::length_error` for too many.
-  [[nodiscard]] static static_settings plan(std::uint64_t keys, double error_rate);
-  /// Throws `format_error` for a field that is out of range.
-  [[nodiscard]] static static_settings of(const descriptor& stored);
-
-  void describe(descriptor& made) const;
-  /// The chance that another digest tests present.
-  [[nodiscard]] double true_error_rate() const noexcept;
-};
-
-/// Collects digests, in any order and with any repeats, and then solves their ribbon.
-class ribbon_builder {
- public:
-  struct solution {
-    static_settings settings;
-    std::vector<std::byte> bytes;
-  };
-
-  /// Throws as `static_settings::plan` does for one key. `expected_keys` only saves time.
-  explicit ribbon_builder(double error_rate, std::size_t expected_keys = 0);
-
-  void add(std::span<const digest> digests);
-
-  /// Throws as `static_settings::plan` does.
-  [[nodiscard]] solution finish() &&;
-
- private:
-  double error_rate_;
-  std::vector<word, aligned_allocator<word>> places_;
+  word slot_mask_ = 1;  ///< The low `slot_bits_` bits.
+  ribbons::layer first_layer_ = ribbons::no_layer;
+  /// The first layer if the inlined lookup can read it, with one vector load for each group.
+  /// Otherwise `no_layer`, which bumps every key.
+  ribbons::layer fast_layer_ = ribbons::no_layer;
 };
 
 }  // namespace bloomery::detail

@@ -1,0 +1,13 @@
+// error_rate_bound: the highest false-positive rate of a scalable filter, from its descriptor.
+#pragma once
+
+#include "bloomery/descriptor.hpp"
+
+namespace bloomery {
+
+/// Returns the false-positive rate that the scalable filter described by `chain` stays under,
+/// however far it grows. That is the requested rate, plus the error budgets of any slices that
+/// merges have copied in from other filters.
+[[nodiscard]] double error_rate_bound(const descriptor& chain);
+
+}  // namespace bloomery
