@@ -38,17 +38,29 @@ std::string without_indentation(const std::string& code) {
 }
 
 /// The layers that docs/architecture.md lists, from the lowest.
-enum class layer { values, policies, kernels, filters, files, run_time, other_systems, command };
+enum class layer {
+  values,
+  os,
+  policies,
+  kernels,
+  filters,
+  files,
+  run_time,
+  other_systems,
+  command
+};
 
 layer layer_of(const fs::path& file) {
   static const std::vector<std::pair<std::regex, layer>> patterns{
       {std::regex("/cli/"), layer::command},
       {std::regex("/(interop|redis)/"), layer::other_systems},
-      {std::regex(R"(/any/|/(any_\w+|bloomery|digest_filter|kinds)\.)"), layer::run_time},
-      {std::regex(R"(/(descriptor\w*|digest|error|fields|geometry|mix|occupancy|version)\.)"),
-       layer::values},
+      {std::regex(R"(/any/|/(any_filter|bloomery)\.)"), layer::run_time},
       {std::regex(
-           R"(/(format|log|os)/|/(archive|attach|bare|bare_form|bytes|file|file_form|image)\.)"),
+           R"(/(descriptor\w*|digest|error|fields|geometry|mix|occupancy|version)\.|/bytes\.hpp)"),
+       layer::values},
+      {std::regex("/os/"), layer::os},
+      {std::regex(
+           R"(/(file|format|log)/|/(archive|attach|attachment|bare|file|image|load_image)\.)"),
        layer::files},
       {std::regex(R"(/kernel[/.])"), layer::kernels},
       {std::regex(R"(/policy/|/(key_(checks|identity|numbers)|propagation|spelling)\.)"),
@@ -75,6 +87,40 @@ BOOST_AUTO_TEST_CASE(includes_point_one_way) {
     }
   }
   BOOST_CHECK_GT(checked, 100U);
+}
+
+BOOST_AUTO_TEST_CASE(only_the_sources_for_it_include_the_operating_system) {
+  const std::regex system_header(
+      R"(#include (<(sys/|netinet/|arpa/|linux/|unistd|fcntl|poll|pthread|netdb|windows|csignal)|".*posix_file))");
+  const std::regex allowed(
+      R"(src/os/|src/redis/client/(socket|process)\.cpp|src/cli/(system|terminal)/\w+\.cpp)");
+  std::size_t users = 0;
+  for (const char* const folder : {"include/bloomery", "src"}) {
+    for (const fs::path& file : files_in(folder, {".hpp", ".cpp"})) {
+      if (!std::regex_search(contents_of(file), system_header)) continue;
+      BOOST_CHECK_MESSAGE(std::regex_search(file.lexically_relative(root).string(), allowed), file);
+      ++users;
+    }
+  }
+  BOOST_CHECK_GT(users, 5U);
+}
+
+BOOST_AUTO_TEST_CASE(each_filter_in_the_reference_has_a_header_of_its_name) {
+  const std::vector<std::string> names =
+      captures(contents_of(root / "docs/reference.md"), R"(`(\w+_filter)<Key)");
+  for (const std::string& name : names) {
+    const fs::path header = root / "include/bloomery" / (name + ".hpp");
+    BOOST_CHECK_MESSAGE(
+        fs::exists(header) && contents_of(header).find("using " + name + " =") != std::string::npos,
+        name);
+  }
+  BOOST_CHECK_GE(names.size(), 15U);
+}
+
+BOOST_AUTO_TEST_CASE(the_command_never_reaches_into_a_filter) {
+  for (const fs::path& file : files_in("src/cli", {".hpp", ".cpp"})) {
+    BOOST_CHECK_MESSAGE(contents_of(file).find("core_access") == std::string::npos, file);
+  }
 }
 
 BOOST_AUTO_TEST_CASE(the_version_macro_is_that_of_the_project) {

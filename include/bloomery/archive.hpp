@@ -14,7 +14,7 @@
 
 #include "bloomery/detail/file/archive_pointers.hpp"
 #include "bloomery/detail/file/archive_stream.hpp"
-#include "bloomery/detail/file_form.hpp"
+#include "bloomery/detail/file/file_form.hpp"
 #include "bloomery/load_image.hpp"
 
 namespace bloomery {
@@ -24,10 +24,10 @@ namespace bloomery {
 /// allocator of `filter`.
 template <class Archive, stored_filter Filter>
 void serialize(Archive& archive, Filter& filter, const unsigned version) {
-  const detail::archive_adapter adapter = detail::port_to(archive);
+  const detail::archive_adapter adapter = detail::adapt_archive(archive);
   if constexpr (Archive::is_saving::value) {
     detail::with_size_and_writer(filter, [&](std::optional<std::uint64_t> size, const auto& write) {
-      detail::write_chunks(adapter, size, write);
+      detail::write_to_archive(adapter, size, write);
     });
   } else {
     std::optional<Filter> loaded;

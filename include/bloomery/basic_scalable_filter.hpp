@@ -68,7 +68,7 @@ class basic_scalable_filter
 
   /// Returns the number of keys that the filter can grow to hold before an insert throws.
   [[nodiscard]] std::uint64_t max_capacity() const {
-    return detail::reach_of_growth(this->describe(), Layout::plan);
+    return detail::max_scalable_capacity(this->describe(), Layout::plan);
   }
 
   /// Returns the false-positive rate that the filter stays under: `error_rate()`, or more after a

@@ -2,7 +2,7 @@
 //
 //   Core    hash tables of fingerprints with counts; it has no layout or cell policy
 //   Size    follows the keys, up and down
-//   Access  word_access::atomic: any number of threads, and lookups take no lock
+//   Access  word_access::atomic: any number of threads, and lookups seldom lock
 #pragma once
 
 #include "bloomery/basic_compact_filter.hpp"

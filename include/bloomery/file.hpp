@@ -17,9 +17,9 @@
 #include <vector>
 
 #include "bloomery/bytes.hpp"
+#include "bloomery/detail/file/file_form.hpp"
 #include "bloomery/detail/file/map_image.hpp"
 #include "bloomery/detail/file/races.hpp"
-#include "bloomery/detail/file_form.hpp"
 #include "bloomery/image.hpp"
 #include "bloomery/load_image.hpp"
 
@@ -81,7 +81,7 @@ std::size_t save(const Filter& filter, std::span<std::byte> out) {
 /// the file is attached or was at a crash. Takes no lock.
 template <detail::has_file_form Filter, detail::allocator_argument<Filter>... Allocator>
 [[nodiscard]] Filter load(const std::filesystem::path& path, const Allocator&... allocator) {
-  return detail::read_steadily(path, [&] {
+  return detail::read_with_retry(path, [&] {
     return detail::file_form<Filter>::read(file_source(path), detail::extent::whole, allocator...);
   });
 }
@@ -111,7 +111,7 @@ template <detail::has_file_form Filter, detail::allocator_argument<Filter>... Al
 template <detail::has_file_form Filter, detail::allocator_argument<Filter>... Allocator>
 [[nodiscard]] Filter load(const std::filesystem::path& path, at_offset start,
                           const Allocator&... allocator) {
-  return detail::read_steadily(path, [&] {
+  return detail::read_with_retry(path, [&] {
     if (start.bytes != 0) return load<Filter>(map_file(path).bytes, start, allocator...);
     return detail::file_form<Filter>::read(file_source(path), detail::extent::front, allocator...);
   });
@@ -144,7 +144,7 @@ template <stored_filter Filter, detail::one_of<at_offset, verify>... Options>
 template <stored_filter Filter, detail::one_of<at_offset, verify>... Options>
 [[nodiscard]] typename Filter::view_type map(const std::filesystem::path& path,
                                              Options... options) {
-  return detail::read_steadily(path, [&] {
+  return detail::read_with_retry(path, [&] {
     return detail::map_image<Filter>(map_file(path), detail::map_options{options...}, &path);
   });
 }

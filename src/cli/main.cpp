@@ -17,9 +17,9 @@ int main(int argc, char** argv) {
     std::for_each(argv, argv + argc, register_credentials);
     return static_cast<int>(run_command_line(argc, argv));
   } catch (const std::bad_alloc&) {
-    complain("there is not enough memory for the filter; 'bloomery plan' shows what each takes");
+    print_error("there is not enough memory for the filter; 'bloomery plan' shows what each takes");
   } catch (const std::exception& error) {
-    complain(error.what());
+    print_error(error.what());
   }
   return static_cast<int>(exit_status::trouble);
 }

@@ -62,8 +62,8 @@ class segment_reader {
 
 }  // namespace
 
-void write_chunks(const archive_adapter& archive, std::optional<std::uint64_t> size_bytes,
-                  const std::function<void(const byte_sink&)>& write) {
+void write_to_archive(const archive_adapter& archive, std::optional<std::uint64_t> size_bytes,
+                      const std::function<void(const byte_sink&)>& write) {
   std::uint64_t total_size = size_bytes.value_or(0);
   archive.serialize_size(total_size);
   std::vector<std::byte> segment;

@@ -15,7 +15,7 @@ namespace {
 constexpr auto magic_bytes = std::bit_cast<std::uint64_t>(
     std::array<unsigned char, 8>{0x89, 'B', 'L', 'O', 'O', 'M', '\r', '\n'});
 
-static_assert(state_at == detail::os::attached_flag_offset && state::sealed == state{0},
+static_assert(state_offset == detail::os::attached_flag_offset && state::sealed == state{0},
               "the OS layer takes a nonzero state to mean that a file is attached");
 
 }  // namespace
@@ -33,7 +33,8 @@ std::uint64_t preamble::header_bytes() const {
 }
 
 std::uint64_t preamble::checksum_of(std::span<const std::byte> header_body) const {
-  return detail::xxh3(kept == state::mapped ? header_body.first(descriptor_bytes) : header_body);
+  return detail::xxh3(file_state == state::mapped ? header_body.first(descriptor_bytes)
+                                                  : header_body);
 }
 
 std::vector<std::byte> preamble::bytes() const {
@@ -42,7 +43,7 @@ std::vector<std::byte> preamble::bytes() const {
   for (const std::uint32_t field : {version, descriptor_bytes, sections}) {
     detail::append_field(encoded, field);
   }
-  detail::append_field(encoded, kept);
+  detail::append_field(encoded, file_state);
   detail::append_field(encoded, body_checksum);
   detail::append_field(encoded, detail::xxh3(encoded));
   return encoded;
@@ -65,15 +66,15 @@ preamble parse_preamble(std::span<const std::byte> bytes) {
   }
   result.descriptor_bytes = fields.take<std::uint32_t>();
   result.sections = fields.take<std::uint32_t>();
-  result.kept = fields.take<state>();
+  result.file_state = fields.take<state>();
   result.body_checksum = fields.take<std::uint64_t>();
   const auto checksum = fields.take<std::uint64_t>();
   if (checksum != detail::xxh3(bytes.first(preamble_bytes - sizeof checksum))) {
     fail<format_error>("the filter is damaged: its header has a wrong checksum");
   }
   const bool may_be_mapped = result.version == 1 && result.sections == 1;
-  if (result.version == 0 || result.kept > state::logged ||
-      (result.kept == state::mapped && !may_be_mapped)) {
+  if (result.version == 0 || result.file_state > state::logged ||
+      (result.file_state == state::mapped && !may_be_mapped)) {
     fail<format_error>("the header is of no known format");
   }
   return result;

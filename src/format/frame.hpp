@@ -23,7 +23,7 @@ namespace bloomery::frame {
 
 inline constexpr std::size_t preamble_bytes = 40;
 /// The offset of the `state` in the preamble.
-inline constexpr std::size_t state_at = 20;
+inline constexpr std::size_t state_offset = 20;
 inline constexpr std::size_t prefix_bytes = cache_line_bytes;
 
 /// Rounds a size in bytes up to a whole cache line.
@@ -46,7 +46,7 @@ struct preamble {
   std::uint32_t version;
   std::uint32_t descriptor_bytes;
   std::uint32_t sections;
-  state kept;
+  state file_state;
   std::uint64_t body_checksum;
 
   [[nodiscard]] std::uint64_t header_bytes() const;

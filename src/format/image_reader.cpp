@@ -44,9 +44,9 @@ image_reader::image_reader(byte_source source, detail::extent source_extent)
   bytes_read_ = source_.read(buffer);
   const frame::preamble preamble = frame::parse_preamble(std::span(buffer).first(bytes_read_));
   header_bytes_ = preamble.header_bytes();
-  sealed_ = preamble.kept != frame::state::mapped;
-  log_has_salt_ = preamble.kept != frame::state::logged_without_salt;
-  log_in_header_ = preamble.kept == frame::state::logged || !log_has_salt_;
+  sealed_ = preamble.file_state != frame::state::mapped;
+  log_has_salt_ = preamble.file_state != frame::state::logged_without_salt;
+  log_in_header_ = preamble.file_state == frame::state::logged || !log_has_salt_;
   header_body_checksum_ = preamble.body_checksum;
 
   const std::vector<std::byte> body = read_header_body(header_bytes_ - frame::preamble_bytes);

@@ -44,8 +44,8 @@ inline constexpr word mark_count_mask = (word{1} << 44) - 1;
 
 /// Returns the checksum seed of the record with a log sequence number, which counts from 1. A log
 /// of release 1.2 has a `salt` of 0.
-[[nodiscard]] constexpr std::uint64_t salted_place(word salt,
-                                                   std::uint64_t sequence_number) noexcept {
+[[nodiscard]] constexpr std::uint64_t record_checksum_seed(word salt,
+                                                           std::uint64_t sequence_number) noexcept {
   return detail::fold_halves(salt) + sequence_number;
 }
 

@@ -96,7 +96,7 @@ void image_reader::replay(const std::function<void(detail::log_record&)>& apply)
     if (bytes.size() == size) size = detail::record_bytes(detail::field_reader(bytes).take<word>());
     bytes = records.peek(size);
     std::optional<detail::log_record> change = detail::decode_record(
-        bytes, frame::salted_place(header->salt, sequence_number), digest_buffer);
+        bytes, frame::record_checksum_seed(header->salt, sequence_number), digest_buffer);
     if (!change) {
       if (offset >= header->synced_bytes) return;  // A torn write.
       if (bytes.size() < size && is_size_before_growth(offset + bytes.size(), *header)) return;

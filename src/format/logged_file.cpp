@@ -18,7 +18,7 @@
 #include "bloomery/detail/chain/expiry.hpp"
 #include "bloomery/detail/refused_batch.hpp"
 #include "frame.hpp"
-#include "log_tail.hpp"
+#include "log_writer.hpp"
 
 namespace bloomery::detail {
 namespace {
@@ -30,7 +30,7 @@ std::shared_ptr<os::file> open_exclusively(const std::filesystem::path& path) {
     auto file = std::make_shared<os::file>(path, os::access_mode::read_write);
     static_cast<void>(file->regular_size("attach"));  // Refuses other types of file.
     file->lock_shared();  // Blocks on a command's exclusive lock, but not on an attachment's.
-    const bool sealed = frame::read_preamble(*file).kept == frame::state::sealed;
+    const bool sealed = frame::read_preamble(*file).file_state == frame::state::sealed;
     file->unlock();
     const bool locked = file->try_lock_exclusive();
     if (!file->is_at(path)) continue;  // The file was replaced meanwhile.
@@ -141,7 +141,7 @@ class logged_file_impl final : public logged_file {
   /// leave a change in the filter that is missing from the log.
   void reserve_log_space(std::size_t record_size) {
     if (file_is_stale_) checkpoint(filter_.write);
-    while (!log_->has_room(record_size)) {
+    while (!log_->can_append(record_size)) {
       if (!log_->extend(filter_.saved_size())) checkpoint(filter_.write);
     }
   }
@@ -207,7 +207,7 @@ class logged_file_impl final : public logged_file {
   void checkpoint(const image_writer& write, frame::state state = frame::state::logged) {
     check_file_is_at_path("change");
     os::lock_handover handover{file_.get(), os::lock_kind::shared};
-    std::optional<log_tail> next_log;
+    std::optional<log_writer> next_log;
     const auto write_new_file = [&](const byte_sink& sink) {
       write(sink);
       if (!handover.next) {  // Windows cannot replace an open file, so the old file is closed.
@@ -249,7 +249,7 @@ class logged_file_impl final : public logged_file {
   /// guards the members below.
   std::mutex mutex_;
   std::shared_ptr<os::file> file_;
-  std::optional<log_tail> log_;
+  std::optional<log_writer> log_;
   /// The file may differ from the filter, or has a log that must not be appended to.
   bool file_is_stale_ = false;
   /// An fsync has failed since the last checkpoint, so the disk may lack some of the file.

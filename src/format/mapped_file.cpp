@@ -11,7 +11,7 @@
 #include <vector>
 
 #include "../os/system.hpp"
-#include "bloomery/attach.hpp"
+#include "bloomery/detail/attachment.hpp"
 #include "bloomery/detail/file/races.hpp"
 #include "frame.hpp"
 
@@ -50,7 +50,7 @@ void sync_cells(const os::file& file, const os::mapping& mapped) {
 /// crash leaves either state and never a mixture.
 void set_state_durably(const os::file& file, const os::mapping& mapped, frame::state state) {
   frame::preamble preamble = frame::read_preamble(file);
-  preamble.kept = state;
+  preamble.file_state = state;
   preamble.body_checksum = preamble.checksum_of(
       mapped.bytes.first(preamble.header_bytes()).subspan(frame::preamble_bytes));
   file.write_at(0, preamble.bytes());
@@ -143,7 +143,7 @@ class mapped_attachment final : public attachment {
     const std::span<const std::byte> image = mapping_.bytes;
     bool logged = false;
     bool sealed = false;
-    const std::span<const word> cells = read_steadily(absolute_path_, [&] {
+    const std::span<const word> cells = read_with_retry(absolute_path_, [&] {
       const image_reader reader(memory_source(image));
       description_ = reader.description();
       logged = reader.logged();

@@ -1,7 +1,7 @@
 // Heap storage for a copy of an attached filter, whose original has its cells in a file.
 #include <memory>
 
-#include "bloomery/attach.hpp"
+#include "bloomery/detail/attachment.hpp"
 
 namespace bloomery::detail {
 

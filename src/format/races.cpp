@@ -41,7 +41,8 @@ void retry_while_changing(const std::filesystem::path& path, const std::function
   }
 }
 
-void create_if_missing(const std::filesystem::path& path, const std::function<void()>& create) {
+void create_file_unless_exists(const std::filesystem::path& path,
+                               const std::function<void()>& create) {
   try {
     if (!std::filesystem::exists(path)) create();
   } catch (const std::system_error& error) {

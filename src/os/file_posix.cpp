@@ -33,7 +33,7 @@ byte_source open_source(const std::filesystem::path& path) {
   pollfd readable{input->handle(), POLLIN, 0};
   constexpr int timeout_ms = 1000;
   const bool timed_out =
-      is_pipe && input->transfer("read", [&] { return ::poll(&readable, 1, timeout_ms); }) == 0;
+      is_pipe && input->checked_call("read", [&] { return ::poll(&readable, 1, timeout_ms); }) == 0;
   input->check(::fcntl(input->handle(), F_SETFL, O_RDONLY), "read");  // Reads block from here on.
 
   // After a timeout, the first read blocks if the writer is only slow, and ends at once if there
@@ -86,12 +86,12 @@ bool file::is_remote() const {
 }
 
 std::size_t file::read_start(std::span<std::byte> out) const {
-  return transfer("read", name_, [&] { return ::pread(handle_, out.data(), out.size(), 0); });
+  return checked_call("read", name_, [&] { return ::pread(handle_, out.data(), out.size(), 0); });
 }
 
 void file::write_at(std::uint64_t offset, std::span<const std::byte> bytes) const {
   while (!bytes.empty()) {
-    const std::size_t count = transfer("write", name_, [&] {
+    const std::size_t count = checked_call("write", name_, [&] {
       return ::pwrite(handle_, bytes.data(), bytes.size(), static_cast<off_t>(offset));
     });
     bytes = bytes.subspan(count);
@@ -102,22 +102,22 @@ void file::write_at(std::uint64_t offset, std::span<const std::byte> bytes) cons
 void file::sync() const {
 #ifdef __linux__
   // Not `fsync`, which would also commit the journal just for the modification time.
-  transfer("write", name_, [&] { return ::fdatasync(handle_); });
+  checked_call("write", name_, [&] { return ::fdatasync(handle_); });
 #else
-  transfer("write", name_, [&] { return full_fsync(handle_); });
+  checked_call("write", name_, [&] { return full_fsync(handle_); });
 #endif
 }
 
 void file::lock_shared() const {
-  transfer("lock", name_, [&] { return ::flock(handle_, LOCK_SH); });
+  checked_call("lock", name_, [&] { return ::flock(handle_, LOCK_SH); });
 }
 bool file::try_lock_exclusive() const { return ::flock(handle_, LOCK_EX | LOCK_NB) == 0; }
 void file::downgrade_lock() const { lock_shared(); }
 void file::unlock() const noexcept { ::flock(handle_, LOCK_UN); }
 
 void sync_mapping(const file& source, const mapping& mapped) {
-  transfer("write", source.name(),
-           [&] { return ::msync(mapped.bytes.data(), mapped.bytes.size(), MS_SYNC); });
+  checked_call("write", source.name(),
+               [&] { return ::msync(mapped.bytes.data(), mapped.bytes.size(), MS_SYNC); });
 #ifndef __linux__  // On Linux, `msync` already ends with an `fdatasync` of the mapped range.
   source.sync();
 #endif

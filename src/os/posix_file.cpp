@@ -73,7 +73,7 @@ std::size_t posix_file::read(std::span<std::byte> out) const {
   std::size_t total = 0;
   while (total < out.size()) {
     const std::size_t count =
-        transfer("read", [&] { return ::read(handle_, &out[total], out.size() - total); });
+        checked_call("read", [&] { return ::read(handle_, &out[total], out.size() - total); });
     if (count == 0) break;
     total += count;
   }

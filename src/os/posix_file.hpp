@@ -21,7 +21,8 @@ namespace bloomery::detail {
 /// Makes a system call, repeats it on EINTR, and throws if it fails otherwise. Returns its result,
 /// which for `read` and `write` is the number of bytes.
 template <std::invocable SystemCall>
-std::size_t transfer(std::string_view action, const std::filesystem::path& name, SystemCall call) {
+std::size_t checked_call(std::string_view action, const std::filesystem::path& name,
+                         SystemCall call) {
   ssize_t result = call();
   while (result < 0 && errno == EINTR) result = call();
   if (result < 0) fail_io(errno, action, name);
@@ -75,8 +76,8 @@ class posix_file : file_name_storage, public os::file {
 
   /// Makes a system call on this file, with the retries and the check of the free function.
   template <std::invocable SystemCall>
-  std::size_t transfer(std::string_view action, SystemCall call) const {
-    return detail::transfer(action, name_, call);
+  std::size_t checked_call(std::string_view action, SystemCall call) const {
+    return detail::checked_call(action, name_, call);
   }
 };
 

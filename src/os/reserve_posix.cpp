@@ -71,7 +71,7 @@ void allocate_range([[maybe_unused]] int fd, [[maybe_unused]] unreserved_range r
   // XFS needs free space for the whole length of a call, even for blocks that are allocated.
   constexpr std::uint64_t bytes_per_call = 1 << 22;
   for (std::uint64_t done = 0; done < range.size; done += bytes_per_call) {
-    transfer(reserve_action, name, [&] {
+    checked_call(reserve_action, name, [&] {
       const int result =
           ::fallocate(fd, range.is_reflinked ? FALLOC_FL_UNSHARE_RANGE : 0,
                       static_cast<off_t>(range.offset + done),

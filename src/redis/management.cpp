@@ -58,7 +58,7 @@ bool drop(const address& where, strays fate) {
   bool existed = unpublish(servers);
   for (const std::string& key : keys) {
     existed |= integer_of(*servers.run(
-                   command::script(unlink_unless_manifest, key, effect::repeatable))) != 0;
+                   command::script(unlink_unless_manifest, key, effect::idempotent))) != 0;
   }
   return existed;
 }

@@ -1,6 +1,6 @@
 find_package(nlohmann_json CONFIG REQUIRED)
 
-bloomery_test(cli_input UNOPTIMIZED input_test.cpp reading.cpp table_test.cpp
+bloomery_test(cli_input UNOPTIMIZED input_test.cpp reading.cpp csv_test.cpp
   LIBRARIES bloomery_cli_input)
 
 bloomery_test(cli UNOPTIMIZED build_test.cpp checkpoint_test.cpp commands_test.cpp process.cpp

@@ -5,7 +5,7 @@
 #include <stdexcept>
 
 #include "cli/input/integer_keys.hpp"
-#include "cli/input/numbers.hpp"
+#include "cli/input/option_values.hpp"
 #include "cli/input/records.hpp"
 #include "reading.hpp"
 #include "support/checks.hpp"
@@ -172,7 +172,7 @@ BOOST_AUTO_TEST_CASE(a_json_record_is_exactly_one_value) {
 
 BOOST_AUTO_TEST_CASE(durations_have_a_unit) {
   for (const char* text : {"5400000ms", "5400s", "90m", "1.5h"}) {
-    BOOST_TEST(cli::duration_text(cli::parse_duration(text)) == "90m");
+    BOOST_TEST(cli::format_duration(cli::parse_duration(text)) == "90m");
   }
   BOOST_CHECK(cli::parse_duration("7d") == std::chrono::days(7));
   for (const char* text : {"", "10", "s", "0s", "-1s", "0.5ms", "1 h", "5kms", "1w", "40000d"}) {

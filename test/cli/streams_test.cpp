@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "../../src/format/frame.hpp"
+#include "../../src/format/log_frame.hpp"
 #include "bloomery/bloomery.hpp"
 #include "shell.hpp"
 #include "support/clock.hpp"

@@ -12,8 +12,8 @@ struct any_image {
 
   template <class Archive>
   void serialize(Archive& archive, unsigned /*version*/) {
-    detail::write_chunks(detail::port_to(archive), bytes.size(),
-                         [&](const byte_sink& sink) { sink(bytes); });
+    detail::write_to_archive(detail::adapt_archive(archive), bytes.size(),
+                             [&](const byte_sink& sink) { sink(bytes); });
   }
 };
 

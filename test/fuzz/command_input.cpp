@@ -8,7 +8,7 @@
 
 #include "cli/input/decompress.hpp"
 #include "cli/input/integer_keys.hpp"
-#include "cli/input/numbers.hpp"
+#include "cli/input/option_values.hpp"
 #include "cli/input/records.hpp"
 #include "fuzz.hpp"
 
@@ -71,7 +71,7 @@ void run(std::span<const std::byte> input) {
       "an integer is read exactly");
   require_unless_rejected(
       [&] {
-        return cli::parse_duration(cli::duration_text(cli::parse_duration(text))) ==
+        return cli::parse_duration(cli::format_duration(cli::parse_duration(text))) ==
                cli::parse_duration(text);
       },
       "a duration is printed as it is read");

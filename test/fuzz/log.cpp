@@ -5,6 +5,7 @@
 #include <array>
 
 #include "../../src/format/frame.hpp"
+#include "../../src/format/log_frame.hpp"
 #include "bloomery/any_filter.hpp"
 #include "bloomery/detail/log/record.hpp"
 #include "bloomery/file.hpp"
@@ -29,7 +30,7 @@ any_filter<std::uint64_t> chosen_filter(std::byte choice) {
 bytes_type logged_image(std::byte choice) {
   bytes_type image = saved_bytes(chosen_filter(choice));
   frame::preamble header = frame::parse_preamble(std::span(image).first(frame::preamble_bytes));
-  header.kept = frame::state::logged;
+  header.file_state = frame::state::logged;
   std::ranges::copy(header.bytes(), image.begin());
   return image;
 }
@@ -46,7 +47,7 @@ bytes_type records_of(std::span<const std::byte> script) {
     for (digest& each : digests) each.value = fields.take<std::uint64_t>();
     const detail::log_record change{action, digests, argument};
     log.resize(log.size() + change.size_bytes());
-    encode_record(change, frame::salted_place(salt, place),
+    encode_record(change, frame::record_checksum_seed(salt, place),
                   std::span(log).last(change.size_bytes()));
   }
   return log;

@@ -48,19 +48,19 @@ void write_seeds(const std::filesystem::path& folder) {
     save(filter, folder / (name + ".bloom"));
   };
   const auto has_keys = [](const table_header& each) { return each.used != 0; };
-  const auto has_ledger = [](const table_header& each) { return each.ledger_size != 0; };
-  const auto has_tail = [](const table_header& each) { return each.tail_size != 0; };
+  const auto has_side_list = [](const table_header& each) { return each.side_list_size != 0; };
+  const auto has_stash = [](const table_header& each) { return each.stash_size != 0; };
   using enum line_format;
   write("lanes16", holding(300, 100, 0.01), lanes16, has_keys);
   write("lanes32", holding(300, 100, 1e-4), lanes32, has_keys);
-  write("lanes16_counts", with_counts(holding(300, 400, 0.01), 4), lanes16, has_ledger);
-  write("lanes32_counts", with_counts(holding(300, 100, 0.01), 300), lanes32, has_ledger);
-  write("lanes16_crowded", holding(1000, 1000, 0.01, {10, 6}), lanes16, has_tail);
-  write("lanes32_crowded", holding(1000, 1000, 1e-4, {10, 6}), lanes32, has_tail);
+  write("lanes16_counts", with_counts(holding(300, 400, 0.01), 4), lanes16, has_side_list);
+  write("lanes32_counts", with_counts(holding(300, 100, 0.01), 300), lanes32, has_side_list);
+  write("lanes16_crowded", holding(1000, 1000, 0.01, {10, 6}), lanes16, has_stash);
+  write("lanes32_crowded", holding(1000, 1000, 1e-4, {10, 6}), lanes32, has_stash);
   // No key repeats in these two, so their ledgers hold elders. Evenly spread digests would need
   // eight times the keys for that, and make large seeds.
-  write("lanes16_elders", holding(10'000, 1, 0.03, {1, 4}), lanes16, has_ledger);
-  write("lanes32_elders", holding(10'000, 1, 0.001, {1, 4}), lanes32, has_ledger);
+  write("lanes16_elders", holding(10'000, 1, 0.03, {1, 4}), lanes16, has_side_list);
+  write("lanes32_elders", holding(10'000, 1, 0.001, {1, 4}), lanes32, has_side_list);
 }
 
 }  // namespace

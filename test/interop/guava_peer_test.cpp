@@ -84,8 +84,8 @@ class comparison {
   }
 
   void run() const {
-    guava_output({BLOOMERY_JAVA_SOURCE, "filters", directory_.path(), detail::text(capacity),
-                  detail::text(rate)});
+    run_java_with_guava({BLOOMERY_JAVA_SOURCE, "filters", directory_.path(), detail::text(capacity),
+                         detail::text(rate)});
     for (const std::function<void()>& queued : checks_) queued();
   }
 
@@ -127,7 +127,7 @@ std::string header_for(std::uint64_t keys, double error_rate) {
 }
 
 BOOST_AUTO_TEST_CASE(bytes_and_answers_equal_guavas) {
-  skip_if_missing(missing_for_guava());
+  skip_if_missing(why_guava_is_unavailable());
   std::vector<std::string> every_byte(256);
   for (std::size_t i = 0; i < every_byte.size(); ++i) every_byte[i] += static_cast<char>(i);
   comparison funnels;
@@ -141,7 +141,7 @@ BOOST_AUTO_TEST_CASE(bytes_and_answers_equal_guavas) {
 }
 
 BOOST_AUTO_TEST_CASE(sizing_equals_guavas) {
-  skip_if_missing(missing_for_guava());
+  skip_if_missing(why_guava_is_unavailable());
   std::vector<std::pair<std::uint64_t, double>> targets;
   for (const double target_rate : {0.99, 0.7, 0.5, 0.1, 0.03, 0.01, 1e-3, 1e-9, 1e-76, 1e-77}) {
     for (std::uint64_t keys = 1; keys <= 20; ++keys) targets.emplace_back(keys, target_rate);
@@ -158,7 +158,8 @@ BOOST_AUTO_TEST_CASE(sizing_equals_guavas) {
   const scratch_directory directory;
   set_contents(directory / "targets", lines.str());
 
-  std::istringstream headers(guava_output({BLOOMERY_JAVA_SOURCE, "sizes", directory / "targets"}));
+  std::istringstream headers(
+      run_java_with_guava({BLOOMERY_JAVA_SOURCE, "sizes", directory / "targets"}));
   for (const auto& [keys, target_rate] : targets) {
     std::string guava_header;
     headers >> guava_header;

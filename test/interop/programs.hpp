@@ -43,14 +43,14 @@ inline std::filesystem::path guava_jar() {
 }
 
 /// Returns why Guava cannot be run on this machine, or no value if it can.
-inline std::optional<std::string> missing_for_guava() {
+inline std::optional<std::string> why_guava_is_unavailable() {
   if (!is_on_path("java") || !is_on_path("javac")) return "no JDK (java and javac) is on PATH";
   if (!exists(guava_jar())) return guava_jar().string() + " is missing; GUAVA_JAR names another";
   return std::nullopt;
 }
 
 /// Runs `java` with Guava on its class path, and returns its standard output.
-inline std::string guava_output(std::vector<std::string> arguments) {
+inline std::string run_java_with_guava(std::vector<std::string> arguments) {
   arguments.insert(arguments.begin(), {"java", "-cp", guava_jar().string()});
   return output_of(arguments);
 }

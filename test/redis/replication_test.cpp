@@ -160,7 +160,7 @@ BOOST_FIXTURE_TEST_CASE(readonly_inside_the_error_of_a_script_is_retried, with_s
       R"(if redis.call('INCR', KEYS[1]) > 1 then return 2 end
       return redis.error_reply("ERR Error running script (call to f_0): @user_script:1: " ..
           "@user_script: 1: -READONLY You can't write against a read only replica."))",
-      "tries", redis::effect::once));
+      "tries", redis::effect::non_idempotent));
   BOOST_CHECK_EQUAL(redis::integer_of(*tries), 2);
 }
 

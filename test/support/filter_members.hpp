@@ -84,6 +84,8 @@ bool same_result(const Expected& expected, const Actual& actual) {
     return std::abs(expected - actual) <= 1e-9 * expected;
   } else if constexpr (stored_filter<Expected>) {
     return saved_bytes(expected) == saved_bytes(actual);
+  } else if constexpr (std::same_as<Actual, detail::no_allocator>) {
+    return true;  // Mapped cells come from no allocator.
   } else {
     return expected == actual;
   }

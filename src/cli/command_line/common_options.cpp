@@ -6,7 +6,7 @@
 #include <stdexcept>
 #include <vector>
 
-#include "../input/numbers.hpp"
+#include "../input/option_values.hpp"
 
 namespace bloomery::cli {
 namespace {

@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include "../input/numbers.hpp"
+#include "../input/option_values.hpp"
 #include "../terminal/console.hpp"
 #include "bloomery/any_filter.hpp"
 #include "common_options.hpp"

@@ -24,7 +24,7 @@ std::optional<std::uint64_t> warn_if_overfull(const detail::digest_filter& filte
     const double keys_left = capacity + 3 * std::sqrt(capacity) - occupancy.whole.estimated_size;
     if (keys_left >= 0) return min_keys_between_checks + static_cast<std::uint64_t>(keys_left / 2);
     evidence = detail::text("it was made for ", description.capacity, " keys at ",
-                            rate_text(description.error_rate));
+                            format_rate(description.error_rate));
   } else {
     // No capacity is recorded. A Bloom filter of the optimal size has about half of its cells set.
     const std::uint64_t occupied = occupancy.slices.front().occupied_cells;
@@ -33,7 +33,7 @@ std::optional<std::uint64_t> warn_if_overfull(const detail::digest_filter& filte
     evidence = detail::text(occupied * 100 / cells, "% of its cells are set");
   }
 
-  const std::string present_rate = rate_text(occupancy.whole.estimated_error_rate);
+  const std::string present_rate = format_rate(occupancy.whole.estimated_error_rate);
   const auto saturated =
       detail::value_of<std::uint64_t>("saturated_counters", detail::report_of(filter));
   if (saturated * 100 > occupancy.whole.occupied_cells) {
@@ -53,7 +53,7 @@ void warn_if_growth_ends_early(const detail::filter_request& request) {
   const auto max_capacity =
       detail::value_of<std::uint64_t>("max_capacity", kind.report(kind.plan(request).description));
   if (max_capacity != 0 && max_capacity < enough_keys) {
-    warn("at an error rate of ", rate_text(request.error_rate), " the filter cannot grow past ",
+    warn("at an error rate of ", format_rate(request.error_rate), " the filter cannot grow past ",
          max_capacity, " keys");
   }
 }

@@ -4,7 +4,7 @@
 
 #include "../filters/key_hasher.hpp"
 #include "../filters/open_filter.hpp"
-#include "../input/numbers.hpp"
+#include "../input/option_values.hpp"
 #include "../terminal/console.hpp"
 #include "../terminal/quantities.hpp"
 #include "bloomery/detail/chain/expiry.hpp"
@@ -59,7 +59,8 @@ void check_state_agrees(const digest_filter& state, const arguments& args) {
     refuse(" was made with --window ", stored.capacity, ", not ", *args.window);
   }
   if (args.ttl && lifetime != args.ttl) {
-    refuse(" was made with --ttl ", duration_text(*lifetime), ", not ", duration_text(*args.ttl));
+    refuse(" was made with --ttl ", format_duration(*lifetime), ", not ",
+           format_duration(*args.ttl));
   }
   if (args.goal && goal != args.goal) {
     refuse(" was made with --optimize-for ", detail::name_of(*goal), ", not ",
@@ -73,9 +74,9 @@ void check_state_agrees(const digest_filter& state, const arguments& args) {
       stored.error_rate, detail::value_of<double>("error_rate_bound", detail::report_of(state)));
   if (rate > max_rate_for(args)) {
     detail::fail<std::invalid_argument>(
-        *args.state, " may drop ", rate_text(rate), " of new lines, which is more than ",
-        rate_text(args.error_rate.value_or(default_dedup_rate)), "; accept that with --error-rate ",
-        rate_text(rate), ", or let dedup make a new state");
+        *args.state, " may drop ", format_rate(rate), " of new lines, which is more than ",
+        format_rate(args.error_rate.value_or(default_dedup_rate)),
+        "; accept that with --error-rate ", format_rate(rate), ", or let dedup make a new state");
   }
 }
 

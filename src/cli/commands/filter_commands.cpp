@@ -29,7 +29,7 @@ void warn_about_merge(const local_filter& merged, const arguments& args) {
   if (const auto bound = detail::value_of<double>("error_rate_bound", detail::report_of(merged));
       bound > args.error_rate.value_or(description.error_rate)) {
     warn("the error rates of merged filters that grow add up: that of ", args.filter.name,
-         " stays under ", rate_text(bound), ", not ", rate_text(description.error_rate));
+         " stays under ", format_rate(bound), ", not ", format_rate(description.error_rate));
   }
   if (merged.can().erase && description.slices.size() > 1) {
     warn("a key that several of the filters held may never be removable from ", args.filter.name,
@@ -146,8 +146,8 @@ exit_status fold(const arguments& args) {
   try {
     print(detail::text(
         printable(path), ": ",
-        folded ? "folded from " + bytes_text(bytes_before) + " to " : "cannot be smaller than ",
-        bytes_text(filter->size_bytes()), " at an error rate of ", rate_text(rate), '\n'));
+        folded ? "folded from " + format_bytes(bytes_before) + " to " : "cannot be smaller than ",
+        format_bytes(filter->size_bytes()), " at an error rate of ", format_rate(rate), '\n'));
   } catch (const std::system_error& error) {
     fail<std::runtime_error>(path, folded ? " was saved, but " : " is unchanged, and ",
                              error.what());

@@ -85,9 +85,9 @@ std::string label_of(std::string field) {
 /// The name of a field tells whether its number is a size or a fraction.
 std::string format_value(std::string_view field, const json& value) {
   if (value.is_string()) return printable(value.get<std::string>());
-  if (field == "size_bytes") return bytes_text(value.get<std::uint64_t>());
+  if (field == "size_bytes") return format_bytes(value.get<std::uint64_t>());
   if (field == "fill" || field.find("error_rate") != std::string_view::npos) {
-    return rate_text(value.get<double>());
+    return format_rate(value.get<double>());
   }
   return value.dump();
 }
@@ -131,7 +131,7 @@ exit_status verify(const arguments& args) {
   print(detail::text(printable(args.filter.name),
                      file.sealed ? ": OK, " : ": the header is sound, of ",
                      detail::with_article(file.filter->kind()), " filter of ",
-                     bytes_text(file.filter->size_bytes()),
+                     format_bytes(file.filter->size_bytes()),
                      file.sealed ? "" : detail::text(", but ", no_checksum), '\n'));
   return exit_status::success;
 }

@@ -60,12 +60,12 @@ exit_status change_filter(const arguments& args, std::string_view advice, Change
   } catch (const stop_requested&) {
     if (target && (args.checkpoint || !target->is_file())) {
       target->finish();
-      complain("stopped by a signal; " + name + " has the keys that were read until then");
+      print_error("stopped by a signal; " + name + " has the keys that were read until then");
     } else {
-      complain(
+      print_error(
           detail::text("stopped by a signal, so ", name, " is unchanged", target ? advice : ""));
     }
-    obey_stop_signal();
+    reraise_stop_signal();
   }
   return exit_status::success;
 }

@@ -37,7 +37,7 @@ key_files::key_files(const arguments& args, purpose use)
       (format_.columns.empty() || !std::ranges::all_of(format_.columns, is_column_number))) {
     throw std::invalid_argument("--no-header needs --csv or --tsv, with columns by number");
   }
-  if (use == purpose::dedup) warnings_shown_.insert(padded_line);
+  if (use == purpose::dedup) warnings_shown_.insert(padded_line_warning);
   if (args.filter.format != file_format::native && args.filter.keys != key_type::string) {
     format_.integer_bits = args.filter.keys == key_type::int32 ? 32 : 64;
   }
@@ -101,12 +101,12 @@ void key_files::read_one(const std::string& path, progress& meter, const batch_h
     records += batch.records.size();
     is_one_record_with_cr = records == 1 && !batch.records.empty() &&
                             batch.records[0].find('\r') != std::string_view::npos;
-    check_not_stopped();
+    throw_if_stop_requested();
     if (periodic) periodic();
   };
   try {
     read_records(decompressed(read_bytes), format_,
-                 {on_batch, warn_once, skip_bad_ ? skip_record : record_listener::remark()});
+                 {on_batch, warn_once, skip_bad_ ? skip_record : record_listener::line_callback()});
   } catch (const bad_record& error) {
     fail<std::runtime_error>(position(error.line), ": ", error.what(),
                              " (--skip-bad would pass over it)");

@@ -22,7 +22,7 @@ std::vector<std::string> plan_row(const detail::registered_kind& kind,
   const double bits_per_key = 8 * static_cast<double>(planned.size_bytes) /
                               static_cast<double>(planned.description.capacity);
   return {std::string(kind.name),
-          bytes_text(planned.size_bytes),
+          format_bytes(planned.size_bytes),
           detail::text(std::fixed, std::setprecision(1), bits_per_key),
           std::to_string(planned.probes),
           std::to_string(planned.cache_lines),
@@ -62,7 +62,7 @@ exit_status plan(const arguments& args) {
     }
   }
   print(align_columns(rows) + (growth_limits.empty() ? "" : '\n' + growth_limits));
-  for (const std::string& refusal : refusals) complain(refusal);
+  for (const std::string& refusal : refusals) print_error(refusal);
   return exit_status::success;
 }
 

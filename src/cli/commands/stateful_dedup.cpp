@@ -63,12 +63,12 @@ void stateful_dedup::run(key_files& input) {
   } catch (const state_full&) {
     state_.finish();
     detail::fail<std::runtime_error>(
-        name_, " is full: it would drop more than ", rate_text(guard_.measured_rate()),
+        name_, " is full: it would drop more than ", format_rate(guard_.measured_rate()),
         " of new lines. It has the lines that were printed. Go on with a higher --error-rate, or "
         "let dedup make a new state, which grows");
   }
   state_.finish();
-  obey_stop_signal();
+  reraise_stop_signal();
 }
 
 void stateful_dedup::process(record_batch batch) {
@@ -143,7 +143,7 @@ void stateful_dedup::print_under_leases(record_batch batch) {
       1024;  // The most that a failure can cause to be repeated.
   std::span<const digest> lines = hash_(batch.keys);
   do {
-    while (!await_output(1h)) check_not_stopped();
+    while (!await_output(1h)) throw_if_stop_requested();
     const std::span<const bool> is_old =
         find_old_and_lease_new(lines.first(std::min(lines.size(), max_leased_lines)));
     std::size_t done = 0;

@@ -108,7 +108,7 @@ bool changing_filter::try_append() {
       const detail::log_record change{detail::log_operation::insert,
                                       rest.first(std::min(rest.size(), kernel::chunk_size)),
                                       batch.time};
-      if (!log_->has_room(change.size_bytes()) && !log_->extend(filter_->size_bytes()))
+      if (!log_->can_append(change.size_bytes()) && !log_->extend(filter_->size_bytes()))
         return false;
       log_->append(change);
       rest = rest.subspan(change.digests.size());

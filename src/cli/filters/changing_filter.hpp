@@ -8,7 +8,7 @@
 #include <span>
 #include <vector>
 
-#include "../../format/log_tail.hpp"
+#include "../../format/log_writer.hpp"
 #include "answer_buffer.hpp"
 #include "filter_files.hpp"
 #include "output_file.hpp"
@@ -73,7 +73,7 @@ class changing_filter {
   bool can_append_ = false;
   std::vector<unsaved_batch> unsaved_;
   std::uint64_t unsaved_bytes_ = 0;
-  std::optional<detail::log_tail> log_;
+  std::optional<detail::log_writer> log_;
   answer_buffer answers_;
 };
 

@@ -77,7 +77,7 @@ void drop_from_redis(const std::string& url) {
 line_lease make_line_lease(const std::string& url) {
   return [lease = std::make_shared<detail::lease>(url, "printing")](std::span<const digest> lines) {
     lease->take(lines, [] {
-      check_not_stopped();
+      throw_if_stop_requested();
       return true;
     });
   };

@@ -38,7 +38,8 @@ class field_key_finder final : public key_finder {
                                       : without_trailing_comment(record.text);
     if (line.empty()) return {record_status::ignored};
     if (!format_.field) {
-      return {record_status::key, line, trimmed(line).size() == line.size() ? "" : padded_line};
+      return {record_status::key, line,
+              trimmed(line).size() == line.size() ? "" : padded_line_warning};
     }
     const std::uint64_t index = *format_.field - 1;
     const std::optional<std::string_view> key =

@@ -60,7 +60,7 @@ struct find_result {
 };
 
 // The warnings about a key with leading or trailing blanks, which are never trimmed.
-inline constexpr std::string_view padded_line =
+inline constexpr std::string_view padded_line_warning =
     "begins or ends in a blank, which is a part of its key; --field 1 takes only the first word of "
     "each line";
 inline constexpr std::string_view padded_field_warning =

@@ -197,7 +197,7 @@ class record_reader {
     if (text.empty()) return {record_status::ignored};
     if (!finder_) {
       const bool is_padded = !format_.nul_separated && trimmed(text).size() != text.size();
-      return {record_status::key, text, is_padded ? padded_line : ""};
+      return {record_status::key, text, is_padded ? padded_line_warning : ""};
     }
     if (std::ranges::all_of(text, is_blank)) return {record_status::ignored};
     if (!format_.comment_prefix.empty() && text.starts_with(format_.comment_prefix)) {

@@ -35,16 +35,16 @@ struct record_batch {
 /// The callbacks through which `read_records` delivers its results.
 struct record_listener {
   /// Receives a message about the record that begins on `line`, counted from 1.
-  using remark = std::function<void(std::uint64_t line, std::string_view message)>;
+  using line_callback = std::function<void(std::uint64_t line, std::string_view message)>;
 
   /// Receives the records of each read before the next read, so output keeps up with a slow pipe.
   std::function<void(const record_batch&)> on_batch;
   /// Receives warnings that a line may not have been read as the user meant. Each message is a
   /// string constant, and may come more than once.
-  remark on_warning;
+  line_callback on_warning;
   /// Receives the error of each bad record, which is then skipped. If this callback is empty, a bad
   /// record throws `bad_record`.
-  remark on_bad_record{};
+  line_callback on_bad_record{};
 };
 
 /// Reads `source` to its end. A line ends in LF or CRLF. Empty lines, comments, and the UTF-8

@@ -26,10 +26,10 @@ file_lock::file_lock(const std::filesystem::path& path) {
     static_cast<void>(opened->regular_size("change"));  // Throws for a special file.
     if (opened->try_lock_to_replace() == detail::posix_file::lock_attempt::taken) continue;
     if (!std::exchange(has_waited, true)) {
-      complain("waiting for another command to finish changing " + path.string());
+      print_error("waiting for another command to finish changing " + path.string());
     }
-    opened->transfer("lock", [&] {
-      check_not_stopped();
+    opened->checked_call("lock", [&] {
+      throw_if_stop_requested();
       return ::flock(opened->handle(), LOCK_EX);
     });
   } while (!opened->is_at(path));

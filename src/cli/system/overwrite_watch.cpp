@@ -59,8 +59,9 @@ overwrite_watch::file_version overwrite_watch::read_version() {
   // The descriptor's first 96 bytes have the kind, the seed and the capacity, and no checksum of
   // cells, which an attachment would change.
   std::array<std::byte, frame::preamble_bytes + 96> start{};
-  file_->transfer("read", [&] { return ::pread(file_->handle(), start.data(), start.size(), 0); });
-  was_attached_ = was_attached_ || start[frame::state_at] != std::byte{0};
+  file_->checked_call("read",
+                      [&] { return ::pread(file_->handle(), start.data(), start.size(), 0); });
+  was_attached_ = was_attached_ || start[frame::state_offset] != std::byte{0};
   return {status.st_size, modified.tv_sec * 1'000'000'000 + modified.tv_nsec,
           detail::xxh3(std::span(start).subspan(frame::preamble_bytes))};
 }

@@ -38,7 +38,7 @@ bool output_is_regular_file() {
   return ::fstat(STDOUT_FILENO, &output) == 0 && S_ISREG(output.st_mode);
 }
 
-void complain(std::string_view message) {
+void print_error(std::string_view message) {
   show_status("");
   std::fprintf(stderr, "bloomery: %s\n", printable(message).c_str());
 }

@@ -18,12 +18,12 @@ void print(std::string_view text);
 
 /// Writes "bloomery: MESSAGE" and a newline to standard error. The message goes through
 /// `printable`.
-void complain(std::string_view message);
+void print_error(std::string_view message);
 
 /// Writes "bloomery: warning: " and the concatenated `parts` to standard error.
 template <class... Parts>
 void warn(const Parts&... parts) {
-  complain(detail::text("warning: ", parts...));
+  print_error(detail::text("warning: ", parts...));
 }
 
 /// Replaces the status line with `text`, or erases the line if `text` is empty. The caller checks

@@ -29,9 +29,9 @@ void progress::advance(std::uint64_t bytes) {
   const clock::time_point now = clock::now();
   if (now < next_redraw_) return;
   next_redraw_ = now + redraw_interval;
-  std::string line = detail::text(activity_, ": ", bytes_text(done_bytes_));
+  std::string line = detail::text(activity_, ": ", format_bytes(done_bytes_));
   if (const std::uint64_t total = total_bytes_.value_or(0); total != 0 && done_bytes_ <= total) {
-    line += detail::text(" of ", bytes_text(total), " (", done_bytes_ * 100 / total, "%)");
+    line += detail::text(" of ", format_bytes(total), " (", done_bytes_ * 100 / total, "%)");
   }
   show_status(line);
 }

@@ -9,7 +9,7 @@
 
 namespace bloomery::cli {
 
-std::string bytes_text(std::uint64_t bytes) {
+std::string format_bytes(std::uint64_t bytes) {
   constexpr std::array units{"B", "KiB", "MiB", "GiB", "TiB"};
   auto size = static_cast<double>(bytes);
   std::size_t unit = 0;
@@ -17,7 +17,7 @@ std::string bytes_text(std::uint64_t bytes) {
   return detail::text(std::fixed, std::setprecision(unit == 0 ? 0 : 1), size, ' ', units[unit]);
 }
 
-std::string rate_text(double rate) {
+std::string format_rate(double rate) {
   constexpr double min_rate_as_percentage = 1e-4;
   return rate == 0 || rate >= min_rate_as_percentage
              ? detail::text(std::setprecision(3), rate * 100, '%')

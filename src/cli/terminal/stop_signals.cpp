@@ -67,13 +67,14 @@ std::size_t write_with_timeout(std::string_view text) {
     // Ctrl-C signals a whole pipeline, and can end the reader first. So wait briefly for a stop
     // signal before dying of SIGPIPE.
     poll_until_stopped(-1, 0, write_timeout.count());
-    check_not_stopped();
+    throw_if_stop_requested();
     std::signal(SIGPIPE, SIG_DFL);
     std::raise(SIGPIPE);
   }
   if (error == EAGAIN) poll_until_stopped(STDOUT_FILENO, POLLOUT, write_timeout.count());
   if (error == EAGAIN || error == EINTR) return 0;
-  check_not_stopped();  // After SIGHUP, writes to the terminal fail, and that is a normal stop.
+  throw_if_stop_requested();  // After SIGHUP, writes to the terminal fail, and that is a normal
+                              // stop.
   throw std::system_error(error, std::generic_category(), "cannot write to standard output");
 }
 
@@ -93,7 +94,7 @@ void defer_stop_signals() {
   std::signal(SIGPIPE, SIG_IGN);
 }
 
-void check_not_stopped() {
+void throw_if_stop_requested() {
   if (deferred_signal != 0) throw stop_requested{};
 }
 
@@ -103,7 +104,7 @@ bool await_input(int fd, std::optional<steady_clock::time_point> deadline) {
       deadline ? std::clamp<steady_clock::duration>(*deadline - steady_clock::now(), 0s, 1h)
                : -1ms);
   const bool ready = poll_until_stopped(fd, POLLIN, static_cast<int>(timeout.count()));
-  check_not_stopped();
+  throw_if_stop_requested();
   return ready;
 }
 
@@ -123,7 +124,7 @@ void print_until_stopped(std::string_view text,
   }
 }
 
-void obey_stop_signal() {
+void reraise_stop_signal() {
   if (deferred_signal == 0) return;
   std::signal(deferred_signal, SIG_DFL);
   std::raise(deferred_signal);

@@ -20,7 +20,7 @@ struct stop_requested : std::exception {};
 void defer_stop_signals();
 
 /// Throws `stop_requested` if a stop signal has been deferred.
-void check_not_stopped();
+void throw_if_stop_requested();
 
 /// Waits until the file descriptor `fd` is readable, and returns true. Returns false at `deadline`,
 /// and may do so earlier. Throws `stop_requested` after a stop signal.
@@ -40,6 +40,6 @@ void print_until_stopped(std::string_view text,
 
 /// If a stop signal was deferred, raises it again with its default action, so that the parent
 /// process sees which signal ended the command.
-void obey_stop_signal();
+void reraise_stop_signal();
 
 }  // namespace bloomery::cli

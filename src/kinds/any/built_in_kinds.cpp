@@ -81,10 +81,11 @@ struct scalable_family {
   }
 
   static std::vector<report_field> report(const descriptor& description) {
-    std::vector<report_field> fields{{"growth_factor", description.growth.growth_factor},
-                                     {"tightening_ratio", description.growth.tightening_ratio},
-                                     {"error_rate_bound", error_rate_bound(description)},
-                                     {"max_capacity", reach_of_growth(description, Layout::plan)}};
+    std::vector<report_field> fields{
+        {"growth_factor", description.growth.growth_factor},
+        {"tightening_ratio", description.growth.tightening_ratio},
+        {"error_rate_bound", error_rate_bound(description)},
+        {"max_capacity", max_scalable_capacity(description, Layout::plan)}};
     if (has_counters(description)) {
       fields.push_back({"pending_erases", erase_ledger(description).pending_erases()});
     }
@@ -125,7 +126,7 @@ struct expiring_family {
   static std::vector<report_field> report(const descriptor& description) {
     const std::chrono::duration<double> lifetime = expiry::of(description).lifetime;
     return {{"lifetime_seconds", lifetime.count()},
-            {"max_capacity", reach_of_generation(description, Layout::plan)}};
+            {"max_capacity", max_generation_capacity(description, Layout::plan)}};
   }
 };
 
@@ -145,7 +146,7 @@ struct compact_family {
   }
 
   static std::vector<report_field> report(const descriptor& description) {
-    return {{"max_capacity", compact::reach_of_growth(compact_settings::of(description))}};
+    return {{"max_capacity", compact::max_capacity_when_new(compact_settings::of(description))}};
   }
 
   static optimize_for goal_of(const descriptor& description) {

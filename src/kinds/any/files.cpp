@@ -16,7 +16,7 @@ std::shared_ptr<detail::local_filter> detail::map_filter(const std::filesystem::
 // This function of file.hpp is defined here because a log can change the descriptor, and replaying
 // a log of any kind needs the registry. So only a program that calls it links every kind.
 descriptor read_descriptor(const std::filesystem::path& path) {
-  return detail::read_steadily(path, [&] {
+  return detail::read_with_retry(path, [&] {
     image_reader reader(file_source(path));
     if (!reader.logged() || detail::find_kind(reader.description()) == nullptr) {
       return reader.description();

@@ -125,7 +125,7 @@ std::uint64_t expiry::follow_clock(std::uint64_t period) noexcept {
   return std::max(period, newest_period());
 }
 
-milliseconds expiry::end_of(std::uint64_t period) const noexcept {
+milliseconds expiry::latest_expiry_of(std::uint64_t period) const noexcept {
   // A generation expires `live_periods` after its period starts, which cancels the offset that
   // `period_at` adds.
   return milliseconds(
@@ -133,16 +133,16 @@ milliseconds expiry::end_of(std::uint64_t period) const noexcept {
                 periods_per_lifetime));
 }
 
-std::size_t expiry::older_than(std::uint64_t period) const noexcept {
+std::size_t expiry::slices_before(std::uint64_t period) const noexcept {
   return static_cast<std::size_t>(std::lower_bound(periods.begin(), periods.end(), period) -
                                   periods.begin());
 }
 
-std::size_t expiry::dead_in(std::uint64_t period) const noexcept {
+std::size_t expiry::expired_slices_in(std::uint64_t period) const noexcept {
   // A lookup cannot move the periods after a leap, so it allows for the leap here.
   const std::uint64_t max_age =
       periods_per_lifetime + (has_leapt_forward(period) ? leap_periods() : 0);
-  return older_than(period - std::min(period, max_age));
+  return slices_before(period - std::min(period, max_age));
 }
 
 slice_descriptor next_expiring_slice(const descriptor& chain, std::uint64_t period, planner plan) {
@@ -160,10 +160,10 @@ slice_descriptor next_expiring_slice(const descriptor& chain, std::uint64_t peri
   return next_slice(generation, plan, generation_rate_share);
 }
 
-std::uint64_t reach_of_generation(const descriptor& chain, planner plan) {
+std::uint64_t max_generation_capacity(const descriptor& chain, planner plan) {
   descriptor generation = empty_generation(chain);
   generation.slices = {next_slice(generation, plan, generation_rate_share)};
-  return reach_of_growth(generation, plan);
+  return max_scalable_capacity(generation, plan);
 }
 
 }  // namespace bloomery::detail

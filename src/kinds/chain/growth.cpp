@@ -108,7 +108,7 @@ slice_descriptor detail::next_slice(const descriptor& chain, planner plan, doubl
   }
 }
 
-std::uint64_t detail::reach_of_growth(descriptor chain, planner plan) {
+std::uint64_t detail::max_scalable_capacity(descriptor chain, planner plan) {
   try {
     for (;;) chain.slices.push_back(next_slice(chain, plan));
   } catch (const std::length_error&) {

@@ -326,7 +326,7 @@ std::uint64_t max_capacity_from(growth_point start, std::uint64_t first_keys,
   return max_keys;
 }
 
-std::uint64_t reach_of_growth(const compact_settings& settings, unsigned min_depth) {
+std::uint64_t max_capacity_when_new(const compact_settings& settings, unsigned min_depth) {
   const std::uint64_t capacity = settings.first_capacity;
   const word limit = budget_limit_for(settings.error_rate);
   const word spent = std::min(limit, std::max(first_allowance(limit), min_coverage * capacity));

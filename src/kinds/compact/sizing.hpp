@@ -132,7 +132,7 @@ struct growth_point {
                                               const compact_settings& settings, unsigned min_depth);
 
 /// Returns a lower bound on the distinct keys that a new filter takes before it refuses one.
-[[nodiscard]] std::uint64_t reach_of_growth(const compact_settings& settings,
-                                            unsigned min_depth = 0);
+[[nodiscard]] std::uint64_t max_capacity_when_new(const compact_settings& settings,
+                                                  unsigned min_depth = 0);
 
 }  // namespace bloomery::detail::compact

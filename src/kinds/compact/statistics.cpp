@@ -56,7 +56,7 @@ std::uint64_t compact_core::capacity() const {
 std::uint64_t compact_core::max_capacity() const {
   const compact_settings current = settings();
   const unsigned depth = stripe_depth(policy_);
-  const std::uint64_t as_new = reach_of_growth(current, depth);
+  const std::uint64_t as_new = max_capacity_when_new(current, depth);
   // A merge, a `reserve` or a split into stripes can leave less error budget than plain growth
   // would. The table with the least decides.
   std::optional<growth_point> tightest;

@@ -16,7 +16,7 @@ inline constexpr std::size_t hash_slot_count = 16384;
 [[nodiscard]] std::size_t hash_slot_of(std::string_view key);
 
 /// ElastiCache Serverless refuses a command with more arguments.
-inline constexpr std::size_t most_arguments = 3999;
+inline constexpr std::size_t max_arguments = 3999;
 
 /// Arguments encoded as RESP bulk strings. Those are length-prefixed, so no byte of a key or value
 /// can be mistaken for protocol syntax. hiredis has an encoder too, but its `sprintf` is too slow
@@ -48,10 +48,10 @@ enum class effect {
   /// A read, or a write that a failover may safely lose. Retried; replicas are not waited for.
   none,
   /// A write that is harmless to run twice. Retried; replicas are waited for.
-  repeatable,
+  idempotent,
   /// A write that must run at most once. If it was sent and no reply comes, the call throws
   /// `errc::unknown_outcome`. Replicas are waited for.
-  once,
+  non_idempotent,
 };
 
 /// A command, with what `router` needs to deliver it: its hash slot and its effect.

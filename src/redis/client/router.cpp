@@ -98,7 +98,7 @@ std::vector<std::size_t> router::slot_of_each_primary() {
   return slots;
 }
 
-std::string router::run_at(std::string_view key) {
+std::string router::replication_id_of(std::string_view key) {
   return replication_.replication_id(owner_of(hash_slot_of(key)));
 }
 
@@ -144,7 +144,7 @@ void router::collect_replies(exchange_state& exchange) {
     if (received) continue;
     if (is_cluster()) slot_map_is_stale_ = true;  // A replica may take over from the node.
     if (sent.node->was_sent(sent.position) &&
-        exchange.commands[sent.command_index].side_effect() == effect::once) {
+        exchange.commands[sent.command_index].side_effect() == effect::non_idempotent) {
       fail_with(errc::unknown_outcome, to_string(sent.node->server()), ": ", sent.node->failure());
     }
   }

@@ -61,7 +61,7 @@ class router {
 
   /// Returns the replication id that the node with `key` last reported, which changes with a
   /// restart or a failover. Returns empty text if the node has reported none.
-  [[nodiscard]] std::string run_at(std::string_view key);
+  [[nodiscard]] std::string replication_id_of(std::string_view key);
 
  private:
   /// One try at running a command.

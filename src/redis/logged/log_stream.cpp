@@ -81,7 +81,7 @@ log_stream::log_stream(router& servers, const manifest& filter)
     : servers_(servers), key_(shard_map(servers.where().name(), filter, log_part).key(0)) {}
 
 void log_stream::create() const {
-  servers_.run(command::script(create_log_script, key_, effect::repeatable)
+  servers_.run(command::script(create_log_script, key_, effect::idempotent)
                    .add(stream_id({}), draft_seconds));
 }
 
@@ -92,7 +92,7 @@ log_page log_stream::read(const log_position& from) const {
 
 log_page log_stream::append(const log_position& from, std::uint64_t tag, std::uint64_t writer,
                             std::string_view record) const {
-  command script = command::script(read_and_append_script, key_, effect::once);
+  command script = command::script(read_and_append_script, key_, effect::non_idempotent);
   log_page page = parse_page(
       servers_.run(script.add(stream_id(from), max_page_entries, tag, writer, record)), from);
   page.reached_end = !page.entries.empty() && page.entries.back().position_after.tag == tag;

@@ -9,7 +9,7 @@
 #include <boost/algorithm/hex.hpp>
 
 #include "bloomery/detail/chain/expiry.hpp"
-#include "bloomery/detail/compact/compact_core.hpp"
+#include "bloomery/detail/compact/compact_settings.hpp"
 #include "bloomery/detail/fields.hpp"
 #include "bloomery/error.hpp"
 #include "bloomery/policy/cell.hpp"
@@ -147,7 +147,8 @@ std::uint64_t deadline_of(const manifest& filter, std::size_t part) {
   const auto margin =
       std::min<std::chrono::milliseconds>(times.lifetime / 20, std::chrono::minutes(1));
   const auto end =
-      static_cast<std::uint64_t>((times.end_of(times.periods[part]) + margin).count()) + 1;
+      static_cast<std::uint64_t>((times.latest_expiry_of(times.periods[part]) + margin).count()) +
+      1;
   return filter.deadline == 0 ? end : std::min(end, filter.deadline);
 }
 

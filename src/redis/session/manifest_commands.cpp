@@ -65,7 +65,7 @@ bool swap_manifest(router& servers, const std::optional<manifest>& expected,
   };
   const std::string key = manifest_key(servers.where().name());
   const reply swapped =
-      servers.run(command::script(compare_and_swap, key, effect::once)
+      servers.run(command::script(compare_and_swap, key, effect::non_idempotent)
                       .add(encoded(expected), encoded(desired), desired ? desired->deadline : 0));
   return integer_of(*swapped) == 1;
 }

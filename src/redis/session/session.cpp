@@ -50,9 +50,10 @@ session::lineage session::lineage_of(const manifest& next) const {
   const std::vector<std::uint64_t>& theirs = next.part_ids;
   if (ours.empty() || std::ranges::count(theirs, ours.back()) != 0) return lineage::same_or_later;
   if (!theirs.empty() && std::ranges::count(ours, theirs.back()) != 0) return lineage::earlier;
-  // Within one server process, time only moves forward.
-  const bool same_process = servers_.run_at(manifest_key(where().name())) == run_id_;
-  return same_process ? lineage::same_or_later : lineage::unknown;
+  // A restart or a failover changes the replication id. Without one, nothing is rolled back.
+  const bool same_history =
+      servers_.replication_id_of(manifest_key(where().name())) == replication_id_;
+  return same_history ? lineage::same_or_later : lineage::unknown;
 }
 
 void session::publish_new(manifest draft, if_taken taken,
@@ -127,7 +128,7 @@ bool session::follow(std::optional<manifest> next) const {
 bool session::adopt(manifest next) const {
   check_opens_as(next.description, expected_);
   const bool changed = on_manifest(next) || next != stored_;
-  run_id_ = servers_.run_at(manifest_key(where().name()));
+  replication_id_ = servers_.replication_id_of(manifest_key(where().name()));
   stored_ = std::move(next);
   read_at_ = clock::now();
   return changed;

@@ -82,7 +82,7 @@ class session : public detail::remote_filter {
 
   /// How a manifest that has just been read relates to `stored()`.
   enum class lineage {
-    same_or_later,  ///< It has our newest part, or it has replaced ours on the same server process.
+    same_or_later,  ///< It has our newest part, or it has replaced ours with no restart between.
     earlier,        ///< Its newest part is one of our older ones, so the server was rolled back.
     unknown,        ///< It lacks our newest part, and the server has restarted or failed over.
   };
@@ -139,8 +139,8 @@ class session : public detail::remote_filter {
   mutable std::mutex mutex_;
   mutable router servers_;
   mutable manifest stored_;
-  mutable clock::time_point read_at_;  ///< When `stored_` was read.
-  mutable std::string run_id_;         ///< Identifies the server process that `stored_` came from.
+  mutable clock::time_point read_at_;   ///< When `stored_` was read.
+  mutable std::string replication_id_;  ///< Of the server that `stored_` came from.
   mutable bool rolled_back_ = false;
 };
 

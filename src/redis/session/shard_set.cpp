@@ -71,10 +71,10 @@ void shard_set::create(std::span<const word> words, std::uint64_t quota,
     const std::string trailer_bytes = trailer::encode(quota_of(shard, quota));
     const std::uint64_t cell_bytes = size_bytes(shard);
     if (bytes.empty()) {
-      return command::script(create_empty_script, key(shard), effect::repeatable)
+      return command::script(create_empty_script, key(shard), effect::idempotent)
           .add(cell_bytes, trailer_bytes, seconds);
     }
-    command set("SET", key(shard), effect::repeatable);
+    command set("SET", key(shard), effect::idempotent);
     set.add(std::string(bytes.substr(first_byte(shard), cell_bytes)) + trailer_bytes, "NX", "EX",
             seconds);
     return set;
@@ -84,7 +84,7 @@ void shard_set::create(std::span<const word> words, std::uint64_t quota,
 
 void shard_set::send_to_each(std::string_view command_name, const argument_list& arguments) const {
   const auto command_for = [&](std::uint64_t shard) {
-    return command(command_name, key(shard), effect::repeatable).add(arguments);
+    return command(command_name, key(shard), effect::idempotent).add(arguments);
   };
   for_each(cost::constant, command_for, ignore_reply);
 }
@@ -102,7 +102,7 @@ std::uint64_t shard_set::close() const {
       cost::constant,
       [&](std::uint64_t shard) {
         const std::uint64_t start = trailer_bit(shard);
-        return command::script(close_script, key(shard), effect::repeatable)
+        return command::script(close_script, key(shard), effect::idempotent)
             .add(start + trailer::quota_bit, start + trailer::added_bit);
       },
       [&](std::uint64_t /*shard*/, const redisReply& added) {

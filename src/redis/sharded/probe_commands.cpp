@@ -92,11 +92,11 @@ command probe_syntax::start(std::string_view key, std::uint64_t trailer_bit,
   if (uses_script()) {
     const std::string_view source =
         action_ == probe_action::erase ? erase_script : insert_within_quota_script;
-    return command::script(source, key, effect::once).add(trailer_bit, probes);
+    return command::script(source, key, effect::non_idempotent).add(trailer_bit, probes);
   }
   if (action_ == probe_action::test) return read_status(key, trailer_bit);
   command request("BITFIELD", key,
-                  action_ == probe_action::insert ? effect::once : effect::repeatable);
+                  action_ == probe_action::insert ? effect::non_idempotent : effect::idempotent);
   request.add("GET", trailer::status_type, trailer_bit);
   // The quota wraps around. The counters that follow it saturate.
   request.add("INCRBY", "u32", trailer_bit + trailer::quota_bit, "-1", "OVERFLOW", "SAT");

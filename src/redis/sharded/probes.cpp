@@ -29,7 +29,7 @@ struct shard_group {
 std::size_t keys_per_command(std::uint32_t probes) {
   constexpr std::size_t opening_arguments = 16;
   constexpr std::size_t probe_arguments = 4;
-  return std::clamp<std::size_t>((most_arguments - opening_arguments) / probe_arguments / probes, 1,
+  return std::clamp<std::size_t>((max_arguments - opening_arguments) / probe_arguments / probes, 1,
                                  64);
 }
 

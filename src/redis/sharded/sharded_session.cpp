@@ -18,9 +18,8 @@ constexpr unsigned max_periods_in_call = 200;
 /// Returns an expiring filter's manifest without the slices that have expired by `period`.
 manifest without_expired_slices(manifest filter, std::uint64_t period) {
   detail::expiry times = detail::expiry::of(filter.description);
-  const auto drop_expired = [expired = std::ptrdiff_t(times.dead_in(period))](auto& list) {
-    list.erase(list.begin(), list.begin() + expired);
-  };
+  const auto drop_expired = [expired = std::ptrdiff_t(times.expired_slices_in(period))](
+                                auto& list) { list.erase(list.begin(), list.begin() + expired); };
   drop_expired(filter.part_ids);
   drop_expired(filter.description.slices);
   drop_expired(times.periods);
@@ -203,7 +202,7 @@ std::uint64_t sharded_session::added_keys(std::size_t slice) const {
 }
 
 std::size_t sharded_session::closed_slices() const {
-  return expires() ? detail::expiry::of(description()).older_than(period_) : 0;
+  return expires() ? detail::expiry::of(description()).slices_before(period_) : 0;
 }
 
 void sharded_session::grow() {
@@ -224,7 +223,7 @@ manifest sharded_session::with_next_slice() {
   detail::expiry times = detail::expiry::of(description());
   descriptor with_loads = description();
   if (!slices.empty() && times.periods.back() != period_) {
-    for (std::size_t slice = times.older_than(times.periods.back()); slice < slices.size();
+    for (std::size_t slice = times.slices_before(times.periods.back()); slice < slices.size();
          ++slice) {
       with_loads.slices[slice].load += shards_of(slice).close();
     }

@@ -54,7 +54,7 @@ void compare(const std::string& funnel, key_maker<Key> make, std::size_t capacit
       filter.may_contain_many(batch, std::span(answers.get(), queries));
     });
   }
-  std::istringstream theirs(test::guava_output(arguments));
+  std::istringstream theirs(test::run_java_with_guava(arguments));
   const std::map<std::string, double> medians = ours.run(repeats);
 
   for (const auto& [name, keys] : asked) {
@@ -74,7 +74,7 @@ void compare(const std::string& funnel, key_maker<Key> make, std::size_t capacit
 
 void against_guava() {
   const std::string title = "Batch lookups in a Guava-format filter at 1%";
-  if (const std::optional<std::string> missing = test::missing_for_guava()) {
+  if (const std::optional<std::string> missing = test::why_guava_is_unavailable()) {
     return print_skipped(title, *missing);
   }
   std::vector<row> rows;

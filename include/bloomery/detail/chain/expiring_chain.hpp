@@ -27,7 +27,8 @@ struct clocked_expiry : expiry {
   /// back and no insert has come since, all slices expire `live_periods` after that was first seen.
   [[nodiscard]] std::size_t expired_slices() const {
     const std::uint64_t period = period_at(clock_time());
-    return period >= observe_setback(period) + live_periods ? periods.size() : dead_in(period);
+    return period >= observe_setback(period) + live_periods ? periods.size()
+                                                            : expired_slices_in(period);
   }
 };
 
@@ -128,10 +129,10 @@ class expiring_chain : public growing_chain<Slice, clocked_expiry<Clock>> {
     if (const std::uint64_t newest = expiry_.newest_period(); newest != period) {
       // A gap of several periods may be a wrong clock that is soon corrected. So the slices that
       // expired during a gap are freed only when the next generation starts.
-      free_oldest(expiry_.dead_in(period == newest + 1 ? period : newest));
+      free_oldest(expiry_.expired_slices_in(period == newest + 1 ? period : newest));
       add_slice(period);
     }
-    return {expiry_.dead_in(period), expiry_.older_than(period)};
+    return {expiry_.expired_slices_in(period), expiry_.slices_before(period)};
   }
 
   /// Returns the callback with which `insert_from` adds a slice to the newest generation.

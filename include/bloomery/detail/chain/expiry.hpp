@@ -76,12 +76,12 @@ struct expiry {
 
   /// Returns the latest time since the epoch at which the generation of `period` can expire, even
   /// if a leap moves it forward.
-  [[nodiscard]] std::chrono::milliseconds end_of(std::uint64_t period) const noexcept;
+  [[nodiscard]] std::chrono::milliseconds latest_expiry_of(std::uint64_t period) const noexcept;
 
   /// Returns the number of slices that were written before `period`.
-  [[nodiscard]] std::size_t older_than(std::uint64_t period) const noexcept;
+  [[nodiscard]] std::size_t slices_before(std::uint64_t period) const noexcept;
   /// Returns the number of slices that have expired when the clock shows `period`.
-  [[nodiscard]] std::size_t dead_in(std::uint64_t period) const noexcept;
+  [[nodiscard]] std::size_t expired_slices_in(std::uint64_t period) const noexcept;
 
  private:
   [[nodiscard]] bool has_leapt_forward(std::uint64_t period) const noexcept;
@@ -103,6 +103,6 @@ struct expiry {
                                                    planner plan);
 
 /// Returns the number of keys that one generation of `chain` can grow to hold.
-[[nodiscard]] std::uint64_t reach_of_generation(const descriptor& chain, planner plan);
+[[nodiscard]] std::uint64_t max_generation_capacity(const descriptor& chain, planner plan);
 
 }  // namespace bloomery::detail

@@ -28,7 +28,7 @@ namespace bloomery::detail {
 
 /// Returns the number of keys that the scalable filter `chain` can grow to hold: the total capacity
 /// of its slices when `next_slice` first throws.
-[[nodiscard]] std::uint64_t reach_of_growth(descriptor chain, planner plan);
+[[nodiscard]] std::uint64_t max_scalable_capacity(descriptor chain, planner plan);
 
 /// Throws `std::length_error` if `slice_count` is past `max_slices`, or `total_bytes` is past the
 /// memory cap in `growth`.

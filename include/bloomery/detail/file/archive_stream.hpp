@@ -30,7 +30,7 @@ struct archive_adapter {
 
 /// Returns an adapter for `archive`, which must outlive it. The two XML tags are stored format.
 template <class Archive>
-archive_adapter port_to(Archive& archive) {
+archive_adapter adapt_archive(Archive& archive) {
   using boost::serialization::make_nvp;
   const auto serialize_size = [&archive](std::uint64_t& size) { archive& make_nvp("size", size); };
   const auto serialize_segment = [&archive](std::span<std::byte> bytes) {
@@ -41,8 +41,8 @@ archive_adapter port_to(Archive& archive) {
 }
 
 /// Calls `write` with a sink to the archive. `size_bytes`, if known, must be what `write` produces.
-void write_chunks(const archive_adapter& archive, std::optional<std::uint64_t> size_bytes,
-                  const std::function<void(const byte_sink&)>& write);
+void write_to_archive(const archive_adapter& archive, std::optional<std::uint64_t> size_bytes,
+                      const std::function<void(const byte_sink&)>& write);
 
 /// Calls `read` with a reader of the archive's next image. Throws `format_error` unless `version`
 /// is `archive_version`, and in place of Boost's exceptions for a damaged archive.

@@ -17,7 +17,7 @@ void retry_while_changing(const std::filesystem::path& path, const std::function
 
 /// Returns the result of `read`, with the retries of `retry_while_changing`.
 template <std::invocable Read>
-[[nodiscard]] auto read_steadily(const std::filesystem::path& path, Read read) {
+[[nodiscard]] auto read_with_retry(const std::filesystem::path& path, Read read) {
   std::optional<std::invoke_result_t<Read>> result;
   retry_while_changing(path, [&] { result.emplace(read()); });
   return std::move(*result);
@@ -25,6 +25,7 @@ template <std::invocable Read>
 
 /// Calls `create` unless `path` exists. Ignores a "file exists" error from `create`, which means
 /// that another process won the race.
-void create_if_missing(const std::filesystem::path& path, const std::function<void()>& create);
+void create_file_unless_exists(const std::filesystem::path& path,
+                               const std::function<void()>& create);
 
 }  // namespace bloomery::detail

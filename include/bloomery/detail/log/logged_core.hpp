@@ -11,7 +11,7 @@
 #include <type_traits>
 #include <utility>
 
-#include "bloomery/detail/file_form.hpp"
+#include "bloomery/detail/file/file_form.hpp"
 #include "bloomery/detail/forwarding/calls.hpp"
 #include "bloomery/detail/log/logged_file.hpp"
 

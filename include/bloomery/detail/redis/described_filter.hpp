@@ -26,7 +26,7 @@ struct described_filter {
   }
 
   [[nodiscard]] std::uint64_t max_capacity() const {
-    return reach_of_growth(description, Local::layout_type::plan);
+    return max_scalable_capacity(description, Local::layout_type::plan);
   }
 
   [[nodiscard]] double error_rate() const noexcept { return description.error_rate; }

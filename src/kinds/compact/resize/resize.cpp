@@ -158,7 +158,7 @@ std::optional<hash_table> table_builder::resize_part(const hash_table& old, tabl
 
 table_list table_builder::resize(const hash_table& old) const {
   const table_header& header = old.header();
-  const slot_usage usage{header.used, header.second_slots, header.ledger_size};
+  const slot_usage usage{header.used, header.second_slots, header.side_list_size};
   std::vector<table_part> parts{{old.range, usage, header.inserts, header.budget}};
   // A table of lanes that has grown too large is split into halves.
   if (old.format != line_format::packed && purpose == build_purpose::grow &&

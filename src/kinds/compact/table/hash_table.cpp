@@ -60,7 +60,7 @@ hash_table::hash_table(const word_buffer& section) {
   if (!is_valid(shape, range.depth)) fail_damaged("a table has an invalid geometry");
   if (shape.word_count() > section.words.size()) fail_damaged("a table is truncated");
   if (std::max(stored.budget.spent, stored.budget.merge_excess) > stored.budget.limit ||
-      2 * word{stored.ledger_size} + stored.tail_size > shape.list_words ||
+      2 * word{stored.side_list_size} + stored.stash_size > shape.list_words ||
       shape.slot_capacity > 8 * sizeof(word) * shape.word_count() / min_fingerprint_bits) {
     fail_damaged("a table's header exceeds its limits");
   }
@@ -102,12 +102,12 @@ hash_table hash_table::copy(const compact_policy& policy) const {
 
 std::span<entry> hash_table::side_list() const noexcept {
   return {reinterpret_cast<entry*>(lists()),
-          std::min(load<std::uint32_t>(&header().ledger_size), shape.list_words / 2)};
+          std::min(load<std::uint32_t>(&header().side_list_size), shape.list_words / 2)};
 }
 
 std::span<word> hash_table::stash() const noexcept {
   const std::size_t start = 2 * side_list().size();
-  return {lists() + start, std::min<std::size_t>(load<std::uint32_t>(&header().tail_size),
+  return {lists() + start, std::min<std::size_t>(load<std::uint32_t>(&header().stash_size),
                                                  shape.list_words - start)};
 }
 
@@ -133,8 +133,8 @@ entry hash_table::longest_void_match(word hashed, unsigned length_limit) const n
 bool hash_table::set_lists(std::span<const entry> new_side_list,
                            std::span<const word> new_stash) const noexcept {
   if (2 * new_side_list.size() + new_stash.size() > shape.list_words) return false;
-  header().ledger_size = static_cast<std::uint32_t>(new_side_list.size());
-  header().tail_size = static_cast<std::uint32_t>(new_stash.size());
+  header().side_list_size = static_cast<std::uint32_t>(new_side_list.size());
+  header().stash_size = static_cast<std::uint32_t>(new_stash.size());
   std::ranges::copy(new_side_list, side_list().begin());
   std::ranges::copy(new_stash, stash().begin());
   return true;
@@ -144,10 +144,10 @@ void hash_table::set_in_side_list(entry changed) const noexcept {
   entry* const match = safe_lower_bound(side_list(), changed.bits);
   if (match == std::to_address(side_list().end()) || match->bits != changed.bits) {
     insert_in_lists(reinterpret_cast<word*>(match), std::array{changed.bits, changed.count});
-    ++header().ledger_size;
+    ++header().side_list_size;
   } else if (changed.count == 0) {
     remove_from_lists(reinterpret_cast<word*>(match), 2);
-    --header().ledger_size;
+    --header().side_list_size;
   } else {
     match->count = changed.count;
   }
@@ -155,12 +155,12 @@ void hash_table::set_in_side_list(entry changed) const noexcept {
 
 void hash_table::add_to_stash(word position) const noexcept {
   insert_in_lists(safe_lower_bound(stash(), position), {&position, 1});
-  ++header().tail_size;
+  ++header().stash_size;
 }
 
 void hash_table::remove_from_stash(word* element) const noexcept {
   remove_from_lists(element, 1);
-  --header().tail_size;
+  --header().stash_size;
 }
 
 void hash_table::insert_in_lists(word* place, std::span<const word> added) const noexcept {

@@ -52,12 +52,12 @@ namespace bloomery::detail::compact {
 struct table_header {
   word inserts;  ///< The sum of the counts of all entries.
   error_budget budget;
-  std::uint32_t used;          ///< Slots in use, in the lines, the overflow lines and the stash.
-  std::uint32_t second_slots;  ///< The number of entries that take two slots.
-  std::uint32_t shrink_at;     ///< The table shrinks when `used` falls below this.
-  std::uint32_t ledger_size;   ///< Entries in the side list.
-  std::uint32_t tail_size;     ///< Positions in the stash.
-  std::uint16_t prefix;        ///< The first 16 bits of the table's lowest digest.
+  std::uint32_t used;            ///< Slots in use, in the lines, the overflow lines and the stash.
+  std::uint32_t second_slots;    ///< The number of entries that take two slots.
+  std::uint32_t shrink_at;       ///< The table shrinks when `used` falls below this.
+  std::uint32_t side_list_size;  ///< Entries in the side list.
+  std::uint32_t stash_size;      ///< Positions in the stash.
+  std::uint16_t prefix;          ///< The first 16 bits of the table's lowest digest.
   std::uint16_t depth;
   table_geometry shape;
 };
@@ -132,7 +132,7 @@ class hash_table {
 
   /// Returns the space that is left for the side list and the stash.
   [[nodiscard]] word free_list_words() const noexcept {
-    return shape.list_words - 2 * word{header().ledger_size} - header().tail_size;
+    return shape.list_words - 2 * word{header().side_list_size} - header().stash_size;
   }
   /// Returns the side list's count for the entry with these `bits`, or zero. Safe on a damaged
   /// table.

@@ -22,17 +22,18 @@ namespace bloomery::detail {
 /// Records go into a shared memory mapping, so that an append needs no system call and yet survives
 /// the death of the process. Space is preallocated by writing zeros, so that a full disk is an
 /// exception from `extend` and not a SIGBUS in `append`.
-class log_tail {
+class log_writer {
  public:
   /// Marks the file as logged. The caller has locked `file`, which holds just a sealed image.
   /// `lifetime` is that of the filter, if it is an expiring filter.
-  log_tail(std::shared_ptr<const os::file> file, std::optional<std::chrono::milliseconds> lifetime);
+  log_writer(std::shared_ptr<const os::file> file,
+             std::optional<std::chrono::milliseconds> lifetime);
 
   /// Marks the file as sealed again, and returns true, if nothing has been written past the image.
   [[nodiscard]] bool try_seal();
 
   /// Returns whether `append` can take a record of this size without a call of `extend`.
-  [[nodiscard]] bool has_room(std::size_t record_size) const noexcept {
+  [[nodiscard]] bool can_append(std::size_t record_size) const noexcept {
     return bulk_records_ < max_bulk_records && written_bytes_ + record_size <= record_area_.size();
   }
 
@@ -71,7 +72,7 @@ class log_tail {
   std::uint64_t synced_bytes_ = 0;
   word salt_ = random_seed().value;
   /// The checksum seed of the last record. It goes up by one with the log sequence number.
-  std::uint64_t checksum_seed_ = frame::salted_place(salt_, 0);
+  std::uint64_t checksum_seed_ = frame::record_checksum_seed(salt_, 0);
   bool wrote_past_image_ = false;
 
   std::optional<std::chrono::milliseconds> lifetime_;

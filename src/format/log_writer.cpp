@@ -1,5 +1,5 @@
 // Preallocates, appends to and syncs a file's write-ahead log.
-#include "log_tail.hpp"
+#include "log_writer.hpp"
 
 #include <algorithm>
 #include <array>
@@ -10,18 +10,18 @@
 
 namespace bloomery::detail {
 
-log_tail::log_tail(std::shared_ptr<const os::file> file,
-                   std::optional<std::chrono::milliseconds> lifetime)
+log_writer::log_writer(std::shared_ptr<const os::file> file,
+                       std::optional<std::chrono::milliseconds> lifetime)
     : file_(std::move(file)), image_bytes_(file_->regular_size("attach")), lifetime_(lifetime) {
   write_state(frame::state::logged);
 }
 
-bool log_tail::try_seal() {
+bool log_writer::try_seal() {
   if (!wrote_past_image_) write_state(frame::state::sealed);
   return !wrote_past_image_;
 }
 
-bool log_tail::extend(std::uint64_t filter_bytes) {
+bool log_writer::extend(std::uint64_t filter_bytes) {
   // The zeros are written in small units. Linux caches a write in folios as large as that write,
   // and each sync has to write out every folio that a record has touched.
   constexpr std::uint64_t unit = frame::log_growth_unit;
@@ -41,7 +41,7 @@ bool log_tail::extend(std::uint64_t filter_bytes) {
   return true;
 }
 
-void log_tail::append(const log_record& change) noexcept {
+void log_writer::append(const log_record& change) noexcept {
   encode_record(change, ++checksum_seed_, record_area_.subspan(written_bytes_));
   written_bytes_ += change.size_bytes();
   publish_mark(frame::mark::written);
@@ -51,7 +51,7 @@ void log_tail::append(const log_record& change) noexcept {
   if (std::exchange(last_period_, period) != period || change.digests.empty()) ++bulk_records_;
 }
 
-void log_tail::sync() {
+void log_writer::sync() {
   if (synced_bytes_ == written_bytes_) return;
   os::sync_mapping(*file_, mapping_);
   // The mark itself needs no sync: a reader replays valid records past it too.
@@ -61,7 +61,7 @@ void log_tail::sync() {
 
 /// Starts the log. Recovery relies on the disk getting first the `logged` state, then the log
 /// header, and only then any record area, so there is a sync after each of the first two.
-void log_tail::write_log_header() {
+void log_writer::write_log_header() {
   write_state(frame::state::logged);  // Repeated, since a failed sync may have dropped the page.
   file_->sync();
   wrote_past_image_ = true;
@@ -71,16 +71,16 @@ void log_tail::write_log_header() {
   file_->sync();
 }
 
-void log_tail::write_state(frame::state state) {
+void log_writer::write_state(frame::state state) {
   frame::preamble preamble = frame::read_preamble(*file_);
-  preamble.kept = state;
+  preamble.file_state = state;
   file_->write_at(0, preamble.bytes());
 }
 
 /// Moves a mark to the end of the last record. One atomic release store follows the stores of the
 /// record, so neither a concurrent reader nor a kill can see half a mark, or a mark without its
 /// record.
-void log_tail::publish_mark(frame::mark which) noexcept {
+void log_writer::publish_mark(frame::mark which) noexcept {
   word* const marks = reinterpret_cast<word*>(record_area_.data() - frame::log_header_bytes);
   __atomic_store_n(marks + static_cast<unsigned>(which), frame::make_mark(which, written_bytes_),
                    __ATOMIC_RELEASE);

@@ -1,6 +1,6 @@
 // Parses option values. Numbers are scaled in decimal, so 1.1k is exactly 1100, and 0.7% is the
 // same double as 0.007.
-#include "numbers.hpp"
+#include "option_values.hpp"
 
 #include <array>
 #include <cstddef>
@@ -68,7 +68,7 @@ struct time_unit {
   std::int64_t milliseconds;
 };
 
-/// In ascending order, on which `duration_text` relies.
+/// In ascending order, on which `format_duration` relies.
 constexpr std::array<time_unit, 5> time_units{
     {{"ms", 1}, {"s", 1000}, {"m", 60'000}, {"h", 3'600'000}, {"d", 86'400'000}}};
 
@@ -114,7 +114,7 @@ std::chrono::milliseconds parse_duration(std::string_view text) {
   throw_invalid_value(text, "a duration from 1ms to 100 years, such as 500ms, 10s, 5m, 1.5h or 7d");
 }
 
-std::string duration_text(std::chrono::milliseconds duration) {
+std::string format_duration(std::chrono::milliseconds duration) {
   std::string text;
   for (const time_unit& unit : time_units) {
     if (duration.count() % unit.milliseconds == 0) {

@@ -23,7 +23,7 @@ namespace bloomery::cli {
 [[nodiscard]] std::chrono::milliseconds parse_duration(std::string_view text);
 
 /// Formats `duration` as `parse_duration` reads it, in the largest unit that gives a whole number.
-[[nodiscard]] std::string duration_text(std::chrono::milliseconds duration);
+[[nodiscard]] std::string format_duration(std::chrono::milliseconds duration);
 
 /// Parses one byte other than a quote or line ending. "tab" and "\t" mean a tab.
 [[nodiscard]] char parse_delimiter(std::string_view text);
