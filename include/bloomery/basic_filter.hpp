@@ -1,26 +1,29 @@
-// Filters of a fixed size: one slice behind a hasher.
+// basic_filter: a Bloom filter of a fixed size, with any policies. It is one slice behind a hasher.
 #pragma once
 
 #include <algorithm>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
-#include <functional>
 #include <span>
-#include <stdexcept>
 #include <utility>
 #include <vector>
 
 #include "bloomery/descriptor.hpp"
 #include "bloomery/detail/fixed/reshape.hpp"
+#include "bloomery/detail/fixed/stored_full_counts.hpp"
 #include "bloomery/keyed_filter.hpp"
 #include "bloomery/slice.hpp"
 
 namespace bloomery {
 
-/// One made without arguments, or moved from, is empty and has no cells until its first insert. It
-/// then has its former size, or room for `default_capacity` keys at `default_error_rate`. In the
-/// second case, an insert of a new key throws `std::length_error` once it is full.
+/// `keyed_filter` has the calls on keys. This class adds construction, merging, folding and the
+/// stored form.
+///
+/// A default-constructed or moved-from filter is empty, and has no cells until its first insert. A
+/// moved-from filter then has its former size. A filter that never had a size gets one for
+/// `default_capacity` keys at `default_error_rate`, and once that is full, an insert of a new key
+/// throws `std::length_error`.
 template <class Key, layout_policy Layout, cell_policy Cell, class Hasher = default_hasher,
           storage_policy Storage = storage::owned<>, access_policy Access = word_access::plain>
 class basic_filter : public keyed_filter<Key, Hasher, slice<Layout, Cell, Storage, Access>> {
@@ -49,30 +52,35 @@ class basic_filter : public keyed_filter<Key, Hasher, slice<Layout, Cell, Storag
   basic_filter() = default;
   explicit basic_filter(const allocator_type& allocator) : base(slice_type(allocator), seed{}) {}
 
-  /// Sized so that with `capacity` distinct keys the expected rate is at most `error_rate`.
-  /// Throws `std::invalid_argument` for a bad value and `std::length_error` past 256 GiB.
+  /// Sizes the filter so that its expected false-positive rate with `capacity` distinct keys is at
+  /// most `error_rate`. Throws `std::invalid_argument` for a capacity of zero or a rate that is not
+  /// between 0 and 1, and `std::length_error` past 256 GiB.
   basic_filter(std::uint64_t capacity, double error_rate, seed salt = {},
                const allocator_type& allocator = allocator_type())
       : base(slice_type(plan(capacity, error_rate), allocator), salt),
         capacity_(capacity),
         error_rate_(error_rate) {}
 
-  /// For containers that hand their allocator on.
+  /// As above, for containers that pass their allocator on to their elements.
   template <std::convertible_to<allocator_type> Allocator>
   basic_filter(std::uint64_t capacity, double error_rate, const Allocator& allocator)
       : basic_filter(capacity, error_rate, seed{}, allocator) {}
 
-  /// With at least the given cells and probes; `shape` tells what they were rounded up to.
-  explicit basic_filter(const geometry& wanted, seed salt = {},
+  /// Gives the filter at least the cells and probes of `min_shape`. `shape` returns what they were
+  /// rounded up to. Throws `std::invalid_argument` if the layout cannot have such a geometry, and
+  /// `std::length_error` past 256 GiB.
+  explicit basic_filter(const geometry& min_shape, seed salt = {},
                         const allocator_type& allocator = allocator_type())
-      : base(slice_type(wanted, allocator), salt), capacity_(0), error_rate_(0) {}
+      : base(slice_type(min_shape, allocator), salt), capacity_(0), error_rate_(0) {}
 
-  /// Copies a view, or a plain or concurrent twin. Threads may go on writing to a concurrent one.
+  /// Copies a filter with another storage or access policy, such as a view or a concurrent filter.
+  /// Threads may go on writing to a concurrent `other`.
   template <storage_policy S, access_policy A>
   explicit basic_filter(const basic_filter<Key, Layout, Cell, Hasher, S, A>& other)
       : basic_filter(other, detail::allocator_for_copy<allocator_type>(other.get_allocator())) {}
 
-  // The braces read the cells first: a filter's seed no longer changes once it has some.
+  // The braces order the arguments, so that the cells are read first: the seed of `other` no longer
+  // changes once it has cells.
   template <storage_policy S, access_policy A>
   basic_filter(const basic_filter<Key, Layout, Cell, Hasher, S, A>& other,
                const allocator_type& allocator)
@@ -86,61 +94,63 @@ class basic_filter : public keyed_filter<Key, Hasher, slice<Layout, Cell, Storag
   }
   friend void swap(basic_filter& a, basic_filter& b) noexcept(base::swaps_in_place) { a.swap(b); }
 
-  /// The geometry that the constructor would choose. It allocates no cells.
+  /// Returns the geometry that the constructor would choose, and throws as the constructor does. It
+  /// allocates no cells.
   [[nodiscard]] static geometry plan(std::uint64_t capacity, double error_rate) {
     check_target(capacity, error_rate);
     return Layout::plan(capacity, error_rate, Cell::bits);
   }
 
+  /// Returns the geometry, which is all zeros while the filter has no cells.
   [[nodiscard]] geometry shape() const noexcept { return core().shape(); }
 
-  /// What the filter was sized for; zero if it was made from a geometry.
+  /// These two return what the filter was sized for, or zero if it was constructed from a geometry.
   [[nodiscard]] std::uint64_t capacity() const noexcept {
-    const auto held = core().lock_allocation();
+    const auto lock = core().lock_allocation();
     return capacity_;
   }
   [[nodiscard]] double error_rate() const noexcept {
-    const auto held = core().lock_allocation();
+    const auto lock = core().lock_allocation();
     return error_rate_;
   }
 
-  /// The cells. Counter i is bits 4i to 4i + 3, and shows 15 for any more. Not to be read while
-  /// threads write.
+  /// Returns the cells. Counter i is bits 4i to 4i + 3, and shows 15 for any higher count. Do not
+  /// read the result while threads write to the filter.
   [[nodiscard]] const auto& bits() const noexcept requires requires(const Storage& cells) {
     cells.bits();
   }
   { return core().storage().bits(); }
 
   /// Adds the keys of `other`; counters add up. Throws `std::invalid_argument`, naming the field,
-  /// unless both have one geometry and seed. A filter that has no cells yet takes the
-  /// other's geometry and seed.
+  /// unless both filters have the same geometry and seed. A filter that has no cells yet takes the
+  /// geometry and seed of `other`.
   template <storage_policy S, access_policy A>
   void merge(const basic_filter<Key, Layout, Cell, Hasher, S, A>& other) requires
       not_read_only<slice_type> {
-    const slice<Layout, Cell, S, A>& cells = cells_of(other);
+    const slice<Layout, Cell, S, A>& cells = compatible_slice(other);
     if (cells.unallocated()) return;
-    if (const auto held = core().lock_allocation(); core().unallocated()) {
+    if (const auto lock = core().lock_allocation(); core().unallocated()) {
       slice_type copy(cells, this->get_allocator());
       this->take_seed(other.hash_seed());
       capacity_ = other.capacity_;
       error_rate_ = other.error_rate_;
-      core() = std::move(copy);  // Last, since other threads go by the cells.
+      core() = std::move(copy);  // Last, since this publishes the rest to other threads.
       return;
     }
-    this->check_same_seed(other.hash_seed());  // Either may have got its cells only now.
+    this->check_same_seed(other.hash_seed());  // Either may have been allocated just now.
     core().merge(cells);
   }
 
-  /// Keeps the keys that are in both, and more false positives than a filter built from only
-  /// those. Throws as `merge` does.
+  /// Keeps the keys that are in both filters. The result has more false positives than a filter
+  /// that was built from only those keys. Throws as `merge` does.
   template <storage_policy S, access_policy A>
   void intersect(const basic_filter<Key, Layout, Cell, Hasher, S, A>& other) requires
       not_read_only<slice_type> {
-    const auto held = core().lock_allocation();
-    core().intersect(cells_of(other));
+    const auto lock = core().lock_allocation();
+    core().intersect(compatible_slice(other));
   }
 
-  // A compiler quotes the line of a deleted function, and with it the advice.
+  // A compiler quotes the line of a deleted function, so the advice has to stay on that line.
   // clang-format off
   template <class L, class C, class S, class A> requires(!std::same_as<L, Layout> || !std::same_as<C, Cell>)
   void merge(const basic_filter<Key, L, C, Hasher, S, A>&) = delete;  // The filters differ in layout or cell: insert the keys again.
@@ -148,26 +158,27 @@ class basic_filter : public keyed_filter<Key, Hasher, slice<Layout, Cell, Storag
   void intersect(const basic_filter<Key, L, C, Hasher, S, A>&) = delete;  // The filters differ in layout or cell: insert the keys again.
   // clang-format on
 
-  /// The distinct keys that are in either filter. Throws as `merge` does.
+  /// Estimates the number of distinct keys that are in either filter. Throws as `merge` does.
   template <storage_policy S, access_policy A>
   [[nodiscard]] double estimated_union_size(
       const basic_filter<Key, Layout, Cell, Hasher, S, A>& other) const {
-    const slice<Layout, Cell, S, A>& cells = cells_of(other);
+    const slice<Layout, Cell, S, A>& cells = compatible_slice(other);
     if (core().unallocated() || cells.unallocated())
       return this->estimated_size() + cells.estimated_size();
     return keys_for_occupancy(shape(), core().occupied_cells_with(cells));
   }
 
-  /// The distinct keys that are in both filters. Throws as `merge` does.
+  /// Estimates the number of distinct keys that are in both filters. Throws as `merge` does.
   template <storage_policy S, access_policy A>
   [[nodiscard]] double estimated_intersection_size(
       const basic_filter<Key, Layout, Cell, Hasher, S, A>& other) const {
     return detail::estimate_intersection(*this, other);
   }
 
-  /// Shrinks the filter as far as it can while its estimated rate stays within `error_rate`, and
-  /// returns the factor, which is 1 if it cannot. No key is lost. `capacity` becomes what the
-  /// smaller filter holds at that rate. Needs the filter to itself.
+  /// Shrinks the filter as far as its estimated false-positive rate stays within `error_rate`, and
+  /// returns the factor, which is 1 if it cannot shrink. No key is lost. `capacity` becomes what
+  /// the smaller filter holds at that rate. No other thread may use the filter meanwhile. Throws
+  /// `std::invalid_argument` unless the rate is between 0 and 1.
   std::uint64_t fold(double error_rate) requires not_read_only<slice_type> &&
       foldable_layout<Layout> {
     check_error_rate(error_rate);
@@ -179,24 +190,25 @@ class basic_filter : public keyed_filter<Key, Hasher, slice<Layout, Cell, Storag
     return factor;
   }
 
-  /// At least the key's inserts less its erases, up to the most that the result can hold.
+  /// Returns an upper bound on the key's inserts minus its erases, capped at the largest
+  /// `unsigned`. If all of the key's counters are stuck, it returns 15.
   template <detail::key_argument<Key, Hasher, typename base::digest_type> K = Key>
   [[nodiscard]] unsigned count(const K& key) const requires counting_cell<Cell> {
     return core().count(this->digest_of(key));
   }
 
-  /// The counters that are stuck at 15, so that no erase clears them: those that filled up in an
-  /// attached file, in Redis, before release 1.2, or with no memory left.
+  /// Counts the counters that are stuck at 15, so that no erase clears them. A counter sticks if it
+  /// fills up in a file that processes share, in Redis, before release 1.2, or with no memory left.
   [[nodiscard]] std::uint64_t saturated_counters() const requires counting_cell<Cell> {
     return core().saturated_counters();
   }
 
-  /// A bit filter a quarter of the size that gives the same answers.
+  /// Returns a filter of bits that gives the same answers in a quarter of the size.
   [[nodiscard]] bits_type to_bits() const requires counting_cell<Cell> {
     slice<Layout, cell::bit> bits;
     if (!core().unallocated()) {
       bits = slice<Layout, cell::bit>(shape());
-      bits.gather(core(), std::identity{});
+      bits.merge_remapped(core(), [](std::uint64_t cell) { return cell; });
       if (core().unsized()) bits.mark_unsized();
     }
     return {std::move(bits), this->hash_seed(), capacity_, error_rate_};
@@ -210,18 +222,19 @@ class basic_filter : public keyed_filter<Key, Hasher, slice<Layout, Cell, Storag
 
   // The stored form: a descriptor, and the words of each of its slices.
 
-  /// What `describe` gives for a filter that was just constructed from these arguments. It throws
-  /// as the constructor does, and allocates no cells.
+  /// These two return what `describe` would for a filter that was just constructed from the same
+  /// arguments. They throw as the constructors do, and allocate no cells.
   [[nodiscard]] static descriptor describe_new(std::uint64_t capacity, double error_rate,
                                                seed salt = {}) {
     return describe_slice({plan(capacity, error_rate), capacity, error_rate}, salt);
   }
-  [[nodiscard]] static descriptor describe_new(const geometry& wanted, seed salt = {}) {
-    return describe_slice({Layout::fit(wanted, Cell::bits)}, salt);
+  [[nodiscard]] static descriptor describe_new(const geometry& min_shape, seed salt = {}) {
+    return describe_slice({Layout::fit(min_shape, Cell::bits)}, salt);
   }
 
+  /// Returns everything about the filter except its words.
   [[nodiscard]] descriptor describe() const {
-    const auto held = core().lock_allocation();
+    const auto lock = core().lock_allocation();
     descriptor result = describe_slice(
         {shape(), capacity_, error_rate_, core().unsized() ? 1U : 0U}, this->hash_seed());
     if (core().unallocated()) result.slices.clear();
@@ -230,15 +243,17 @@ class basic_filter : public keyed_filter<Key, Hasher, slice<Layout, Cell, Storag
     return result;
   }
 
+  /// Returns the words of the one slice, or nothing while the filter has no cells.
   [[nodiscard]] std::vector<std::span<const word>> slice_words() const {
     if (core().unallocated()) return {};
     return {core().words()};
   }
 
-  /// The filter of a valid descriptor, with `cells(i)` as the storage of slice i. Throws
-  /// `format_error`, before it asks for any, if the descriptor is of another type of filter.
-  template <std::invocable<std::size_t> Cells>
-  [[nodiscard]] static basic_filter restore(const descriptor& stored, Cells cells,
+  /// Returns the filter of the valid descriptor `stored`, with `storage_of(i)` as the storage of
+  /// slice i. Throws `format_error`, before it asks for any storage, if `stored` describes another
+  /// type of filter.
+  template <std::invocable<std::size_t> StorageOf>
+  [[nodiscard]] static basic_filter restore(const descriptor& stored, StorageOf storage_of,
                                             const allocator_type& allocator = allocator_type()) {
     check_opens_as(stored, base::describe_type("fixed"));
     detail::stored_excess::check_nothing_follows(stored);
@@ -246,7 +261,7 @@ class basic_filter : public keyed_filter<Key, Hasher, slice<Layout, Cell, Storag
       return {slice_type(allocator), stored.hash_seed, default_capacity, default_error_rate};
     const geometry& shape = stored.slices.front().shape;
     slice_type::check_stored(shape);
-    slice_type restored(shape, cells(0));
+    slice_type restored(shape, storage_of(0));
     if (stored.capacity == default_capacity && stored.slices.front().load != 0)
       restored.mark_unsized();
     if (!stored.parameters.empty())
@@ -261,17 +276,19 @@ class basic_filter : public keyed_filter<Key, Hasher, slice<Layout, Cell, Storag
   basic_filter(slice_type cells, seed salt, std::uint64_t capacity, double error_rate)
       : base(std::move(cells), salt), capacity_(capacity), error_rate_(error_rate) {}
 
-  [[nodiscard]] static descriptor describe_slice(const slice_descriptor& only, seed salt) {
+  [[nodiscard]] static descriptor describe_slice(const slice_descriptor& only_slice, seed salt) {
     descriptor result = base::describe_type("fixed");
     result.hash_seed = salt;
-    result.capacity = only.capacity;
-    result.error_rate = only.error_rate;
-    result.slices.push_back(only);
+    result.capacity = only_slice.capacity;
+    result.error_rate = only_slice.error_rate;
+    result.slices.push_back(only_slice);
     return result;
   }
 
+  /// Returns the slice of `other`. Throws `std::invalid_argument` if both filters have cells and
+  /// their seeds differ.
   template <storage_policy S, access_policy A>
-  const slice<Layout, Cell, S, A>& cells_of(
+  const slice<Layout, Cell, S, A>& compatible_slice(
       const basic_filter<Key, Layout, Cell, Hasher, S, A>& other) const {
     if (!core().unallocated() && !other.core().unallocated())
       this->check_same_seed(other.hash_seed());

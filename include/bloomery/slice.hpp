@@ -1,27 +1,25 @@
-// One array of cells: a layout, a cell, a storage and an access policy. It sees only digests.
+// slice: one cell array of a Bloom filter, and the core of every fixed-size filter. It is a choice
+// of four policies (layout, cell, storage and access), and sees only digests.
 #pragma once
 
 #include <algorithm>
 #include <bit>
-#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <limits>
-#include <mutex>
 #include <span>
-#include <string>
-#include <type_traits>
 #include <utility>
 #include <vector>
 
 #include "bloomery/detail/fixed/cell_array.hpp"
 #include "bloomery/detail/fixed/crowding.hpp"
+#include "bloomery/detail/fixed/default_limit.hpp"
 #include "bloomery/detail/fixed/prefetching.hpp"
 #include "bloomery/detail/fixed/region_sorter.hpp"
-#include "bloomery/detail/kernel/accelerator.hpp"
+#include "bloomery/detail/fixed/slice_accelerator.hpp"
+#include "bloomery/detail/fixed/stored_geometry.hpp"
 #include "bloomery/detail/occupancy.hpp"
 #include "bloomery/digest.hpp"
-#include "bloomery/error.hpp"
 #include "bloomery/geometry.hpp"
 #include "bloomery/policy/access.hpp"
 #include "bloomery/policy/cell.hpp"
@@ -30,16 +28,19 @@
 
 namespace bloomery {
 
-/// Holds the reference loop of each operation, which every accelerator is tested against.
+/// Each operation on digests goes to the slice's accelerator, or else to its reference loop. The
+/// reference loops work with any policies, and the tests hold every accelerator to their results.
+/// The base class has the cells, and the operations that need no digest.
 ///
-/// A slice that was made without arguments or moved from is *unallocated*: it has no cells and
-/// holds no key, and its first insert allocates. Threads may race for that in a concurrent one. If
-/// it never had a geometry it is then *unsized*: it has room for `default_capacity` keys, and
-/// refuses more.
+/// A slice that is default-constructed or moved from is *unallocated*: it has no cells and holds no
+/// key, and its first insert allocates. Threads may race to allocate a concurrent slice. A slice
+/// that never had a geometry is then *unsized*: it is allocated for `default_capacity` keys, and
+/// refuses more with `std::length_error`.
 template <layout_policy Layout, cell_policy Cell, storage_policy Storage = storage::owned<>,
           access_policy Access = word_access::plain>
 class slice : public detail::cell_array<Layout, Cell, Storage, Access> {
   using base = detail::cell_array<Layout, Cell, Storage, Access>;
+  using accelerator_type = detail::slice_accelerator<Layout, Cell, Storage, Access>;
 
   static_assert(std::has_single_bit(unsigned{Cell::bits}) && Cell::bits <= max_cell_bits,
                 "a cell must have 1, 2, 4, 8, 16 or 32 bits, so that words hold whole cells");
@@ -53,9 +54,10 @@ class slice : public detail::cell_array<Layout, Cell, Storage, Access> {
   using digest_type = typename Layout::digest_type;
   static constexpr bool writable = writable_storage<Storage>;
   static constexpr bool erasable = writable && counting_cell<Cell>;
-  static constexpr bool fuses = !Access::concurrent && kernel::has_fused_batches<Layout, Cell>;
-  static constexpr bool sorts = !Access::concurrent && writable &&
-                                kernel::built_in_scattered<Layout> && kernel::built_in_cell<Cell>;
+  /// See `detail::fused_hashing_core`.
+  static constexpr bool fuses = accelerator_type::has_fused_hashing;
+  /// See `detail::sorting_core`.
+  static constexpr bool sorts = writable && accelerator_type::gains_by_sorting;
 
   using base::get_allocator, base::lock_allocation, base::unallocated, base::words;
 
@@ -64,23 +66,21 @@ class slice : public detail::cell_array<Layout, Cell, Storage, Access> {
   explicit slice(const allocator_type& allocator)
       : slice(geometry{}, Layout{}, detail::make_storage<Storage>(allocator)) {}
 
-  explicit slice(const geometry& wanted,
+  /// Allocates an empty slice of `min_shape`, rounded up to what the layout can address.
+  explicit slice(const geometry& min_shape,
                  const allocator_type& allocator = allocator_type()) requires writable
-      : slice(allocator) {
-    const geometry shape = Layout::fit(wanted, Cell::bits);
-    *this = slice(shape, zeroed(shape));
-  }
+      : slice(empty_slice(Layout::fit(min_shape, Cell::bits), allocator)) {}
 
-  /// `shape` has passed `check_stored`, and `cells` has its number of words.
+  /// Adopts `cells`, which has the number of words of `shape`. `shape` has passed `check_stored`.
   slice(const geometry& shape, Storage cells) : slice(shape, Layout(shape), std::move(cells)) {}
 
-  /// As above, for a layout of `shape` that holds a choice which the geometry does not.
+  /// As above, for a layout that has a setting which the geometry does not tell.
   slice(const geometry& shape, const Layout& probing, Storage cells)
-      : base(shape, probing, std::move(cells)), takes_any_key_(!unallocated()) {
-    if constexpr (inlines) inline_ = kernel::inline_blocks(probing);
-  }
+      : base(shape, probing, std::move(cells)),
+        accelerator_(probing),
+        accepts_any_key_(!unallocated()) {}
 
-  /// Copies the cells; safe while threads write to a concurrent `other`.
+  /// Copies the cells of `other`. If `other` is concurrent, threads may go on writing to it.
   template <storage_policy S, access_policy A>
   explicit slice(const slice<Layout, Cell, S, A>& other) requires(writable)
       : slice(other, detail::allocator_for_copy<allocator_type>(other.get_allocator())) {}
@@ -89,130 +89,264 @@ class slice : public detail::cell_array<Layout, Cell, Storage, Access> {
   slice(const slice<Layout, Cell, S, A>& other, const allocator_type& allocator) requires(writable)
       : slice(allocator) {
     if (other.unallocated()) return;
-    *this = slice(other.shape(), other.layout(), zeroed(other.shape()));
+    *this = slice(other.shape(), other.layout(), zeroed_cells(other.shape(), allocator));
     this->copy_cells(other);
     if (other.unsized()) mark_unsized();
   }
 
+  /// Returns a copy that uses `allocator`. `detail::propagating` finds this by its name.
   friend slice copy_with(const slice& cells, const allocator_type& allocator) {
     return slice(cells, allocator);
   }
 
-  /// Throws `format_error` unless the layout addresses exactly this geometry.
+  /// Throws `format_error` unless the layout addresses exactly the geometry `shape`.
   static void check_stored(const geometry& shape) {
-    detail::check_stored_fields(
-        [&] { check_same(shape, Layout::fit(shape, Cell::bits)); },
-        std::string("the stored geometry is not a ").append(Layout::name).append(" one"));
+    const auto fit = [](const geometry& stored) { return Layout::fit(stored, Cell::bits); };
+    detail::check_stored_geometry(shape, fit, Layout::name);
   }
 
-  /// Gives it cells, unless it has some. A moved-from slice remembers its geometry and its layout.
+  /// Gives the slice cells, unless it has some. A moved-from slice gets its former geometry.
   [[gnu::cold, gnu::noinline]] void allocate() requires writable {
-    const auto held = lock_allocation();
+    const auto lock = lock_allocation();
     if (!unallocated()) return;
     const bool has_geometry = shape_.cells != 0;
-    slice made = has_geometry
-                     ? slice(shape_, layout_, zeroed(shape_))
-                     : slice(Layout::plan(default_capacity, default_error_rate, Cell::bits),
-                             get_allocator());
-    if (!has_geometry || unsized()) made.mark_unsized();
-    made.limit_.enforced = limit_.enforced;
-    *this = std::move(made);
+    slice allocated = has_geometry
+                          ? slice(shape_, layout_, zeroed_cells(shape_, get_allocator()))
+                          : slice(Layout::plan(default_capacity, default_error_rate, Cell::bits),
+                                  get_allocator());
+    if (!has_geometry || unsized()) allocated.mark_unsized();
+    allocated.limit_.enforced = limit_.enforced;
+    *this = std::move(allocated);
   }
 
   [[nodiscard]] bool unsized() const noexcept { return limit_.applies; }
-  /// For a slice that no other thread has yet.
+
+  /// Limits the slice to `default_capacity` keys. No other thread may have the slice yet.
   void mark_unsized() noexcept {
     limit_.applies = true;
-    takes_any_key_ = {};
-    inline_ = {};
+    accepts_any_key_ = {};
+    accelerator_ = {};  // Drops the fast path, which would skip the limit.
   }
 
-  /// See `enforce_limits` in record.hpp.
+  /// Turns the limit of an unsized slice off while a log is replayed, and on again afterwards.
   void enforce_limits(bool enforced) noexcept { limit_.enforced = enforced; }
 
-  // One digest.
+  // Operations on one digest.
 
+  /// Returns whether all of the digest's cells are occupied.
   [[nodiscard, gnu::always_inline]] bool contains(digest_type hashed) const {
-    if constexpr (inlines) {
-      if (inline_) [[likely]]
-        return line::test(words().data() + inline_.first_word(hashed), pattern_of(hashed));
-    }
-    if (unallocated()) [[unlikely]]
-      return false;
-    const word* const cells = storage_.words().data();
-    if constexpr (has_inline_probe) {
-      return fast::contains(layout_, cells, hashed);
-    } else if constexpr (detail::shared_lines<Layout, Cell, Access>) {
-      return kernel::shared_contains(layout_, cells, hashed);
+    if constexpr (accelerator_type::has_contains) {
+      return accelerator_.contains(*this, hashed);
     } else {
-      return layout_.probe(hashed, [cells](std::uint64_t cell) { return value(cells, cell) != 0; });
+      return reference_contains(hashed);
     }
   }
 
-  /// True if the digest tested absent before.
+  /// Raises the digest's cells, and returns true if the digest tested absent before.
   [[gnu::always_inline]] bool insert(digest_type hashed) requires writable {
-    if constexpr (inlines) {
-      if (inline_) [[likely]]
-        return !line::raise(words().data() + inline_.first_word(hashed), pattern_of(hashed));
-    }
-    if (!takes_any_key_) [[unlikely]]
-      make_room_for(hashed);
-    if constexpr (has_inline_probe && has_excess) {
-      return fast::insert(layout_, words().data(), hashed, excess_);
-    } else if constexpr (has_inline_probe) {
-      return fast::insert(layout_, words().data(), hashed);
-    } else if constexpr (locks_type::in_use) {
-      return kernel::locked_insert(layout_, storage_.words().data(), locks_.locks.words(), hashed);
+    if constexpr (accelerator_type::has_insert) {
+      return accelerator_.insert(*this, hashed);
     } else {
-      return raise(hashed) != 0;
+      prepare_insert(hashed);
+      return reference_update<1>(hashed) != 0;
     }
   }
 
-  /// False, with nothing changed, if the digest tests absent.
+  /// Begins every insert: allocates an unallocated slice. Throws `std::length_error` if an unsized
+  /// slice is full and the digest is new to it.
+  [[gnu::always_inline]] void prepare_insert(digest_type hashed) requires writable {
+    if (!accepts_any_key_) [[unlikely]]
+      allocate_and_check_limit(hashed);
+  }
+
+  /// Lowers the digest's cells. Returns false, with nothing changed, if the digest tests absent.
   bool erase(digest_type hashed) requires erasable {
-    if constexpr (has_inline_probe && requires { fast::erase(layout_, nullptr, hashed); }) {
-      if (excess_.size() == 0) [[likely]]
-        return !unallocated() && fast::erase(layout_, words().data(), hashed);
+    if constexpr (accelerator_type::has_erase) {
+      if (accelerator_.can_lower(*this)) [[likely]]
+        return accelerator_.erase(*this, hashed);
     }
-    return lower_if_present(hashed);
+    return reference_erase(hashed);
   }
 
-  /// Raises the digest's cells, and returns how many of them were zero. Not for an unallocated
-  /// slice.
+  /// Raises the digest's cells, and returns how many were zero. The slice has to be allocated.
   unsigned raise(digest_type hashed) requires writable {
-    if constexpr (counts_fast) return fast::raise(layout_, words().data(), hashed, excess_);
-    return update<1>(hashed);
-  }
-
-  /// Lowers the digest's cells, and returns how many of them became zero. Not for an unallocated
-  /// slice.
-  unsigned lower(digest_type hashed) requires erasable {
-    if constexpr (counts_fast) {
-      if (excess_.size() == 0) [[likely]]
-        return fast::lower(layout_, words().data(), hashed);
+    if constexpr (accelerator_type::has_raise_and_lower) {
+      return accelerator_.raise(*this, hashed);
+    } else {
+      return reference_update<1>(hashed);
     }
-    return lower_each(hashed);
   }
 
-  /// The smallest count of the digest's cells. One that is stuck counts only if all are.
+  /// Lowers the digest's cells, and returns how many became zero. The slice has to be allocated.
+  unsigned lower(digest_type hashed) requires erasable {
+    if constexpr (accelerator_type::has_raise_and_lower) {
+      if (accelerator_.can_lower(*this)) [[likely]]
+        return accelerator_.lower(*this, hashed);
+    }
+    return reference_lower(hashed);
+  }
+
+  /// Returns the smallest count of the digest's cells. A stuck counter is ignored, unless all of
+  /// them are stuck: the result is then `Cell::max`.
   [[nodiscard]] unsigned count(digest_type hashed) const {
     if (unallocated()) return 0;
-    word least = Cell::max;
+    word min_value = Cell::max;
     layout_.probe(hashed, [&, cells = storage_.words().data()](std::uint64_t cell) {
-      least = std::min(least, value(cells, cell));
-      return least != 0;
+      min_value = std::min(min_value, cell_value(cells, cell));
+      return min_value != 0;
     });
-    return least != Cell::max ? static_cast<unsigned>(least) : count_of_full(hashed);
+    return min_value != Cell::max ? static_cast<unsigned>(min_value) : min_full_count(hashed);
   }
 
-  /// Asks the memory system for the digest's cells.
+  /// Starts to fetch the digest's cells into the cache.
   [[gnu::always_inline]] void prefetch(digest_type hashed) const {
-    if constexpr (inlines) {
-      if (inline_) return __builtin_prefetch(words().data() + inline_.first_word(hashed), 0, 2);
+    if (!accelerator_.try_prefetch(*this, hashed)) reference_prefetch(hashed);
+  }
+
+  // Operations on a chunk of at most `kernel::chunk_size` digests, with one answer for each. An
+  // insert or an erase takes null for `answers` when the caller needs none.
+
+  void contains(std::span<const digest_type> digests, bool* answers) const {
+    if (accelerator_.try_contains(*this, digests, answers)) return;
+    detail::prefetching(*this, digests, answers,
+                        [this](digest_type hashed) { return contains(hashed); });
+  }
+
+  void insert(std::span<const digest_type> digests, bool* answers) requires writable {
+    if (accepts_any_key_ && accelerator_.try_insert(*this, digests, answers)) return;
+    detail::prefetching(*this, digests, answers,
+                        [this](digest_type hashed) { return insert(hashed); });
+  }
+
+  void erase(std::span<const digest_type> digests, bool* answers) requires erasable {
+    if (accelerator_.try_erase(*this, digests, answers)) return;
+    detail::prefetching(*this, digests, answers,
+                        [this](digest_type hashed) { return erase(hashed); });
+  }
+
+  // Shortcuts for whole batches, which detail/core_protocols.hpp describes.
+
+  [[nodiscard]] bool try_contains(kernel::integers keys, bool* answers) const requires fuses {
+    return accelerator_.try_contains_unhashed(*this, keys, answers);
+  }
+
+  [[nodiscard]] bool try_insert(kernel::integers keys, bool* answers) requires fuses && writable {
+    return accepts_any_key_ && accelerator_.try_insert_unhashed(*this, keys, answers);
+  }
+
+  [[nodiscard]] detail::region_sorter<slice> sorter(std::size_t key_count) requires sorts {
+    return {*this, key_count};
+  }
+
+  // Operations on all of the cells.
+
+  /// Adds the cells of `other`. Throws `std::invalid_argument` if the geometries differ, and
+  /// `std::length_error` if an unsized slice would overfill. An unallocated slice counts as an
+  /// empty slice of any geometry.
+  template <storage_policy S, access_policy A>
+  void merge(const slice<Layout, Cell, S, A>& other) requires writable {
+    if (other.unallocated()) return;
+    if (const auto lock = lock_allocation(); unallocated()) {
+      *this = slice(other, get_allocator());
+      return;
     }
+    if (unsized()) limit_.check_merge(shape_, this->occupied_cells_with(other), model_error_rate);
+    this->add_cells(other);
+  }
+
+  /// Returns the slice's occupancy as a list, as a chain does: one element, or none if unallocated.
+  [[nodiscard]] std::vector<detail::occupancy_stats> occupancy() const {
+    if (unallocated()) return {};
+    detail::occupancy_stats stats =
+        detail::occupancy_stats_of(shape_, this->occupied_cells(), model_error_rate);
+    const auto count_occupied = [this](std::size_t first_word, std::size_t word_count) {
+      const std::span<const word> part = words().subspan(first_word, word_count);
+      return detail::occupied_in_any<Cell, Access>({&part, 1});
+    };
+    detail::allow_for_crowding(stats, shape_, Cell::bits, count_occupied, model_error_rate);
+    return {stats};
+  }
+
+  /// Estimates the false-positive rate: the layout's model, at the number of keys that the
+  /// occupancy suggests. If the digests crowd into a part of the cells, the result is the rate for
+  /// absent digests that crowd into the same part.
+  [[nodiscard]] double estimated_error_rate() const {
+    return detail::combined(occupancy()).estimated_error_rate;
+  }
+
+ private:
+  using base::cell_value, base::cells_per_word;
+  using base::layout_, base::limit_, base::shape_, base::storage_;
+
+  [[nodiscard]] static double model_error_rate(const geometry& shape, double keys) {
+    return Layout::error_rate(shape, keys);
+  }
+
+  [[nodiscard]] static Storage zeroed_cells(const geometry& shape,
+                                            const allocator_type& allocator) {
+    check_geometry(shape, Cell::bits);
+    return detail::make_storage<Storage>(allocator, shape.cells * Cell::bits);
+  }
+
+  [[nodiscard]] static slice empty_slice(const geometry& shape, const allocator_type& allocator) {
+    return slice(shape, zeroed_cells(shape, allocator));
+  }
+
+  [[gnu::cold, gnu::noinline]] void allocate_and_check_limit(digest_type hashed) requires writable {
+    if (unallocated()) allocate();
+    if (unsized()) limit_.check_insert(*this, hashed, model_error_rate);
+  }
+
+  /// Returns `count` for a digest whose counters all show `Cell::max`.
+  [[nodiscard, gnu::cold, gnu::noinline]] unsigned min_full_count(digest_type hashed) const {
+    const detail::mutex_lock lock(this->full_counts().mutex);
+    std::uint64_t min_count = kernel::full_count_map::unknown;
+    layout_.probe(hashed, [&](std::uint64_t cell) {
+      const word cells = Access::load(words()[cell / cells_per_word]);
+      min_count = std::min(min_count, this->exact_count(cells, cell));
+      return true;
+    });
+    if (min_count == kernel::full_count_map::unknown) min_count = Cell::max;
+    return static_cast<unsigned>(
+        std::min<std::uint64_t>(min_count, std::numeric_limits<unsigned>::max()));
+  }
+
+  // The reference loops. Two are kept out of line, so that the accelerated calls which fall back on
+  // them have no registers to save.
+
+  [[nodiscard, gnu::always_inline]] bool reference_contains(digest_type hashed) const {
+    if (unallocated()) [[unlikely]]
+      return false;
+    return layout_.probe(hashed, [cells = storage_.words().data()](std::uint64_t cell) {
+      return cell_value(cells, cell) != 0;
+    });
+  }
+
+  /// Adds `Step`, 1 or -1, to the digest's cells, and returns how many left or reached zero.
+  template <int Step>
+  unsigned reference_update(digest_type hashed) {
+    unsigned changed = 0;
+    layout_.probe(hashed, [&, cells = storage_.words().data()](std::uint64_t cell) {
+      changed += this->template step_cell<Step>(cells, cell) == (Step > 0 ? 0 : 1) ? 1U : 0U;
+      return true;
+    });
+    return changed;
+  }
+
+  [[gnu::noinline]] unsigned reference_lower(digest_type hashed) {
+    return reference_update<-1>(hashed);
+  }
+
+  [[gnu::noinline]] bool reference_erase(digest_type hashed) {
+    if (!contains(hashed)) return false;
+    lower(hashed);
+    return true;
+  }
+
+  [[gnu::always_inline]] void reference_prefetch(digest_type hashed) const {
     if (words().size_bytes() <= kernel::cached_bytes) return;
     const auto fetch = [cells = storage_.words().data()](std::uint64_t cell) {
-      __builtin_prefetch(cells + cell / word_cells, 0, 2);
+      __builtin_prefetch(cells + cell / cells_per_word, 0, 2);
       asm volatile("");  // GCC deletes a loop whose only effect is to prefetch.
       return true;
     };
@@ -223,171 +357,9 @@ class slice : public detail::cell_array<Layout, Cell, Storage, Access> {
     }
   }
 
-  // At most `kernel::chunk_size` digests, with one answer each. Inserts and erases take a null
-  // `answers` when none are wanted.
-
-  void contains(std::span<const digest_type> digests, bool* answers) const {
-    if constexpr (has_kernel) {
-      if (!unallocated()) return fast::batch().contains(layout_, words(), digests, answers);
-    } else if constexpr (detail::shared_lines<Layout, Cell, Access>) {
-      if (!unallocated()) return kernel::shared_contains(layout_, words().data(), digests, answers);
-    }
-    detail::prefetching(*this, digests, answers,
-                        [this](digest_type hashed) { return contains(hashed); });
-  }
-
-  void insert(std::span<const digest_type> digests, bool* answers) requires writable {
-    if constexpr (has_inline_probe && has_excess) {
-      if (takes_any_key_)
-        return fast::batch().insert(layout_, words(), digests, answers, {words().data(), &excess_});
-    } else if constexpr (has_kernel && !has_excess) {
-      if (takes_any_key_) return fast::batch().insert(layout_, words(), digests, answers);
-    } else if constexpr (locks_type::in_use) {
-      if (takes_any_key_)
-        return kernel::locked_insert(layout_, words().data(), locks_.locks.words(), digests,
-                                     answers);
-    }
-    detail::prefetching(*this, digests, answers,
-                        [this](digest_type hashed) { return insert(hashed); });
-  }
-
-  void erase(std::span<const digest_type> digests, bool* answers) requires erasable {
-    if constexpr (has_kernel) {
-      if (!unallocated() && excess_.size() == 0)
-        return fast::batch().erase(layout_, words(), digests, answers);
-    }
-    detail::prefetching(*this, digests, answers,
-                        [this](digest_type hashed) { return erase(hashed); });
-  }
-
-  // Any number of integers that are not hashed yet. False, with nothing done, if no kernel takes
-  // them like that.
-
-  [[nodiscard]] bool try_contains(kernel::integers keys, bool* answers) const requires fuses {
-    const kernel::fused_batches* const batch = unallocated() ? nullptr : fast::fused(layout_);
-    if (batch != nullptr) batch->contains(layout_, words(), keys, answers);
-    return batch != nullptr;
-  }
-
-  [[nodiscard]] bool try_insert(kernel::integers keys, bool* answers) requires fuses && writable {
-    const kernel::fused_batches* const batch = takes_any_key_ ? fast::fused(layout_) : nullptr;
-    if (batch != nullptr) batch->insert(layout_, words(), keys, answers);
-    return batch != nullptr;
-  }
-
-  /// What takes a batch of `keys` whose answers are not wanted, in place of `insert`.
-  [[nodiscard]] detail::region_sorter<slice> sorter(std::size_t keys) requires sorts {
-    static_cast<void>(fast::batch());  // A kernel that does not run here throws now, and not later.
-    return {*this, keys};
-  }
-
-  // All of the cells.
-
-  /// Throws `std::invalid_argument` if the geometries differ. An unallocated slice is
-  /// the empty one of any geometry.
-  template <storage_policy S, access_policy A>
-  void merge(const slice<Layout, Cell, S, A>& other) requires writable {
-    if (other.unallocated()) return;
-    if (const auto held = lock_allocation(); unallocated()) {
-      *this = slice(other, get_allocator());
-      return;
-    }
-    if (unsized()) limit_.check_merge(*this, other);
-    this->add_cells(other);
-  }
-
-  /// As a chain's, with one element, or none if unallocated.
-  [[nodiscard]] std::vector<detail::occupancy_stats> occupancy() const {
-    if (unallocated()) return {};
-    const auto model = [](const geometry& of, double keys) { return Layout::error_rate(of, keys); };
-    detail::occupancy_stats found =
-        detail::occupancy_stats_of(shape_, this->occupied_cells(), model);
-    const auto occupied = [this](std::size_t first, std::size_t count) {
-      const std::span<const word> part = words().subspan(first, count);
-      return detail::occupied_in_any<Cell, Access>({&part, 1});
-    };
-    detail::allow_for_crowding(found, shape_, Cell::bits, occupied, model);
-    return {found};
-  }
-
-  /// The layout's error model, at the number of keys that the fill suggests. If digests crowd into
-  /// a part of the cells, it is the rate for more such digests.
-  [[nodiscard]] double estimated_error_rate() const {
-    return detail::combined(occupancy()).estimated_error_rate;
-  }
-
- private:
-  using base::excess_, base::has_excess, base::layout_, base::limit_, base::locks_, base::shape_,
-      base::storage_;
-  using base::value, base::word_cells;
-  using typename base::locks_type;
-  using fast = kernel::accelerator<Layout, Cell>;
-  // Vector loads and stores are not atomic, so concurrent slices use no kernel.
-  static constexpr bool has_kernel = !Access::concurrent && requires { fast::batch(); };
-  static constexpr bool has_inline_probe =
-      !Access::concurrent && requires(const Layout& probing, digest_type hashed) {
-    fast::contains(probing, nullptr, hashed);
-  };
-  static constexpr bool counts_fast =
-      has_inline_probe && requires(const Layout& probing, digest_type hashed) {
-    { fast::lower(probing, nullptr, hashed) } -> std::same_as<unsigned>;
-  };
-  static constexpr bool inlines =
-      !Access::concurrent && std::same_as<Layout, layout::blocked> && std::same_as<Cell, cell::bit>;
-  using line = kernel::inline_line;
-
-  [[nodiscard]] static word pattern_of(digest hashed) noexcept {
-    return layout::blocked::pattern_of(hashed.value) & line::pattern_bits;
-  }
-
-  [[gnu::cold, gnu::noinline]] void make_room_for(digest_type hashed) requires writable {
-    if (unallocated()) allocate();
-    if (unsized()) limit_.check(*this, hashed);
-  }
-
-  [[nodiscard]] Storage zeroed(const geometry& shape) const {
-    check_geometry(shape, Cell::bits);
-    return detail::make_storage<Storage>(get_allocator(), shape.cells * Cell::bits);
-  }
-
-  [[nodiscard, gnu::cold, gnu::noinline]] unsigned count_of_full(digest_type hashed) const {
-    const std::scoped_lock held(excess_.mutex);
-    std::uint64_t least = kernel::excess::unknown;
-    layout_.probe(hashed, [&](std::uint64_t cell) {
-      least = std::min(least, this->count_in(Access::load(words()[cell / word_cells]), cell));
-      return true;
-    });
-    if (least == kernel::excess::unknown) least = Cell::max;
-    return static_cast<unsigned>(
-        std::min<std::uint64_t>(least, std::numeric_limits<unsigned>::max()));
-  }
-
-  // These two are apart, so that the usual calls have no registers to save.
-
-  [[gnu::noinline]] bool lower_if_present(digest_type hashed) {
-    if (!contains(hashed)) return false;
-    lower(hashed);
-    return true;
-  }
-
-  [[gnu::noinline]] unsigned lower_each(digest_type hashed) { return update<-1>(hashed); }
-
-  /// Raises or lowers the digest's cells, and counts those that leave or reach zero.
-  template <int Step>
-  unsigned update(digest_type hashed) {
-    unsigned found = 0;
-    layout_.probe(hashed, [&, cells = storage_.words().data()](std::uint64_t cell) {
-      found += this->template step<Step>(cells, cell) == (Step > 0 ? 0 : 1) ? 1U : 0U;
-      return true;
-    });
-    return found;
-  }
-
-  [[no_unique_address]] std::conditional_t<inlines, kernel::inline_blocks, std::false_type> inline_;
-  /// It is neither unallocated nor unsized, so that an insert needs one test for both.
-  std::conditional_t<base::allocates_concurrently, detail::atomic_value<bool>,
-                     detail::cleared_by_move>
-      takes_any_key_;
+  [[no_unique_address]] accelerator_type accelerator_;
+  /// True if the slice is neither unallocated nor unsized, so that an insert tests both at once.
+  detail::movable_flag<base::allocates_concurrently> accepts_any_key_;
 };
 
 }  // namespace bloomery

@@ -1,3 +1,4 @@
+// Detects the CPU's instruction sets, and chooses the kernel by them or by name.
 #include "bloomery/kernel.hpp"
 
 #include <algorithm>
@@ -18,7 +19,7 @@ namespace {
 using kernel::cpu;
 
 #ifdef __x86_64__
-constexpr std::array<std::string_view, 4> names{"portable", "avx2", "avx2", "avx512"};
+constexpr std::array<std::string_view, 4> kernel_names{"portable", "avx2", "avx2", "avx512"};
 
 // The compiler's check includes whether the operating system saves the wide registers.
 cpu best_cpu() {
@@ -33,36 +34,37 @@ cpu best_cpu() {
   return deposits_slowly ? cpu::avx2_slow_deposit : cpu::avx2;
 }
 #elif defined(__aarch64__)
-constexpr std::array<std::string_view, 2> names{"portable", "neon"};
+constexpr std::array<std::string_view, 2> kernel_names{"portable", "neon"};
 
 cpu best_cpu() { return cpu::neon; }
 #else
-constexpr std::array<std::string_view, 1> names{"portable"};
+constexpr std::array<std::string_view, 1> kernel_names{"portable"};
 
 cpu best_cpu() { return cpu::portable; }
 #endif
 
-constinit std::atomic<bool> chosen{false};
+constinit std::atomic<bool> cpu_is_chosen{false};
 
-std::string_view name_of(cpu which) { return names[static_cast<std::size_t>(which)]; }
+std::string_view name_of(cpu level) { return kernel_names[static_cast<std::size_t>(level)]; }
 
-/// The best of that name which runs here.
-cpu find(std::string_view name, std::string_view asked_by) {
-  for (auto left = static_cast<std::size_t>(best_cpu()) + 1; left != 0; --left) {
-    if (names[left - 1] == name) return static_cast<cpu>(left - 1);
+/// Returns the best level called `name` that this machine runs. Throws `std::invalid_argument` if
+/// there is none, naming `origin` as the source of the name.
+cpu cpu_named(std::string_view name, std::string_view origin) {
+  for (auto end = static_cast<std::size_t>(best_cpu()) + 1; end != 0; --end) {
+    if (kernel_names[end - 1] == name) return static_cast<cpu>(end - 1);
   }
   std::string supported;
-  for (const std::string_view each : supported_kernels()) supported.append(" ").append(each);
-  detail::fail<std::invalid_argument>(asked_by, " names the kernel ", std::quoted(name),
+  for (const std::string_view other : supported_kernels()) supported.append(" ").append(other);
+  detail::fail<std::invalid_argument>(origin, " names the kernel ", std::quoted(name),
                                       ", but this machine runs only:", supported);
 }
 
-// Single calls never choose, so this does before `main`.
-[[maybe_unused]] const bool started = [] {
+// Single-key calls never choose a kernel, so this initialiser chooses before `main`.
+[[maybe_unused]] const bool chosen_at_startup = [] {
   try {
     kernel::choose_cpu();
   } catch (const std::invalid_argument&) {
-    return false;  // The first batch reports it.
+    return false;  // The first batch throws the error again.
   }
   return true;
 }();
@@ -72,11 +74,11 @@ cpu find(std::string_view name, std::string_view asked_by) {
 constinit std::atomic<cpu> kernel::cpu_at_hand{cpu::portable};
 
 void kernel::choose_cpu() {
-  if (chosen) return;
+  if (cpu_is_chosen) return;
   const char* const forced = std::getenv("BLOOMERY_KERNEL");
   const bool is_forced = forced != nullptr && *forced != '\0';
-  cpu_at_hand = is_forced ? find(forced, "BLOOMERY_KERNEL") : best_cpu();
-  chosen = true;
+  cpu_at_hand = is_forced ? cpu_named(forced, "BLOOMERY_KERNEL") : best_cpu();
+  cpu_is_chosen = true;
 }
 
 std::string_view kernel_name() {
@@ -86,14 +88,14 @@ std::string_view kernel_name() {
 
 std::vector<std::string_view> supported_kernels() {
   std::vector<std::string_view> supported;
-  std::unique_copy(names.rend() - static_cast<std::ptrdiff_t>(best_cpu()) - 1, names.rend(),
-                   std::back_inserter(supported));
+  std::unique_copy(kernel_names.rend() - static_cast<std::ptrdiff_t>(best_cpu()) - 1,
+                   kernel_names.rend(), std::back_inserter(supported));
   return supported;
 }
 
 void use_kernel(std::string_view name) {
-  kernel::cpu_at_hand = find(name, "use_kernel");
-  chosen = true;
+  kernel::cpu_at_hand = cpu_named(name, "use_kernel");
+  cpu_is_chosen = true;
 }
 
 }  // namespace bloomery

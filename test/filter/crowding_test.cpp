@@ -1,4 +1,5 @@
-// Digests whose top bits are uneven, and `shard_of`, whose shards have no such digests.
+// Tests the estimated false-positive rate for digests whose top bits are skewed, and that
+// `shard_of` splits keys without skewing their digests.
 #include <boost/test/unit_test.hpp>
 
 #include "bloomery/shard_of.hpp"
@@ -8,19 +9,20 @@
 namespace bloomery::test {
 namespace {
 
-using sliced = std::tuple<standard_filter<key>, partitioned_filter<key>, blocked_filter<key>,
-                          counting_filter<key, layout::blocked>, concurrent_filter<key>,
-                          scalable_filter<key>, scalable_counting_filter<key>, window_filter<key>>;
+using bloom_filters =
+    std::tuple<standard_filter<key>, partitioned_filter<key>, blocked_filter<key>,
+               counting_filter<key, layout::blocked>, concurrent_filter<key>, scalable_filter<key>,
+               scalable_counting_filter<key>, window_filter<key>>;
 
-/// Digests with only the bits of `mask` left to chance.
+/// A source of digests whose bits in `mask` are random, and whose other bits are those of `fixed`.
 struct crowd {
   word fixed;
   word mask;
 
   [[nodiscard]] std::vector<digest> digests(std::size_t count, std::uint64_t first) const {
-    std::vector<digest> all;
-    for (const key each : random_keys(count, first)) all.push_back({fixed | (each & mask)});
-    return all;
+    std::vector<digest> result;
+    for (const key k : random_keys(count, first)) result.push_back({fixed | (k & mask)});
+    return result;
   }
 };
 
@@ -35,17 +37,17 @@ constexpr std::array crowds{crowd{0, all_bits},
 template <class Filter>
 void check_estimates(std::size_t capacity, double rate, std::size_t keys) {
   constexpr std::size_t queries = 30'000;
-  for (const crowd& each : crowds) {
+  for (const crowd& source : crowds) {
     Filter filter(capacity, rate);
-    filter.insert_many(each.digests(keys, 0));
-    const auto wrong =
-        static_cast<double>(filter.may_contain_many(each.digests(queries, absent)).count());
+    filter.insert_many(source.digests(keys, 0));
+    const auto observed =
+        static_cast<double>(filter.may_contain_many(source.digests(queries, absent)).count());
     const double expected = filter.estimated_error_rate() * queries;
     BOOST_TEST_INFO_SCOPE(keys << " of " << capacity << " at " << rate << ", mask " << std::hex
-                               << each.mask);
-    constexpr double too_few_to_tell = 15;
-    BOOST_CHECK_LE(expected, 2 * wrong + too_few_to_tell);
-    BOOST_CHECK_LE(wrong, 2 * expected + too_few_to_tell);
+                               << source.mask);
+    constexpr double sampling_noise = 15;
+    BOOST_CHECK_LE(expected, 2 * observed + sampling_noise);
+    BOOST_CHECK_LE(observed, 2 * expected + sampling_noise);
   }
 }
 
@@ -53,13 +55,14 @@ void check_estimates(std::size_t capacity, double rate, std::size_t keys) {
 
 BOOST_AUTO_TEST_SUITE(crowding)
 
-BOOST_AUTO_TEST_CASE_TEMPLATE(the_estimate_is_within_twice_the_truth, Filter, sliced) {
+BOOST_AUTO_TEST_CASE_TEMPLATE(the_estimate_is_within_twice_the_truth, Filter, bloom_filters) {
   for (const double rate : {0.01, 1e-4}) {
     check_estimates<Filter>(2000, rate, 2000);
     check_estimates<Filter>(50'000, rate, 5000);
     check_estimates<Filter>(50'000, rate, 50'000);
   }
-  if constexpr (fixed_size<Filter>) check_estimates<Filter>(700'000, 0.01, 200'000);  // Regions.
+  if constexpr (fixed_size<Filter>)
+    check_estimates<Filter>(700'000, 0.01, 200'000);  // Several regions.
 }
 
 BOOST_AUTO_TEST_CASE(even_digests_get_the_rate_of_the_model) {
@@ -79,7 +82,7 @@ BOOST_AUTO_TEST_CASE_TEMPLATE(a_shard_keeps_the_rate_of_its_filter, Filter, one_
   Filter filter(share, 0.01);
   const auto shard = [&](std::uint64_t first) {
     std::vector<key> keys = sequential_keys(parts * share, first);
-    std::erase_if(keys, [&](key each) { return shard_of(filter.digest_of(each), parts) != 3; });
+    std::erase_if(keys, [&](key k) { return shard_of(filter.digest_of(k), parts) != 3; });
     return keys;
   };
   BOOST_CHECK_CLOSE(static_cast<double>(shard(0).size()), share, 3.0);

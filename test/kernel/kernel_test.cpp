@@ -1,4 +1,4 @@
-// Every kernel and inlined probe against the slice's reference loops.
+// Tests every kernel and inlined probe against the slice's reference loops.
 #include <algorithm>
 #include <memory>
 #include <random>
@@ -26,7 +26,8 @@ using subjects =
                subject<layout::blocked, cell::bit>, subject<layout::blocked, cell::counter>,
                concurrent_filter<key>>;
 
-/// Nothing accelerates a concurrent access policy that the library does not know.
+/// Forces the reference loops: nothing accelerates a concurrent access policy that the library does
+/// not know.
 struct unknown_access : word_access::plain {
   static constexpr bool concurrent = true;
 };
@@ -37,12 +38,12 @@ using reference = basic_filter<key, typename Filter::layout_type, typename Filte
 
 template <std::invocable Check>
 void with_each_kernel(Check check) {
-  const std::string_view usual = kernel_name();
+  const std::string_view original_kernel = kernel_name();
   for (const std::string_view name : supported_kernels()) {
     use_kernel(name);
     BOOST_TEST_CONTEXT("kernel " << name) { check(); }
   }
-  use_kernel(usual);
+  use_kernel(original_kernel);
 }
 
 struct plain_core {
@@ -56,7 +57,7 @@ struct plain_core {
   }
 };
 
-struct noting_core : plain_core {
+struct prefetch_logging_core : plain_core {
   std::vector<digest>* fetched;
 
   void prefetch(digest hashed) const { fetched->push_back(hashed); }
@@ -68,7 +69,7 @@ struct filter_over : keyed_filter<key, default_hasher, Core> {
       : keyed_filter<key, default_hasher, Core>(std::move(cells), seed{3}) {}
 };
 
-/// Around the edges of vectors, tiles and chunks.
+/// Returns lengths of batches around the sizes of vectors, tiles and chunks.
 std::vector<std::size_t> edge_lengths() {
   std::vector<std::size_t> lengths;
   for (std::size_t length = 0; length <= 34; ++length) lengths.push_back(length);
@@ -79,7 +80,8 @@ std::vector<std::size_t> edge_lengths() {
   return lengths;
 }
 
-/// Runs batches of every edge length, with repeats both near and far apart, through three twins.
+/// Runs batches of every edge length, with repeats both near and far apart, through three equal
+/// filters: by batches, by single calls, and by the reference loops. All three have to agree.
 template <class Filter>
 class lockstep {
  public:
@@ -141,7 +143,8 @@ class lockstep {
     compare(may_contain);
   }
 
-  /// Half are new, a quarter repeat recent keys, and a quarter come from a few that saturate.
+  /// Draws the next batch. Half of its keys are new, a quarter repeat recent keys, and a quarter
+  /// come from a few keys whose counters fill up.
   void draw(std::size_t length) {
     keys_ = std::vector<key>(length);  // Exactly as long, so that a sanitizer sees an overrun.
     answers_ = std::make_unique<bool[]>(length);
@@ -157,13 +160,13 @@ class lockstep {
 
   template <class Operation>
   void compare(Operation operation) {
-    std::size_t wrong = 0;
-    for (std::size_t at = 0; at < keys_.size(); ++at) {
-      single_.prefetch(keys_[at]);
-      const bool answer = operation(expected_, keys_[at]);
-      if (operation(single_, keys_[at]) != answer || answers_[at] != answer) ++wrong;
+    std::size_t mismatches = 0;
+    for (std::size_t i = 0; i < keys_.size(); ++i) {
+      single_.prefetch(keys_[i]);
+      const bool answer = operation(expected_, keys_[i]);
+      if (operation(single_, keys_[i]) != answer || answers_[i] != answer) ++mismatches;
     }
-    BOOST_REQUIRE_EQUAL(wrong, 0U);
+    BOOST_REQUIRE_EQUAL(mismatches, 0U);
   }
 
   Filter batched_;
@@ -178,18 +181,18 @@ class lockstep {
 template <class Layout, class Cell>
 using reference_slice = slice<Layout, Cell, storage::owned<>, unknown_access>;
 
-/// A slice whose words are random. So it has every count, its full counters are stuck, and many
-/// keys that were never inserted test present.
+/// Returns a slice whose words are random. So it has every count, its full counters are stuck, and
+/// many keys that were never inserted test present.
 template <class Slice>
-Slice with_random_cells(const geometry& wanted) {
-  const geometry shape = Slice::layout_type::fit(wanted, Slice::cell_type::bits);
+Slice with_random_cells(const geometry& min_shape) {
+  const geometry shape = Slice::layout_type::fit(min_shape, Slice::cell_type::bits);
   storage::owned<> cells(size_bytes(shape, Slice::cell_type::bits) * 8);
   std::ranges::generate(cells.words(), std::mt19937_64(shape.cells));
   return {shape, std::move(cells)};
 }
 
-/// From fewer cells than probes to more than 2^16, in which only some of a cell's bits tell it
-/// apart.
+/// Returns geometries from fewer cells than probes up to more than 2^16 cells, where the low 16
+/// bits of their numbers no longer tell cells apart.
 std::vector<geometry> shapes_of_each_probe_count() {
   std::vector<geometry> shapes;
   for (std::uint32_t probes = 1; probes <= layout::scattered::vector_probes + 1; ++probes) {
@@ -246,46 +249,47 @@ BOOST_AUTO_TEST_CASE_TEMPLATE(every_kernel_writes_the_reference_words, Filter, s
 
 BOOST_AUTO_TEST_CASE_TEMPLATE(every_probe_count_inserts_as_the_reference, Slice, scattered_slices) {
   with_each_kernel_and_probe_count([](const geometry& shape) {
-    Slice fast(shape);
+    Slice accelerated(shape);
     reference_slice<typename Slice::layout_type, typename Slice::cell_type> expected(shape);
-    std::size_t wrong = 0;
+    std::size_t mismatches = 0;
     for (key step = 0; step < 400; ++step) {
       const digest hashed = mix(step % 4 == 3 ? 0 : step, {});  // One key counts far past 15.
-      wrong += fast.contains(hashed) != expected.contains(hashed);
+      mismatches += accelerated.contains(hashed) != expected.contains(hashed);
       const bool was_new = expected.insert(hashed);
       if (step % 3 == 0) {
-        fast.insert(hashed);
+        accelerated.insert(hashed);
       } else {
-        wrong += fast.insert(hashed) != was_new;
+        mismatches += accelerated.insert(hashed) != was_new;
       }
-      if (step % 32 == 0) wrong += fast != expected;
+      if (step % 32 == 0) mismatches += accelerated != expected;
     }
-    BOOST_CHECK_EQUAL(wrong, 0U);
-    BOOST_CHECK(fast == expected);
+    BOOST_CHECK_EQUAL(mismatches, 0U);
+    BOOST_CHECK(accelerated == expected);
   });
 }
 
-// Kernels erase only while no count is past 15, which few steps of `lockstep` are.
+// Kernels erase only while no counter has a count of 15 or more, which holds in few steps of
+// `lockstep`.
 BOOST_AUTO_TEST_CASE_TEMPLATE(every_probe_count_erases_as_the_reference, Layout,
                               scattered_layouts) {
   const auto check = [](const geometry& shape) {
     auto single = with_random_cells<slice<Layout, cell::counter>>(shape);
     auto batched = single;
     auto expected = with_random_cells<reference_slice<Layout, cell::counter>>(shape);
-    std::size_t wrong = 0;
+    std::size_t mismatches = 0;
     for (const std::size_t length : {0U, 1U, 7U, 9U, 30U, 601U}) {
       std::vector<digest> digests(length);
-      for (key at = 0; at < length; ++at) digests[at] = mix(at % 5 == 4 ? at - 1 : at, {length});
+      for (key i = 0; i < length; ++i) digests[i] = mix(i % 5 == 4 ? i - 1 : i, {length});
       const auto answers = std::make_unique<bool[]>(length);
       const bool wants_answers = length != 30;
       batched.erase(digests, wants_answers ? answers.get() : nullptr);
-      for (std::size_t at = 0; at < length; ++at) {
-        const bool erased = expected.erase(digests[at]);
-        wrong += single.erase(digests[at]) != erased || (wants_answers && answers[at] != erased);
+      for (std::size_t i = 0; i < length; ++i) {
+        const bool erased = expected.erase(digests[i]);
+        mismatches += single.erase(digests[i]) != erased || (wants_answers && answers[i] != erased);
       }
-      wrong += single != expected || batched != expected;
+      mismatches += single != expected || batched != expected;
     }
-    BOOST_CHECK_EQUAL(wrong, 0U);
+    BOOST_CHECK_EQUAL(mismatches, 0U);
   };
   with_each_kernel_and_probe_count(check);
   with_each_kernel([&] { check({.cells = 3 * kernel::cached_bytes, .probes = 7, .regions = 5}); });
@@ -293,18 +297,19 @@ BOOST_AUTO_TEST_CASE_TEMPLATE(every_probe_count_erases_as_the_reference, Layout,
 
 BOOST_AUTO_TEST_CASE_TEMPLATE(a_counter_that_two_probes_name_stops_at_zero, Layout,
                               scattered_layouts) {
-  with_each_kernel_and_probe_count([](const geometry& wanted) {
-    if (wanted.cells > 100) return;
-    const geometry shape = Layout::fit(wanted, cell::counter::bits);
+  with_each_kernel_and_probe_count([](const geometry& min_shape) {
+    if (min_shape.cells > 100) return;
+    const geometry shape = Layout::fit(min_shape, cell::counter::bits);
     storage::owned<> ones(size_bytes(shape, cell::counter::bits) * 8);
     std::ranges::fill(ones.words(), cell::counter::lowest_bits);
-    std::size_t wrong = 0;
+    std::size_t mismatches = 0;
     for (key k = 0; k < 1000; ++k) {
-      slice<Layout, cell::counter> fast(shape, ones);
+      slice<Layout, cell::counter> accelerated(shape, ones);
       reference_slice<Layout, cell::counter> expected(shape, ones);
-      wrong += !fast.erase(mix(k, {})) || !expected.erase(mix(k, {})) || fast != expected;
+      mismatches +=
+          !accelerated.erase(mix(k, {})) || !expected.erase(mix(k, {})) || accelerated != expected;
     }
-    BOOST_CHECK_EQUAL(wrong, 0U);
+    BOOST_CHECK_EQUAL(mismatches, 0U);
   });
 }
 
@@ -329,15 +334,15 @@ BOOST_AUTO_TEST_CASE_TEMPLATE(every_kernel_finds_the_newest_match, Cell, built_i
         expected.back().insert(mix(k, {chain.size()}));
       }
     }
-    std::size_t wrong = 0;
+    std::size_t mismatches = 0;
     for (key k = 0; k < 20'000; ++k) {
       const digest hashed = mix(k, {});
       const std::size_t count = k % (chain.size() + 1);
       std::size_t end = count;
       while (end != 0 && !expected[end - 1].contains(hashed)) --end;
-      wrong += detail::newest_match(std::span(chain).first(count), hashed) != end;
+      mismatches += detail::newest_match(std::span(chain).first(count), hashed) != end;
     }
-    BOOST_CHECK_EQUAL(wrong, 0U);
+    BOOST_CHECK_EQUAL(mismatches, 0U);
   });
 }
 
@@ -382,16 +387,16 @@ BOOST_AUTO_TEST_CASE(every_kernel_builds_the_same_chain) {
 BOOST_AUTO_TEST_CASE(every_kernel_counts_the_cells_that_it_fills_and_clears) {
   const geometry shape{.cells = 2048, .probes = 24};
   with_each_kernel([&] {
-    slice<layout::blocked, cell::counter> fast(shape);
+    slice<layout::blocked, cell::counter> accelerated(shape);
     slice<layout::blocked, cell::counter, storage::owned<>, unknown_access> expected(shape);
-    std::size_t wrong = 0;
+    std::size_t mismatches = 0;
     for (key step = 0; step < 5000; ++step) {
       const digest hashed = mix(step % 97 * (step % 3), {});  // A third of them stick.
-      wrong += random_key(step) % 2 == 0 ? fast.raise(hashed) != expected.raise(hashed)
-                                         : fast.lower(hashed) != expected.lower(hashed);
+      mismatches += random_key(step) % 2 == 0 ? accelerated.raise(hashed) != expected.raise(hashed)
+                                              : accelerated.lower(hashed) != expected.lower(hashed);
     }
-    BOOST_CHECK_EQUAL(wrong, 0U);
-    BOOST_CHECK(fast == expected);
+    BOOST_CHECK_EQUAL(mismatches, 0U);
+    BOOST_CHECK(accelerated == expected);
   });
 }
 
@@ -415,11 +420,11 @@ BOOST_AUTO_TEST_CASE(the_inlined_probe_follows_the_cells) {
 
 BOOST_AUTO_TEST_CASE(a_prefetch_reaches_the_core_that_has_one) {
   std::vector<digest> fetched;
-  const filter_over<noting_core> noting({{}, &fetched});
-  noting.prefetch(7);
+  const filter_over<prefetch_logging_core> logging({{}, &fetched});
+  logging.prefetch(7);
   filter_over<plain_core>({}).prefetch(8);
   BOOST_REQUIRE_EQUAL(fetched.size(), 1U);
-  BOOST_CHECK(fetched.front() == noting.digest_of(7));
+  BOOST_CHECK(fetched.front() == logging.digest_of(7));
 }
 
 BOOST_AUTO_TEST_CASE(a_kernel_is_chosen_by_name) {

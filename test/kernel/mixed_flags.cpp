@@ -1,6 +1,8 @@
-// One program from two builds of this file: one with -march and WIDE, which is never called, and
-// one without. .ci/run links the wide one first, so that the linker keeps its copy of each inline
-// function, and runs the program on a CPU that lacks those instructions.
+// Tests that code built with -march leaks no wide instructions into other code through the
+// library's inline functions. One program is linked from two builds of this file: one with -march
+// and WIDE, which is never called, and one without. .ci/run links the wide build first, so that the
+// linker keeps its copy of each inline function, and runs the program on a CPU that lacks those
+// instructions.
 #include <cstdint>
 
 #include "bloomery/blocked_filter.hpp"
@@ -18,23 +20,24 @@ struct filters {
 namespace {
 
 template <class Filter>
-bool takes(Filter& filter, key added) {
+bool inserts_and_finds(Filter& filter, key added) {
   filter.prefetch(added);
   const bool was_new = filter.insert(added);
   return was_new && filter.may_contain(added) && !filter.may_contain(added + 1);
 }
 
-bool all_take(filters& all, key added) {
-  return takes(all.blocked, added) && takes(all.standard, added) && takes(all.counting, added);
+bool all_insert_and_find(filters& all, key added) {
+  return inserts_and_finds(all.blocked, added) && inserts_and_finds(all.standard, added) &&
+         inserts_and_finds(all.counting, added);
 }
 
 }  // namespace
 
 #ifdef WIDE
-bool on_a_new_cpu(filters& all, key added) { return all_take(all, added); }
+bool on_a_new_cpu(filters& all, key added) { return all_insert_and_find(all, added); }
 #else
 int main() {
   filters all;
-  return all_take(all, 7) ? 0 : 1;
+  return all_insert_and_find(all, 7) ? 0 : 1;
 }
 #endif

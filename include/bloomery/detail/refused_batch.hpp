@@ -1,4 +1,5 @@
-// How a core that meets a limit within a batch tells a log which keys it has inserted.
+// The exception by which a core that reaches a limit in the middle of a chunk tells a write-ahead
+// log which digests it did insert, so that the log records exactly those.
 #pragma once
 
 #include <bitset>
@@ -14,24 +15,24 @@
 
 namespace bloomery::detail {
 
-/// The filter is as if it had been given only the `finished` digests of a chunk.
+/// After this is thrown, the filter is as if it had been given only the `finished` digests of the
+/// chunk. To any caller but a log, it is the `std::length_error` that caused it.
 class BOOST_SYMBOL_VISIBLE refused_batch : public std::length_error {
  public:
+  /// A bit for each position in a chunk.
   using positions = std::bitset<kernel::chunk_size>;
 
   refused_batch(const std::length_error& cause, std::span<const digest> chunk,
-                const positions& finished) noexcept
-      : std::length_error(cause), chunk_(chunk), finished_(finished) {}
+                const positions& finished) noexcept;
 
-  /// For a core that inserts in order, and has finished so many.
+  /// For a core that inserts in order, and has finished the first `finished_count` digests.
   refused_batch(const std::length_error& cause, std::span<const digest> chunk,
-                std::size_t finished) noexcept
-      : refused_batch(cause, chunk, ~(~positions() << finished)) {}
+                std::size_t finished_count) noexcept;
 
-  /// False if the chunk was another, such as a part that a user's kind gave to an inner filter.
-  [[nodiscard]] bool is_of(std::span<const digest> chunk) const noexcept {
-    return chunk.data() == chunk_.data() && chunk.size() == chunk_.size();
-  }
+  /// Returns whether `finished` refers to `chunk`. It may refer to another chunk, such as a part
+  /// that a user's core passed to an inner filter.
+  [[nodiscard]] bool is_of(std::span<const digest> chunk) const noexcept;
+
   [[nodiscard]] const positions& finished() const noexcept { return finished_; }
 
  private:
@@ -39,9 +40,9 @@ class BOOST_SYMBOL_VISIBLE refused_batch : public std::length_error {
   positions finished_;
 };
 
-/// Calls `insert`, which goes through `chunk` in order and keeps its position in `finished`. A
-/// `std::length_error` comes out as a `refused_batch`.
-void insert_in_order(std::span<const digest> chunk, const std::size_t& finished,
+/// Calls `insert`, which inserts `chunk` in order and keeps `finished_count` up to date. Rethrows a
+/// `std::length_error` from `insert` as a `refused_batch`.
+void insert_in_order(std::span<const digest> chunk, const std::size_t& finished_count,
                      const std::function<void()>& insert);
 
 }  // namespace bloomery::detail

@@ -1,4 +1,5 @@
-// One key's probe of one block of bits, a word at a time, and so with any access to the words.
+// One key's probe of one block of bits in scalar code. It goes a word at a time, and so works with
+// any access policy and any width of lane.
 #pragma once
 
 #include "bloomery/digest.hpp"
@@ -7,31 +8,32 @@
 
 namespace bloomery::kernel {
 
-/// `raise` and `test` tell whether all of the pattern's bits were set.
+/// `test` returns whether all of the pattern's bits are set. `raise` sets them, and returns whether
+/// all were set before.
 template <unsigned LaneBits, access_policy Access = word_access::plain>
 struct bit_block {
   static constexpr unsigned words = layout::blocked::lanes * LaneBits / word_bits;
-  /// The caller clears all other bits of a pattern, which a batch does for many keys at once.
+  /// The bits of a pattern that a caller has to keep. Scalar code needs none cleared.
   static constexpr word pattern_bits = ~word{0};
 
   static bool test(const word* block, word pattern) noexcept {
-    word all = 1;
+    word all_set = 1;
 #pragma GCC unroll 8
     for (unsigned lane = 0; lane < layout::blocked::lanes; ++lane) {
-      all &= Access::load(block[lane * LaneBits / word_bits]) >> shift(pattern, lane);
+      all_set &= Access::load(block[lane * LaneBits / word_bits]) >> shift(pattern, lane);
     }
-    return all != 0;
+    return all_set != 0;
   }
 
   static bool raise(word* block, word pattern) noexcept {
-    word all = 1;
+    word all_set = 1;
 #pragma GCC unroll 8
     for (unsigned lane = 0; lane < layout::blocked::lanes; ++lane) {
-      const unsigned at = shift(pattern, lane);
-      const auto raised = [at](word cells) { return cells | word{1} << at; };
-      all &= Access::update(block[lane * LaneBits / word_bits], raised) >> at;
+      const unsigned position = shift(pattern, lane);
+      const auto raised = [position](word cells) { return cells | word{1} << position; };
+      all_set &= Access::update(block[lane * LaneBits / word_bits], raised) >> position;
     }
-    return all != 0;
+    return all_set != 0;
   }
 
  private:
@@ -40,7 +42,8 @@ struct bit_block {
   }
 };
 
-/// The lanes of bits that were made from counters.
+/// The width of a lane in a filter of bits that `to_bits` made from counters. Such a block is
+/// *narrow*: a quarter of a cache line.
 inline constexpr unsigned narrow_lane_bits = 16;
 
 }  // namespace bloomery::kernel

@@ -1,5 +1,5 @@
-// The NEON kernel. Its vectors cannot multiply words, so a key's places are worked out one at a
-// time; the cache lines of the blocked layout and the sweeps take vectors.
+// The NEON kernel. NEON cannot multiply 64-bit lanes, so a key's positions come from scalar code.
+// Only the blocked layout's cache lines and the sweeps use vectors.
 #pragma once
 
 #include <arm_neon.h>
@@ -15,9 +15,9 @@ namespace bloomery::kernel::neon {
 namespace {
 
 template <class, class Cell>
-using for_lines = line<Cell>;
+using line_probe = line<Cell>;
 
-struct for_sweeps {
+struct sweep_primitives {
   using vec = uint64x2_t;
 
   template <cell_policy Cell>
@@ -32,6 +32,6 @@ struct for_sweeps {
 
 }  // namespace
 
-using loops = families<one_word, for_lines, for_sweeps>;
+using loops = families<scalar_primitives, line_probe, sweep_primitives>;
 
 }  // namespace bloomery::kernel::neon

@@ -1,4 +1,5 @@
-// The kernel for every CPU: a vector of one word. It still prefetches, and avoids branches.
+// The kernel that every CPU runs: the loops compiled for a vector of one word. Even so they
+// prefetch, and avoid branches.
 #pragma once
 
 #include "primitives.hpp"
@@ -9,6 +10,6 @@
 
 namespace bloomery::kernel::portable {
 
-using loops = families<one_word>;
+using loops = families<scalar_primitives>;
 
 }  // namespace bloomery::kernel::portable

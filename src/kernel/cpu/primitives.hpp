@@ -1,4 +1,5 @@
-// What the primitives of several CPUs share.
+// Constants and helpers that the primitives of several CPUs use, and the scalar primitives.
+// loops/vectors.hpp says what each primitive does.
 #pragma once
 
 #include <array>
@@ -16,39 +17,41 @@
 
 namespace bloomery::kernel {
 
-/// What takes a scattered state on by one round, by two, and so on.
+/// Element n advances the state of a scattered layout's generator by n + 1 probes, in one
+/// multiplication.
 inline constexpr auto probe_powers = [] {
   std::array<word, layout::max_probes> powers{};
   word power = 1;
-  for (word& each : powers) each = power *= detail::probe_multiplier;
+  for (word& element : powers) element = power *= detail::probe_multiplier;
   return powers;
 }();
 
-/// For counting by table: the occupied cells in each value of half a byte, four times over.
+/// The lookup for a popcount by byte shuffle: the number of occupied cells in each value of a
+/// nibble, repeated for each 16 bytes of a vector.
 template <cell_policy Cell>
-inline constexpr auto occupied_in_half_byte = [] {
+inline constexpr auto occupied_in_nibble = [] {
   std::array<std::uint8_t, cache_line_bytes> counts{};
-  for (unsigned at = 0; at < counts.size(); ++at) {
-    counts[at] = static_cast<std::uint8_t>(std::popcount(Cell::occupied(at % 16)));
+  for (unsigned i = 0; i < counts.size(); ++i) {
+    counts[i] = static_cast<std::uint8_t>(std::popcount(Cell::occupied(i % 16)));
   }
   return counts;
 }();
-inline constexpr word low_halves = 0x0f0f0f0f0f0f0f0f;
+inline constexpr word low_nibbles = 0x0f0f0f0f0f0f0f0f;
 
-/// A vector's lanes as an array in memory. Loading them from there is cheaper than taking them out
-/// of the register, which the compiler would otherwise do.
+/// A vector's lanes, forced into an array in memory. Loading them from there is cheaper than
+/// extracting them from the register, which the compiler would otherwise do.
 template <std::size_t Width>
-struct spilled {
+struct stored_lanes {
   alignas(Width * sizeof(word)) word lane[Width];
 
-  [[gnu::always_inline]] explicit spilled(const void* vector) {
+  [[gnu::always_inline]] explicit stored_lanes(const void* vector) {
     std::memcpy(lane, vector, sizeof lane);
     asm("" : "+m"(lane));
   }
 };
 
-/// The primitives of a vector of one word, which every CPU has.
-struct one_word {
+/// The primitives for a vector of one word, which every CPU can run.
+struct scalar_primitives {
   using vec = word;
 
   static vec low_product(vec a, std::uint32_t b) { return (a & 0xffffffff) * b; }

@@ -1,3 +1,4 @@
+// Instantiates the kernels for blocked bits, for every CPU.
 #include "../every_cpu.hpp"
 
 namespace bloomery::kernel {

@@ -1,3 +1,4 @@
+// Instantiates the kernels for blocked counters, for every CPU.
 #include "../every_cpu.hpp"
 
 namespace bloomery::kernel {

@@ -1,3 +1,4 @@
+// Instantiates the kernels for hashing and compacting chunks, for every CPU.
 #include "../every_cpu.hpp"
 
 namespace bloomery::kernel {

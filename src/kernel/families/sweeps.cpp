@@ -1,3 +1,4 @@
+// Instantiates the kernels for merging and counting whole arrays, for every CPU.
 #include "../every_cpu.hpp"
 
 namespace bloomery::kernel {

@@ -1,4 +1,4 @@
-// The batch of erases from scattered counters.
+// Erases a chunk of digests from classic or partitioned counters.
 
 #include <cstddef>
 #include <span>
@@ -7,8 +7,9 @@
 
 namespace bloomery::kernel::BLOOMERY_CPU {
 
-/// An erase reads all of a key's counters before it writes any. So a vector of one key's probes
-/// suits it better than the pipeline's vectors of keys, which leave both passes to scalar code.
+/// Erases with the single-key call, and prefetches for later keys. An erase reads all of a key's
+/// counters before it writes any. So a vector of one key's probes suits it better than the
+/// pipeline's vectors of keys, which leave both passes to scalar code.
 template <class V, cell_policy Cell, built_in_scattered Layout>
 BLOOMERY_KERNEL void erase_key_by_key(const layout::scattered& probing, std::span<word> words,
                                       std::span<const digest> digests, bool* answers) {
@@ -16,24 +17,27 @@ BLOOMERY_KERNEL void erase_key_by_key(const layout::scattered& probing, std::spa
   static_cast<layout::scattered&>(layout) = probing;
   const auto erase = single<scattered_calls<Layout, Cell>>().erase[layout.probes_in_vector];
   using sequence = scattered_sequence<V, Cell>;
-  // Counters that are not in cache are located for a vector of keys, and fetched some keys ahead.
-  const std::size_t ahead = words.size_bytes() > cached_bytes ? 2 * lines_ahead / layout.probes : 0;
-  alignas(cache_line_bytes) word sites[Layout::vector_probes * V::width];
-  for (std::size_t at = 0; at < digests.size() + ahead; ++at) {
-    if (ahead != 0 && at < digests.size()) {
-      if (at % V::width == 0) {
-        sequence::locate(layout, layout.probes, V::load(&digests[at], digests.size() - at), sites,
+  // A slice that is not in cache has its counters located for a vector of keys at a time, and
+  // prefetched `distance` keys ahead.
+  const std::size_t distance =
+      words.size_bytes() > cached_bytes ? 2 * prefetch_lines / layout.probes : 0;
+  alignas(cache_line_bytes) word positions[Layout::vector_probes * V::width];
+  for (std::size_t i = 0; i < digests.size() + distance; ++i) {
+    if (distance != 0 && i < digests.size()) {
+      if (i % V::width == 0) {
+        sequence::locate(layout, layout.probes, V::load(&digests[i], digests.size() - i), positions,
                          nullptr, V::width);
       }
       for (std::size_t round = 0; round < layout.probes; ++round)
-        fetch_line(&words[sequence::word_at(sites[round * V::width + at % V::width])]);
+        prefetch_line(&words[sequence::word_at(positions[round * V::width + i % V::width])]);
     }
-    if (at < ahead) continue;
-    const bool erased = erase(layout, words.data(), digests[at - ahead]);
-    if (answers != nullptr) answers[at - ahead] = erased;
+    if (i < distance) continue;
+    const bool erased = erase(layout, words.data(), digests[i - distance]);
+    if (answers != nullptr) answers[i - distance] = erased;
   }
 }
 
+/// Erases key by key if a key's probes fit one vector, and otherwise through the pipeline.
 template <class V, cell_policy Cell>
 BLOOMERY_KERNEL void erase_scattered(const layout::scattered& layout, std::span<word> words,
                                      std::span<const digest> digests, bool* answers) {

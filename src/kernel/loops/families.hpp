@@ -1,8 +1,9 @@
-// Every family of loops, compiled for one CPU. This folder is read once for each CPU, whose header
-// defines BLOOMERY_CPU as its namespace and BLOOMERY_KERNEL as its target attribute.
+// Names the loop behind each entry point, for one CPU. The headers in this folder have no include
+// guards, since they are compiled once for each CPU. The CPU's header first defines BLOOMERY_CPU as
+// its namespace and BLOOMERY_KERNEL as its target attribute.
 //
-// Only functions that carry the attribute may use wide instructions: a per-file -m flag would also
-// reach inline functions that the linker shares with code for older CPUs.
+// Only functions that carry the attribute may use wide instructions. A per-file -m flag would also
+// reach inline functions, whose one copy the linker gives to code for older CPUs too.
 
 #include <concepts>
 #include <span>
@@ -11,7 +12,7 @@
 #include "../cpu/primitives.hpp"
 #include "bloomery/detail/kernel/entry_points.hpp"
 
-// Each needs those before it.
+// Each header needs those before it.
 // clang-format off
 #include "vectors.hpp"
 #include "line.hpp"
@@ -29,27 +30,29 @@ namespace bloomery::kernel::BLOOMERY_CPU {
 template <class Word>
 using blocked_batch = void(const layout::blocked&, std::span<Word>, std::span<const digest>, bool*);
 
-/// Blocks of bits come in two widths.
+/// Runs `ForLines` on blocks of bits that fill a cache line, and `ForNarrowBlocks` on narrow ones.
 template <class Word, blocked_batch<Word>* ForLines, blocked_batch<Word>* ForNarrowBlocks>
 void by_lane_width(const layout::blocked& layout, std::span<Word> words,
                    std::span<const digest> digests, bool* answers) {
   (layout.lane_cells == word_bits ? ForLines : ForNarrowBlocks)(layout, words, digests, answers);
 }
 
-// The pipeline reads its input only as bytes, so the keys can stand in for digests.
+// Hashes and probes integer keys in one pass. The pipeline reads its input only as bytes, so the
+// keys can stand in for digests.
 template <class V, class Lines, action Action, class Word>
 void run_fused(const layout::blocked& layout, std::span<Word> words, integers keys, bool* answers) {
   run_rounds<V, mixing_sequence<V, Lines>, Action, 1>(
       {layout, keys.salt}, words, {static_cast<const digest*>(keys.values), keys.count}, answers);
 }
 
-/// `of` fills in the kind of entry points that it is given. An instruction set that cannot multiply
-/// vectors can still have them for the lines and the sweeps.
+/// Each `of` returns a struct of entry_points.hpp, filled in with this CPU's loops; its argument
+/// selects the struct. An instruction set that cannot multiply vectors has scalar `Primitives`, but
+/// can still use vectors through `Line` and `SweepPrimitives`.
 template <class Primitives, template <class, class> class Line = vector_line,
-          class ForSweeps = Primitives>
+          class SweepPrimitives = Primitives>
 struct families {
   using V = vectors<Primitives>;
-  using S = vectors<ForSweeps>;
+  using sweep_vectors = vectors<SweepPrimitives>;
   template <class Cell>  // Clang 14 crashes on a constraint here.
   using line_sequence = blocked_sequence<V, Line<V, Cell>>;
 
@@ -57,7 +60,7 @@ struct families {
 
   template <cell_policy Cell>
   static constexpr sweeps<Cell> of(sweeps<Cell> /*kind*/) {
-    return {merge_all<S, Cell>, count_occupied<S, Cell>};
+    return {merge_all<sweep_vectors, Cell>, count_occupied<sweep_vectors, Cell>};
   }
 
   template <cell_policy Cell>
@@ -75,7 +78,7 @@ struct families {
     using lines = line_sequence<Cell>;
     if constexpr (counting_cell<Cell>) {
       calls.contains = sieve_blocks<V, lines>;
-      calls.insert = run_pipeline<V, lines, action::insert, word, spill>;
+      calls.insert = run_pipeline<V, lines, action::insert, word, counter_sink>;
       calls.erase = run_pipeline<V, lines, action::erase, word>;
     } else {
       using narrow = blocked_sequence<V, bit_block<narrow_lane_bits>>;

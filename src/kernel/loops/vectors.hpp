@@ -1,4 +1,4 @@
-// Vectors of words, over one instruction set's primitives.
+// Vectors of words, built on one instruction set's primitives. The other loops take this as `V`.
 
 #include <algorithm>
 #include <bit>
@@ -12,28 +12,30 @@
 
 namespace bloomery::kernel::BLOOMERY_CPU {
 
-/// How far ahead of their use lines are fetched; at 32 the memory was not kept busy, and more
+/// The prefetch distance, in cache lines. At 32 the memory was not kept busy, and more than 64
 /// gained nothing.
-inline constexpr std::size_t lines_ahead = 64;
+inline constexpr std::size_t prefetch_lines = 64;
 
-/// Into the second-level cache, which can wait for four times as many lines as the first. No other
-/// hint was quicker.
-[[gnu::always_inline]] inline void fetch_line(const word* address) {
+/// Prefetches into the second-level cache, which can have four times as many misses outstanding as
+/// the first. No other hint was faster.
+[[gnu::always_inline]] inline void prefetch_line(const word* address) {
   __builtin_prefetch(address, 0, 2);
 }
 
-/// `Primitives` gives `vec`, which has the arithmetic of a word in each lane, and:
+/// `Primitives` has the type `vec`, with the arithmetic of a word in each lane, and functions that
+/// return:
 ///
 /// - `low_product(a, b)`: the low 32 bits of each lane, times `b`.
 /// - `gather(words, index)`: the word that each lane indexes.
-/// - `bytes_of(pattern, first)`: the bytes from `first` on, which are below 64, one to a lane.
-/// - `signs(a)`: the highest bit of each lane.
-/// - `compress(a, kept)`: the lanes whose bit is set, first; then any of `a`'s lanes.
-/// - `count<Cell>(a)`: the occupied cells of each lane.
+/// - `bytes_of(pattern, first)`: the pattern's bytes from `first` on, which are below 64, one in
+///   each lane.
+/// - `signs(a)`: a mask of the highest bit of each lane.
+/// - `compress(a, kept)`: first the lanes whose bit is set in `kept`, then any of `a`'s lanes.
+/// - `count<Cell>(a)`: the number of occupied cells in each lane.
 ///
-/// Only some also give:
+/// Some instruction sets also have:
 ///
-/// - `eight_cells<Layout, Cell, Probes>`: the probe of one key's scattered cells.
+/// - `vector_probe<Layout, Cell, Probes>`: the probe of all of one key's scattered cells at once.
 /// - `all_overlap(a, b)`: whether the two have a set bit in common in every lane.
 template <class Primitives>
 struct vectors : Primitives {
@@ -41,55 +43,58 @@ struct vectors : Primitives {
   // NOLINTNEXTLINE(bugprone-sizeof-expression): the portable vector is a single word.
   static constexpr std::size_t width = sizeof(vec) / sizeof(word);
 
-  BLOOMERY_KERNEL static vec load(const void* from) {
+  BLOOMERY_KERNEL static vec load(const void* source) {
     vec value;
-    std::memcpy(&value, from, sizeof value);
+    std::memcpy(&value, source, sizeof value);
     return value;
   }
 
-  /// Reads no more than `count` words; lanes past them are zero.
-  BLOOMERY_KERNEL static vec load(const void* from, std::size_t count) {
+  /// Loads no more than `count` words. Lanes past them are zero.
+  BLOOMERY_KERNEL static vec load(const void* source, std::size_t count) {
     if (count >= width) [[likely]] {
-      return load(from);
+      return load(source);
     }
     word padded[width] = {};
-    std::memcpy(padded, from, count * sizeof(word));
+    std::memcpy(padded, source, count * sizeof(word));
     return load(padded);
   }
 
-  BLOOMERY_KERNEL static void store(void* to, vec value) { std::memcpy(to, &value, sizeof value); }
+  BLOOMERY_KERNEL static void store(void* target, vec value) {
+    std::memcpy(target, &value, sizeof value);
+  }
 
-  /// Whether a bit is set.
+  /// Returns whether any bit of `value` is set.
   BLOOMERY_KERNEL static bool any(vec value) {
     word lanes[width];
     store(lanes, value);
-    word all = 0;
-    for (const word lane : lanes) all |= lane;
-    return all != 0;
+    word any_bits = 0;
+    for (const word lane : lanes) any_bits |= lane;
+    return any_bits != 0;
   }
 
   BLOOMERY_KERNEL static bool all_signs(vec value) {
     return Primitives::signs(value) == first_lanes(width);
   }
 
-  /// Stores the `kept` lanes and returns how many they are. It writes a whole vector.
-  BLOOMERY_KERNEL static std::size_t store_kept(void* to, vec value, unsigned kept) {
-    store(to, Primitives::compress(value, kept));
+  /// Stores the lanes whose bit is set in `kept`, and returns their number. It writes a whole
+  /// vector.
+  BLOOMERY_KERNEL static std::size_t store_kept(void* target, vec value, unsigned kept) {
+    store(target, Primitives::compress(value, kept));
     return static_cast<std::size_t>(std::popcount(kept));
   }
 
-  /// A bit for each lane that `count` more elements reach.
+  /// Returns a mask of the first `count` lanes, or of all lanes if there are fewer.
   BLOOMERY_KERNEL static unsigned first_lanes(std::size_t count) {
     return (1U << std::min(count, width)) - 1;
   }
 
-  /// 0, 1, 2 and so on.
+  /// Returns 0, 1, 2 and so on.
   BLOOMERY_KERNEL static vec lane_numbers() {
     static constexpr word numbers[] = {0, 1, 2, 3, 4, 5, 6, 7};
     return load(numbers);
   }
 
-  // The rest is mix.hpp, lane by lane.
+  // The rest are the functions of mix.hpp, applied to each lane.
 
   BLOOMERY_KERNEL static vec fold_halves(vec x) { return x ^ (x >> 32); }
 

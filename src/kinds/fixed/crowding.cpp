@@ -1,3 +1,6 @@
+// Detects digests that crowd into some regions or blocks of a slice, by a Poisson test on their
+// loads, and estimates the false-positive rate for such digests. A block's *load* is the number of
+// keys that set a pattern in it.
 #include "bloomery/detail/fixed/crowding.hpp"
 
 #include <algorithm>
@@ -14,16 +17,16 @@ namespace {
 
 constexpr unsigned lanes = layout::blocked::lanes;
 
-/// Chance is this surprising about once in e^25, or 7e10, tries.
-constexpr double beyond_chance = 25;
+/// Evenly spread digests reach this `surprise` about once in e^25, or 7e10, tries.
+constexpr double max_chance_surprise = 25;
 
-/// How surprising `load` keys are where `expected` should be: minus the logarithm of Poisson's
-/// tail. The load was judged from cells that `depth` probes have hit on average, and the fuller
-/// those are, the less they tell.
+/// Returns how unlikely `load` keys are where `expected` are expected: minus the logarithm of the
+/// Poisson tail. The load was estimated from cells that `depth` probes have hit on average. Fuller
+/// cells give a noisier estimate, and the result is discounted for that.
 double surprise(double load, double expected, double depth, unsigned probes) {
   if (load <= expected) return 0;
-  const double blur = (std::expm1(depth) - depth) / (depth * probes);
-  return (load * std::log(load / expected) - load + expected) / (1 + blur);
+  const double noise = (std::expm1(depth) - depth) / (depth * probes);
+  return (load * std::log(load / expected) - load + expected) / (1 + noise);
 }
 
 double sum_of(std::span<const double> values) {
@@ -34,7 +37,8 @@ double mean_of(std::span<const double> values) {
   return sum_of(values) / static_cast<double>(values.size());
 }
 
-/// The loads of those runs of `width` blocks that are nearer to the fullest run than to the mean.
+/// Splits `loads` into runs of `width` blocks. Returns the loads of the runs that are nearer to the
+/// fullest run than to the mean.
 std::vector<double> fullest_runs(std::span<const double> loads, std::size_t width) {
   const double mean = mean_of(loads);
   const auto run_at = [&](std::size_t first) {
@@ -43,41 +47,45 @@ std::vector<double> fullest_runs(std::span<const double> loads, std::size_t widt
   const auto surplus = [&](std::span<const double> run) {
     return sum_of(run) - mean * static_cast<double>(run.size());
   };
-  double most = 0;
+  double max_surplus = 0;
   for (std::size_t first = 0; first < loads.size(); first += width) {
-    most = std::max(most, surplus(run_at(first)));
+    max_surplus = std::max(max_surplus, surplus(run_at(first)));
   }
   std::vector<double> kept;
   for (std::size_t first = 0; first < loads.size(); first += width) {
     const std::span<const double> run = run_at(first);
-    if (surplus(run) >= most / 2) kept.insert(kept.end(), run.begin(), run.end());
+    if (surplus(run) >= max_surplus / 2) kept.insert(kept.end(), run.begin(), run.end());
   }
   return kept;
 }
 
-/// The blocks of one region after another.
-class block_survey {
+/// The estimated loads of the blocks of one region at a time.
+class block_loads {
  public:
-  block_survey(const geometry& shape, unsigned cell_bits)
+  block_loads(const geometry& shape, unsigned cell_bits)
       : lane_cells_(shape.lane_cells),
         block_words_(std::size_t{lanes} * shape.lane_cells * cell_bits / word_bits),
         blocks_per_key_(shape.probes / lanes),
-        by_occupancy_(lanes * shape.lane_cells + 1, -1.0),
+        load_by_occupancy_(lanes * shape.lane_cells + 1, -1.0),
         loads_(shape.cells / shape.regions / lanes / shape.lane_cells) {}
 
-  void read(std::size_t region, const occupancy& occupied) {
-    for (std::size_t at = 0; at < loads_.size(); ++at) {
-      loads_[at] = load_of(occupied((region * loads_.size() + at) * block_words_, block_words_));
+  /// Replaces the loads by those of `region`.
+  void read(std::size_t region, const occupancy_counter& count_occupied) {
+    for (std::size_t i = 0; i < loads_.size(); ++i) {
+      loads_[i] =
+          load_of(count_occupied((region * loads_.size() + i) * block_words_, block_words_));
     }
   }
 
   [[nodiscard]] double keys() const { return sum_of(loads_) / blocks_per_key_; }
 
-  /// A key's first block is among the crowded ones, and its others are anywhere in the region.
-  [[nodiscard]] std::optional<occupancy_stats> survey_crowd() const {
+  /// Returns the rates for keys whose first block is among the crowded ones, and whose other blocks
+  /// are anywhere in the region. Returns nothing if no blocks are crowded.
+  [[nodiscard]] std::optional<occupancy_stats> crowded_stats() const {
     std::vector<double> crowd = loads_;
     for (std::size_t width = 0; (width = most_surprising_width(crowd)) != 0;) {
-      // Narrower runs than that, so that most of those which stand out lie within the crowd.
+      // Keeps runs of a quarter of that width, so that most of the kept runs lie wholly within the
+      // crowd.
       crowd = fullest_runs(crowd, std::max<std::size_t>(1, width / 4));
     }
     if (crowd.size() == loads_.size()) return std::nullopt;
@@ -92,9 +100,9 @@ class block_survey {
   }
 
  private:
-  /// The patterns that most likely occupied so many of a block's cells.
+  /// Returns the load that most likely left `occupied` of a block's cells occupied.
   double load_of(std::uint64_t occupied) {
-    double& load = by_occupancy_[occupied];
+    double& load = load_by_occupancy_[occupied];
     if (load < 0) {
       const double cells = lanes * lane_cells_;
       const double fill = std::min(static_cast<double>(occupied), cells - 0.25) / cells;
@@ -103,7 +111,7 @@ class block_survey {
     return load;
   }
 
-  /// The chance that a pattern matches one of these blocks.
+  /// Returns the chance that a random pattern matches a random one of the blocks with `loads`.
   [[nodiscard]] double match_rate(std::span<const double> loads) const {
     double total = 0;
     for (const double load : loads)
@@ -111,40 +119,42 @@ class block_survey {
     return total / static_cast<double>(loads.size());
   }
 
-  /// Zero if no run of blocks holds more than chance allows. Each round joins neighbouring runs.
+  /// Returns the width, a power of two, at which a run of blocks is fuller than chance explains by
+  /// the widest margin, or zero if there is no such run. Each round joins neighbouring runs.
   [[nodiscard]] std::size_t most_surprising_width(std::vector<double> runs) const {
     const double mean = mean_of(runs);
-    std::size_t found = 0;
-    double most = beyond_chance;
+    std::size_t best_width = 0;
+    double max_surprise = max_chance_surprise;
     for (std::size_t width = 1; runs.size() > 1; width *= 2) {
       const double expected = mean * static_cast<double>(width);
-      const double its = surprise(std::ranges::max(runs), expected, mean / lane_cells_, lanes);
-      if (its > most) {
-        most = its;
-        found = width;
+      const double run_surprise =
+          surprise(std::ranges::max(runs), expected, mean / lane_cells_, lanes);
+      if (run_surprise > max_surprise) {
+        max_surprise = run_surprise;
+        best_width = width;
       }
       if (runs.size() % 2 != 0) runs.push_back(expected);
-      for (std::size_t at = 0; at < runs.size(); at += 2) runs[at / 2] = runs[at] + runs[at + 1];
+      for (std::size_t i = 0; i < runs.size(); i += 2) runs[i / 2] = runs[i] + runs[i + 1];
       runs.resize(runs.size() / 2);
     }
-    return found;
+    return best_width;
   }
 
   double lane_cells_;
   std::size_t block_words_;
   unsigned blocks_per_key_;
-  std::vector<double> by_occupancy_;  ///< `load_of`, or negative until that is asked for.
+  std::vector<double> load_by_occupancy_;  ///< Caches `load_of`; negative where not yet computed.
   std::vector<double> loads_;
 };
 
 }  // namespace
 
-void allow_for_crowding(occupancy_stats& found, const geometry& shape, unsigned cell_bits,
-                        const occupancy& occupied, error_model model) {
+void allow_for_crowding(occupancy_stats& stats, const geometry& shape, unsigned cell_bits,
+                        const occupancy_counter& count_occupied, error_model model) {
   // A user's layout may give these fields other meanings.
   if (shape.regions == 0 || shape.cells % shape.regions != 0) return;
   const std::uint64_t region_cells = shape.cells / shape.regions;
-  std::optional<block_survey> blocks;
+  std::optional<block_loads> blocks;
   if (shape.lane_cells >= lanes && shape.lane_cells <= word_bits && shape.lane_cells % lanes == 0 &&
       shape.probes % lanes == 0 && region_cells % (std::uint64_t{lanes} * shape.lane_cells) == 0) {
     blocks.emplace(shape, cell_bits);
@@ -152,37 +162,39 @@ void allow_for_crowding(occupancy_stats& found, const geometry& shape, unsigned 
     return;  // Regions are read in whole words, which would blur such small ones.
   }
 
+  // Estimates the keys of each region, and looks for crowded blocks within it.
   std::vector<double> keys(shape.regions);
   std::vector<std::optional<occupancy_stats>> crowds(shape.regions);
   for (std::size_t region = 0; region < shape.regions; ++region) {
     if (blocks) {
-      blocks->read(region, occupied);
+      blocks->read(region, count_occupied);
       keys[region] = blocks->keys();
-      crowds[region] = blocks->survey_crowd();
+      crowds[region] = blocks->crowded_stats();
     } else {
       const std::size_t first = region * region_cells * cell_bits / word_bits;
       const std::size_t end = (region + 1) * region_cells * cell_bits / word_bits;
       keys[region] = keys_for_occupancy({.cells = region_cells, .probes = shape.probes},
-                                        occupied(first, end - first));
+                                        count_occupied(first, end - first));
     }
   }
 
   const double total = sum_of(keys);
-  const double share = total / shape.regions;
-  const double depth = share * shape.probes / static_cast<double>(region_cells);
-  if (surprise(std::ranges::max(keys), share, depth, shape.probes) <= beyond_chance &&
-      std::ranges::none_of(crowds, [](const auto& each) { return each.has_value(); })) {
+  const double mean_keys = total / shape.regions;
+  const double depth = mean_keys * shape.probes / static_cast<double>(region_cells);
+  if (surprise(std::ranges::max(keys), mean_keys, depth, shape.probes) <= max_chance_surprise &&
+      std::ranges::none_of(crowds, [](const auto& crowd) { return crowd.has_value(); })) {
     return;
   }
-  found.estimated_error_rate = 0;
+  // An absent digest falls in a region as often as the present ones did.
+  stats.estimated_error_rate = 0;
   for (std::size_t region = 0; region < shape.regions; ++region) {
     if (keys[region] == 0) continue;
     const double weight = keys[region] / total;
-    const occupancy_stats its = crowds[region].value_or(
+    const occupancy_stats region_stats = crowds[region].value_or(
         occupancy_stats{.estimated_error_rate = model(shape, keys[region] * shape.regions)});
-    found.estimated_error_rate += weight * its.estimated_error_rate;
-    found.crowd.share += weight * its.crowd.share;
-    found.crowd.error_rate += weight * its.crowd.error_rate;
+    stats.estimated_error_rate += weight * region_stats.estimated_error_rate;
+    stats.crowd.share += weight * region_stats.crowd.share;
+    stats.crowd.error_rate += weight * region_stats.crowd.error_rate;
   }
 }
 

@@ -1,5 +1,6 @@
-// The error rate of a slice whose digests have uneven top bits, which choose the region and the
-// first block. That happens to a part of a data set that was split by them, and to 32-bit hashes.
+// Corrects the estimated false-positive rate of a slice whose digests *crowd*: their top bits,
+// which choose the region and the first block, are skewed. That happens to one part of a data set
+// that was partitioned by those bits, and to 32-bit hashes.
 #pragma once
 
 #include <cstddef>
@@ -11,14 +12,13 @@
 
 namespace bloomery::detail {
 
-/// The occupied cells in so many words from the first.
-using occupancy = std::function<std::uint64_t(std::size_t first, std::size_t count)>;
-/// A layout's `error_rate`.
-using error_model = double (*)(const geometry&, double keys);
+/// Returns the number of occupied cells in a range of a slice's words.
+using occupancy_counter =
+    std::function<std::uint64_t(std::size_t first_word, std::size_t word_count)>;
 
-/// Unless the digests are as even as chance would leave them, `found` gets the rate for absent ones
-/// that crowd where the present ones do.
-void allow_for_crowding(occupancy_stats& found, const geometry& shape, unsigned cell_bits,
-                        const occupancy& occupied, error_model model);
+/// Tests whether the occupied cells are spread less evenly than chance explains. If so, it replaces
+/// the rate in `stats` by that for absent digests which crowd where the present ones do.
+void allow_for_crowding(occupancy_stats& stats, const geometry& shape, unsigned cell_bits,
+                        const occupancy_counter& count_occupied, error_model model);
 
 }  // namespace bloomery::detail

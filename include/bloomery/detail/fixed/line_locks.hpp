@@ -1,11 +1,12 @@
-// The locks of a slice whose writers take them, and nothing for any other slice.
+// The spin locks for the cache lines of a concurrent slice of blocked bits. An insert writes a line
+// with plain stores under its lock, so every other writer of such a slice takes the lock too.
 #pragma once
 
 #include <concepts>
 #include <cstddef>
 #include <span>
 
-#include "bloomery/detail/kernel/shared_lines.hpp"
+#include "bloomery/detail/kernel/concurrent_blocks.hpp"
 #include "bloomery/policy/access.hpp"
 #include "bloomery/policy/cell.hpp"
 #include "bloomery/policy/storage.hpp"
@@ -13,10 +14,11 @@
 namespace bloomery::detail {
 
 template <class Layout, class Cell, class Access>
-concept shared_lines = std::same_as<Layout, layout::blocked> && std::same_as<Cell, cell::bit> &&
-    std::same_as<Access, word_access::atomic>;
+concept concurrent_blocked_bits = std::same_as<Layout, layout::blocked> &&
+    std::same_as<Cell, cell::bit> && std::same_as<Access, word_access::atomic>;
 
-/// Any storage but `owned` may have writers that would not see our locks, such as other processes.
+/// No locks. Concurrent blocked bits go without them too in any storage but `owned`, since other
+/// processes may write to that storage and would not see the locks.
 template <class Layout, class Cell, class Storage, class Access>
 struct line_locks {
   static constexpr bool in_use = false;
@@ -24,15 +26,16 @@ struct line_locks {
   line_locks() = default;
   explicit line_locks(const Storage& /*cells*/) noexcept {}
 
+  /// Replaces the word `cells[index]` by `change` of it, and returns its former value.
   template <std::invocable<word> Change>
-  static word update(word* cells, std::size_t at, Change change) {
-    return Access::update(cells[at], change);
+  static word update(word* cells, std::size_t index, Change change) {
+    return Access::update(cells[index], change);
   }
 };
 
-/// They come from the cells' allocator, so whoever can reach the cells can reach them.
+/// The locks come from the allocator of the cells, so whoever can reach the cells can reach them.
 template <class Layout, class Cell, class Allocator, class Access>
-requires shared_lines<Layout, Cell, Access>
+requires concurrent_blocked_bits<Layout, Cell, Access>
 struct line_locks<Layout, Cell, storage::owned<Allocator>, Access> {
   static constexpr bool in_use = true;
 
@@ -43,11 +46,12 @@ struct line_locks<Layout, Cell, storage::owned<Allocator>, Access> {
       : locks(cells.words().empty() ? 0 : kernel::lock_count(cells.words().size()) * word_bits,
               cells.get_allocator()) {}
 
+  /// As above, under the lock of the word's line. Takes no lock if the word would not change.
   template <std::invocable<word> Change>
-  word update(word* cells, std::size_t at, Change change) {
-    if (const word now = Access::load(cells[at]); change(now) == now) return now;
-    const kernel::line_guard held(locks.words(), at);
-    return Access::update(cells[at], change);
+  word update(word* cells, std::size_t index, Change change) {
+    if (const word before = Access::load(cells[index]); change(before) == before) return before;
+    const kernel::line_guard lock(locks.words(), index);
+    return Access::update(cells[index], change);
   }
 };
 

@@ -1,30 +1,82 @@
-// What keeps threads apart in the rare steps of a concurrent slice.
+// A mutex and an atomic that can be members of a copyable class, and lock guards for the mutex.
+// They stand in for <mutex>, which every user of a plain filter would otherwise have to compile.
 #pragma once
 
 #include <atomic>
-#include <mutex>
+#include <cstddef>
+#include <cstdint>
+#include <type_traits>
+
+#include "bloomery/detail/fixed/reset_on_move.hpp"
 
 namespace bloomery::detail {
 
+/// A mutex if `Concurrent`, and otherwise an empty class whose members do nothing.
 template <bool Concurrent>
-struct optional_mutex {
+class optional_mutex {
+ public:
   static void lock() noexcept {}
   static bool try_lock() noexcept { return true; }
   static void unlock() noexcept {}
 };
 
-/// It stays with its object when that is copied or assigned. It is recursive, since a filter may
-/// be both sides of a merge.
+/// A `std::recursive_mutex`, since one filter may be both sides of a merge. A copy is a new mutex,
+/// and an assignment does nothing.
 template <>
-struct optional_mutex<true> : std::recursive_mutex {
-  optional_mutex() = default;
+class optional_mutex<true> {
+ public:
+  optional_mutex() noexcept;
   optional_mutex(const optional_mutex& /*other*/) noexcept : optional_mutex() {}
   // NOLINTNEXTLINE(bugprone-unhandled-self-assignment,cert-oop54-cpp): it copies nothing.
   optional_mutex& operator=(const optional_mutex& /*other*/) noexcept { return *this; }
-  ~optional_mutex() = default;
+  ~optional_mutex();
+
+  void lock();
+  bool try_lock() noexcept;
+  void unlock() noexcept;
+
+ private:
+  /// Holds the standard mutex, which is largest on macOS. The source asserts that it fits.
+  alignas(std::uint64_t) std::byte storage_[64];
 };
 
-/// An atomic that goes with its object when that is copied or moved. A move leaves zero behind.
+/// Holds `mutex` while it lives, unless `needed` is false.
+template <bool Concurrent>
+class mutex_lock {
+ public:
+  explicit mutex_lock(optional_mutex<Concurrent>& mutex, bool needed = true)
+      : mutex_(needed ? &mutex : nullptr) {
+    if (needed) mutex.lock();
+  }
+  mutex_lock(const mutex_lock&) = delete;
+  mutex_lock& operator=(const mutex_lock&) = delete;
+  ~mutex_lock() {
+    if (mutex_ != nullptr) mutex_->unlock();
+  }
+
+ private:
+  optional_mutex<Concurrent>* mutex_;
+};
+
+/// Holds two mutexes, which may be the same one, while it lives. It locks them in the order of
+/// their addresses, so that `a.merge(b)` and `b.merge(a)` cannot deadlock.
+template <bool ConcurrentA, bool ConcurrentB>
+class mutex_pair_lock {
+ public:
+  mutex_pair_lock(optional_mutex<ConcurrentA>& a, optional_mutex<ConcurrentB>& b)
+      : a_if_first_(a, address(a) < address(b)), b_(b), a_if_last_(a, address(a) >= address(b)) {}
+
+ private:
+  static std::uintptr_t address(const auto& mutex) noexcept {
+    return reinterpret_cast<std::uintptr_t>(&mutex);
+  }
+
+  mutex_lock<ConcurrentA> a_if_first_;
+  mutex_lock<ConcurrentB> b_;
+  mutex_lock<ConcurrentA> a_if_last_;
+};
+
+/// An atomic whose value is copied and moved with its owner. A move leaves zero behind.
 template <class T>
 struct atomic_value : std::atomic<T> {
   atomic_value() noexcept : atomic_value(T{}) {}
@@ -42,5 +94,9 @@ struct atomic_value : std::atomic<T> {
   }
   ~atomic_value() = default;
 };
+
+/// A flag that a move leaves false, and that is atomic if `Concurrent`.
+template <bool Concurrent>
+using movable_flag = std::conditional_t<Concurrent, atomic_value<bool>, reset_on_move<bool>>;
 
 }  // namespace bloomery::detail

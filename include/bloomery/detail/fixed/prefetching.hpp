@@ -1,5 +1,5 @@
-// The batch for any layout and access: the single-key loop, with the cells of the next keys
-// already on their way from memory.
+// The batch that works for any layout and access policy: a loop of single calls that prefetches the
+// cells of later digests.
 #pragma once
 
 #include <concepts>
@@ -8,16 +8,17 @@
 
 namespace bloomery::detail {
 
-/// Stores what `operation` returns for each digest in `answers`, unless that is null.
+/// Calls `operation` for each digest in order, some time after `cells.prefetch` for that digest.
+/// Stores the results in `answers`, unless that is null.
 template <class Cells, class Digest, std::predicate<Digest> Operation>
 void prefetching(const Cells& cells, std::span<const Digest> digests, bool* answers,
                  Operation operation) {
-  constexpr std::size_t ahead = 64;  // Enough to keep the memory busy at one line to a key.
-  for (std::size_t at = 0; at < digests.size() + ahead; ++at) {
-    if (at < digests.size()) cells.prefetch(digests[at]);
-    if (at < ahead) continue;
-    const bool answer = operation(digests[at - ahead]);
-    if (answers != nullptr) answers[at - ahead] = answer;
+  constexpr std::size_t distance = 64;  // Keeps the memory busy at one cache line for each key.
+  for (std::size_t i = 0; i < digests.size() + distance; ++i) {
+    if (i < digests.size()) cells.prefetch(digests[i]);
+    if (i < distance) continue;
+    const bool answer = operation(digests[i - distance]);
+    if (answers != nullptr) answers[i - distance] = answer;
   }
 }
 

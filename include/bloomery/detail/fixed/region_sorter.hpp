@@ -1,5 +1,5 @@
-// Inserts a very large batch region by region. All of a key's probes lie in one region, which fits
-// the cache, so a line is fetched once for many probes.
+// Inserts a very large batch region by region, as a radix partition does. All of a key's probes lie
+// in one region, and a region fits the cache, so a cache line is fetched once for many probes.
 #pragma once
 
 #include <algorithm>
@@ -13,64 +13,70 @@
 
 namespace bloomery::detail {
 
-/// It takes at most a quarter of the slice's size. If the batch would not gain by that, or the
-/// memory cannot be had, `add` inserts at once.
+/// Buffers digests in a bucket for each region, and inserts a bucket when that is full. The buckets
+/// take at most a quarter of the slice's size. If the batch would not gain by them, or if there is
+/// no memory for them, `add` inserts at once.
 template <class Slice>
 class region_sorter {
  public:
-  region_sorter(Slice& cells, std::size_t keys) noexcept : cells_(cells) {
-    // A smaller filter is in the last-level cache, and fewer keys seldom meet in a line.
-    constexpr std::size_t least_bytes = std::size_t{16} << 20;
+  /// Throws `std::invalid_argument` for a bad BLOOMERY_KERNEL, so that the destructor does not.
+  region_sorter(Slice& cells, std::size_t key_count) : cells_(cells) {
+    kernel::choose_cpu();
+    // A smaller slice is in the last-level cache, and a smaller batch seldom probes a line twice.
+    constexpr std::size_t min_bytes = std::size_t{16} << 20;
     const std::size_t bytes = cells.words().size_bytes();
-    if (bytes < least_bytes || keys * cells.layout().probes < 2 * bytes / cache_line_bytes) return;
+    const std::size_t probes = key_count * cells.layout().probes;
+    if (bytes < min_bytes || probes < 2 * bytes / cache_line_bytes) return;
 
     const std::size_t regions = cells.layout().regions;
-    const std::size_t most = bytes / sizeof(digest) / 4 / regions;
-    constexpr std::size_t spare = 3 * line_digests;  // For rounding, `waiting_` and the prefetch.
-    if (most <= 2 * spare) return;
-    // Rounds of equal size, with room for a region's share to be uneven.
-    const std::size_t share = keys / regions + keys / regions / 32 + 1;
-    // An odd number of lines, so that the regions' ends do not crowd into one set of the cache.
-    room_ = (share / divide_up(share, most - spare) / line_digests | 1) * line_digests;
+    const std::size_t max_capacity = bytes / sizeof(digest) / 4 / regions;
+    // Pays for rounding, for `bucket_sizes_` and for the prefetch past the last bucket.
+    constexpr std::size_t overhead = 3 * digests_per_line;
+    if (max_capacity <= 2 * overhead) return;
+    // A region's keys come in rounds of equal size, and may be 1/32 more than the average.
+    const std::size_t region_keys = key_count / regions + key_count / regions / 32 + 1;
+    const std::size_t rounds = divide_up(region_keys, max_capacity - overhead);
+    // An odd number of lines, so that the buckets' ends do not compete for one set of the cache.
+    bucket_capacity_ = (region_keys / rounds / digests_per_line | 1) * digests_per_line;
     const bool has_memory = try_allocating([&] {
-      digests_.resize(room_ * regions + line_digests);
-      waiting_.resize(regions);
+      buckets_.resize(bucket_capacity_ * regions + digests_per_line);
+      bucket_sizes_.resize(regions);
     });
-    if (!has_memory) waiting_.clear();
+    if (!has_memory) bucket_sizes_.clear();
   }
   region_sorter(const region_sorter&) = delete;
   region_sorter& operator=(const region_sorter&) = delete;
 
-  /// Inserts what still waits.
+  /// Inserts the digests that are still buffered.
   ~region_sorter() {
-    for (std::size_t region = 0; region < waiting_.size(); ++region) drain(region);
+    for (std::size_t region = 0; region < bucket_sizes_.size(); ++region) flush(region);
   }
 
   void add(std::span<const digest> chunk) {
-    if (waiting_.empty()) return cells_.insert(chunk, nullptr);
+    if (bucket_sizes_.empty()) return cells_.insert(chunk, nullptr);
     for (const digest hashed : chunk) {
-      const std::size_t region = scale(hashed.value, waiting_.size());
-      digest* const place = &digests_[region * room_ + waiting_[region]];
-      *place = hashed;
-      __builtin_prefetch(place + line_digests, 1, 2);
-      if (++waiting_[region] == room_) drain(region);
+      const std::size_t region = scale(hashed.value, bucket_sizes_.size());
+      digest* const slot = &buckets_[region * bucket_capacity_ + bucket_sizes_[region]];
+      *slot = hashed;
+      __builtin_prefetch(slot + digests_per_line, 1, 2);
+      if (++bucket_sizes_[region] == bucket_capacity_) flush(region);
     }
   }
 
  private:
-  static constexpr std::size_t line_digests = cache_line_bytes / sizeof(digest);
+  static constexpr std::size_t digests_per_line = cache_line_bytes / sizeof(digest);
 
-  void drain(std::size_t region) {
-    const std::span all(&digests_[region * room_], std::exchange(waiting_[region], 0));
-    for (std::size_t at = 0; at < all.size(); at += kernel::chunk_size)
-      cells_.insert(all.subspan(at, std::min(kernel::chunk_size, all.size() - at)), nullptr);
+  void flush(std::size_t region) {
+    const std::span bucket(&buckets_[region * bucket_capacity_],
+                           std::exchange(bucket_sizes_[region], 0));
+    for (std::size_t i = 0; i < bucket.size(); i += kernel::chunk_size)
+      cells_.insert(bucket.subspan(i, std::min(kernel::chunk_size, bucket.size() - i)), nullptr);
   }
 
   Slice& cells_;
-  // Each region has `room_` of the digests, and `waiting_` tells how many of those are in use.
-  std::size_t room_ = 0;
-  std::vector<digest, aligned_allocator<digest>> digests_;
-  std::vector<std::size_t> waiting_;
+  std::size_t bucket_capacity_ = 0;
+  std::vector<digest, aligned_allocator<digest>> buckets_;  ///< One after another.
+  std::vector<std::size_t> bucket_sizes_;                   ///< Empty if nothing is buffered.
 };
 
 }  // namespace bloomery::detail

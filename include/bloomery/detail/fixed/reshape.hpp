@@ -1,4 +1,4 @@
-// A slice folded into a smaller one.
+// Folds a slice into a smaller one, without its keys, by merging neighbouring cells.
 #pragma once
 
 #include <cstdint>
@@ -9,8 +9,8 @@
 
 namespace bloomery::detail {
 
-/// Shrinks `cells` by the largest factor that keeps its estimated rate within `error_rate`, and
-/// returns the factor.
+/// Shrinks the slice `cells` by the largest factor that keeps its estimated false-positive rate
+/// within `error_rate`. Returns the factor, which is 1 if the slice stays as it is.
 template <class Slice>
 std::uint64_t fold_slice(Slice& cells, double error_rate) {
   using layout_type = typename Slice::layout_type;
@@ -24,10 +24,10 @@ std::uint64_t fold_slice(Slice& cells, double error_rate) {
     smaller.cells /= factor;
     if (layout_type::error_rate(smaller, keys) > error_rate) continue;
     Slice folded(smaller, cells.get_allocator());
-    folded.gather(cells, [&](std::uint64_t cell) {
+    folded.merge_remapped(cells, [&](std::uint64_t cell) {
       return cell / plan.place_cells / factor * plan.place_cells + cell % plan.place_cells;
     });
-    // The model gave the rate to expect; these particular keys may have come out worse.
+    // The model gave the expected rate, but these particular keys may have come out worse.
     if (folded.estimated_error_rate() > error_rate) continue;
     cells = std::move(folded);
     return factor;

@@ -1,4 +1,4 @@
-// The excess of a slice's full counters: which slices have one, its memory, and its stored form.
+// Which slices keep the exact counts of their full counters, and the memory for those counts.
 #pragma once
 
 #include <concepts>
@@ -9,31 +9,33 @@
 #include <utility>
 #include <vector>
 
-#include "bloomery/descriptor.hpp"
 #include "bloomery/detail/fixed/optional_mutex.hpp"
-#include "bloomery/detail/kernel/excess.hpp"
+#include "bloomery/detail/fixed/stored_full_counts.hpp"
+#include "bloomery/detail/kernel/full_counts.hpp"
 #include "bloomery/policy/storage.hpp"
 
 namespace bloomery::detail {
 
-/// Its slots come from the allocator of the cells, and only when the first counter is full.
+/// A `full_count_map` whose slots come from the allocator of the cells. It allocates nothing until
+/// the first counter is full.
 template <class Allocator, bool Concurrent>
-class owned_excess final : public kernel::excess {
+class owned_full_counts final : public kernel::full_count_map {
  public:
-  owned_excess(std::uint64_t cells, const Allocator& allocator)
-      : excess(cells), slots_(make_storage<slots_type>(allocator)) {}
-  owned_excess(std::uint64_t cells, no_allocator /*none*/) : excess(cells) {}
+  owned_full_counts(std::uint64_t cell_count, const Allocator& allocator)
+      : full_count_map(cell_count), slots_(make_storage<slots_type>(allocator)) {}
+  owned_full_counts(std::uint64_t cell_count, no_allocator /*none*/) : full_count_map(cell_count) {}
 
-  /// An empty table keeps at most a kibibyte, as bookkeeping.
+  /// Returns zero for an empty map, although that may keep a kibibyte of slots.
   [[nodiscard]] std::uint64_t size_bytes() const noexcept {
     return size() == 0 ? 0 : slots().size_bytes();
   }
 
   void clear() noexcept {
     slots_ = slots_type(slots_.get_allocator());
-    forget_all();
+    reset_size();
   }
 
+  /// Guards the map, and each step of a counter to or from 15.
   [[no_unique_address]] mutable optional_mutex<Concurrent> mutex;
 
  private:
@@ -41,52 +43,37 @@ class owned_excess final : public kernel::excess {
 
   [[nodiscard]] std::span<word> slots() const noexcept override { return slots_.words(); }
 
-  void resize(std::size_t count) override {
-    const slots_type former =
-        std::exchange(slots_, slots_type(count * word_bits, slots_.get_allocator()));
-    put_all(former.words());
+  void rehash(std::size_t slot_count) override {
+    const slots_type old_slots =
+        std::exchange(slots_, slots_type(slot_count * word_bits, slots_.get_allocator()));
+    insert_entries(old_slots.words());
   }
 
   mutable slots_type slots_;
 };
 
-/// For cells that stick once they are full.
-struct no_excess {
+/// Stands in for `owned_full_counts` where cells are bits, or saturate for good once they are full.
+struct no_full_counts {
   template <class Allocator>
-  no_excess(std::uint64_t /*cells*/, const Allocator& /*allocator*/) noexcept {}
+  no_full_counts(std::uint64_t /*cell_count*/, const Allocator& /*allocator*/) noexcept {}
 
   static std::size_t size() noexcept { return 0; }
   static std::uint64_t size_bytes() noexcept { return 0; }
   static std::vector<word> entries() { return {}; }
-  static void restore(std::span<const word> /*stored*/, std::uint64_t /*cells*/) noexcept {}
+  static void restore(std::span<const word> /*stored*/, std::uint64_t /*cell_count*/) noexcept {}
   static void clear() noexcept {}
 
   static inline optional_mutex<false> mutex;
 };
 
-/// Any concurrent storage but `owned` may have writers that would not see our table, such as other
-/// processes.
+/// Slices of `cell::counter` keep full counts, except concurrent ones in any storage but `owned`.
+/// Other processes may write to such a storage, and would not see the counts.
 template <class Cell, class Storage, class Access, class Allocator = allocator_of<Storage>,
           bool Owned = !std::same_as<Allocator, no_allocator>>
-using slice_excess = std::conditional_t<
+using slice_full_counts = std::conditional_t<
     std::same_as<Cell, cell::counter> && (Owned || !Access::concurrent),
-    owned_excess<std::conditional_t<Owned, Allocator, aligned_allocator<word>>, Access::concurrent>,
-    no_excess>;
-
-/// The front of a counting filter's parameters: the entries of each of its slices. A filter that
-/// has no entry has no such part.
-struct stored_excess {
-  std::vector<std::vector<word>> slices;
-  std::span<const std::byte> rest{};  ///< The parameters that follow it.
-
-  /// Throws `format_error` if it is cut short.
-  [[nodiscard]] static stored_excess of(const descriptor& stored);
-  /// Throws `format_error` if any follow, as for a filter of fixed size.
-  static void check_nothing_follows(const descriptor& stored);
-  /// For a place that has no table, where the full counters stick.
-  [[nodiscard]] static descriptor removed_from(descriptor stored);
-
-  void describe(descriptor& result) const;
-};
+    owned_full_counts<std::conditional_t<Owned, Allocator, aligned_allocator<word>>,
+                      Access::concurrent>,
+    no_full_counts>;
 
 }  // namespace bloomery::detail

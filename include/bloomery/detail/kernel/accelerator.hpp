@@ -1,34 +1,23 @@
-// The trait through which a slice finds faster ways to do what its reference loops do.
+// For each built-in layout and cell, the calls that pick a kernel's entry point and enter it. A
+// slice reaches these through fixed/slice_accelerator.hpp.
 #pragma once
 
 #include <concepts>
+#include <cstdint>
 
 #include "bloomery/detail/kernel/entry_points.hpp"
 #include "bloomery/detail/kernel/inline_line.hpp"
-
-namespace bloomery {
-
-/// Specialise this to give a layout and a cell of your own faster batches. `batch()` returns an
-/// object whose functions do what the loop over at most 1,024 digests does:
-///
-///     contains(const Layout&, std::span<const word>, std::span<const digest>, bool* answers)
-///     insert(const Layout&, std::span<word>, std::span<const digest>, bool* answers_or_null)
-///     erase, as insert, for counting cells
-///
-/// The words are not all of a `cell::counter` that is full. So for those the library inserts by
-/// itself, and calls `erase` only while it counts none past 14.
-template <class Layout, class Cell>
-struct batch_accelerator {};
-
-}  // namespace bloomery
+#include "bloomery/policy/batch_accelerator.hpp"
 
 namespace bloomery::kernel {
 
-/// The built-in ones may also have `contains`, `insert`, `erase`, `raise` and `lower` for single
-/// digests, and `fused`.
+/// The faster calls for a layout and a cell, as static members. For a user's policies these are
+/// just those of `batch_accelerator`. The concepts at the end of this file name the members that
+/// the library's own specialisations may have.
 template <class Layout, class Cell>
 struct accelerator : batch_accelerator<Layout, Cell> {};
 
+/// The classic and the partitioned layout. A single call has a version for each number of probes.
 template <built_in_scattered Layout, built_in_cell Cell>
 struct accelerator<Layout, Cell> {
   static const batches<layout::scattered, Cell>& batch() {
@@ -41,27 +30,29 @@ struct accelerator<Layout, Cell> {
   }
 
   [[gnu::always_inline]] static bool insert(const Layout& probing, word* words, digest hashed,
-                                            excess& table) noexcept {
-    return single<calls>().insert[probing.probes_in_vector](probing, words, hashed, table);
+                                            full_count_map& counts) noexcept {
+    return single<calls>().insert[probing.probes_in_vector](probing, words, hashed, counts);
   }
 
-  /// The answer is found apart, so that the compiler can drop that code where it is not used.
+  /// Inserts into bits. The answer comes from a separate lookup, which the compiler drops if the
+  /// caller ignores the result.
   [[gnu::always_inline]] static bool insert(const Layout& probing, word* words,
                                             digest hashed) noexcept {
 #ifdef __x86_64__
     const calls& versions = single<calls>();
     if (const auto set = versions.insert[probing.probes_in_vector]) [[likely]] {
       const bool was_present =
-          call_droppably(probing, words, hashed, versions.contains[probing.probes_in_vector]);
+          call_as_pure(probing, words, hashed, versions.contains[probing.probes_in_vector]);
       set(probing, words, hashed);
       return !was_present;
     }
 #endif
-    typename Layout::cursor at(probing, hashed);
-    word all = 1;
+    typename Layout::cursor cursor(probing, hashed);
+    word all_set = 1;
 #pragma GCC unroll 4
-    for (std::uint32_t left = probing.probes; left != 0; --left) all &= set_bit(words, at.next());
-    return all == 0;
+    for (std::uint32_t remaining = probing.probes; remaining != 0; --remaining)
+      all_set &= set_bit(words, cursor.next());
+    return all_set == 0;
   }
 
   static bool erase(const Layout& probing, word* words,
@@ -72,14 +63,16 @@ struct accelerator<Layout, Cell> {
  private:
   using calls = scattered_calls<Layout, Cell>;
 
-  /// A compiler cannot know that a call through a pointer has no effects, unless this says so.
-  [[gnu::pure, gnu::noinline]] static bool call_droppably(
-      const Layout& probing, const word* words, digest hashed,
-      bool (*lookup)(const Layout&, const word*, digest) noexcept) noexcept {
+  /// Returns `lookup(probing, words, hashed)`. The attribute tells the compiler that this call
+  /// through a pointer has no side effects, so that it may be dropped.
+  [[gnu::pure, gnu::noinline]] static bool call_as_pure(const Layout& probing, const word* words,
+                                                        digest hashed,
+                                                        bool (*lookup)(const Layout&, const word*,
+                                                                       digest) noexcept) noexcept {
     return lookup(probing, words, hashed);
   }
 
-  /// Returns what the bit was, in the lowest place.
+  /// Sets a bit, and returns a word whose lowest bit is the bit's former value.
   [[gnu::always_inline]] static word set_bit(word* words, std::uint64_t bit) noexcept {
     const word before = words[bit / word_bits];
     words[bit / word_bits] = before | word{1} << bit % word_bits;
@@ -87,6 +80,8 @@ struct accelerator<Layout, Cell> {
   }
 };
 
+/// The blocked layout. A key that is one whole cache line takes a shorter way than one with several
+/// blocks or narrow ones.
 template <built_in_cell Cell>
 struct accelerator<layout::blocked, Cell> {
   using blocked = layout::blocked;
@@ -107,19 +102,19 @@ struct accelerator<layout::blocked, Cell> {
     return single<blocked_calls<Cell>>().contains(probing, words, hashed);
   }
 
-  template <std::derived_from<excess>... Excess>
+  template <std::derived_from<full_count_map>... Counts>
   [[gnu::always_inline]] static bool insert(const blocked& probing, word* words, digest hashed,
-                                            Excess&... table) noexcept {
-    // A slice of bits usually inlines the probe of one line, and does not come here for it.
+                                            Counts&... counts) noexcept {
+    // Bits seldom come here with one line, since their slice inlines that probe.
     if (__builtin_expect(is_one_line(probing), counting_cell<Cell>)) {
       return !line::raise(words + probing.first_block(hashed) * blocked::lanes,
                           blocked::pattern_of(hashed.value) & line::pattern_bits,
-                          spill{words, &table}...);
+                          counter_sink{words, &counts}...);
     }
     const auto& calls = single<blocked_calls<Cell>>();
     if (probing.blocks_per_key == 2 && probing.lane_cells == word_bits / Cell::bits) [[likely]]
-      return calls.insert_two_lines(probing, words, hashed, table...);
-    return calls.insert(probing, words, hashed, table...);
+      return calls.insert_two_lines(probing, words, hashed, counts...);
+    return calls.insert(probing, words, hashed, counts...);
   }
 
   static bool erase(const blocked& probing, word* words,
@@ -127,15 +122,16 @@ struct accelerator<layout::blocked, Cell> {
     return single<blocked_calls<Cell>>().erase(probing, words, hashed);
   }
   static unsigned raise(const blocked& probing, word* words, digest hashed,
-                        excess& table) noexcept requires counting_cell<Cell> {
-    return single<blocked_calls<Cell>>().raise(probing, words, hashed, table);
+                        full_count_map& counts) noexcept requires counting_cell<Cell> {
+    return single<blocked_calls<Cell>>().raise(probing, words, hashed, counts);
   }
   static unsigned lower(const blocked& probing, word* words,
                         digest hashed) noexcept requires counting_cell<Cell> {
     return single<blocked_calls<Cell>>().lower(probing, words, hashed);
   }
 
-  /// Null unless the layout and the kernel in use both suit them.
+  /// Returns the batches that hash integers themselves, or null unless both the geometry and the
+  /// active kernel suit them.
   static const fused_batches* fused(const blocked& probing) requires(!counting_cell<Cell>) {
     const auto& calls = active<fused_batches>();
     return is_one_line(probing) && calls.insert != nullptr ? &calls : nullptr;
@@ -147,14 +143,28 @@ struct accelerator<layout::blocked, Cell> {
   }
 };
 
+/// `batch()` returns the calls for a chunk, as `batch_accelerator` describes them.
+template <class Layout, class Cell>
+concept has_batches = requires {
+  accelerator<Layout, Cell>::batch();
+};
+
+/// There are `contains` and `insert` for one digest, and for counters `erase`.
+template <class Layout, class Cell>
+concept has_single_calls = requires(const Layout& probing, typename Layout::digest_type hashed) {
+  accelerator<Layout, Cell>::contains(probing, nullptr, hashed);
+};
+
+/// There are `raise` and `lower` for one digest, which count the cells that leave or reach zero.
+template <class Layout, class Cell>
+concept has_raise_and_lower = requires(const Layout& probing, typename Layout::digest_type hashed) {
+  { accelerator<Layout, Cell>::lower(probing, nullptr, hashed) } -> std::same_as<unsigned>;
+};
+
+/// `fused` may return batches that hash and probe integers in one pass.
 template <class Layout, class Cell>
 concept has_fused_batches = requires(const Layout& probing) {
   accelerator<Layout, Cell>::fused(probing);
 };
-
-template <built_in_cell Cell>
-const sweeps<Cell>& sweep() {
-  return active<sweeps<Cell>>();
-}
 
 }  // namespace bloomery::kernel

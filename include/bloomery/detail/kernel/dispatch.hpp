@@ -1,4 +1,5 @@
-// The one choice of CPU, and the table through which each family of loops follows it.
+// Run-time CPU dispatch: the one choice of instruction set, and `per_cpu`, through which each
+// family of loops follows that choice.
 #pragma once
 
 #include <algorithm>
@@ -9,7 +10,7 @@
 
 namespace bloomery::kernel {
 
-/// Each can run the code of those before it.
+/// The levels of CPU that have code of their own. Each can run the code of the levels before it.
 enum class cpu : std::size_t {
   portable,
 #ifdef __x86_64__
@@ -22,31 +23,32 @@ enum class cpu : std::size_t {
   count
 };
 
-/// Always one that runs here: `portable`, until the library has chosen before `main`. It only
-/// indexes constants, so relaxed order does.
+/// The level in use, which this machine can always run. It is `portable` until the library has
+/// chosen, before `main`. It only indexes constants, so relaxed order is enough.
 extern std::atomic<cpu> cpu_at_hand;
 
-/// Chooses, unless that is done. Throws `std::invalid_argument` for a bad BLOOMERY_KERNEL.
+/// Chooses the level, unless that is done. Throws `std::invalid_argument` for a bad
+/// BLOOMERY_KERNEL.
 void choose_cpu();
 
-/// The entry points of one family of loops, for each `cpu`. A family defines its table in an object
-/// file of its own, so that a program links only the loops that it can call.
+/// The entry points `Calls` of one family of loops, for each `cpu`. A family defines its `per_cpu`
+/// in an object file of its own, so that a program links only the loops that it can call.
 template <class Calls>
 class per_cpu {
  public:
-  /// In the order of `cpu`. The last also serves all that follow it.
-  consteval per_cpu(std::initializer_list<Calls> given) {
-    for (std::size_t at = 0; at < calls_.size(); ++at) {
-      calls_[at] = given.begin()[std::min(at, given.size() - 1)];
+  /// Takes the entry points in the order of `cpu`. The last ones also serve all higher levels.
+  consteval per_cpu(std::initializer_list<Calls> by_level) {
+    for (std::size_t level = 0; level < calls_.size(); ++level) {
+      calls_[level] = by_level.begin()[std::min(level, by_level.size() - 1)];
     }
   }
 
-  /// For a single key, which can afford no check.
+  /// Returns the entry points of the active CPU with no check, which a single key cannot afford.
   [[nodiscard, gnu::always_inline]] const Calls& at_hand() const noexcept {
     return calls_[static_cast<std::size_t>(cpu_at_hand.load(std::memory_order_relaxed))];
   }
 
-  /// For a batch.
+  /// Returns the entry points of the active CPU, for a batch. Throws as `choose_cpu` does.
   [[nodiscard]] const Calls& checked() const {
     choose_cpu();
     return at_hand();

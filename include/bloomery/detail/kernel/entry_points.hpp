@@ -1,4 +1,5 @@
-// The entry points of the Bloom filters' families of loops.
+// The entry points of the Bloom filters' kernels: a struct of function pointers for each family of
+// loops. src/kernel fills in each struct once for each CPU.
 #pragma once
 
 #include <array>
@@ -10,7 +11,7 @@
 
 #include "bloomery/detail/kernel/chain_link.hpp"
 #include "bloomery/detail/kernel/dispatch.hpp"
-#include "bloomery/detail/kernel/excess.hpp"
+#include "bloomery/detail/kernel/full_counts.hpp"
 #include "bloomery/digest.hpp"
 #include "bloomery/policy/blocked_layout.hpp"
 #include "bloomery/policy/cell.hpp"
@@ -18,11 +19,12 @@
 
 namespace bloomery::kernel {
 
-/// The most digests in one call. A chunk and its scratch space stay in the first-level cache, and
-/// the pause while a prefetch pipeline fills is spread over many keys.
+/// The maximum number of digests in a chunk. A chunk and its scratch space stay in the first-level
+/// cache, and the stall while a prefetch pipeline fills is spread over many keys.
 inline constexpr std::size_t chunk_size = 1024;
 
-/// Slices up to this size are taken to be in a core's own cache, where prefetching only costs.
+/// A slice of up to this size is taken to be in a CPU's private cache, where prefetching only
+/// costs.
 inline constexpr std::size_t cached_bytes = std::size_t{512} << 10;
 
 template <class Cell>
@@ -32,76 +34,82 @@ template <class Layout>
 concept built_in_scattered =
     std::same_as<Layout, layout::classic> || std::same_as<Layout, layout::partitioned>;
 
-/// The type of a function that raises cells. For counters it takes one argument more.
+/// The type of a function that raises cells. For counters it takes a `ForCounters` after its
+/// `Arguments`, through which it reaches the counts of full counters.
 template <cell_policy Cell, class ForCounters, class Result, class... Arguments>
-using raising = std::conditional_t<counting_cell<Cell>, Result(Arguments..., ForCounters),
-                                   Result(Arguments...)>;
+using raising_function = std::conditional_t<counting_cell<Cell>, Result(Arguments..., ForCounters),
+                                            Result(Arguments...)>;
 
-/// Each does what the slice's loop over the digests does. `answers` has one element per digest;
-/// where the words change it may be null. No `erase` or `lower` of a kernel moves a full counter,
-/// so they are only for slices that have no excess.
+/// The calls for a chunk. Each does what the slice's loop over the digests does. `answers` has an
+/// element for each digest, and may be null in an insert or an erase. No `erase` or `lower` of any
+/// kernel moves a full counter, so those are only for a slice whose `full_count_map` is empty.
 template <class Layout, cell_policy Cell>
 struct batches {
   using read = void(const Layout&, std::span<const word>, std::span<const digest>, bool* answers);
   using write = void(const Layout&, std::span<word>, std::span<const digest>, bool* answers);
 
   read* contains;
-  raising<Cell, spill, void, const Layout&, std::span<word>, std::span<const digest>, bool*>*
-      insert;
+  raising_function<Cell, counter_sink, void, const Layout&, std::span<word>,
+                   std::span<const digest>, bool*>* insert;
   write* erase;  ///< Null for bits.
 };
 
+/// Half of a word, through which vector code may read and write words.
 using half_word [[gnu::may_alias]] = std::uint32_t;
 
-/// The calls for one digest. Code for a fixed number of probes has no loop and no branch between
-/// them, so each call has a version for each value of the layout's `probes_in_vector`.
+/// The calls for one digest in the classic or the partitioned layout. Code for a fixed number of
+/// probes has no loop and no branch between probes, so each call has a version for each value of
+/// the layout's `probes_in_vector`. Version zero takes any number of probes.
 template <class Layout, cell_policy Cell>
 struct alignas(cache_line_bytes) scattered_calls {
   template <class Function>
   using versions = std::array<Function*, Layout::vector_probes + 1>;
 
-  // As the slice's members. But `insert` into bits gives no answer, and is null if inline code is
-  // faster.
+  // Each does what the slice's member of that name does. But `insert` into bits gives no answer,
+  // and is null where inline code is faster.
   versions<bool(const Layout&, const word*, digest) noexcept> contains{};
-  versions<
-      std::conditional_t<counting_cell<Cell>, bool(const Layout&, word*, digest, excess&) noexcept,
-                         void(const Layout&, word*, digest) noexcept>>
+  versions<std::conditional_t<counting_cell<Cell>,
+                              bool(const Layout&, word*, digest, full_count_map&) noexcept,
+                              void(const Layout&, word*, digest) noexcept>>
       insert{};
   versions<bool(const Layout&, word*, digest) noexcept> erase{};  ///< Null for bits.
 };
 
-/// Each does what the slice's member of that name does for one digest, and is null where the
-/// accelerator has no use for it.
+/// The calls for one digest in the blocked layout. The first six do what the slice's member of that
+/// name does. `erase`, `raise` and `lower` are null for bits.
 template <cell_policy Cell>
 struct alignas(cache_line_bytes) blocked_calls {
   using blocked = layout::blocked;
 
   bool (*contains)(const blocked&, const word*, digest) noexcept = nullptr;
-  raising<Cell, excess&, bool, const blocked&, word*, digest>* insert = nullptr;
-  /// As `insert`, if a key has two blocks that each fill a cache line, as at a rate of 1e-4.
-  raising<Cell, excess&, bool, const blocked&, word*, digest>* insert_two_lines = nullptr;
+  raising_function<Cell, full_count_map&, bool, const blocked&, word*, digest>* insert = nullptr;
+  /// As `insert`, where a key has two blocks that each fill a cache line, as at a rate of 1e-4.
+  raising_function<Cell, full_count_map&, bool, const blocked&, word*, digest>* insert_two_lines =
+      nullptr;
   bool (*erase)(const blocked&, word*, digest) noexcept = nullptr;
-  unsigned (*raise)(const blocked&, word*, digest, excess&) noexcept = nullptr;
+  unsigned (*raise)(const blocked&, word*, digest, full_count_map&) noexcept = nullptr;
   unsigned (*lower)(const blocked&, word*, digest) noexcept = nullptr;
 
-  // Of one block that fills a cache line: `vector_line`'s members. A `spill` comes as its two
-  // fields, since GCC would pack the struct through a vector and the stack.
+  // `vector_line::test` and `raise`, for one block that fills a cache line. A `counter_sink` comes
+  // as its two fields, since GCC would pass the struct through a vector and the stack.
   bool (*test_line)(const word* block, word pattern) noexcept = nullptr;
-  std::conditional_t<counting_cell<Cell>, bool(word*, word, word*, excess*), bool(word*, word)>*
-      raise_line = nullptr;
+  std::conditional_t<counting_cell<Cell>, bool(word*, word, word*, full_count_map*),
+                     bool(word*, word)>* raise_line = nullptr;
 
-  /// Of a chain: tries `count` links, at least one, from `newest` down. Each is `stride` bytes
-  /// before the last. Returns how many are left at the first match, itself included, or zero.
+  /// Looks a digest up in `count` slices of a chain, at least one, from `newest` to the oldest.
+  /// Each link lies `stride` bytes before the next newer one. Returns the number of slices up to
+  /// and including the newest that matches, or zero if none does.
   std::size_t (*newest_match)(const chain_link* newest, std::size_t count, std::size_t stride,
                               digest) noexcept = nullptr;
 };
 
-/// Passes over whole arrays of words of equal length.
+/// Passes over two whole arrays of words, which have equal lengths.
 template <cell_policy Cell>
 struct sweeps {
-  /// Returns how many words it did. It stops before counters that could add up to 15.
-  std::size_t (*merge)(std::span<word> into, std::span<const word> from);
-  /// The cells that are occupied in `a`, in `b` or in both.
+  /// Merges words from the front, and returns how many. It stops before a counter of eight or more,
+  /// since the sum of such counters could be full.
+  std::size_t (*merge)(std::span<word> target, std::span<const word> source);
+  /// Counts the cells that are occupied in `a`, in `b` or in both.
   std::uint64_t (*count_occupied)(std::span<const word> a, std::span<const word> b);
 };
 
@@ -112,29 +120,29 @@ struct integers {
   seed salt;
 };
 
-/// The most common job, in one pass: integers against bits with one cache line to a key. Hashing
-/// then runs in the shadow of the probes. Null but with AVX-512: neither AVX2 nor the scattered
-/// layouts gained by it.
+/// The most common batches, hashed and probed in one pass: integer keys, in blocked bits with one
+/// cache line for each key. Hashing then overlaps the probes' wait for memory. Both are null except
+/// with AVX-512, since neither AVX2 nor the scattered layouts gained by them.
 struct fused_batches {
   void (*contains)(const layout::blocked&, std::span<const word>, integers, bool* answers);
   void (*insert)(const layout::blocked&, std::span<word>, integers, bool* answers);
 };
 
-/// Steps that prepare a chunk.
+/// The steps that prepare a chunk, whatever the layout.
 struct chunk_calls {
-  /// The keys may be in the digests' own memory.
+  /// Hashes integers into `digests`. The keys may be in the digests' own memory.
   void (*mix)(integers keys, digest* digests);
 
-  /// Keeps the elements of two arrays whose flag is `wanted`, in order, and returns how many they
-  /// are. The arrays have room for `chunk_size` elements.
+  /// Compacts two parallel arrays to the elements whose flag equals `kept_value`, in order, and
+  /// returns their number. Each array has a capacity of `chunk_size` elements.
   std::size_t (*keep_flagged)(digest* digests, word* tags, std::span<const bool> flags,
-                              bool wanted);
+                              bool kept_value);
 };
 
-/// Defined for each of the above by a source in src/kernel/families.
+/// Holds one of the structs above for each CPU. A source in src/kernel/families instantiates it.
 template <class Calls>
 struct family {
-  static const per_cpu<Calls> table;
+  static const per_cpu<Calls> entry_points_by_cpu;
 };
 
 #ifdef __clang__
@@ -142,15 +150,16 @@ struct family {
 #pragma clang diagnostic ignored "-Wundefined-var-template"
 #endif
 
+/// Returns the active CPU's entry points for a batch. Throws as `choose_cpu` does.
 template <class Calls>
 [[nodiscard]] const Calls& active() {
-  return family<Calls>::table.checked();
+  return family<Calls>::entry_points_by_cpu.checked();
 }
 
-/// As `active`, for a single key.
+/// Returns the active CPU's entry points for a single key, with no check.
 template <class Calls>
 [[nodiscard, gnu::always_inline]] inline const Calls& single() noexcept {
-  return family<Calls>::table.at_hand();
+  return family<Calls>::entry_points_by_cpu.at_hand();
 }
 
 #ifdef __clang__

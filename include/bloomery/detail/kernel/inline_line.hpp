@@ -1,9 +1,10 @@
-// The probe of one cache line of bits that a single-key call inlines. It is the same code whatever
-// -march says: NEON on Arm, and on x86 assembly for AVX2 that runs only behind `inline_blocks`.
+// The probe of one cache line of blocked bits that a single-key call inlines. It is the same code
+// whatever -march says: NEON on Arm, and on x86 AVX2 assembly that may run only if
+// `can_inline_probe` allows. Each struct here has `pattern_bits`, `test` and `raise`, which
+// src/kernel/loops/line.hpp describes.
 #pragma once
 
-#include <cstdint>
-#include <utility>
+#include <atomic>
 
 #include "bloomery/detail/kernel/assembly.hpp"
 #include "bloomery/detail/kernel/entry_points.hpp"
@@ -11,36 +12,14 @@
 
 namespace bloomery::kernel {
 
-/// The number of a slice's blocks if `inline_line` suits both them and the CPU, and else zero. One
-/// that was moved from is zero too, so a single test also stands for that of an unallocated slice.
-class inline_blocks {
- public:
-  inline_blocks() = default;
-  explicit inline_blocks(const layout::blocked& probing) noexcept {
-    const bool has_vectors = cpu_at_hand.load(std::memory_order_relaxed) != cpu::portable;
-    if (has_vectors && probing.only_block_lane_cells == word_bits) count_ = probing.blocks;
-  }
-  inline_blocks(const inline_blocks&) = default;
-  inline_blocks(inline_blocks&& other) noexcept : count_(std::exchange(other.count_, 0)) {}
-  inline_blocks& operator=(const inline_blocks&) = default;
-  inline_blocks& operator=(inline_blocks&& other) noexcept {
-    count_ = other.count_;
-    other.count_ = 0;  // Also in a move to itself, which may cost a storage its words.
-    return *this;
-  }
-  ~inline_blocks() = default;
+/// Returns whether `inline_line` suits a slice of bits: the CPU has vectors, and a key is one block
+/// that fills a cache line.
+[[nodiscard]] inline bool can_inline_probe(const layout::blocked& probing) noexcept {
+  const bool has_vectors = cpu_at_hand.load(std::memory_order_relaxed) != cpu::portable;
+  return has_vectors && probing.only_block_lane_cells == word_bits;
+}
 
-  explicit operator bool() const noexcept { return count_ != 0; }
-
-  [[nodiscard]] std::uint64_t first_word(digest hashed) const noexcept {
-    return detail::scale(hashed.value, count_) * layout::blocked::lanes;
-  }
-
- private:
-  std::uint32_t count_ = 0;
-};
-
-/// As `vector_line`, through the table of the CPU at hand.
+/// Probes a line by a call to the active CPU's entry point, where the probe cannot be inlined.
 template <cell_policy Cell>
 struct called_line {
   static constexpr word pattern_bits = ~word{0};
@@ -51,15 +30,16 @@ struct called_line {
   static bool raise(word* block, word pattern) noexcept {
     return single<blocked_calls<Cell>>().raise_line(block, pattern);
   }
-  static bool raise(word* block, word pattern, spill to) noexcept {
-    return single<blocked_calls<Cell>>().raise_line(block, pattern, to.words, to.table);
+  static bool raise(word* block, word pattern, counter_sink sink) noexcept {
+    return single<blocked_calls<Cell>>().raise_line(block, pattern, sink.words, sink.counts);
   }
 };
 
 #ifdef __x86_64__
 
-/// As `vector_line`. The shifts go through memory, which was quicker than a broadcast and shuffles.
-/// Each statement reads the block, which may not exist, so none can move ahead of the test.
+/// Each byte of a pattern is the shift that takes a lane's bit to its sign. The shifts go through
+/// memory, which was faster than a broadcast and shuffles. Each asm statement reads the block,
+/// which may not exist, so the compiler cannot move one ahead of the caller's test.
 struct inline_line {
   static constexpr word pattern_bits = 0x3f3f3f3f3f3f3f3f;
 
@@ -67,7 +47,8 @@ struct inline_line {
     return all_set<true>(block, reinterpret_cast<const half_word*>(&pattern));
   }
 
-  /// The test is a statement of its own, which the compiler drops if the answer is not used.
+  /// Sets the pattern's bits, and returns whether all were set before. The test is an asm statement
+  /// of its own, which the compiler drops if the result is not used.
   [[gnu::always_inline]] static bool raise(word* block, word pattern) noexcept {
     static constexpr word top = word{1} << 63;
     auto* const halves = reinterpret_cast<half*>(block);
@@ -97,7 +78,8 @@ struct inline_line {
   using scratch [[gnu::vector_size(16)]] = word;
   using half [[gnu::vector_size(32), gnu::aligned(8)]] = word;
 
-  /// Only the `Last` statement of a probe needs `vzeroupper`.
+  /// Returns whether all of the pattern's bits are set. Only the `Last` asm statement of a probe
+  /// needs `vzeroupper`.
   template <bool Last>
   [[gnu::always_inline]] static bool all_set(const word* block, const half_word* shifts) noexcept {
     const auto* const halves = reinterpret_cast<const half*>(block);

@@ -1,4 +1,4 @@
-// The constants with which AVX2 finds all of one key's scattered cells at once.
+// The constant vectors with which `vector_probe` finds all of one key's scattered cells at once.
 #pragma once
 
 #include <algorithm>
@@ -10,33 +10,36 @@
 
 namespace bloomery::kernel::avx2 {
 
-/// For one number of probes. Lanes past the last probe repeat it, so they need no mask and touch no
-/// other cache line.
-struct alignas(32) probe_lanes {
+/// The constants for one number of probes. Lanes past the last probe repeat that probe, so they
+/// need no mask and touch no other cache line.
+struct alignas(32) probe_constants {
   static constexpr std::uint32_t count = layout::scattered::vector_probes;
   using lanes = std::array<std::uint32_t, count>;
 
-  // Each lane's multiplier, with the middle two of every four lanes swapped. The product that
-  // scales the states swaps them back.
+  // The next two hold each lane's element of `probe_powers`, with the middle two of every four
+  // lanes swapped. The product that scales the states swaps them back.
 
-  /// The high half in the even lanes and the low half in the odd ones; and the reverse.
+  /// First the high half in the even lanes and the low half in the odd lanes; then the reverse.
   std::array<lanes, 2> cross_powers{};
   /// The low halves of the first two and of the last two of every four lanes, widened to words.
   std::array<std::array<word, count / 2>, 2> wide_low_powers{};
 
+  /// The number of each lane's probe.
   lanes rounds{};
 
-  /// Byte shuffles for 16 bits of each lane, repeated in both halves of a vector. Their four halves
-  /// rotate the lanes by 1 to 4, so that every two probes meet. Lanes past the last meet zero.
+  /// Byte shuffles for the test whether two probes name one cell. They act on 16 bits of each lane,
+  /// repeated in both halves of a vector. Their four halves rotate the lanes by 1 to 4, so that
+  /// every two probes meet. Lanes past the last probe meet zero.
   std::array<std::array<std::uint8_t, sizeof(lanes)>, 2> rotations{};
 
+  // The same value in every lane.
   lanes ones{};
   lanes full_counters{};
   lanes low_three_bits{};
   lanes low_five_bits{};
   lanes low_bytes{};  ///< The byte shuffle that packs the low byte of four lanes into one.
 
-  constexpr explicit probe_lanes(std::uint32_t probes) {
+  constexpr explicit probe_constants(std::uint32_t probes) {
     for (std::uint32_t lane = 0; lane < count; ++lane) {
       rounds[lane] = std::min(lane, probes - 1);
       const word power = probe_powers[rounds[lane]];

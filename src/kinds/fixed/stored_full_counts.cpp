@@ -1,25 +1,31 @@
-#include "bloomery/detail/fixed/slice_excess.hpp"
+// Reads and writes the counts of full counters in a descriptor's parameters.
+#include "bloomery/detail/fixed/stored_full_counts.hpp"
 
 #include <algorithm>
 #include <array>
 #include <cstring>
 
 #include "bloomery/detail/fields.hpp"
+#include "bloomery/error.hpp"
+#include "bloomery/policy/cell.hpp"
 
 namespace bloomery::detail {
 namespace {
 
-/// Neither a count of pending erases nor a note begins like this.
-constexpr std::array<std::uint32_t, 3> mark{~0U, ~0U, ~0U};
+/// Begins the counts. A scalable counting filter's other parameters, which are counts of pending
+/// erases and notes, cannot begin with these bytes.
+constexpr std::array<std::uint32_t, 3> full_counts_marker{~0U, ~0U, ~0U};
 
 }  // namespace
 
 stored_excess stored_excess::of(const descriptor& stored) {
   stored_excess result{std::vector<std::vector<word>>(stored.slices.size())};
   field_reader fields(stored.parameters);
-  if (stored.cell_bits == cell::counter::bits && fields.rest().size() >= sizeof mark &&
-      std::memcmp(fields.rest().data(), mark.data(), sizeof mark) == 0) {
-    fields.take_bytes(sizeof mark);
+  if (stored.cell_bits == cell::counter::bits &&
+      fields.rest().size() >= sizeof full_counts_marker &&
+      std::memcmp(fields.rest().data(), full_counts_marker.data(), sizeof full_counts_marker) ==
+          0) {
+    fields.take_bytes(sizeof full_counts_marker);
     for (std::vector<word>& entries : result.slices) {
       const auto count = fields.take<std::uint32_t>();
       while (entries.size() < count) entries.push_back(fields.take<word>());
@@ -44,7 +50,7 @@ descriptor stored_excess::removed_from(descriptor stored) {
 
 void stored_excess::describe(descriptor& result) const {
   if (std::ranges::all_of(slices, std::ranges::empty)) return;
-  for (const std::uint32_t part : mark) append_field(result.parameters, part);
+  for (const std::uint32_t part : full_counts_marker) append_field(result.parameters, part);
   for (const std::vector<word>& entries : slices) {
     append_field(result.parameters, static_cast<std::uint32_t>(entries.size()));
     for (const word entry : entries) append_field(result.parameters, entry);
