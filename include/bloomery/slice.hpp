@@ -148,7 +148,7 @@ class slice : public detail::cell_array<Layout, Cell, Storage, Access> {
       return accelerator_.insert(*this, hashed);
     } else {
       prepare_insert(hashed);
-      return reference_update<1>(hashed) != 0;
+      return raise(hashed) != 0;
     }
   }
 

@@ -96,7 +96,7 @@ std::string with_stuck_counters(const Filter& filter) {
 
 }  // namespace
 
-BOOST_AUTO_TEST_SUITE(excess)
+BOOST_AUTO_TEST_SUITE(full_counts)
 
 BOOST_AUTO_TEST_CASE_TEMPLATE(counts_are_exact_on_every_kernel, Filter, fixed_counters) {
   const std::vector<key> kept = zipf_keys(20'000, 1);

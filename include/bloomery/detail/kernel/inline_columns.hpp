@@ -57,9 +57,9 @@ inline constexpr unsigned vector_columns = 8;
       BLOOMERY_MOVE("vmovmskps", "k[sums]", "t[a]")
       "vzeroupper"
       : BLOOMERY_SCRATCH, [sums] "=r"(sums)
-      : [selection] "r"(selection), [first] "m"(*vector_at(first)), [second] "m"(*vector_at(second)),
-        [four] "n"(4), [nibbles] "m"(*vector_at(constants[0])), [parities] "m"(*vector_at(constants[1])),
-        [adder] "m"(*vector_at(constants[2]))
+      : [selection] "r"(selection), [first] "m"(*vector_at(first)),
+        [second] "m"(*vector_at(second)), [four] "n"(4), [nibbles] "m"(*vector_at(constants[0])),
+        [parities] "m"(*vector_at(constants[1])), [adder] "m"(*vector_at(constants[2]))
       : BLOOMERY_OTHER_VECTORS);
   // clang-format on
 #elif defined(__aarch64__)
