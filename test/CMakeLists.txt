@@ -46,7 +46,7 @@ target_compile_definitions(contract_test PRIVATE BLOOMERY_REFERENCE="${PROJECT_S
 bloomery_test(filter filter/expiring_test.cpp filter/fixed_test.cpp filter/keys_test.cpp filter/own_policies_test.cpp
               filter/rate_test.cpp filter/scalable_test.cpp filter/scalable_counting_test.cpp
               filter/unsized_test.cpp filter/window_test.cpp)
-bloomery_test(counters filter/crowding_test.cpp filter/excess_test.cpp)
+bloomery_test(counters filter/crowding_test.cpp filter/full_counts_test.cpp)
 bloomery_test(compact filter/compact/counts_test.cpp filter/compact/damage_test.cpp
               filter/compact/growth_test.cpp filter/compact/merges_test.cpp
               filter/compact/speed_test.cpp)

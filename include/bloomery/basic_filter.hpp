@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "bloomery/descriptor.hpp"
-#include "bloomery/detail/fixed/reshape.hpp"
+#include "bloomery/detail/fixed/fold.hpp"
 #include "bloomery/detail/fixed/stored_full_counts.hpp"
 #include "bloomery/keyed_filter.hpp"
 #include "bloomery/slice.hpp"
@@ -238,8 +238,8 @@ class basic_filter : public keyed_filter<Key, Hasher, slice<Layout, Cell, Storag
     descriptor result = describe_slice(
         {shape(), capacity_, error_rate_, core().unsized() ? 1U : 0U}, this->hash_seed());
     if (core().unallocated()) result.slices.clear();
-    if (std::vector<word> entries = core().excess_entries(); !entries.empty())
-      detail::stored_excess{{std::move(entries)}}.describe(result);
+    if (std::vector<word> entries = core().full_count_entries(); !entries.empty())
+      detail::stored_full_counts{{std::move(entries)}}.describe(result);
     return result;
   }
 
@@ -256,7 +256,7 @@ class basic_filter : public keyed_filter<Key, Hasher, slice<Layout, Cell, Storag
   [[nodiscard]] static basic_filter restore(const descriptor& stored, StorageOf storage_of,
                                             const allocator_type& allocator = allocator_type()) {
     check_opens_as(stored, base::describe_type("fixed"));
-    detail::stored_excess::check_nothing_follows(stored);
+    detail::stored_full_counts::check_nothing_follows(stored);
     if (stored.slices.empty())
       return {slice_type(allocator), stored.hash_seed, default_capacity, default_error_rate};
     const geometry& shape = stored.slices.front().shape;
@@ -265,7 +265,7 @@ class basic_filter : public keyed_filter<Key, Hasher, slice<Layout, Cell, Storag
     if (stored.capacity == default_capacity && stored.slices.front().load != 0)
       restored.mark_unsized();
     if (!stored.parameters.empty())
-      restored.restore_excess(detail::stored_excess::of(stored).slices.front());
+      restored.restore_full_counts(detail::stored_full_counts::of(stored).slices.front());
     return {std::move(restored), stored.hash_seed, stored.capacity, stored.error_rate};
   }
 

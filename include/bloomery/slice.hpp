@@ -55,7 +55,7 @@ class slice : public detail::cell_array<Layout, Cell, Storage, Access> {
   static constexpr bool writable = writable_storage<Storage>;
   static constexpr bool erasable = writable && counting_cell<Cell>;
   /// See `detail::fused_hashing_core`.
-  static constexpr bool fuses = accelerator_type::has_fused_hashing;
+  static constexpr bool fuses_hashing = accelerator_type::has_fused_hashing;
   /// See `detail::sorting_core`.
   static constexpr bool sorts = writable && accelerator_type::gains_by_sorting;
 
@@ -226,11 +226,13 @@ class slice : public detail::cell_array<Layout, Cell, Storage, Access> {
 
   // Shortcuts for whole batches, which detail/core_protocols.hpp describes.
 
-  [[nodiscard]] bool try_contains(kernel::integers keys, bool* answers) const requires fuses {
+  [[nodiscard]] bool try_contains(kernel::integers keys,
+                                  bool* answers) const requires fuses_hashing {
     return accelerator_.try_contains_unhashed(*this, keys, answers);
   }
 
-  [[nodiscard]] bool try_insert(kernel::integers keys, bool* answers) requires fuses && writable {
+  [[nodiscard]] bool try_insert(kernel::integers keys, bool* answers) requires fuses_hashing
+      && writable {
     return accepts_any_key_ && accelerator_.try_insert_unhashed(*this, keys, answers);
   }
 
@@ -263,7 +265,7 @@ class slice : public detail::cell_array<Layout, Cell, Storage, Access> {
       const std::span<const word> part = words().subspan(first_word, word_count);
       return detail::occupied_in_any<Cell, Access>({&part, 1});
     };
-    detail::allow_for_crowding(stats, shape_, Cell::bits, count_occupied, model_error_rate);
+    detail::correct_for_crowding(stats, shape_, Cell::bits, count_occupied, model_error_rate);
     return {stats};
   }
 

@@ -96,7 +96,7 @@ void check_shareable(const descriptor& stored, const descriptor& type) {
   if (stored.slices.empty()) {
     fail<format_error>("a filter that has no cells yet cannot be attached");
   }
-  stored_excess::check_nothing_follows(stored);
+  stored_full_counts::check_nothing_follows(stored);
   if (!stored.parameters.empty()) {
     fail<format_error>(
         "the filter has counts of 15 or more, which processes cannot share: attach it as a "

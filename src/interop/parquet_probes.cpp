@@ -149,12 +149,12 @@ const batches<parquet_layout, cell::bit>& parquet_accelerator::batch() {
 
 bool parquet_accelerator::contains(const parquet_layout& layout, const word* words,
                                    digest hashed) noexcept {
-  return parquet_kernels.at_hand().contains(layout, words, hashed);
+  return parquet_kernels.for_active_cpu().contains(layout, words, hashed);
 }
 
 bool parquet_accelerator::insert(const parquet_layout& layout, word* words,
                                  digest hashed) noexcept {
-  return parquet_kernels.at_hand().insert(layout, words, hashed);
+  return parquet_kernels.for_active_cpu().insert(layout, words, hashed);
 }
 
 }  // namespace bloomery::kernel

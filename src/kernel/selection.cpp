@@ -71,19 +71,19 @@ cpu cpu_named(std::string_view name, std::string_view origin) {
 
 }  // namespace
 
-constinit std::atomic<cpu> kernel::cpu_at_hand{cpu::portable};
+constinit std::atomic<cpu> kernel::active_cpu{cpu::portable};
 
 void kernel::choose_cpu() {
   if (cpu_is_chosen) return;
   const char* const forced = std::getenv("BLOOMERY_KERNEL");
   const bool is_forced = forced != nullptr && *forced != '\0';
-  cpu_at_hand = is_forced ? cpu_named(forced, "BLOOMERY_KERNEL") : best_cpu();
+  active_cpu = is_forced ? cpu_named(forced, "BLOOMERY_KERNEL") : best_cpu();
   cpu_is_chosen = true;
 }
 
 std::string_view kernel_name() {
   kernel::choose_cpu();
-  return name_of(kernel::cpu_at_hand);
+  return name_of(kernel::active_cpu);
 }
 
 std::vector<std::string_view> supported_kernels() {
@@ -94,7 +94,7 @@ std::vector<std::string_view> supported_kernels() {
 }
 
 void use_kernel(std::string_view name) {
-  kernel::cpu_at_hand = cpu_named(name, "use_kernel");
+  kernel::active_cpu = cpu_named(name, "use_kernel");
   cpu_is_chosen = true;
 }
 

@@ -30,7 +30,7 @@ concept concurrently_allocated_core = requires {
 /// takes any number of keys, or returns false with nothing done.
 template <class Core>
 concept fused_hashing_core = requires {
-  requires Core::fuses;
+  requires Core::fuses_hashing;
 };
 
 /// A core that can insert a very large batch faster in an order of its own. `sorter(key_count)`

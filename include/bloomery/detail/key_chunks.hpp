@@ -145,7 +145,8 @@ struct key_hashing {
     std::size_t count = 0;
     if constexpr (is_integer_array<Keys> && std::sized_sentinel_for<End, Next>) {
       count = std::min(chunk.size(), static_cast<std::size_t>(end - next));
-      kernel::active<kernel::chunk_calls>().mix({std::to_address(next), count, salt}, chunk.data());
+      kernel::checked_entry_points<kernel::chunk_calls>().mix({std::to_address(next), count, salt},
+                                                              chunk.data());
       next += static_cast<std::iter_difference_t<Next>>(count);
     } else if constexpr (kernel_mixes<given>) {
       for (; count < chunk.size() && next != end; ++next) {
@@ -153,7 +154,8 @@ struct key_hashing {
         check_in_range<Key>(key);
         chunk[count++].value = key_word(key);
       }
-      kernel::active<kernel::chunk_calls>().mix({chunk.data(), count, salt}, chunk.data());
+      kernel::checked_entry_points<kernel::chunk_calls>().mix({chunk.data(), count, salt},
+                                                              chunk.data());
     } else {
       for (; count < chunk.size() && next != end; ++next) {
         prefetch_string(next, end);

@@ -15,7 +15,7 @@ BLOOMERY_KERNEL void erase_key_by_key(const layout::scattered& probing, std::spa
                                       std::span<const digest> digests, bool* answers) {
   Layout layout;
   static_cast<layout::scattered&>(layout) = probing;
-  const auto erase = single<scattered_calls<Layout, Cell>>().erase[layout.probes_in_vector];
+  const auto erase = entry_points<scattered_calls<Layout, Cell>>().erase[layout.probes_in_vector];
   using sequence = scattered_sequence<V, Cell>;
   // A slice that is not in cache has its counters located for a vector of keys at a time, and
   // prefetched `distance` keys ahead.

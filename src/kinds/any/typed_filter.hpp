@@ -182,7 +182,7 @@ class typed_filter final : public local_filter {
   using core_type = std::remove_cvref_t<decltype(core_access::of(std::declval<Filter&>()))>;
   static constexpr bool writable = core_type::writable;
   static constexpr bool erasable = writable && Filter::can.erase;
-  static constexpr bool hashes_integers = requires { requires core_type::fuses; };
+  static constexpr bool hashes_integers = requires { requires core_type::fuses_hashing; };
 
   [[nodiscard]] core_type& core() noexcept { return core_access::of(filter_); }
   [[nodiscard]] const core_type& core() const noexcept { return core_access::of(filter_); }

@@ -8,7 +8,7 @@
 #include <algorithm>
 
 #include "bloomery/detail/fields.hpp"
-#include "bloomery/detail/fixed/slice_excess.hpp"
+#include "bloomery/detail/fixed/stored_full_counts.hpp"
 
 namespace bloomery::detail {
 
@@ -18,7 +18,7 @@ erase_ledger::erase_ledger(const descriptor& stored)
     ++pending.try_emplace(pending.end(), hashed)->second;
   }
   // The parameters begin with the counts that are too large for their cells.
-  field_reader fields(stored_excess::of(stored).rest);
+  field_reader fields(stored_full_counts::of(stored).rest);
   if (fields.rest().empty()) return;
 
   const auto take_count = [&] {

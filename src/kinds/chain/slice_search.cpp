@@ -14,8 +14,8 @@ digest_selection::digest_selection(std::span<const digest> chunk)
 }
 
 void digest_selection::keep_where(const bool* flags, bool value) {
-  count_ = kernel::active<kernel::chunk_calls>().keep_flagged(digests_.data(), positions_.data(),
-                                                              {flags, count_}, value);
+  count_ = kernel::checked_entry_points<kernel::chunk_calls>().keep_flagged(
+      digests_.data(), positions_.data(), {flags, count_}, value);
 }
 
 void digest_selection::write_answers(bool value, bool* answers) const {

@@ -65,11 +65,11 @@ BLOOMERY_INLINE const kernel::per_cpu<compact_kernel>& kernels_for(line_format f
 }
 /// Returns a format's kernel for the active CPU.
 BLOOMERY_INLINE const compact_kernel& kernel_for(line_format format) {
-  return kernels_for(format).at_hand();
+  return kernels_for(format).for_active_cpu();
 }
 /// Returns the kernel for the format that the filter's tables most likely have.
 BLOOMERY_INLINE const compact_kernel& kernel_for(const filter_state& filter) {
-  return filter.expected_kernels.load(std::memory_order_relaxed)->at_hand();
+  return filter.expected_kernels.load(std::memory_order_relaxed)->for_active_cpu();
 }
 
 }  // namespace bloomery::detail::compact

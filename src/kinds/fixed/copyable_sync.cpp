@@ -1,5 +1,5 @@
 // Keeps a `std::recursive_mutex` in the bytes of an `optional_mutex<true>`.
-#include "bloomery/detail/fixed/optional_mutex.hpp"
+#include "bloomery/detail/fixed/copyable_sync.hpp"
 
 #include <mutex>
 #include <new>

@@ -149,8 +149,8 @@ class block_loads {
 
 }  // namespace
 
-void allow_for_crowding(occupancy_stats& stats, const geometry& shape, unsigned cell_bits,
-                        const occupancy_counter& count_occupied, error_model model) {
+void correct_for_crowding(occupancy_stats& stats, const geometry& shape, unsigned cell_bits,
+                          const occupancy_counter& count_occupied, error_model model) {
   // A user's layout may give these fields other meanings.
   if (shape.regions == 0 || shape.cells % shape.regions != 0) return;
   const std::uint64_t region_cells = shape.cells / shape.regions;

@@ -18,8 +18,8 @@ constexpr std::array<std::uint32_t, 3> full_counts_marker{~0U, ~0U, ~0U};
 
 }  // namespace
 
-stored_excess stored_excess::of(const descriptor& stored) {
-  stored_excess result{std::vector<std::vector<word>>(stored.slices.size())};
+stored_full_counts stored_full_counts::of(const descriptor& stored) {
+  stored_full_counts result{std::vector<std::vector<word>>(stored.slices.size())};
   field_reader fields(stored.parameters);
   if (stored.cell_bits == cell::counter::bits &&
       fields.rest().size() >= sizeof full_counts_marker &&
@@ -37,18 +37,18 @@ stored_excess stored_excess::of(const descriptor& stored) {
   return result;
 }
 
-void stored_excess::check_nothing_follows(const descriptor& stored) {
+void stored_full_counts::check_nothing_follows(const descriptor& stored) {
   if (stored.parameters.empty() || of(stored).rest.empty()) return;
   fail<format_error>("a ", kind_name(stored), " filter has no further parameters");
 }
 
-descriptor stored_excess::removed_from(descriptor stored) {
+descriptor stored_full_counts::removed_from(descriptor stored) {
   const auto rest = static_cast<std::ptrdiff_t>(of(stored).rest.size());
   stored.parameters.erase(stored.parameters.begin(), stored.parameters.end() - rest);
   return stored;
 }
 
-void stored_excess::describe(descriptor& result) const {
+void stored_full_counts::describe(descriptor& result) const {
   if (std::ranges::all_of(slices, std::ranges::empty)) return;
   for (const std::uint32_t part : full_counts_marker) append_field(result.parameters, part);
   for (const std::vector<word>& entries : slices) {

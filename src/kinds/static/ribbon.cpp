@@ -11,7 +11,7 @@ namespace {
 
 /// Returns true if the active kernel allows `kernel::sum_of_columns`.
 bool has_vector_kernel() noexcept {
-  return kernel::cpu_at_hand.load(std::memory_order_relaxed) != kernel::cpu::portable;
+  return kernel::active_cpu.load(std::memory_order_relaxed) != kernel::cpu::portable;
 }
 
 /// Parses the layer at the front of `rest`, and removes its bytes from `rest`. Returns `no_layer`

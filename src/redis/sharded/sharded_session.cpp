@@ -6,7 +6,7 @@
 #include "../session/manifest_commands.hpp"
 #include "bloomery/detail/chain/expiry.hpp"
 #include "bloomery/detail/chain/growth.hpp"
-#include "bloomery/detail/fixed/slice_excess.hpp"
+#include "bloomery/detail/fixed/stored_full_counts.hpp"
 #include "slice_occupancy.hpp"
 
 namespace bloomery::redis {
@@ -42,7 +42,8 @@ descriptor without_unused_generation(descriptor description) {
 // Counters in Redis stick at 15, so the counts past 15 that a local filter has are left out.
 sharded_session::sharded_session(const address& where, const detail::remote_type& type,
                                  const descriptor& expected)
-    : session(where, type, detail::stored_excess::removed_from(expected)), layout_(type.layout) {}
+    : session(where, type, detail::stored_full_counts::removed_from(expected)),
+      layout_(type.layout) {}
 
 void sharded_session::create(if_taken taken, std::optional<std::chrono::milliseconds> expires_in,
                              sections words) {

@@ -69,7 +69,7 @@ detail::occupancy_stats measure_occupancy(router& servers, const shard_set& shar
   detail::occupancy_stats in_shard =
       detail::occupancy_stats_of(shard_shape, counts[fullest], model);
   const double rate_if_uniform = in_shard.estimated_error_rate;
-  detail::allow_for_crowding(in_shard, shard_shape, cell_bits, occupied_in_words, model);
+  detail::correct_for_crowding(in_shard, shard_shape, cell_bits, occupied_in_words, model);
 
   const detail::occupancy_stats whole = detail::occupancy_stats_of(shape, total, model);
   // The keys in a shard follow a Poisson distribution, so chance stays within seven standard

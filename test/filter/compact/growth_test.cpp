@@ -158,7 +158,7 @@ BLOOMERY_TEST_BOTH_GOALS(every_kernel_gives_the_same_bytes) {
 #endif
   for (const std::string_view name : names) {
 #ifdef __x86_64__
-    if (name == "avx2 without pdep") kernel::cpu_at_hand = kernel::cpu::avx2_slow_deposit;
+    if (name == "avx2 without pdep") kernel::active_cpu = kernel::cpu::avx2_slow_deposit;
 #endif
     if (name != "avx2 without pdep") use_kernel(name);
     filter_type filter(50, 0.02, goal);

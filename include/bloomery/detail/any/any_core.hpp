@@ -23,7 +23,7 @@ class any_core {
   using batch = digest_filter::batch;
   static constexpr bool writable = Writable;
   static constexpr bool erasable = Writable;
-  static constexpr bool fuses = true;
+  static constexpr bool fuses_hashing = true;
 
   any_core() = default;
   explicit any_core(std::shared_ptr<local_filter> filter) noexcept : filter_(std::move(filter)) {}

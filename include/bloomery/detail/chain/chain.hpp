@@ -22,7 +22,7 @@
 #include "bloomery/detail/chain/distinct_keys.hpp"
 #include "bloomery/detail/chain/slice_list.hpp"
 #include "bloomery/detail/chain/slice_search.hpp"
-#include "bloomery/detail/fixed/optional_mutex.hpp"
+#include "bloomery/detail/fixed/copyable_sync.hpp"
 #include "bloomery/detail/propagation.hpp"
 
 namespace bloomery::detail {

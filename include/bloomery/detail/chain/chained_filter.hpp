@@ -173,12 +173,12 @@ class chained_filter : public keyed_filter<Key, Hasher, Chain> {
                                       const allocator_type& allocator = allocator_type()) {
     check_opens_as(stored, base::describe_type(Chain::kind_name));
     for (const slice_descriptor& slice : stored.slices) slice_type::check_stored(slice.shape);
-    const stored_excess excess_counts = stored_excess::of(stored);
+    const stored_full_counts excess_counts = stored_full_counts::of(stored);
     Chain restored(stored, allocator);
     for (std::size_t i = 0; i < stored.slices.size(); ++i) {
       const slice_descriptor& slice = stored.slices[i];
       slice_type cells(slice.shape, storage_of(i));
-      cells.restore_excess(excess_counts.slices[i]);
+      cells.restore_full_counts(excess_counts.slices[i]);
       restored.append({std::move(cells), slice.capacity, slice.error_rate, slice.load});
     }
     return Filter(std::move(restored), stored.hash_seed);

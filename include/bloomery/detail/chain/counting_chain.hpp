@@ -50,9 +50,9 @@ class counting_chain : public mergeable_chain<Slice> {
   /// Fills `result` with the settings, the slices, the counts that are too large for their cells,
   /// and the ledger, and returns it.
   [[nodiscard]] descriptor describe(descriptor result = {}) const {
-    stored_excess excess_counts;
+    stored_full_counts excess_counts;
     for (const sized_slice<Slice>& slice : slices()) {
-      excess_counts.slices.push_back(slice.cells.excess_entries());
+      excess_counts.slices.push_back(slice.cells.full_count_entries());
     }
     excess_counts.describe(result);
     ledger_.describe(result);

@@ -11,7 +11,7 @@
 
 #include "bloomery/default_lifetime.hpp"
 #include "bloomery/descriptor.hpp"
-#include "bloomery/detail/fixed/optional_mutex.hpp"
+#include "bloomery/detail/fixed/copyable_sync.hpp"
 #include "bloomery/policy/layout.hpp"
 
 namespace bloomery::detail {

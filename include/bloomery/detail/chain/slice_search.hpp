@@ -20,7 +20,8 @@ template <std::ranges::bidirectional_range Slices>
   if constexpr (linkable_slice<slice_type>) {
     // One slice has an inlined probe. For more, one call of the kernel searches them all.
     if (count <= 1) return count == 1 && slices.back().cells.contains(hashed) ? 1 : 0;
-    const auto& calls = kernel::single<kernel::blocked_calls<typename slice_type::cell_type>>();
+    const auto& calls =
+        kernel::entry_points<kernel::blocked_calls<typename slice_type::cell_type>>();
     return calls.newest_match(&slices.back().link, count, sizeof slices.back(), hashed);
   } else {
     while (count != 0 && !slices[count - 1].cells.contains(hashed)) --count;

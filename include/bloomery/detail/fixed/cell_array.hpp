@@ -13,10 +13,10 @@
 #include <utility>
 #include <vector>
 
+#include "bloomery/detail/fixed/copyable_sync.hpp"
 #include "bloomery/detail/fixed/default_limit.hpp"
 #include "bloomery/detail/fixed/line_locks.hpp"
-#include "bloomery/detail/fixed/optional_mutex.hpp"
-#include "bloomery/detail/fixed/slice_excess.hpp"
+#include "bloomery/detail/fixed/slice_full_counts.hpp"
 #include "bloomery/detail/kernel/accelerator.hpp"
 #include "bloomery/detail/kind.hpp"
 #include "bloomery/error.hpp"
@@ -34,7 +34,8 @@ template <cell_policy Cell, access_policy Access>
 [[nodiscard]] std::uint64_t occupied_in_any(std::span<const std::span<const word>> arrays) {
   if constexpr (kernel::built_in_cell<Cell> && !Access::concurrent) {
     if (arrays.size() <= 2)
-      return kernel::active<kernel::sweeps<Cell>>().count_occupied(arrays.front(), arrays.back());
+      return kernel::checked_entry_points<kernel::sweeps<Cell>>().count_occupied(arrays.front(),
+                                                                                 arrays.back());
   }
   std::uint64_t total = 0;
   for (std::size_t i = 0; i < arrays.front().size(); ++i) {
@@ -100,13 +101,13 @@ class cell_array {
   [[nodiscard]] const full_counts_type& full_counts() const noexcept { return full_counts_; }
 
   /// Returns the counts of the full counters in their stored form; see `kernel::full_count_map`.
-  [[nodiscard]] std::vector<word> excess_entries() const {
+  [[nodiscard]] std::vector<word> full_count_entries() const {
     if (unallocated()) return {};
     const mutex_lock lock(full_counts_.mutex);
     return full_counts_.entries();
   }
   /// Gives new cells their stored counts. Throws `format_error` if `entries` are not valid.
-  void restore_excess(std::span<const word> entries) {
+  void restore_full_counts(std::span<const word> entries) {
     full_counts_.restore(entries, shape_.cells);
   }
 
@@ -197,7 +198,7 @@ class cell_array {
   [[nodiscard]] bool operator==(const cell_array<Layout, Cell, S, A>& other) const {
     const auto same = [](const word& a, const word& b) { return Access::load(a) == A::load(b); };
     return shape() == other.shape() && std::ranges::equal(words(), other.words(), same) &&
-           excess_entries() == other.excess_entries();
+           full_count_entries() == other.full_count_entries();
   }
 
  protected:
@@ -228,7 +229,7 @@ class cell_array {
   void copy_cells(const cell_array<Layout, Cell, S, A>& other) requires writable {
     const mutex_lock lock(other.full_counts_.mutex);
     std::transform(other.words().begin(), other.words().end(), words().begin(), A::load);
-    restore_excess(other.excess_entries());
+    restore_full_counts(other.full_count_entries());
   }
 
   /// Merges each cell of `other` into the same cell here. Both arrays have to be allocated.
@@ -237,7 +238,7 @@ class cell_array {
     const auto merge_run = []([[maybe_unused]] std::span<word> target,
                               [[maybe_unused]] std::span<const word> source) {
       if constexpr (kernel::built_in_cell<Cell> && !common_access<Access, A>::concurrent)
-        return kernel::active<kernel::sweeps<Cell>>().merge(target, source);
+        return kernel::checked_entry_points<kernel::sweeps<Cell>>().merge(target, source);
       return std::size_t{0};
     };
     combine(

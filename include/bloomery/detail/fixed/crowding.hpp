@@ -18,7 +18,7 @@ using occupancy_counter =
 
 /// Tests whether the occupied cells are spread less evenly than chance explains. If so, it replaces
 /// the rate in `stats` by that for absent digests which crowd where the present ones do.
-void allow_for_crowding(occupancy_stats& stats, const geometry& shape, unsigned cell_bits,
-                        const occupancy_counter& count_occupied, error_model model);
+void correct_for_crowding(occupancy_stats& stats, const geometry& shape, unsigned cell_bits,
+                          const occupancy_counter& count_occupied, error_model model);
 
 }  // namespace bloomery::detail

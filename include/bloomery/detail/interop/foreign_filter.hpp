@@ -11,7 +11,7 @@
 #include <utility>
 #include <vector>
 
-#include "bloomery/detail/fixed/reshape.hpp"
+#include "bloomery/detail/fixed/fold.hpp"
 #include "bloomery/file.hpp"
 #include "bloomery/slice.hpp"
 

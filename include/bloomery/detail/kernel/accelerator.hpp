@@ -21,17 +21,17 @@ struct accelerator : batch_accelerator<Layout, Cell> {};
 template <built_in_scattered Layout, built_in_cell Cell>
 struct accelerator<Layout, Cell> {
   static const batches<layout::scattered, Cell>& batch() {
-    return active<batches<layout::scattered, Cell>>();
+    return checked_entry_points<batches<layout::scattered, Cell>>();
   }
 
   [[gnu::always_inline]] static bool contains(const Layout& probing, const word* words,
                                               digest hashed) noexcept {
-    return single<calls>().contains[probing.probes_in_vector](probing, words, hashed);
+    return entry_points<calls>().contains[probing.probes_in_vector](probing, words, hashed);
   }
 
   [[gnu::always_inline]] static bool insert(const Layout& probing, word* words, digest hashed,
                                             full_count_map& counts) noexcept {
-    return single<calls>().insert[probing.probes_in_vector](probing, words, hashed, counts);
+    return entry_points<calls>().insert[probing.probes_in_vector](probing, words, hashed, counts);
   }
 
   /// Inserts into bits. The answer comes from a separate lookup, which the compiler drops if the
@@ -39,7 +39,7 @@ struct accelerator<Layout, Cell> {
   [[gnu::always_inline]] static bool insert(const Layout& probing, word* words,
                                             digest hashed) noexcept {
 #ifdef __x86_64__
-    const calls& versions = single<calls>();
+    const calls& versions = entry_points<calls>();
     if (const auto set = versions.insert[probing.probes_in_vector]) [[likely]] {
       const bool was_present =
           call_as_pure(probing, words, hashed, versions.contains[probing.probes_in_vector]);
@@ -57,7 +57,7 @@ struct accelerator<Layout, Cell> {
 
   static bool erase(const Layout& probing, word* words,
                     digest hashed) noexcept requires counting_cell<Cell> {
-    return single<calls>().erase[probing.probes_in_vector](probing, words, hashed);
+    return entry_points<calls>().erase[probing.probes_in_vector](probing, words, hashed);
   }
 
  private:
@@ -91,7 +91,9 @@ struct accelerator<layout::blocked, Cell> {
   using line = called_line<Cell>;
 #endif
 
-  static const batches<blocked, Cell>& batch() { return active<batches<blocked, Cell>>(); }
+  static const batches<blocked, Cell>& batch() {
+    return checked_entry_points<batches<blocked, Cell>>();
+  }
 
   [[gnu::always_inline]] static bool contains(const blocked& probing, const word* words,
                                               digest hashed) noexcept {
@@ -99,7 +101,7 @@ struct accelerator<layout::blocked, Cell> {
       return line::test(words + probing.first_block(hashed) * blocked::lanes,
                         blocked::pattern_of(hashed.value) & line::pattern_bits);
     }
-    return single<blocked_calls<Cell>>().contains(probing, words, hashed);
+    return entry_points<blocked_calls<Cell>>().contains(probing, words, hashed);
   }
 
   template <std::derived_from<full_count_map>... Counts>
@@ -111,7 +113,7 @@ struct accelerator<layout::blocked, Cell> {
                           blocked::pattern_of(hashed.value) & line::pattern_bits,
                           counter_sink{words, &counts}...);
     }
-    const auto& calls = single<blocked_calls<Cell>>();
+    const auto& calls = entry_points<blocked_calls<Cell>>();
     if (probing.blocks_per_key == 2 && probing.lane_cells == word_bits / Cell::bits) [[likely]]
       return calls.insert_two_lines(probing, words, hashed, counts...);
     return calls.insert(probing, words, hashed, counts...);
@@ -119,21 +121,21 @@ struct accelerator<layout::blocked, Cell> {
 
   static bool erase(const blocked& probing, word* words,
                     digest hashed) noexcept requires counting_cell<Cell> {
-    return single<blocked_calls<Cell>>().erase(probing, words, hashed);
+    return entry_points<blocked_calls<Cell>>().erase(probing, words, hashed);
   }
   static unsigned raise(const blocked& probing, word* words, digest hashed,
                         full_count_map& counts) noexcept requires counting_cell<Cell> {
-    return single<blocked_calls<Cell>>().raise(probing, words, hashed, counts);
+    return entry_points<blocked_calls<Cell>>().raise(probing, words, hashed, counts);
   }
   static unsigned lower(const blocked& probing, word* words,
                         digest hashed) noexcept requires counting_cell<Cell> {
-    return single<blocked_calls<Cell>>().lower(probing, words, hashed);
+    return entry_points<blocked_calls<Cell>>().lower(probing, words, hashed);
   }
 
   /// Returns the batches that hash integers themselves, or null unless both the geometry and the
   /// active kernel suit them.
   static const fused_batches* fused(const blocked& probing) requires(!counting_cell<Cell>) {
-    const auto& calls = active<fused_batches>();
+    const auto& calls = checked_entry_points<fused_batches>();
     return is_one_line(probing) && calls.insert != nullptr ? &calls : nullptr;
   }
 

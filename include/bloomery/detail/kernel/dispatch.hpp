@@ -25,7 +25,7 @@ enum class cpu : std::size_t {
 
 /// The level in use, which this machine can always run. It is `portable` until the library has
 /// chosen, before `main`. It only indexes constants, so relaxed order is enough.
-extern std::atomic<cpu> cpu_at_hand;
+extern std::atomic<cpu> active_cpu;
 
 /// Chooses the level, unless that is done. Throws `std::invalid_argument` for a bad
 /// BLOOMERY_KERNEL.
@@ -44,14 +44,14 @@ class per_cpu {
   }
 
   /// Returns the entry points of the active CPU with no check, which a single key cannot afford.
-  [[nodiscard, gnu::always_inline]] const Calls& at_hand() const noexcept {
-    return calls_[static_cast<std::size_t>(cpu_at_hand.load(std::memory_order_relaxed))];
+  [[nodiscard, gnu::always_inline]] const Calls& for_active_cpu() const noexcept {
+    return calls_[static_cast<std::size_t>(active_cpu.load(std::memory_order_relaxed))];
   }
 
   /// Returns the entry points of the active CPU, for a batch. Throws as `choose_cpu` does.
   [[nodiscard]] const Calls& checked() const {
     choose_cpu();
-    return at_hand();
+    return for_active_cpu();
   }
 
  private:

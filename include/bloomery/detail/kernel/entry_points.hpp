@@ -152,14 +152,14 @@ struct family {
 
 /// Returns the active CPU's entry points for a batch. Throws as `choose_cpu` does.
 template <class Calls>
-[[nodiscard]] const Calls& active() {
+[[nodiscard]] const Calls& checked_entry_points() {
   return family<Calls>::entry_points_by_cpu.checked();
 }
 
 /// Returns the active CPU's entry points for a single key, with no check.
 template <class Calls>
-[[nodiscard, gnu::always_inline]] inline const Calls& single() noexcept {
-  return family<Calls>::entry_points_by_cpu.at_hand();
+[[nodiscard, gnu::always_inline]] inline const Calls& entry_points() noexcept {
+  return family<Calls>::entry_points_by_cpu.for_active_cpu();
 }
 
 #ifdef __clang__

@@ -15,7 +15,7 @@ namespace bloomery::kernel {
 /// Returns whether `inline_line` suits a slice of bits: the CPU has vectors, and a key is one block
 /// that fills a cache line.
 [[nodiscard]] inline bool can_inline_probe(const layout::blocked& probing) noexcept {
-  const bool has_vectors = cpu_at_hand.load(std::memory_order_relaxed) != cpu::portable;
+  const bool has_vectors = active_cpu.load(std::memory_order_relaxed) != cpu::portable;
   return has_vectors && probing.only_block_lane_cells == word_bits;
 }
 
@@ -25,13 +25,13 @@ struct called_line {
   static constexpr word pattern_bits = ~word{0};
 
   static bool test(const word* block, word pattern) noexcept {
-    return single<blocked_calls<Cell>>().test_line(block, pattern);
+    return entry_points<blocked_calls<Cell>>().test_line(block, pattern);
   }
   static bool raise(word* block, word pattern) noexcept {
-    return single<blocked_calls<Cell>>().raise_line(block, pattern);
+    return entry_points<blocked_calls<Cell>>().raise_line(block, pattern);
   }
   static bool raise(word* block, word pattern, counter_sink sink) noexcept {
-    return single<blocked_calls<Cell>>().raise_line(block, pattern, sink.words, sink.counts);
+    return entry_points<blocked_calls<Cell>>().raise_line(block, pattern, sink.words, sink.counts);
   }
 };
 

@@ -9,7 +9,7 @@
 #include <utility>
 #include <vector>
 
-#include "bloomery/detail/fixed/optional_mutex.hpp"
+#include "bloomery/detail/fixed/copyable_sync.hpp"
 #include "bloomery/detail/fixed/stored_full_counts.hpp"
 #include "bloomery/detail/kernel/full_counts.hpp"
 #include "bloomery/policy/storage.hpp"
