@@ -1,4 +1,4 @@
-// The values that pass between policies: words of cells, digests of keys, and seeds.
+// The basic value types: `word` (packed cells), `digest` (a hashed key) and `seed`.
 #pragma once
 
 #include <bit>
@@ -13,13 +13,13 @@ namespace bloomery {
 static_assert(std::endian::native == std::endian::little,
               "Bloomery stores and maps little-endian words");
 
-/// The unit in which cells are packed, lowest cell in the lowest bits.
+/// The unit in which a filter's cells (bits or counters) are packed, first cell in the lowest bits.
 using word = std::uint64_t;
 inline constexpr unsigned word_bits = 64;
 inline constexpr std::size_t cache_line_bytes = 64;
 
-/// A hashed key. Every operation that takes a key also takes its digest, so a key hashed once can
-/// be offered to many filters that share a hasher and a seed.
+/// The 64-bit hash of a key. Every operation that takes a key also takes its digest, so one hash
+/// computation can serve many filters that have the same hasher and seed.
 struct digest {
   std::uint64_t value;
   friend constexpr std::strong_ordering operator<=>(digest, digest) = default;
@@ -27,24 +27,35 @@ struct digest {
 
 namespace detail {
 
-/// Releases 1.0 and 1.1 hashed UUIDs and wide text through Boost, and recorded less about keys. A
-/// filter that they made goes on so, and one made since is `portable`. A seed that is no filter's
-/// is `unset`, and hashes as those releases did, since users' own hashers have stored such digests.
-enum class key_form : std::uint8_t { unset, earlier, portable };
+/// Which of two schemes the default hasher follows. They differ in the digests of UUIDs and wide
+/// text, and in how much a file records about its key type.
+enum class key_form : std::uint8_t {
+  /// The seed does not come from a filter that has the default hasher. Hashes as `earlier` does,
+  /// because users' hashers that call the default one have stored such digests.
+  unset,
+  /// The scheme of releases 1.0 and 1.1, which passed UUIDs and wide text to `boost::hash`. A
+  /// filter
+  /// that those releases saved keeps this scheme.
+  earlier,
+  /// The scheme of new filters: UUIDs and wide text are hashed as bytes, whatever the Boost
+  /// version.
+  portable
+};
 
 }  // namespace detail
 
-/// Picks one member of a hasher's family. The default is fixed, so that filters merge.
+/// The hash seed. The default is a constant, so that filters created separately can be merged.
 struct seed {
   std::uint64_t value = 0;
-  /// It goes with the seed from a stored filter to its copies, whatever their kind.
+  /// Part of the seed so that a filter of any kind that is constructed with another filter's
+  /// `hash_seed()` hashes as that filter does. `==` ignores it.
   detail::key_form form = detail::key_form::unset;
 
   friend constexpr bool operator==(seed a, seed b) noexcept { return a.value == b.value; }
 };
 
-/// A seed from the operating system's entropy. It defeats collisions prepared in advance for a
-/// known seed. It is not a cryptographic key, and is saved with the filter in the clear.
+/// Returns a seed from `std::random_device`, which defeats collisions precomputed for a known seed.
+/// A seed is not a cryptographic key: it is saved with the filter in the clear.
 [[nodiscard]] seed random_seed();
 
 }  // namespace bloomery

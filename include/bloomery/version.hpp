@@ -1,7 +1,7 @@
-// The library's version, and the language that it needs.
+// The library's version, and a check that the compiler is in C++20 mode.
 #pragma once
 
-/// As Boost counts: major * 100000 + minor * 100 + patch.
+/// In the form of `BOOST_VERSION`: major * 100000 + minor * 100 + patch.
 #define BLOOMERY_VERSION 100200
 
 #if __cplusplus < 202002L

@@ -1,8 +1,16 @@
-// A descriptor as bytes. One list of fields drives both directions.
-#include <algorithm>
-#include <array>
+// Serializes and parses a descriptor, as docs/formats.md specifies. The `transfer` functions list
+// the fields once for both directions: their `Codec` is either `descriptor_encoder` or
+// `descriptor_decoder`.
 #include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <ranges>
+#include <span>
+#include <stdexcept>
+#include <string>
+#include <type_traits>
 #include <utility>
+#include <vector>
 
 #include "bloomery/descriptor.hpp"
 #include "bloomery/detail/fields.hpp"
@@ -11,9 +19,11 @@
 namespace bloomery {
 namespace {
 
+/// `T` is `const Plain` when encoding, and `Plain` when decoding.
 template <class T, class Plain>
 concept maybe_const = std::same_as<std::remove_const_t<T>, Plain>;
 
+/// Writes or reads one field. Strings and vectors are lists: a 32-bit count, then the items.
 template <class Codec, class T>
 void transfer(Codec& codec, T& field) {
   if constexpr (detail::scalar_field<T>) {
@@ -21,42 +31,46 @@ void transfer(Codec& codec, T& field) {
   } else if constexpr (maybe_const<T, digest> || maybe_const<T, seed>) {
     codec.scalar(field.value);
   } else if constexpr (maybe_const<T, slice_descriptor>) {
-    codec.all(field.shape.cells, field.shape.probes, field.shape.regions, field.shape.lane_cells,
-              field.capacity, field.error_rate, field.load);
+    codec.fields(field.shape.cells, field.shape.probes, field.shape.regions, field.shape.lane_cells,
+                 field.capacity, field.error_rate, field.load);
   } else {
     codec.list(field);
   }
 }
 
-/// The fields that only the numbered kinds use, which format 1 has between the others.
+/// Transfers the fields that are stored only for the numbered kinds. Format 1 ends with them.
 template <class Codec, maybe_const<descriptor> T>
-void transfer_chain(Codec& codec, T& d) {
-  codec.all(d.growth.growth_factor, d.growth.tightening_ratio, d.growth.max_bytes,
-            d.window.generations, d.slices, d.pending_erases, d.erases_since_retry);
+void transfer_chain_fields(Codec& codec, T& description) {
+  codec.fields(description.growth.growth_factor, description.growth.tightening_ratio,
+               description.growth.max_bytes, description.window.generations, description.slices,
+               description.pending_erases, description.erases_since_retry);
 }
 
 template <class Codec, maybe_const<descriptor> T>
-void transfer_common(Codec& codec, T& d) {
-  codec.all(d.cell_bits, d.layout, d.hashing.hasher, d.hashing.key_encoding, d.hashing.fingerprint,
-            d.hash_seed, d.capacity, d.error_rate);
+void transfer_common_fields(Codec& codec, T& description) {
+  codec.fields(description.cell_bits, description.layout, description.hashing.hasher,
+               description.hashing.key_encoding, description.hashing.fingerprint,
+               description.hash_seed, description.capacity, description.error_rate);
 }
 
-/// Format 2 begins with a zero where format 1 has the kind's number.
+/// Transfers what follows the kind's name in format 2.
 template <class Codec, maybe_const<descriptor> T>
-void transfer_second(Codec& codec, T& d) {
-  transfer_common(codec, d);
-  d.kind == filter_kind::named ? codec.all(d.slices) : transfer_chain(codec, d);
-  codec.all(d.sections, d.parameters);
+void transfer_format_2_fields(Codec& codec, T& description) {
+  transfer_common_fields(codec, description);
+  if (description.kind == filter_kind::named) {
+    codec.fields(description.slices);
+  } else {
+    transfer_chain_fields(codec, description);
+  }
+  codec.fields(description.sections, description.parameters);
 }
 
-constexpr std::array<std::string_view, 3> numbered_kinds{"fixed", "scalable", "window"};
-
-struct encoder {
+struct descriptor_encoder {
   std::vector<std::byte> bytes;
 
   template <class... Fields>
-  void all(const Fields&... fields) {
-    (transfer(*this, fields), ...);
+  void fields(const Fields&... values) {
+    (transfer(*this, values), ...);
   }
   template <detail::scalar_field T>
   void scalar(T field) {
@@ -72,21 +86,21 @@ struct encoder {
   }
 };
 
-struct decoder {
+struct descriptor_decoder {
   detail::field_reader reader;
 
   template <class... Fields>
-  void all(Fields&... fields) {
-    (transfer(*this, fields), ...);
+  void fields(Fields&... values) {
+    (transfer(*this, values), ...);
   }
   template <detail::scalar_field T>
   void scalar(T& field) {
     field = reader.take<T>();
   }
-  // Grows item by item, so that a false count runs out of bytes before it costs memory.
+  // Appends item by item, so that a corrupt count runs out of input before it allocates much.
   template <std::ranges::range List>
   void list(List& items) {
-    for (auto left = reader.take<std::uint32_t>(); left != 0; --left) {
+    for (auto remaining = reader.take<std::uint32_t>(); remaining != 0; --remaining) {
       items.push_back({});
       transfer(*this, items.back());
     }
@@ -95,27 +109,8 @@ struct decoder {
 
 }  // namespace
 
-std::string_view detail::stored_kind(const descriptor& description) {
-  const auto number = static_cast<std::size_t>(description.kind);
-  if (number > numbered_kinds.size()) fail<format_error>("filter kind ", number, " is not known");
-  return number == 0 ? description.own_kind : numbered_kinds[number - 1];
-}
-
-descriptor detail::of_kind(std::string_view name) {
-  const auto* const found = std::find(numbered_kinds.begin(), numbered_kinds.end(), name);
-  if (found == numbered_kinds.end())
-    return {.kind = filter_kind::named, .own_kind = std::string(name)};
-  return {.kind = static_cast<filter_kind>(found - numbered_kinds.begin() + 1)};
-}
-
-std::uint32_t detail::format_of(const descriptor& description) noexcept {
-  const descriptor& d = description;
-  const bool first = d.kind != filter_kind::named && (d.cell_bits == 1 || d.cell_bits == 4) &&
-                     d.parameters.empty() && d.sections == 0;
-  return first ? 1 : 2;
-}
-
 std::vector<std::byte> encode(const descriptor& description) {
+  // If the key type has both a current and an earlier identity, the seed selects the one to store.
   if (description.hashing.earlier != nullptr) {
     descriptor as_stored = description;
     as_stored.hashing = detail::stored_identity(description);
@@ -123,31 +118,32 @@ std::vector<std::byte> encode(const descriptor& description) {
     return encode(as_stored);
   }
   validate(description);
-  encoder codec;
+  descriptor_encoder codec;
   if (detail::format_of(description) == 1) {
-    codec.all(description.kind);
-    transfer_common(codec, description);
-    transfer_chain(codec, description);
+    codec.fields(description.kind);
+    transfer_common_fields(codec, description);
+    transfer_chain_fields(codec, description);
   } else {
-    codec.all(filter_kind::named, detail::stored_kind(description));
-    transfer_second(codec, description);
+    // Format 2 has a zero where format 1 has the kind's number, and then the kind's name.
+    codec.fields(filter_kind::named, detail::stored_kind(description));
+    transfer_format_2_fields(codec, description);
   }
   return std::move(codec.bytes);
 }
 
 descriptor decode_descriptor(std::span<const std::byte> bytes) {
-  decoder codec{detail::field_reader(bytes)};
+  descriptor_decoder codec{detail::field_reader(bytes)};
   descriptor description;
-  codec.all(description.kind);
+  codec.fields(description.kind);
   const std::uint32_t version = description.kind == filter_kind::named ? 2 : 1;
   if (version == 1) {
-    transfer_common(codec, description);
-    transfer_chain(codec, description);
+    transfer_common_fields(codec, description);
+    transfer_chain_fields(codec, description);
   } else {
     std::string name;
-    codec.all(name);
+    codec.fields(name);
     description = detail::of_kind(name);
-    transfer_second(codec, description);
+    transfer_format_2_fields(codec, description);
   }
   if (version != detail::format_of(description)) {
     detail::fail<format_error>("the descriptor is not one of format version ", version);

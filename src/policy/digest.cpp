@@ -1,5 +1,7 @@
+// `random_seed`, which has a source file to keep <random> out of the headers.
 #include "bloomery/digest.hpp"
 
+#include <cstdint>
 #include <random>
 
 namespace bloomery {

@@ -1,3 +1,4 @@
+// Checks of sizing arguments and geometries, and the conversions between keys and occupied cells.
 #include "bloomery/geometry.hpp"
 
 #include <algorithm>
@@ -44,21 +45,23 @@ void check_geometry(const geometry& shape, unsigned cell_bits) {
 }
 
 void check_same(const geometry& ours, const geometry& theirs) {
-  const auto check = [](std::string_view field, std::uint64_t here, std::uint64_t there) {
-    if (here != there) {
-      fail<std::invalid_argument>("the filters differ in ", field, ": ", here, " and ", there);
+  const auto check_field = [](std::string_view field, std::uint64_t our_value,
+                              std::uint64_t their_value) {
+    if (our_value != their_value) {
+      fail<std::invalid_argument>("the filters differ in ", field, ": ", our_value, " and ",
+                                  their_value);
     }
   };
-  check("cells", ours.cells, theirs.cells);
-  check("probes", ours.probes, theirs.probes);
-  check("regions", ours.regions, theirs.regions);
-  check("lane_cells", ours.lane_cells, theirs.lane_cells);
+  check_field("cells", ours.cells, theirs.cells);
+  check_field("probes", ours.probes, theirs.probes);
+  check_field("regions", ours.regions, theirs.regions);
+  check_field("lane_cells", ours.lane_cells, theirs.lane_cells);
 }
 
 double keys_for_occupancy(const geometry& shape, std::uint64_t occupied_cells) {
   if (occupied_cells == 0) return 0;
   const auto cells = static_cast<double>(shape.cells);
-  // A full slice could hold any number of keys; half a cell short of full keeps the answer finite.
+  // The estimate for a full slice would be infinite, so count it as half a cell short of full.
   const double occupied = std::min(static_cast<double>(occupied_cells), cells - 0.5);
   return -cells / shape.probes * std::log1p(-occupied / cells);
 }

@@ -1,7 +1,9 @@
-// The search for a geometry, which the built-in layouts share.
+// Sizing of the built-in layouts: finding the geometry for a capacity and a false-positive rate.
+//
+// error_model.cpp gives the expected rate of a geometry, but is slow. size_bounds.cpp brackets the
+// size in closed form, and sizing.cpp searches within that bracket.
 #pragma once
 
-#include <cmath>
 #include <cstdint>
 
 #include "bloomery/geometry.hpp"
@@ -10,50 +12,56 @@
 
 namespace bloomery::layout {
 
-/// A 64-bit digest cannot give a rate that needs more probes than this.
+/// More probes would be useful only at rates that a 64-bit digest cannot reach.
 inline constexpr unsigned max_probes = 64;
 
-/// The chance that a key has the same digest as one of `keys` others.
+/// Returns the probability that a key's 64-bit digest equals that of one of `keys` other keys. No
+/// filter's false-positive rate can be lower.
 inline double digest_floor(double keys) { return keys * 0x1p-64; }
 
-/// Throws `std::invalid_argument` for a rate under twice that floor.
+/// Throws `std::invalid_argument` if `rate` is less than twice `digest_floor(capacity)`.
 void check_within_reach(std::uint64_t capacity, double rate);
 
-/// Rounds `shape` up so that each region is a whole number of `granule` cells, and chooses the
-/// regions if it has none.
-geometry fit_regions(geometry shape, std::uint64_t granule, unsigned cell_bits);
+/// Rounds the cells up so that each region has a multiple of `region_multiple` cells, and chooses
+/// the number of regions if `shape` has zero. Throws as `check_geometry` does, and
+/// `std::invalid_argument` for too many probes or an impossible number of regions.
+geometry fit_regions(geometry shape, std::uint64_t region_multiple, unsigned cell_bits);
 
+/// Returns the expected false-positive rate of the classic or partitioned layout with `keys` keys.
 [[nodiscard]] double scattered_error_rate(const scattered& layout, double keys);
 
+/// The number of keys, and the false-positive rate to meet with them.
 struct sizing_target {
   double keys;
-  double log_rate;  ///< The natural logarithm of the rate, less the digests' floor.
+  double log_rate;  ///< ln(rate - digest_floor(keys))
 };
 
-/// In one region, up to `lower` cells miss a target, and `upper` cells or more meet it.
+/// Bounds on the size of a filter of one region: `lower` cells or fewer miss the target rate, and
+/// `upper` cells or more meet it.
 struct size_bounds {
   double lower;
   double upper;
 };
 
-/// `unit` is the layout's smallest geometry with the probes in question.
+/// Returns a layout's bounds. `unit` is its smallest geometry with the number of probes to try.
 using bounds_function = size_bounds (*)(const geometry& unit, const sizing_target& target);
 
 [[nodiscard]] size_bounds classic_bounds(const geometry& unit, const sizing_target& target);
 [[nodiscard]] size_bounds partitioned_bounds(const geometry& unit, const sizing_target& target);
 [[nodiscard]] size_bounds blocked_bounds(const geometry& unit, const sizing_target& target);
 
-/// What the search needs to know of a layout.
+/// A layout, as the search sees it. The first three members are its functions of the same names.
 struct sizing_rules {
   geometry (*fit)(geometry, unsigned);
   double (*error_rate)(const geometry&, double);
   fold_plan (*folding)(const geometry&);
   bounds_function bounds;
-  std::uint32_t probe_step;  ///< Probes come in multiples of this.
-  double saving_per_step;    ///< The share of space that another step of probes has to save.
+  std::uint32_t probe_step;    ///< The number of probes is a multiple of this.
+  double min_saving_per_step;  ///< The fraction of space that `probe_step` more probes must save.
 };
 
-/// The smallest geometry that holds `capacity` keys at `rate` and can be folded.
+/// Returns about the smallest foldable geometry that holds `capacity` keys at `rate`. Throws
+/// `std::invalid_argument` for a bad argument, and `std::length_error` past `max_slice_bytes`.
 geometry plan_geometry(const sizing_rules& rules, std::uint64_t capacity, double rate,
                        unsigned cell_bits);
 

@@ -24,7 +24,8 @@ namespace {
 using namespace std::chrono_literals;
 namespace chrono = std::chrono;
 
-/// `equal` is another object with the value of `key`.
+/// Checks that a saved and reloaded filter of `key` finds `equal`, a distinct object with the same
+/// value, and does not find `other`.
 template <class Key>
 void check_found(const Key& key, const Key& equal, const Key& other) {
   BOOST_TEST_INFO_SCOPE(boost::core::demangle(typeid(Key).name()));
@@ -43,20 +44,37 @@ void check_found(const Key& key, const Key& other) {
 struct visit {
   std::string page;
   chrono::sys_seconds time;
-  friend auto key_fields(const visit& each) { return std::tie(each.page, each.time); }
+  friend auto key_fields(const visit& value) { return std::tie(value.page, value.time); }
   bool operator==(const visit&) const = default;
 };
 
-/// It has no hash, but a vector of it has.
+/// Has no `hash_value`, although a vector of it has one.
 struct step {
   int length;
   bool operator==(const step&) const = default;
 };
 std::size_t hash_value(const std::vector<step>& walk) { return walk.size(); }
 
-template <class Filter, class Given>
-concept takes = requires(Filter filter, Given given) {
-  filter.insert(given);
+// Classes with the members by which the standard library's path and directory entry are detected.
+struct other_path {
+  [[nodiscard]] other_path root_name() const { return *this; }
+  [[maybe_unused]] friend std::size_t hash_value(const other_path& /*path*/) { return 0; }
+};
+struct other_entry {
+  void symlink_status() const {}
+  [[maybe_unused]] friend std::size_t hash_value(const other_entry& /*entry*/) { return 0; }
+};
+
+struct derived_path : std::filesystem::path {};
+
+template <class Key>
+bool records_standard_hash() {
+  return identity_of<default_hasher, Key>().key_encoding.find("@std-") != std::string::npos;
+}
+
+template <class Filter, class Arg>
+concept accepts = requires(Filter filter, Arg arg) {
+  filter.insert(arg);
 };
 
 }  // namespace
@@ -97,7 +115,7 @@ BOOST_AUTO_TEST_CASE(a_time_is_found_in_any_unit_that_converts_and_its_file_reco
         return load<standard_filter<chrono::sys_time<chrono::milliseconds>>>(saved_bytes(filter));
       },
       {"time<1/1>integer", "time<1/1000>integer"});
-  static_assert(!takes<decltype(filter), chrono::sys_time<chrono::milliseconds>>);
+  static_assert(!accepts<decltype(filter), chrono::sys_time<chrono::milliseconds>>);
 }
 
 BOOST_AUTO_TEST_CASE(boost_s_string_views_stand_for_strings) {
@@ -114,20 +132,20 @@ BOOST_AUTO_TEST_CASE(boost_s_string_views_stand_for_strings) {
 
 BOOST_AUTO_TEST_CASE(null_text_is_refused) {
   const char* const null = nullptr;
-  const auto refused = [](auto filter, const auto& given) {
-    check_throws<std::invalid_argument>([&] { return filter.insert(given); }, {"null"});
-    check_throws<std::invalid_argument>([&] { return filter.may_contain_many(std::array{given}); },
+  const auto check_refused = [](auto filter, const auto& arg) {
+    check_throws<std::invalid_argument>([&] { return filter.insert(arg); }, {"null"});
+    check_throws<std::invalid_argument>([&] { return filter.may_contain_many(std::array{arg}); },
                                         {"null"});
   };
-  refused(standard_filter<std::string>(), null);
-  refused(standard_filter<const char*>(), null);
-  refused(standard_filter<std::string, ignore_case_hasher>(), null);
-  refused(standard_filter<std::u16string>(), static_cast<const char16_t*>(nullptr));
-  refused(standard_filter<std::optional<std::string>>(), null);
-  refused(standard_filter<std::pair<std::string, int>>(), std::pair(null, 1));
-  refused(standard_filter<std::pair<const char*, int>>(), std::pair(null, 1));
-  static_assert(!takes<standard_filter<std::string>, std::nullptr_t>);
-  static_assert(!takes<standard_filter<std::string_view>, std::nullptr_t>);
+  check_refused(standard_filter<std::string>(), null);
+  check_refused(standard_filter<const char*>(), null);
+  check_refused(standard_filter<std::string, ignore_case_hasher>(), null);
+  check_refused(standard_filter<std::u16string>(), static_cast<const char16_t*>(nullptr));
+  check_refused(standard_filter<std::optional<std::string>>(), null);
+  check_refused(standard_filter<std::pair<std::string, int>>(), std::pair(null, 1));
+  check_refused(standard_filter<std::pair<const char*, int>>(), std::pair(null, 1));
+  static_assert(!accepts<standard_filter<std::string>, std::nullptr_t>);
+  static_assert(!accepts<standard_filter<std::string_view>, std::nullptr_t>);
 }
 
 BOOST_AUTO_TEST_CASE(paths_that_another_standard_library_hashed_are_refused) {
@@ -135,10 +153,10 @@ BOOST_AUTO_TEST_CASE(paths_that_another_standard_library_hashed_are_refused) {
     blocked_filter<Key> filter(100, 1e-6);
     filter.insert(key);
     const auto saved_as = [&](const std::string& encoding) {
-      descriptor made = filter.describe();
-      made.hashing.key_encoding = encoding;
-      std::vector<std::byte> file(image_size(made));
-      write_image(made, filter.slice_words(), memory_sink(file, file.size()));
+      descriptor description = filter.describe();
+      description.hashing.key_encoding = encoding;
+      std::vector<std::byte> file(image_size(description));
+      write_image(description, filter.slice_words(), memory_sink(file, file.size()));
       return file;
     };
     const std::string encoding = filter.describe().hashing.key_encoding;
@@ -154,7 +172,15 @@ BOOST_AUTO_TEST_CASE(paths_that_another_standard_library_hashed_are_refused) {
   check(std::type_index(typeid(int)));
 }
 
-BOOST_AUTO_TEST_CASE(numbers_are_converted_as_the_language_does_down_to_the_least) {
+BOOST_AUTO_TEST_CASE(only_the_standard_path_types_record_the_standard_library) {
+  BOOST_CHECK(records_standard_hash<derived_path>());
+  BOOST_CHECK(records_standard_hash<std::filesystem::directory_entry>());
+  BOOST_CHECK((records_standard_hash<std::pair<other_path, std::filesystem::path>>()));
+  BOOST_CHECK(!records_standard_hash<other_path>());
+  BOOST_CHECK(!records_standard_hash<std::vector<other_entry>>());
+}
+
+BOOST_AUTO_TEST_CASE(floats_convert_as_static_cast_does_even_if_subnormal) {
   const standard_filter<float> narrow;
   const standard_filter<double> wide;
   for (const double value : {1e-46, 0.8e-45, -3e-45, 1e-40, 1.17549430e-38, 1e-30, 1e300}) {

@@ -1,8 +1,10 @@
-// Which keys are the same key, and what a filter records about them.
+// Which keys the default hasher gives equal digests, and the identity that it records for them.
 #include "bloomery/policy/hasher.hpp"
 
+#include <array>
 #include <cmath>
 #include <set>
+#include <vector>
 
 #include <boost/test/unit_test.hpp>
 
@@ -14,14 +16,14 @@ struct item {
   std::string name;
   int size;
 };
-std::tuple<const std::string&, const int&> key_fields(const item& each) {
-  return {each.name, each.size};
+std::tuple<const std::string&, const int&> key_fields(const item& value) {
+  return {value.name, value.size};
 }
 
 template <int Version>
 struct order {
   std::size_t number;
-  friend std::size_t hash_value(const order& each) { return each.number; }
+  friend std::size_t hash_value(const order& value) { return value.number; }
 };
 
 enum class colour : std::uint8_t { red = 200 };

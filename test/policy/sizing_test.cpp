@@ -17,27 +17,29 @@ namespace {
 
 using sized_layouts = std::tuple<layout::classic, layout::partitioned, layout::blocked>;
 
-/// Each size is exactly what its own expected rate needs, so it has to lie between the bounds.
+/// Takes random geometries and uses the expected rate of each as the target. Each geometry then
+/// just meets its target, so its size must lie between the bounds.
 template <class Layout>
 void check_bounds(layout::bounds_function bounds, std::uint32_t probe_step, unsigned cell_bits) {
   int checked = 0;
   for (std::uint64_t number = 0; number < 60'000; ++number) {
-    const std::uint64_t choice = random_key(number);
-    const auto steps = static_cast<std::uint32_t>(1 + choice % (1 + number % (56 / probe_step)));
+    const std::uint64_t random_bits = random_key(number);
+    const auto steps =
+        static_cast<std::uint32_t>(1 + random_bits % (1 + number % (56 / probe_step)));
     const std::uint32_t probes = steps * probe_step;
-    const std::uint64_t cells = 64 + ((choice >> 44) >> (choice >> 8) % 16);
+    const std::uint64_t cells = 64 + ((random_bits >> 44) >> (random_bits >> 8) % 16);
     const geometry shape = Layout::fit({.cells = cells, .probes = probes}, cell_bits);
-    const double probes_per_cell = 0.1 + static_cast<double>((choice >> 16) % 1024) / 400;
+    const double probes_per_cell = 0.1 + static_cast<double>((random_bits >> 16) % 1024) / 400;
     const double keys = std::ceil(static_cast<double>(shape.cells) * probes_per_cell / probes);
     const double rate = Layout::error_rate(shape, keys);
     const auto ideal_steps = static_cast<std::uint32_t>(-std::log2(rate)) / probe_step;
     const bool is_searched = steps + 1 >= ideal_steps && steps <= ideal_steps + 1;
     if (!is_searched || rate > 0.5 || rate < 2 * layout::digest_floor(keys)) continue;
-    const layout::size_bounds found =
+    const layout::size_bounds bracket =
         bounds(Layout::fit({.cells = 1, .probes = probes}, cell_bits),
                {.keys = keys, .log_rate = std::log(rate - layout::digest_floor(keys))});
-    BOOST_REQUIRE_LT(found.lower, static_cast<double>(shape.cells));
-    BOOST_REQUIRE_GT(found.upper, static_cast<double>(shape.cells));
+    BOOST_REQUIRE_LT(bracket.lower, static_cast<double>(shape.cells));
+    BOOST_REQUIRE_GT(bracket.upper, static_cast<double>(shape.cells));
     ++checked;
   }
   BOOST_CHECK_GT(checked, 5000);
@@ -50,15 +52,15 @@ bool has_only_small_factors(std::uint64_t number) {
   return number == 1;
 }
 
-/// A checksum of the geometries for capacities up to 2^32 and rates down to 2^-30.
+/// Returns a checksum of the planned geometries for capacities up to 2^32 and rates down to 2^-29.
 template <class Layout>
 std::uint64_t checksum_of_plans(unsigned cell_bits) {
   std::uint64_t sum = 0;
   for (std::uint64_t number = 0; number < 3000; ++number) {
-    const std::uint64_t choice = random_key(number);
-    const std::uint64_t capacity = 1 + ((choice >> 32) >> number % 32);
+    const std::uint64_t random_bits = random_key(number);
+    const std::uint64_t capacity = 1 + ((random_bits >> 32) >> number % 32);
     const double rate =
-        std::ldexp(static_cast<double>(1024 + choice % 1024), -11 - int(number % 29));
+        std::ldexp(static_cast<double>(1024 + random_bits % 1024), -11 - int(number % 29));
     const geometry shape = Layout::plan(capacity, rate, cell_bits);
     sum = random_key(random_key(sum + shape.cells) + shape.probes) + shape.regions;
   }
@@ -79,9 +81,9 @@ BOOST_AUTO_TEST_CASE(the_bounds_enclose_the_size_that_the_model_asks_for) {
 BOOST_AUTO_TEST_CASE_TEMPLATE(a_small_filter_has_the_least_foldable_size_that_meets_its_rate,
                               Layout, sized_layouts) {
   for (std::uint64_t number = 0; number < 2000; ++number) {
-    const std::uint64_t choice = random_key(number);
-    const std::uint64_t capacity = 40 + choice % 100;
-    const double rate = std::exp2(-2 - static_cast<double>(choice >> 54) / 64);
+    const std::uint64_t random_bits = random_key(number);
+    const std::uint64_t capacity = 40 + random_bits % 100;
+    const double rate = std::exp2(-2 - static_cast<double>(random_bits >> 54) / 64);
     const unsigned cell_bits = number % 2 == 0 ? 1 : 4;
     const geometry shape = Layout::plan(capacity, rate, cell_bits);
     BOOST_REQUIRE_LE(Layout::error_rate(shape, static_cast<double>(capacity)), rate);

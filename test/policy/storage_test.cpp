@@ -1,9 +1,12 @@
-// The route to a dynamic_bitset's words, and where they are put.
+// `storage::owned`: direct access to the words of its dynamic_bitset, their alignment, and huge
+// pages.
 #include "bloomery/policy/storage.hpp"
 
 #include <bit>
 #include <filesystem>
 #include <fstream>
+#include <sstream>
+#include <string>
 #include <vector>
 
 #include <boost/test/unit_test.hpp>
@@ -21,9 +24,9 @@ BOOST_AUTO_TEST_CASE(the_words_are_the_bitsets_own) {
 }
 
 BOOST_AUTO_TEST_CASE(cells_of_every_size_begin_on_a_cache_line) {
-  std::vector<storage::owned<>> held;  // So that each comes from another address.
+  std::vector<storage::owned<>> live;  // Kept, so that each gets a new address.
   for (std::uint64_t bits = 64; bits < std::uint64_t{8} << 22; bits += bits / 8) {
-    const auto* const first = held.emplace_back(bits).words().data();
+    const auto* const first = live.emplace_back(bits).words().data();
     BOOST_CHECK_EQUAL(std::bit_cast<std::uintptr_t>(first) % cache_line_bytes, 0U);
   }
 }

@@ -1,34 +1,28 @@
-// Little-endian fields, written to and read from bytes, and the checksum over them.
+// Binary serialization of the fields of stored formats: little-endian scalars, and packed flags.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
-#include <functional>
 #include <span>
 #include <type_traits>
 #include <vector>
 
+#include "bloomery/detail/xxh3.hpp"  // IWYU pragma: export
 #include "bloomery/error.hpp"
 
 namespace bloomery::detail {
 
+/// A type that is stored as its bytes in memory. The library supports only little-endian machines.
 template <class T>
 concept scalar_field = std::is_arithmetic_v<T> || std::is_enum_v<T>;
 
-/// XXH3 (64 bits) of `bytes`.
-[[nodiscard]] std::uint64_t xxh3(std::span<const std::byte> bytes, std::uint64_t salt = 0) noexcept;
-
-/// The same, of the pieces that `next` gives until an empty one.
-[[nodiscard]] std::uint64_t xxh3_of_pieces(const std::function<std::span<const std::byte>()>& next,
-                                           std::uint64_t salt = 0);
-
 template <scalar_field T>
 void append_field(std::vector<std::byte>& bytes, T value) {
-  for (const std::byte each : std::as_bytes(std::span(&value, 1))) bytes.push_back(each);
+  for (const std::byte byte : std::as_bytes(std::span(&value, 1))) bytes.push_back(byte);
 }
 
-/// Up to eight of the flags, as the bits of a byte.
+/// Returns the first eight flags, or all if there are fewer, as a bit mask with `flags[0]` lowest.
 [[nodiscard]] inline std::uint64_t pack_flags(std::span<const bool> flags) noexcept {
   std::uint64_t bytes = 0;
   if (flags.size() >= sizeof bytes) [[likely]] {
@@ -36,20 +30,20 @@ void append_field(std::vector<std::byte>& bytes, T value) {
   } else {
     std::memcpy(&bytes, flags.data(), flags.size());
   }
-  // The product collects the lowest bit of each byte in the top one.
+  // The multiplication gathers the lowest bit of each byte into the top byte.
   return (bytes * 0x0102040810204080) >> 56;
 }
 
-/// Takes fields off the front of a header. Running out of bytes is a `format_error`.
+/// Reads consecutive fields from a buffer. Reading past its end throws `format_error`.
 class field_reader {
  public:
   explicit field_reader(std::span<const std::byte> bytes) noexcept : rest_(bytes) {}
 
   std::span<const std::byte> take_bytes(std::size_t count) {
     if (count > rest_.size()) fail<format_error>("the header ends in the middle of a field");
-    const std::span<const std::byte> taken = rest_.first(count);
+    const std::span<const std::byte> field = rest_.first(count);
     rest_ = rest_.subspan(count);
-    return taken;
+    return field;
   }
 
   template <scalar_field T>
@@ -59,6 +53,7 @@ class field_reader {
     return value;
   }
 
+  /// Returns the bytes that have not been read yet.
   [[nodiscard]] std::span<const std::byte> rest() const noexcept { return rest_; }
 
  private:

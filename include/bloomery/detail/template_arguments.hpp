@@ -1,4 +1,5 @@
-// Errors that say which of a filter's template arguments is wrong, or in the wrong place.
+// Compile-time checks of a filter's template arguments. They replace a long report of a failed
+// concept with one message that says which argument is wrong or misplaced.
 #pragma once
 
 #include <concepts>
@@ -10,7 +11,7 @@
 
 namespace bloomery::detail {
 
-/// Fails to compile, with the reason, unless `Hasher` is a hasher that suits `Key`.
+/// Fails to compile, with the reason, unless `Hasher` is a hasher that accepts `Key`.
 template <class Key, class Hasher, class Digest>
 void check_hasher() noexcept {
   if constexpr (layout_policy<Hasher>) {
@@ -30,27 +31,30 @@ void check_hasher() noexcept {
   }
 }
 
-template <class Given>
+template <class T>
 constexpr bool check_layout() {
-  constexpr bool is_layout = layout_policy<Given>;  // Or the compiler explains the concept too.
+  // Asserting the concept itself would make the compiler list its unmet requirements too.
+  constexpr bool is_layout = layout_policy<T>;
   static_assert(is_layout,
                 "the Layout argument is no layout. A hasher or an allocator comes after it: give "
                 "layout::classic, layout::partitioned or layout::blocked first");
   return is_layout;
 }
 
-template <class Given>
+template <class T>
 constexpr bool check_allocator() {
-  static_assert(word_allocator<Given>,
+  static_assert(word_allocator<T>,
                 "the Allocator argument is no allocator of bloomery::word. It comes last, after "
                 "any layout and the hasher");
-  return word_allocator<Given>;
+  return word_allocator<T>;
 }
 
-/// These mean `layout_policy` and `word_allocator`.
-template <class Given>
-concept layout_parameter = check_layout<Given>();
-template <class Given>
-concept allocator_parameter = check_allocator<Given>();
+/// `layout_policy`, but any other type is a compile error with advice.
+template <class T>
+concept layout_parameter = check_layout<T>();
+
+/// `word_allocator`, but any other type is a compile error with advice.
+template <class T>
+concept allocator_parameter = check_allocator<T>();
 
 }  // namespace bloomery::detail

@@ -1,4 +1,4 @@
-// Access policies: how a word is read and updated.
+// Access policies: whether the words of cells are read and updated with plain or atomic operations.
 #pragma once
 
 #include <concepts>
@@ -7,7 +7,10 @@
 
 namespace bloomery {
 
-/// `update` replaces a word by `change(word)` and returns what it was.
+/// - `concurrent` tells whether threads may call `load` and `update` on one word at the same time.
+/// - `load` reads a word.
+/// - `update` replaces a word by `change(word)`, and returns the old value. It may call `change`
+///   more than once.
 template <class A>
 concept access_policy = requires(word& target, word (*change)(word)) {
   { A::concurrent } -> std::convertible_to<bool>;
@@ -15,9 +18,10 @@ concept access_policy = requires(word& target, word (*change)(word)) {
   { A::update(target, change) } -> std::same_as<word>;
 };
 
-// Not `access`, which POSIX has taken for a function.
+// The name `access` would clash with the POSIX function.
 namespace word_access {
 
+/// Ordinary loads and stores, for one writer at a time.
 struct plain {
   static constexpr bool concurrent = false;
 
@@ -31,10 +35,11 @@ struct plain {
   }
 };
 
-/// Acquire and release cost nothing more than relaxed order on x86, and give one thing: a thread
-/// that sees a key's cells also sees the room that a chain set aside for it beforehand.
+/// Lock-free atomic operations. Acquire and release cost no more than relaxed order on x86. They
+/// guarantee that a thread that sees a key's cells also sees the capacity that a scalable filter
+/// reserved for the key beforehand.
 ///
-/// The builtins are what `std::atomic_ref` is made of, which libc++ has only from version 19.
+/// It uses the compiler's builtins because libc++ has `std::atomic_ref` only from version 19.
 struct atomic {
   static constexpr bool concurrent = true;
 
@@ -42,7 +47,8 @@ struct atomic {
     return __atomic_load_n(&source, __ATOMIC_ACQUIRE);
   }
 
-  /// Writes only if the word would change, so that repeated keys leave its line shared.
+  /// Runs a compare-and-swap loop. Skips the write if the word would not change, so that a repeated
+  /// key does not invalidate the cache line in other cores.
   template <std::invocable<word> Change>
   static word update(word& target, Change change) noexcept {
     word before = load(target);

@@ -1,4 +1,4 @@
-// The default home of cells: aligned to cache lines, and on huge pages when large.
+// `aligned_allocator`, the default allocator of cells, and the memory functions behind it.
 #pragma once
 
 #include <cstddef>
@@ -9,24 +9,28 @@
 namespace bloomery {
 namespace detail {
 
+/// Allocates as `aligned_allocator` describes, or throws `std::bad_alloc`. `free_aligned` must be
+/// given the same size.
 [[nodiscard]] void* allocate_aligned(std::size_t size_bytes);
 void free_aligned(void* memory, std::size_t size_bytes) noexcept;
 
-/// False if `allocate` throws `std::bad_alloc`.
+/// Calls `allocate`, and returns false if it throws `std::bad_alloc`. Headers cannot catch that
+/// themselves, since they must compile with -fno-exceptions.
 [[nodiscard]] bool try_allocating(const std::function<void()>& allocate);
 
-/// Throws `std::bad_alloc` unless the heap could give so many bytes at once. A filter of many parts
-/// asks first, or it would fill each part with zeros until memory runs out.
+/// Throws `std::bad_alloc` if one allocation of `size_bytes` would fail; sizes below 64 MiB are not
+/// tried. A filter that allocates many parts calls this first, so that it fails at once instead of
+/// zeroing part after part until memory runs out.
 void check_heap_has(std::uint64_t size_bytes);
 
-/// Returns the pages of a large block from `allocate_aligned` to the system. The block can still be
-/// read and written, but what it holds is unspecified.
+/// Gives the physical pages of a large block from `allocate_aligned` back to the operating system.
+/// The block can still be read and written, but its contents are unspecified.
 void release_pages(std::span<std::byte> block) noexcept;
 
 }  // namespace detail
 
-/// Aligns to 64 bytes. From 2 MiB on it aligns to 2 MiB and asks for huge pages, which spares most
-/// of the address translations of random probes.
+/// A standard allocator that aligns to a cache line. It aligns blocks of 2 MiB or more to 2 MiB and
+/// asks for transparent huge pages, which avoids most TLB misses of random probes.
 template <class T>
 struct aligned_allocator {
   using value_type = T;

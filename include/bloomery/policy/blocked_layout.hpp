@@ -1,4 +1,5 @@
-// The blocked layout: eight probes to a cache line.
+// The blocked layout, a split block Bloom filter: eight probes share one cache line, so a key costs
+// one cache miss per block instead of one per probe.
 #pragma once
 
 #include <concepts>
@@ -12,8 +13,9 @@
 
 namespace bloomery::layout {
 
-/// A block is eight lanes of 64 bits or 16 counters, and a key takes one cell in each lane. At low
-/// error rates a key takes several blocks, chosen independently within its region.
+/// A block is eight lanes of 64 bits or 16 counters, and a key has one cell in each lane. At low
+/// false-positive rates a key has several blocks, chosen independently within its region.
+/// `layout_policy` and `foldable_layout` describe the members that all layouts have.
 struct blocked {
   using digest_type = digest;
   static constexpr std::string_view name = "blocked";
@@ -22,9 +24,10 @@ struct blocked {
   std::uint32_t blocks = 0;
   std::uint32_t blocks_per_key = 0;
   std::uint32_t regions = 0;
-  std::uint32_t region_blocks = 0;
-  std::uint32_t lane_cells = 0;
-  /// `lane_cells` if a key has one block, else zero: one comparison then picks the fastest probe.
+  std::uint32_t region_blocks = 0;  ///< Blocks per region.
+  std::uint32_t lane_cells = 0;     ///< Cells per lane.
+  /// Equals `lane_cells` if a key has one block, and is otherwise zero, so that one comparison
+  /// selects the fastest probe code.
   std::uint32_t only_block_lane_cells = 0;
 
   blocked() = default;
@@ -35,47 +38,52 @@ struct blocked {
   [[nodiscard]] static double error_rate(const geometry& shape, double keys);
   [[nodiscard]] static fold_plan folding(const geometry& shape) noexcept;
 
+  /// Returns the index of the digest's first block.
   [[nodiscard]] std::uint64_t first_block(digest hashed) const noexcept {
     return detail::scale(hashed.value, blocks);
   }
 
-  /// A state picks a block by its top bits; the product spreads the others over eight bytes.
+  /// Returns a block's pattern: eight bytes, each of which selects a cell in one lane. The top bits
+  /// of `state` have chosen the block, so the multiplication spreads the other bits over the
+  /// pattern.
   [[nodiscard]] static constexpr word pattern_of(std::uint64_t state) noexcept {
     return state * detail::probe_multiplier;
   }
 
-  /// A digest's blocks, one after another.
+  /// Iterates over a digest's blocks. It starts on the first one.
   struct cursor {
-    std::uint64_t block;
-    std::uint64_t state;
-    std::uint32_t left;
+    std::uint64_t block;  ///< The index of the current block.
+    std::uint64_t state;  ///< The digest, rehashed for each block after the first.
+    std::uint32_t left;   ///< The remaining blocks, including the current one.
 
-    cursor(const blocked& probing, digest hashed) noexcept
-        : block(probing.first_block(hashed)), state(hashed.value), left(probing.blocks_per_key) {}
+    cursor(const blocked& layout, digest hashed) noexcept
+        : block(layout.first_block(hashed)), state(hashed.value), left(layout.blocks_per_key) {}
 
-    /// Names a cell in each lane of the block.
+    /// Returns the pattern of the current block.
     [[nodiscard]] word pattern() const noexcept { return pattern_of(state); }
 
-    /// False after the last block.
-    bool advance(const blocked& probing, digest hashed) noexcept {
+    /// Moves to the next block. Returns false if there is none.
+    bool advance(const blocked& layout, digest hashed) noexcept {
       if (--left == 0) return false;
       state = (detail::fold_halves(state) ^ detail::golden_ratio) * detail::mix_multiplier;
-      block = detail::scale(hashed.value, probing.regions) * probing.region_blocks +
-              detail::scale_small(state, probing.region_blocks);
+      block = detail::scale(hashed.value, layout.regions) * layout.region_blocks +
+              detail::scale_small(state, layout.region_blocks);
       return true;
     }
   };
 
-  /// Passes each of a digest's blocks to `visit`, with its pattern.
+  /// Calls `visit(block, pattern)` for each of the digest's blocks. Stops and returns false as soon
+  /// as `visit` returns false.
   template <std::predicate<std::uint64_t, word> Visit>
   [[gnu::always_inline]] bool probe_blocks(digest hashed, Visit visit) const {
-    for (cursor at(*this, hashed); visit(at.block, at.pattern());) {
-      if (!at.advance(*this, hashed)) return true;
+    for (cursor position(*this, hashed); visit(position.block, position.pattern());) {
+      if (!position.advance(*this, hashed)) return true;
     }
     return false;
   }
 
-  /// Passes `visit` one cell of each block, which is all that a prefetch needs.
+  /// Does what `probe` does, but visits only the first cell of each block, which is enough to
+  /// prefetch its cache line.
   template <std::predicate<std::uint64_t> Visit>
   bool probe_lines(digest hashed, Visit visit) const {
     return probe_blocks(hashed, [&](std::uint64_t block, word /*pattern*/) {
@@ -83,8 +91,9 @@ struct blocked {
     });
   }
 
-  /// The cell that a pattern names in a lane. The lane's byte of the pattern counts 64ths of the
-  /// lane from its top, so that vector code finds the cell by shifting it into the sign.
+  /// Returns the cell, in [0, cells), that a pattern selects in a lane. The low six bits of the
+  /// lane's byte count 64ths of the lane from its top, so that SIMD code tests the cell by shifting
+  /// it left into the sign bit.
   [[nodiscard]] static constexpr unsigned cell_in_lane(word pattern, unsigned lane,
                                                        unsigned cells) noexcept {
     return static_cast<unsigned>(~pattern >> (8 * lane)) % word_bits * cells / word_bits;

@@ -1,4 +1,5 @@
-// Cell policies: how cells are packed in a word, and what raising and merging them means.
+// Cell policies: whether a cell is a bit or a counter, and the operations on a word of packed
+// cells.
 #pragma once
 
 #include <concepts>
@@ -7,7 +8,12 @@
 
 namespace bloomery {
 
-/// `shift` is the position of a cell's lowest bit in its word.
+/// `cells` is a word of packed cells, and `shift` is the position of one cell's lowest bit in it.
+///
+/// - `bits` is the width of a cell, and `max` its largest value.
+/// - `raise` returns the word with that cell set or incremented.
+/// - `merge` and `intersect` return the cell-by-cell union and intersection of two words.
+/// - `occupied` returns a mask with the lowest bit of each nonzero cell set.
 template <class C>
 concept cell_policy = requires(word cells, unsigned shift) {
   { C::bits } -> std::convertible_to<unsigned>;
@@ -18,7 +24,10 @@ concept cell_policy = requires(word cells, unsigned shift) {
   { C::occupied(cells) } -> std::same_as<word>;
 };
 
-/// Cells that can forget a key.
+/// A cell that supports erasing.
+///
+/// - `lower` returns the word with one cell decremented, unless that cell is zero or `max`.
+/// - `saturated` returns a mask with the lowest bit set of each cell that equals `max`.
 template <class C>
 concept counting_cell = cell_policy<C> && requires(word cells, unsigned shift) {
   { C::lower(cells, shift) } -> std::same_as<word>;
@@ -27,6 +36,7 @@ concept counting_cell = cell_policy<C> && requires(word cells, unsigned shift) {
 
 namespace cell {
 
+/// One bit, as in the textbook Bloom filter.
 struct bit {
   static constexpr unsigned bits = 1;
   static constexpr word max = 1;
@@ -36,17 +46,16 @@ struct bit {
   }
   static constexpr word merge(word a, word b) noexcept { return a | b; }
   static constexpr word intersect(word a, word b) noexcept { return a & b; }
-  /// The lowest bit of each cell that is not zero.
   static constexpr word occupied(word cells) noexcept { return cells; }
 };
 
-/// Four bits, two to a byte. These functions leave a counter at 15, since its bits no longer tell
-/// how many keys depend on it. A slice counts on from there in a side table.
+/// A 4-bit saturating counter. Neither `raise` nor `lower` changes a counter of 15, since its true
+/// count may be higher. A slice keeps the excess over 15 in a separate structure.
 struct counter {
   static constexpr unsigned bits = 4;
   static constexpr word max = 15;
-  static constexpr word high = 8;  ///< Its top bit.
-  static constexpr word lowest_bits = 0x1111111111111111;
+  static constexpr word high = 8;                          ///< A counter's top bit.
+  static constexpr word lowest_bits = 0x1111111111111111;  ///< Bit 0 of every counter.
 
   static constexpr word raise(word cells, unsigned shift) noexcept {
     return cells + (static_cast<word>(((cells >> shift) & max) != max) << shift);
@@ -57,35 +66,36 @@ struct counter {
     return cells - (static_cast<word>(value != 0 && value != max) << shift);
   }
 
-  /// The sum of each pair, up to 15. The top bits are added apart, so that no carry leaves a cell.
+  /// Returns the saturating sum of each pair of counters. The top bits are added separately, so
+  /// that no carry crosses into the next counter.
   static constexpr word merge(word a, word b) noexcept {
-    constexpr word top = lowest_bits << 3;
-    const word low_sum = (a & ~top) + (b & ~top);
-    const word overflow = ((a & b) | ((a | b) & low_sum)) & top;
-    return low_sum | ((a | b) & top) | (overflow - (overflow >> 3));
+    constexpr word top_bits = lowest_bits << 3;
+    const word low_sum = (a & ~top_bits) + (b & ~top_bits);
+    const word overflow = ((a & b) | ((a | b) & low_sum)) & top_bits;
+    return low_sum | ((a | b) & top_bits) | (overflow - (overflow >> 3));
   }
 
-  /// The smaller of each pair.
+  /// Returns the minimum of each pair of counters.
   static constexpr word intersect(word a, word b) noexcept {
-    return smaller_low_halves(a, b) | (smaller_low_halves(a >> bits, b >> bits) << bits);
+    return min_low_nibbles(a, b) | (min_low_nibbles(a >> bits, b >> bits) << bits);
   }
 
-  /// The lowest bit of each cell that is not zero.
   static constexpr word occupied(word cells) noexcept {
     const word pairs = cells | (cells >> 2);
     return (pairs | (pairs >> 1)) & lowest_bits;
   }
 
-  /// The lowest bit of each cell that is at 15.
   static constexpr word saturated(word cells) noexcept { return occupied(~cells) ^ lowest_bits; }
 
  private:
-  // In each byte, 16 + a - b keeps its fifth bit exactly when a >= b.
-  static constexpr word smaller_low_halves(word a, word b) noexcept {
-    constexpr word low = 0x0f0f0f0f0f0f0f0f;
-    constexpr word fifth = 0x1010101010101010;
-    const word take_b = (((((a & low) | fifth) - (b & low)) & fifth) >> bits) * max;
-    return (b & take_b) | (a & low & ~take_b);
+  // Returns the minimum of the low nibbles of each pair of bytes. In each byte, 16 + a - b keeps
+  // bit 4 exactly when a >= b.
+  static constexpr word min_low_nibbles(word a, word b) noexcept {
+    constexpr word low_nibbles = 0x0f0f0f0f0f0f0f0f;
+    constexpr word borrow_bits = 0x1010101010101010;
+    const word b_is_min =
+        (((((a & low_nibbles) | borrow_bits) - (b & low_nibbles)) & borrow_bits) >> bits) * max;
+    return (b & b_is_min) | (a & low_nibbles & ~b_is_min);
   }
 };
 

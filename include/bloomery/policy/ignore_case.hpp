@@ -1,4 +1,4 @@
-// A hasher for strings whose case does not count.
+// A hasher for case-insensitive strings.
 #pragma once
 
 #include <cstddef>
@@ -10,8 +10,8 @@
 
 namespace bloomery {
 
-/// The default hasher's digest of the string with A to Z in lower case. Every other byte counts as
-/// it is. The command's `--ignore-case` stands for it.
+/// Gives a string the default hasher's digest of that string with ASCII A to Z in lower case. All
+/// other bytes are hashed unchanged. The command's `--ignore-case` uses this hasher.
 class ignore_case_hasher {
  public:
   static constexpr std::string_view name = "ignore-case-1";
@@ -22,7 +22,7 @@ class ignore_case_hasher {
 
   template <detail::plain_string_key Key>
   digest operator()(const Key& key, seed salt) const {
-    return of_bytes(detail::key_bytes(key), salt);
+    return hash_lowercase(detail::key_bytes(key), salt);
   }
 
   template <detail::plain_string_key Key>
@@ -31,7 +31,7 @@ class ignore_case_hasher {
   }
 
  private:
-  static digest of_bytes(std::span<const std::byte> bytes, seed salt);
+  static digest hash_lowercase(std::span<const std::byte> bytes, seed salt);
 };
 
 }  // namespace bloomery

@@ -1,4 +1,5 @@
-// The classic and the partitioned layout: each probe picks a cell of its own.
+// The classic and the partitioned layout. Both scatter a key: each probe picks its cell
+// independently, and so usually costs a cache miss.
 #pragma once
 
 #include <concepts>
@@ -12,61 +13,68 @@
 
 namespace bloomery::layout {
 
-/// The probe sequence that both layouts share. The digest picks a region; then each step of a
-/// multiplicative generator picks one of `window_cells`, and the window moves on by `stride`.
-/// Unlike `h1 + i * h2`, two keys that share some probes are no likelier to share the rest.
+/// The probe sequence of both layouts. The digest picks a region. Then each step of a
+/// multiplicative congruential generator picks a cell in the current window, and the window
+/// advances by `stride`. Unlike with double hashing (`h1 + i * h2`), two keys that have some probes
+/// in common are no likelier to have the rest in common.
 struct scattered {
   using digest_type = digest;
-  /// Keeps a digest of zero from giving a state of zero, which would never change.
+  /// Is XORed into the generator's first state, so that a digest of zero does not give the state
+  /// zero, which would never change.
   static constexpr std::uint64_t state_salt = 0x5bd1e995;
-  /// A key with up to this many probes has all of its cells in one vector.
+  /// The most probes whose cell indexes fit in one SIMD vector.
   static constexpr std::uint32_t vector_probes = 8;
 
   std::uint32_t probes = 0;
   std::uint32_t regions = 0;
   std::uint32_t region_cells = 0;
+  /// The cells that one probe chooses among: the whole region, or one partition of it.
   std::uint32_t window_cells = 0;
+  /// Zero in the classic layout, and `window_cells` in the partitioned one.
   std::uint32_t stride = 0;
-  /// `probes` if one vector holds them, else zero: it indexes the kernel's code for that number.
+  /// Equals `probes` if one vector holds them, and is otherwise zero. It indexes the kernel's entry
+  /// points, which are specialised for each number of probes.
   std::uint32_t probes_in_vector = probes <= vector_probes ? probes : 0;
 
-  /// A digest's cells, one after another.
-  template <bool Strides>
+  /// Iterates over a digest's cells.
+  template <bool Partitioned>
   class basic_cursor {
    public:
-    basic_cursor(const scattered& probing, digest hashed) noexcept
+    basic_cursor(const scattered& layout, digest hashed) noexcept
         : state_(hashed.value ^ state_salt),
-          first_(detail::scale(hashed.value, probing.regions) * probing.region_cells),
-          window_cells_(probing.window_cells) {}
+          window_start_(detail::scale(hashed.value, layout.regions) * layout.region_cells),
+          window_cells_(layout.window_cells) {}
 
+    /// Returns the index of the next cell. Call it `probes` times.
     std::uint64_t next() noexcept {
       state_ *= detail::probe_multiplier;
-      // `scale_small`, in one instruction less.
-      const std::uint64_t cell = first_ + detail::scale(state_ >> 32, window_cells_ << 32);
-      if constexpr (Strides) first_ += window_cells_;
+      // Equals `scale_small(state_, window_cells_)`, but takes one instruction less.
+      const std::uint64_t cell = window_start_ + detail::scale(state_ >> 32, window_cells_ << 32);
+      if constexpr (Partitioned) window_start_ += window_cells_;
       return cell;
     }
 
    private:
     std::uint64_t state_;
-    std::uint64_t first_;
+    std::uint64_t window_start_;
     std::uint64_t window_cells_;
   };
 };
 
-/// Either layout, but for its name.
-template <bool Strides>
+/// Everything of the two layouts except `name`. `layout_policy` and `foldable_layout` describe the
+/// members.
+template <bool Partitioned>
 struct basic_scattered : scattered {
-  using cursor = basic_cursor<Strides>;
+  using cursor = basic_cursor<Partitioned>;
 
   basic_scattered() = default;
   explicit basic_scattered(const geometry& shape) noexcept;
 
   template <std::predicate<std::uint64_t> Visit>
   bool probe(digest hashed, Visit visit) const {
-    cursor at(*this, hashed);
-    for (std::uint32_t left = probes; left != 0; --left) {
-      if (!visit(at.next())) return false;
+    cursor cells(*this, hashed);
+    for (std::uint32_t remaining = probes; remaining != 0; --remaining) {
+      if (!visit(cells.next())) return false;
     }
     return true;
   }
@@ -77,13 +85,14 @@ struct basic_scattered : scattered {
   [[nodiscard]] static fold_plan folding(const geometry& shape) noexcept;
 };
 
-/// Every probe ranges over the key's whole region: the textbook filter, and the smallest.
+/// Every probe ranges over the key's whole region, as in the textbook Bloom filter. This layout
+/// needs the least space.
 struct classic : basic_scattered<false> {
   static constexpr std::string_view name = "classic";
   using basic_scattered::basic_scattered;
 };
 
-/// Every probe has its own part of the key's region, so no two probes of a key coincide.
+/// Every probe has its own partition of the key's region, so no two probes of a key coincide.
 struct partitioned : basic_scattered<true> {
   static constexpr std::string_view name = "partitioned";
   using basic_scattered::basic_scattered;

@@ -1,4 +1,5 @@
-// Storage policies: who owns the words.
+// Storage policies: where the words of a filter's cells are. `storage::owned` allocates them, and
+// `storage::view` reads words that exist elsewhere, such as in a memory-mapped file.
 #pragma once
 
 #include <algorithm>
@@ -23,13 +24,15 @@ namespace bloomery {
 
 using default_allocator = aligned_allocator<word>;
 
-/// Made without arguments, or moved from, a storage has no words and their address is null.
+/// `words()` returns the packed cells. In a default-constructed or moved-from storage, that span is
+/// empty and its `data()` is null.
 template <class S>
 concept storage_policy = std::copyable<S> && requires(const S& storage) {
   { storage.words() } -> std::same_as<std::span<const word>>;
 };
 
-/// A storage that can be made with a number of zero bits, and changed.
+/// A storage whose words can be changed. It is constructed from a number of bits, all zero at
+/// first, and perhaps an allocator.
 template <class S>
 concept writable_storage = storage_policy<S> &&
     (std::constructible_from<S, std::uint64_t> ||
@@ -37,40 +40,43 @@ concept writable_storage = storage_policy<S> &&
   { storage.words() } -> std::same_as<std::span<word>>;
 };
 
-/// A standard allocator of words, with or without state.
+/// A standard allocator of words, stateless or stateful.
 template <class A>
 concept word_allocator = std::same_as<typename A::value_type, word> && std::copy_constructible<A>;
 
 namespace detail {
 
-/// `boost::dynamic_bitset` has no `data()`, but shows its vector of blocks to any archive. This
-/// one only notes the address, and compiles to nothing.
+/// `boost::dynamic_bitset` has no `data()`, but passes its vector of blocks to any
+/// Boost.Serialization archive. This fake archive only notes the address of that vector, and
+/// optimizes to nothing.
 template <class Blocks>
-struct block_finder {
-  Blocks* found = nullptr;
+struct block_finding_archive {
+  Blocks* blocks = nullptr;
 
   template <class Member>
-  block_finder& operator&(const Member& member) noexcept {
+  block_finding_archive& operator&(const Member& member) noexcept {
     using value = std::remove_cvref_t<decltype(member.value())>;
     static_assert(std::same_as<value, Blocks> || std::integral<value>,
                   "boost::dynamic_bitset is no longer a size and a vector of blocks");
-    if constexpr (std::same_as<value, Blocks>) found = &member.value();
+    if constexpr (std::same_as<value, Blocks>) blocks = &member.value();
     return *this;
   }
 };
 
+/// Returns the bitset's own words, without copying them.
 template <class Block, class Allocator>
 std::span<Block> blocks_of(boost::dynamic_bitset<Block, Allocator>& bits) noexcept {
-  block_finder<std::vector<Block, Allocator>> finder;
-  boost::serialization::serialize(finder, bits, 0U);
-  return *finder.found;
+  block_finding_archive<std::vector<Block, Allocator>> archive;
+  boost::serialization::serialize(archive, bits, 0U);
+  return {archive.blocks->data(), archive.blocks->size()};
 }
 
 }  // namespace detail
 
 namespace storage {
 
-/// Words in a `boost::dynamic_bitset`. Its allocator follows every copy and move.
+/// Owns its words, in a `boost::dynamic_bitset`. The allocator propagates on every copy, move and
+/// swap.
 template <word_allocator Allocator = aligned_allocator<word>>
 class owned {
  public:
@@ -80,9 +86,9 @@ class owned {
   owned() noexcept requires std::default_initializable<Allocator> : owned(Allocator()) {}
   explicit owned(std::uint64_t bit_count) requires std::default_initializable<Allocator>
       : owned(bit_count, Allocator()) {}
-  explicit owned(const Allocator& allocator) : bits_(carried(allocator)) {}
+  explicit owned(const Allocator& allocator) : bits_(bitset_allocator(allocator)) {}
   owned(std::uint64_t bit_count, const Allocator& allocator)
-      : bits_(bit_count, 0UL, carried(allocator)) {}
+      : bits_(bit_count, 0UL, bitset_allocator(allocator)) {}
   owned(const owned&) = default;
   // The bitset's own moves are not noexcept, and its copy assignment can fail halfway.
   owned(owned&& other) noexcept : bits_(other.bits_.get_allocator()) { bits_.swap(other.bits_); }
@@ -93,57 +99,61 @@ class owned {
   owned& operator=(const owned& other) { return *this = owned(other); }
   ~owned() = default;
 
-  /// `bit_count` bits that `fill(std::span<word>)` supplies piece by piece. Unless `all_there`
-  /// vouches for the source, memory is taken in eightfold steps as the pieces arrive: a false count
-  /// then costs little, and a true one at most an eighth extra.
+  /// Returns a storage of `bit_count` bits, whose words `fill(std::span<word>)` writes piece by
+  /// piece. `size_verified` says that the source is known to hold that many bits. Otherwise memory
+  /// grows eightfold at a time as pieces arrive, so that a corrupt count allocates little, and a
+  /// correct one at most an eighth extra.
   template <std::invocable<std::span<word>> Fill>
-  [[nodiscard]] static owned filled(std::uint64_t bit_count, bool all_there, Fill fill,
+  [[nodiscard]] static owned filled(std::uint64_t bit_count, bool size_verified, Fill fill,
                                     const Allocator& allocator = Allocator()) {
-    constexpr std::uint64_t piece_bits = std::uint64_t{1} << 19;  // 64 KiB: zeroed in cache
+    // A piece of 64 KiB is still in the cache after zeroing, when `fill` writes it.
+    constexpr std::uint64_t piece_bits = std::uint64_t{1} << 19;
     owned result(allocator);
     while (result.bits_.size() < bit_count) {
-      const std::uint64_t done = result.bits_.size();
-      const std::uint64_t next = std::min(bit_count, done + piece_bits);
-      std::uint64_t room = bit_count;
-      while (!all_there && room / 8 >= next) room /= 8;
-      result.bits_.reserve(room);
-      result.bits_.resize(next);
-      const std::span<word> piece = result.words().subspan(done / word_bits);
-      // The bitset asserts, when it dies, that its unused bits are clear.
-      const auto clear = [](word* last) { *last = 0; };
-      std::unique_ptr<word, decltype(clear)> if_fill_throws(&piece.back(), clear);
+      const std::uint64_t old_size = result.bits_.size();
+      const std::uint64_t new_size = std::min(bit_count, old_size + piece_bits);
+      std::uint64_t reserved_bits = bit_count;
+      while (!size_verified && reserved_bits / 8 >= new_size) reserved_bits /= 8;
+      result.bits_.reserve(reserved_bits);
+      result.bits_.resize(new_size);
+      const std::span<word> piece = result.words().subspan(old_size / word_bits);
+      // The bitset's destructor asserts that its unused bits are zero, so a scope guard clears the
+      // last word if `fill` throws.
+      const auto clear_word = [](word* last) { *last = 0; };
+      std::unique_ptr<word, decltype(clear_word)> guard(&piece.back(), clear_word);
       fill(piece);
-      static_cast<void>(if_fill_throws.release());
+      static_cast<void>(guard.release());
     }
     return result;
   }
 
   [[nodiscard]] std::span<word> words() noexcept { return detail::blocks_of(bits_); }
   [[nodiscard]] std::span<const word> words() const noexcept {
-    return detail::blocks_of(const_cast<bitset_type&>(bits_));  // Archives take no const.
+    return detail::blocks_of(const_cast<bitset_type&>(bits_));  // `serialize` needs non-const.
   }
   [[nodiscard]] const bitset_type& bits() const noexcept { return bits_; }
   [[nodiscard]] Allocator get_allocator() const noexcept { return bits_.get_allocator(); }
 
  private:
-  using carried = detail::carried_if_needed<Allocator>;
+  using bitset_allocator = detail::carried_if_needed<Allocator>;
 
   bitset_type bits_;
 };
 
-/// Words that someone else holds. Copies share them, and keep their `owner` alive.
+/// Refers to read-only words that it does not own. Copies refer to the same words, and keep `owner`
+/// alive. `owner` may be null if the caller keeps the words alive.
 class view {
  public:
   view() = default;
   view(std::span<const word> words, const std::shared_ptr<const void>& owner) noexcept
-      : first_(owner, words.data()), count_(words.size()) {}
+      : words_(owner, words.data()), count_(words.size()) {}
 
   [[nodiscard]] std::span<const word> words() const noexcept {
-    return {first_.get(), first_ ? count_ : 0};
+    return {words_.get(), words_ ? count_ : 0};
   }
 
  private:
-  std::shared_ptr<const word> first_;
+  std::shared_ptr<const word> words_;
   std::size_t count_ = 0;
 };
 
@@ -151,7 +161,8 @@ class view {
 
 namespace detail {
 
-// Only `storage::owned` has an allocator. These treat every other storage alike.
+// Helpers for code that is generic over the storage. Only `storage::owned` has an allocator; for
+// any other storage, `no_allocator` takes its place.
 
 template <class Allocator>
 [[nodiscard]] Allocator allocator_in(const storage::owned<Allocator>& cells) noexcept {
@@ -165,14 +176,14 @@ template <class Storage>
 template <class Storage>
 using allocator_of = decltype(detail::allocator_in(std::declval<const Storage&>()));
 
-/// Its words are known to come from `operator new`.
+/// A storage whose words are known to come from `operator new`.
 template <class Storage>
 concept heap_storage = std::same_as<Storage, storage::owned<>> ||
     std::same_as<Storage, storage::owned<std::allocator<word>>> || requires {
   requires Storage::uses_heap;
 };
 
-/// With so many zero bits or, without a count, with no words.
+/// Returns a storage of `bit_count` zero bits or, without that argument, one that has no words.
 template <class Storage, std::same_as<std::uint64_t>... Count>
 [[nodiscard]] Storage make_storage([[maybe_unused]] const allocator_of<Storage>& allocator,
                                    Count... bit_count) {
@@ -183,23 +194,24 @@ template <class Storage, std::same_as<std::uint64_t>... Count>
   }
 }
 
-/// As `storage::owned::filled`, for any storage. One that can only be made whole is made once the
-/// words are known to exist.
+/// Does what `storage::owned::filled` does, for any storage. If `Storage` has no `filled` and the
+/// size is not verified, the words are read into a temporary buffer first, so that a corrupt count
+/// causes no large allocation.
 template <writable_storage Storage, std::invocable<std::span<word>> Fill>
-[[nodiscard]] Storage filled(std::uint64_t bit_count, bool all_there, Fill fill,
+[[nodiscard]] Storage filled(std::uint64_t bit_count, bool size_verified, Fill fill,
                              [[maybe_unused]] const allocator_of<Storage>& allocator) {
   if constexpr (!std::same_as<allocator_of<Storage>, no_allocator>) {
-    return Storage::filled(bit_count, all_there, fill, allocator);
-  } else if constexpr (requires { Storage::filled(bit_count, all_there, fill); }) {
-    return Storage::filled(bit_count, all_there, fill);
-  } else if (all_there) {
+    return Storage::filled(bit_count, size_verified, fill, allocator);
+  } else if constexpr (requires { Storage::filled(bit_count, size_verified, fill); }) {
+    return Storage::filled(bit_count, size_verified, fill);
+  } else if (size_verified) {
     Storage cells(bit_count);
     if (bit_count != 0) fill(cells.words());
     return cells;
   } else {
-    const auto arrived = storage::owned<>::filled(bit_count, all_there, fill);
+    const auto buffer = storage::owned<>::filled(bit_count, size_verified, fill);
     Storage cells(bit_count);
-    std::ranges::copy(arrived.words(), cells.words().begin());
+    std::ranges::copy(buffer.words(), cells.words().begin());
     return cells;
   }
 }

@@ -1,4 +1,5 @@
-// UUIDs as strings of 16 bytes, for filters that open as filters of strings too.
+// Hashing a UUID as a string of 16 bytes, so that its filter can also be opened as a filter of
+// strings.
 #pragma once
 
 #include <algorithm>
@@ -13,6 +14,7 @@
 
 namespace bloomery {
 
+/// Returns the UUID's bytes. Use it in `key_fields` to make a UUID field a string.
 [[nodiscard]] inline std::array<std::uint8_t, 16> uuid_bytes(
     const boost::uuids::uuid& id) noexcept {
   std::array<std::uint8_t, 16> bytes{};
@@ -20,7 +22,8 @@ namespace bloomery {
   return bytes;
 }
 
-/// Gives the digests and the files that the default hasher gives for `uuid_bytes`.
+/// Gives a UUID the digest that the default hasher gives its `uuid_bytes`, and stores the identity
+/// of a filter of strings.
 struct uuid_hasher {
   static constexpr std::string_view name = default_hasher::name;
 
