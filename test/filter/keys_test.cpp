@@ -24,7 +24,7 @@ BOOST_AUTO_TEST_CASE(a_string_is_found_through_any_string_type) {
   BOOST_CHECK(filter.may_contain("key"));
   BOOST_CHECK(filter.may_contain(std::string_view("key")));
   BOOST_CHECK(filter.may_contain(std::vector<unsigned char>{'k', 'e', 'y'}));
-  BOOST_CHECK(filter.may_contain_many(std::array{"key", ""}).keys());
+  BOOST_CHECK(filter.may_contain_many(std::array{"key", ""}).all());
   BOOST_CHECK(holds_all(filter, std::vector<std::string_view>(unusual.begin(), unusual.end())));
   BOOST_CHECK(!filter.may_contain("a"));
   BOOST_CHECK(!filter.may_contain(std::string((1 << 20) + 1, 'x')));
