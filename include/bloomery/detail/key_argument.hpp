@@ -37,13 +37,17 @@ concept third_party_string =
   typename Arg::traits_type;
 };
 
-template <third_party_string Arg>
+/// A `bool` compiles faster inside another concept, as with `is_byte_range`.
+template <class Arg>
+inline constexpr bool is_third_party_string = third_party_string<Arg>;
+
+template <class Arg>
 using string_view_for = std::basic_string_view<std::ranges::range_value_t<Arg>>;
 
 /// `Arg` is a third-party string that the filter accepts only as a standard string view.
 template <class Arg, class Key, class Hasher, class Digest>
 concept hashed_as_string_view =
-    !direct_key_argument<Arg, Key, Hasher, Digest> && third_party_string<Arg> &&
+    !direct_key_argument<Arg, Key, Hasher, Digest> && is_third_party_string<Arg> &&
     direct_key_argument<string_view_for<Arg>, Key, Hasher, Digest>;
 
 /// A plain `bool`, so that Clang's error for a wrong argument does not explain each alternative.

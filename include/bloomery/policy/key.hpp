@@ -115,12 +115,18 @@ template <class Key>
 concept byte_range = std::ranges::contiguous_range<Key> && std::ranges::sized_range<Key> &&
     (one_of<std::ranges::range_value_t<Key>, char, signed char, unsigned char, char8_t, std::byte>);
 
+/// Other concepts use this `bool` instead of `byte_range`. The compiler expands a concept in full
+/// at each use, even where `||` never reaches it, and the range concepts are very large.
+template <class Key>
+inline constexpr bool is_byte_range = byte_range<Key>;
+
 /// A type that can be read as a string of bytes: narrow text or, unless it has a `hash_value`, a
 /// contiguous range of bytes or anything that converts to `std::string_view`.
 template <class Key>
 concept string_key = (text_key<Key> && !wide_text_key<Key>) ||
                      (!has_hash_value<Key> && !std::is_null_pointer_v<Key> &&
-                      (std::convertible_to<const Key&, std::string_view> || byte_range<const Key>));
+                      (std::convertible_to<const Key&, std::string_view> ||
+                       is_byte_range<const Key>));
 
 template <string_key Key>
 std::span<const std::byte> key_bytes(const Key& key) {
