@@ -35,7 +35,7 @@ if(MINGW AND CMAKE_CXX_COMPILER_ID STREQUAL GNU)
   target_compile_options(bloomery PRIVATE -Wa,-muse-unaligned-vector-move)
 endif()
 file(GLOB_RECURSE kernels CONFIGURE_DEPENDS kernel/*.cpp)
-bloomery_hot_loops(${kernels} format/fields.cpp)
+bloomery_hot_loops(${kernels} format/xxh3.cpp)
 # To gather a few scalar stores into one vector takes more instructions than it saves.
 set_source_files_properties(kinds/compact/calls.cpp PROPERTIES COMPILE_OPTIONS -fno-tree-slp-vectorize)
 

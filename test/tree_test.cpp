@@ -56,14 +56,15 @@ layer layer_of(const fs::path& file) {
       {std::regex("/(interop|redis)/"), layer::other_systems},
       {std::regex(R"(/any/|/(any_filter|bloomery)\.)"), layer::run_time},
       {std::regex(
-           R"(/(descriptor\w*|digest|error|fields|geometry|mix|occupancy|version)\.|/bytes\.hpp)"),
+           R"(/(chain_options|descriptor\w*|digest|error|fields|geometry|hash_identity|mix|occupancy|version|xxh3)\.|/bytes\.hpp)"),
        layer::values},
       {std::regex("/os/"), layer::os},
       {std::regex(
            R"(/(file|format|log)/|/(archive|attach|attachment|bare|file|image|load_image)\.)"),
        layer::files},
       {std::regex(R"(/kernel[/.])"), layer::kernels},
-      {std::regex(R"(/policy/|/(key_(checks|identity|numbers)|propagation|spelling)\.)"),
+      {std::regex(
+           R"(/policy/|/(key_(checks|conversion|elements|fingerprints|identity|numbers)|propagation)\.)"),
        layer::policies}};
   const std::string path = '/' + file.lexically_relative(root).string();
   for (const auto& [pattern, its_layer] : patterns) {

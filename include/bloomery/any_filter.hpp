@@ -18,9 +18,13 @@
 #include <vector>
 
 #include "bloomery/detail/any/any_core.hpp"
+#include "bloomery/detail/estimate_intersection.hpp"
 #include "bloomery/detail/forwarding/forwarding_filter.hpp"
+#include "bloomery/detail/prehashed.hpp"
+#include "bloomery/detail/with_snapshot.hpp"
 #include "bloomery/max_error_rate.hpp"
 #include "bloomery/optimize_for.hpp"
+#include "bloomery/stored_filter.hpp"
 
 namespace bloomery {
 

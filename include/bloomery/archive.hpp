@@ -16,6 +16,7 @@
 #include "bloomery/detail/file/archive_stream.hpp"
 #include "bloomery/detail/file/file_form.hpp"
 #include "bloomery/load_image.hpp"
+#include "bloomery/stored_filter.hpp"
 
 namespace bloomery {
 

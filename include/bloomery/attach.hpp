@@ -18,6 +18,7 @@
 #include "bloomery/detail/attachment.hpp"
 #include "bloomery/detail/log/logged_filter.hpp"
 #include "bloomery/file.hpp"
+#include "bloomery/stored_filter.hpp"
 
 namespace bloomery {
 namespace detail {

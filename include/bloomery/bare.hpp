@@ -11,6 +11,7 @@
 
 #include "bloomery/basic_filter.hpp"
 #include "bloomery/detail/file/bare_form.hpp"
+#include "bloomery/detail/with_snapshot.hpp"
 #include "bloomery/static_filter.hpp"
 
 namespace bloomery {

@@ -13,19 +13,18 @@
 #include <utility>
 #include <vector>
 
+#include "bloomery/copies.hpp"
+#include "bloomery/detail/capabilities.hpp"
 #include "bloomery/detail/compact/compact_core_in.hpp"
+#include "bloomery/detail/estimate_intersection.hpp"
 #include "bloomery/keyed_filter.hpp"
 #include "bloomery/max_error_rate.hpp"
 #include "bloomery/optimize_for.hpp"
 #include "bloomery/policy/access.hpp"
 #include "bloomery/policy/storage.hpp"
+#include "bloomery/stored_filter.hpp"
 
 namespace bloomery {
-
-/// The argument of `insert(key, copies{n})`, which inserts a key n times.
-struct copies {
-  std::uint64_t count;
-};
 
 /// Keeps the requested false-positive rate at every size and under any mix of inserts and erases.
 /// Its memory grows and shrinks with its keys. `keyed_filter` provides the inserts, erases and

@@ -5,8 +5,10 @@
 #include <chrono>
 
 #include "bloomery/default_lifetime.hpp"
+#include "bloomery/detail/capabilities.hpp"
 #include "bloomery/detail/chain/chained_filter.hpp"
 #include "bloomery/detail/chain/expiring_chain.hpp"
+#include "bloomery/stored_filter.hpp"
 
 namespace bloomery {
 

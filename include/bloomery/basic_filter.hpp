@@ -10,10 +10,13 @@
 #include <vector>
 
 #include "bloomery/descriptor.hpp"
+#include "bloomery/detail/capabilities.hpp"
+#include "bloomery/detail/estimate_intersection.hpp"
 #include "bloomery/detail/fixed/fold.hpp"
 #include "bloomery/detail/fixed/stored_full_counts.hpp"
 #include "bloomery/keyed_filter.hpp"
 #include "bloomery/slice.hpp"
+#include "bloomery/stored_filter.hpp"
 
 namespace bloomery {
 

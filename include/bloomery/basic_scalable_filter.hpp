@@ -8,11 +8,13 @@
 #include <type_traits>
 #include <utility>
 
+#include "bloomery/detail/capabilities.hpp"
 #include "bloomery/detail/chain/chained_filter.hpp"
 #include "bloomery/detail/chain/counting_chain.hpp"
 #include "bloomery/detail/chain/mergeable_chain.hpp"
 #include "bloomery/error_rate_bound.hpp"
 #include "bloomery/max_error_rate.hpp"
+#include "bloomery/stored_filter.hpp"
 
 namespace bloomery {
 namespace detail {

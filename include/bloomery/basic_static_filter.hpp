@@ -11,9 +11,11 @@
 #include <utility>
 #include <vector>
 
+#include "bloomery/detail/capabilities.hpp"
 #include "bloomery/detail/static/ribbon_builder.hpp"
 #include "bloomery/detail/static/static_core.hpp"
 #include "bloomery/keyed_filter.hpp"
+#include "bloomery/stored_filter.hpp"
 
 namespace bloomery {
 

@@ -3,8 +3,10 @@
 
 #include <cstdint>
 
+#include "bloomery/detail/capabilities.hpp"
 #include "bloomery/detail/chain/chained_filter.hpp"
 #include "bloomery/detail/chain/rotating_chain.hpp"
+#include "bloomery/stored_filter.hpp"
 
 namespace bloomery {
 

@@ -22,6 +22,7 @@
 #include "bloomery/detail/file/races.hpp"
 #include "bloomery/image.hpp"
 #include "bloomery/load_image.hpp"
+#include "bloomery/stored_filter.hpp"
 
 namespace bloomery {
 

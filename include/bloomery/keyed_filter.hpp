@@ -17,14 +17,14 @@
 #include "bloomery/detail/batch_answers.hpp"
 #include "bloomery/detail/core_access.hpp"
 #include "bloomery/detail/core_protocols.hpp"
-#include "bloomery/detail/key_chunks.hpp"
-#include "bloomery/detail/kind.hpp"
+#include "bloomery/detail/key_hashing.hpp"
 #include "bloomery/detail/propagation.hpp"
 #include "bloomery/error.hpp"
 #include "bloomery/filter_core.hpp"  // IWYU pragma: export
 #include "bloomery/policy/cell.hpp"
 #include "bloomery/policy/hasher.hpp"
 #include "bloomery/policy/layout.hpp"
+#include "bloomery/stored_filter.hpp"  // IWYU pragma: export
 
 namespace bloomery {
 namespace detail {
@@ -106,7 +106,7 @@ class keyed_filter : public detail::policies_of<Core> {
   requires not_read_only<Core> &&
       detail::key_argument<std::iter_value_t<First>, Key, Hasher, digest_type>
   void insert(First first, Last last) {
-    insert_many(detail::keys_between<First, Last>{std::move(first), std::move(last)});
+    insert_many(detail::iterator_pair<First, Last>{std::move(first), std::move(last)});
   }
 
   // A compiler quotes the line of a deleted function, so the advice has to stay on that line.
@@ -211,7 +211,7 @@ class keyed_filter : public detail::policies_of<Core> {
   /// Returns a descriptor with the fields that the type alone decides: the kind, the hasher and the
   /// key encoding, and the layout and the cell if the core has them.
   [[nodiscard]] static descriptor describe_type(std::string_view kind) {
-    descriptor result = detail::of_kind(kind);
+    descriptor result = detail::descriptor_of_kind(kind);
     result.hashing = identity_of<Hasher, Key>();
     if constexpr (requires { typename detail::policies_of<Core>::layout_type; }) {
       result.cell_bits = Core::cell_type::bits;
@@ -271,7 +271,7 @@ class keyed_filter : public detail::policies_of<Core> {
     finalize_seed();
   }
 
-  detail::propagating_if_needed<Core> core_;
+  detail::allocator_aware_if_stateful<Core> core_;
   hashing_type hashing_{};
 };
 

@@ -8,6 +8,7 @@
 #include "bloomery/detail/log/record.hpp"
 #include "bloomery/image.hpp"
 #include "bloomery/keyed_filter.hpp"
+#include "bloomery/stored_filter.hpp"
 
 namespace bloomery {
 namespace detail {

@@ -19,7 +19,7 @@ inline constexpr std::uint64_t probe_multiplier = 0xf1357aea2e62a9c5;
 /// The distance of the xorshift that `mix` begins with. Without that step, keys that differ only in
 /// their top half stay evenly spaced, and blocked filters get a quarter more false positives. 29
 /// was chosen because packed keys rarely have a field of that width.
-inline constexpr unsigned first_shift = 29;
+inline constexpr unsigned premix_shift = 29;
 
 /// XORs the top 32 bits into the bottom 32, which a multiplication mixes poorly.
 constexpr std::uint64_t fold_halves(std::uint64_t x) noexcept { return x ^ (x >> 32); }
@@ -51,7 +51,7 @@ constexpr std::uint64_t round_up(std::uint64_t value, std::uint64_t unit) noexce
 /// Hashes a 64-bit value. For each seed the function is a bijection, so different values never
 /// collide. A hasher whose own output is poorly mixed should use it as a finalizer.
 [[nodiscard]] constexpr digest mix(std::uint64_t value, seed salt) noexcept {
-  value ^= value >> detail::first_shift;
+  value ^= value >> detail::premix_shift;
   const std::uint64_t seeded = detail::fold_halves((value * detail::golden_ratio) ^ salt.value);
   return {detail::fold_halves(seeded * detail::mix_multiplier)};
 }

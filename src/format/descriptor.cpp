@@ -31,7 +31,7 @@ void validate_name(std::string_view field, std::string_view name) {
 
 void validate_common_fields(const descriptor& description) {
   validate_name("kind", stored_kind(description));
-  if (detail::of_kind(stored_kind(description)).own_kind != description.own_kind) {
+  if (detail::descriptor_of_kind(stored_kind(description)).own_kind != description.own_kind) {
     fail<format_error>("the kind ", stored_kind(description), " has both a number and a name");
   }
   if (!std::has_single_bit(description.cell_bits) || description.cell_bits > max_cell_bits) {

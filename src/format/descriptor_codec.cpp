@@ -119,7 +119,7 @@ std::vector<std::byte> encode(const descriptor& description) {
   }
   validate(description);
   descriptor_encoder codec;
-  if (detail::format_of(description) == 1) {
+  if (detail::min_format_version(description) == 1) {
     codec.fields(description.kind);
     transfer_common_fields(codec, description);
     transfer_chain_fields(codec, description);
@@ -142,10 +142,10 @@ descriptor decode_descriptor(std::span<const std::byte> bytes) {
   } else {
     std::string name;
     codec.fields(name);
-    description = detail::of_kind(name);
+    description = detail::descriptor_of_kind(name);
     transfer_format_2_fields(codec, description);
   }
-  if (version != detail::format_of(description)) {
+  if (version != detail::min_format_version(description)) {
     detail::fail<format_error>("the descriptor is not one of format version ", version);
   }
   if (!codec.reader.rest().empty()) {

@@ -109,7 +109,7 @@ void check_same_hashing(const descriptor& stored, const descriptor& expected) {
   }
 }
 
-void check_combines(const descriptor& theirs, descriptor ours) {
+void check_can_combine(const descriptor& theirs, descriptor ours) {
   const hash_identity their_hashing = stored_identity(theirs);
   hash_identity& our_hashing = ours.hashing;
   our_hashing = stored_identity(ours);

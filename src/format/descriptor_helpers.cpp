@@ -26,7 +26,7 @@ std::string_view stored_kind(const descriptor& description) {
   return number == 0 ? description.own_kind : numbered_kind_names[number - 1];
 }
 
-descriptor of_kind(std::string_view name) {
+descriptor descriptor_of_kind(std::string_view name) {
   const auto match = std::ranges::find(numbered_kind_names, name);
   if (match == numbered_kind_names.end()) {
     return {.kind = filter_kind::named, .own_kind = std::string(name)};
@@ -34,7 +34,7 @@ descriptor of_kind(std::string_view name) {
   return {.kind = static_cast<filter_kind>(match - numbered_kind_names.begin() + 1)};
 }
 
-std::uint32_t format_of(const descriptor& description) noexcept {
+std::uint32_t min_format_version(const descriptor& description) noexcept {
   const bool fits_format_1 = description.kind != filter_kind::named &&
                              (description.cell_bits == 1 || description.cell_bits == 4) &&
                              description.parameters.empty() && description.sections == 0;

@@ -56,7 +56,7 @@ image_reader::image_reader(byte_source source, detail::extent source_extent)
   detail::field_reader fields(body);
   description_ = decode_descriptor(fields.take_bytes(preamble.descriptor_bytes));
   section_count_ = description_.slices.size() + description_.sections;
-  if (detail::format_of(description_) != preamble.version) {
+  if (detail::min_format_version(description_) != preamble.version) {
     fail<format_error>("the descriptor is not one of format version ", preamble.version);
   }
   if (section_count_ != preamble.sections) {
@@ -193,7 +193,7 @@ std::uint64_t image_reader::begin_section(std::size_t index) {
     fail<std::invalid_argument>("sections are read in order: ", sections_read_, " is next, not ",
                                 index);
   }
-  if (detail::format_of(description_) != 1) {
+  if (detail::min_format_version(description_) != 1) {
     std::array<std::byte, frame::prefix_bytes> bytes{};
     read_exactly(bytes);
     // `find_slice` may have parsed the prefix already.

@@ -29,7 +29,7 @@ void check_section_count(const descriptor& description, section_list sections) {
 /// checksums of `slices` in the header. For format 2, `slices` is empty.
 std::uint64_t write_header(const descriptor& description, section_list slices,
                            const byte_sink& sink) {
-  const std::uint32_t version = detail::format_of(description);
+  const std::uint32_t version = detail::min_format_version(description);
   const std::size_t section_count = description.slices.size() + description.sections;
   std::vector<std::byte> body = encode(description);
   const std::size_t descriptor_bytes = body.size();
@@ -69,7 +69,7 @@ std::uint64_t image_size(const descriptor& description, section_list sections) {
 
 std::uint64_t detail::image_size_from_word_counts(const descriptor& description,
                                                   std::span<const std::uint64_t> word_counts) {
-  const std::uint32_t version = format_of(description);
+  const std::uint32_t version = min_format_version(description);
   std::uint64_t total =
       frame::header_size(version, encode(description).size(), description.slices.size());
   const auto add_section = [&](std::uint64_t words) {
@@ -97,7 +97,7 @@ detail::section_sink detail::begin_image(const descriptor& description, const by
 
 void write_image(const descriptor& description, section_list sections, const byte_sink& sink) {
   check_section_count(description, sections);
-  if (detail::format_of(description) == 1) {
+  if (detail::min_format_version(description) == 1) {
     write_header(description, sections, sink);
     for (const std::span<const word> words : sections) write_padded(words, sink);
   } else {

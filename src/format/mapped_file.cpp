@@ -13,6 +13,7 @@
 #include "../os/system.hpp"
 #include "bloomery/detail/attachment.hpp"
 #include "bloomery/detail/file/races.hpp"
+#include "bloomery/detail/fixed/stored_full_counts.hpp"
 #include "frame.hpp"
 
 namespace bloomery::detail {

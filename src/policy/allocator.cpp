@@ -55,7 +55,7 @@ bool try_allocating(const std::function<void()>& allocate) {
   }
 }
 
-void check_heap_has(std::uint64_t size_bytes) {
+void check_heap_can_allocate(std::uint64_t size_bytes) {
   // From this size on, allocators map fresh pages and touch almost none, so a trial is cheap.
   constexpr std::uint64_t min_trial_bytes = std::uint64_t{64} << 20;
   if (size_bytes < min_trial_bytes) return;

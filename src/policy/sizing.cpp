@@ -198,7 +198,7 @@ class size_search {
 
 }  // namespace
 
-void check_within_reach(std::uint64_t capacity, double rate) {
+void check_rate_achievable(std::uint64_t capacity, double rate) {
   if (const double min_rate = 2 * digest_floor(static_cast<double>(capacity)); rate < min_rate) {
     fail<std::invalid_argument>("an error rate of ", rate, " is out of reach for a capacity of ",
                                 capacity, ": 64-bit digests allow no less than ", min_rate);
@@ -230,7 +230,7 @@ geometry plan_geometry(const sizing_rules& rules, std::uint64_t capacity, double
                             " is past the limit of 256 GiB for one slice");
   };
   if (capacity > max_search_cells(cell_bits)) fail_too_large();
-  check_within_reach(capacity, rate);
+  check_rate_achievable(capacity, rate);
 
   // The best number of probes is within one step of the textbook's, -log2(rate).
   const auto ideal_steps = static_cast<std::uint32_t>(-std::log2(rate)) / rules.probe_step;

@@ -20,7 +20,7 @@ inline constexpr unsigned max_probes = 64;
 inline double digest_floor(double keys) { return keys * 0x1p-64; }
 
 /// Throws `std::invalid_argument` if `rate` is less than twice `digest_floor(capacity)`.
-void check_within_reach(std::uint64_t capacity, double rate);
+void check_rate_achievable(std::uint64_t capacity, double rate);
 
 /// Rounds the cells up so that each region has a multiple of `region_multiple` cells, and chooses
 /// the number of regions if `shape` has zero. Throws as `check_geometry` does, and

@@ -1,6 +1,8 @@
 // Filters and keys that expire on the servers, and shards that dead clients left.
 #include <thread>
 
+#include <boost/uuid/uuid.hpp>
+
 #include "common.hpp"
 #include "support/clock.hpp"
 

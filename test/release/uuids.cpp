@@ -4,7 +4,9 @@
 #include <iostream>
 #include <numeric>
 
-#include "bloomery/detail/key_chunks.hpp"
+#include <boost/uuid/uuid.hpp>
+
+#include "bloomery/detail/key_hashing.hpp"
 
 int main() {
   using namespace bloomery;

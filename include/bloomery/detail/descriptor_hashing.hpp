@@ -26,7 +26,7 @@ void check_same_hashing(const descriptor& stored, const descriptor& expected);
 
 /// Checks two existing filters before a merge or an intersection. Throws `format_error` unless they
 /// have the same kind, layout and cell width, and would give each key one digest with equal seeds.
-void check_combines(const descriptor& theirs, descriptor ours);
+void check_can_combine(const descriptor& theirs, descriptor ours);
 
 /// The error message for combining filters of `key_form::earlier` and `key_form::portable`.
 inline constexpr std::string_view key_form_mismatch_message =

@@ -16,10 +16,10 @@ namespace detail {
 [[nodiscard]] std::string_view stored_kind(const descriptor& description);
 
 /// Returns a descriptor whose `stored_kind` is `name`, with defaults in all other fields.
-[[nodiscard]] descriptor of_kind(std::string_view name);
+[[nodiscard]] descriptor descriptor_of_kind(std::string_view name);
 
 /// Returns the oldest format version that can represent the descriptor.
-[[nodiscard]] std::uint32_t format_of(const descriptor& description) noexcept;
+[[nodiscard]] std::uint32_t min_format_version(const descriptor& description) noexcept;
 
 /// Tells whether the slices' cells are counters rather than bits.
 [[nodiscard]] bool has_counters(const descriptor& description) noexcept;

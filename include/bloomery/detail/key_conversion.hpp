@@ -92,7 +92,7 @@ concept convertible_to_key = (std::convertible_to<const Arg&, Key> &&
 /// Converts `arg` to a `Key` and returns `use_key(key)`. It takes a callback because the key may
 /// point into temporaries. Throws as `check_key_conversion` does.
 template <class Key, convertible_to_key<Key> Arg, std::invocable<const Key&> UseKey>
-auto with_key(const Arg& arg, UseKey use_key) {
+auto with_converted_key(const Arg& arg, UseKey use_key) {
   check_key_conversion<Key>(arg);
   if constexpr (std::floating_point<Arg> && std::floating_point<Key>) {
     return use_key(convert_floating_point<Key>(arg));

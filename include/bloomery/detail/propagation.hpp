@@ -86,7 +86,7 @@ class always_propagating {
 
 /// The allocator of the containers inside a filter whose user chose `A`.
 template <class A>
-using carried_if_needed = std::conditional_t<stateless<A>, A, always_propagating<A>>;
+using internal_allocator = std::conditional_t<stateless<A>, A, always_propagating<A>>;
 
 /// Returns the allocator for a copy of a filter whose allocator is `source`. That is a
 /// default-constructed `A` unless `source` is a stateful `A`.
@@ -157,7 +157,7 @@ concept stateful_core = !stateless<typename Core::allocator_type> && requires(co
 
 /// The type in which a filter holds its core: `Core` itself, unless its allocator is stateful.
 template <class Core>
-using propagating_if_needed =
+using allocator_aware_if_stateful =
     std::conditional_t<stateful_core<Core>, allocator_aware_core<Core>, Core>;
 
 }  // namespace bloomery::detail

@@ -21,7 +21,7 @@ void free_aligned(void* memory, std::size_t size_bytes) noexcept;
 /// Throws `std::bad_alloc` if one allocation of `size_bytes` would fail; sizes below 64 MiB are not
 /// tried. A filter that allocates many parts calls this first, so that it fails at once instead of
 /// zeroing part after part until memory runs out.
-void check_heap_has(std::uint64_t size_bytes);
+void check_heap_can_allocate(std::uint64_t size_bytes);
 
 /// Gives the physical pages of a large block from `allocate_aligned` back to the operating system.
 /// The block can still be read and written, but its contents are unspecified.

@@ -81,7 +81,7 @@ template <word_allocator Allocator = aligned_allocator<word>>
 class owned {
  public:
   using allocator_type = Allocator;
-  using bitset_type = boost::dynamic_bitset<word, detail::carried_if_needed<Allocator>>;
+  using bitset_type = boost::dynamic_bitset<word, detail::internal_allocator<Allocator>>;
 
   owned() noexcept requires std::default_initializable<Allocator> : owned(Allocator()) {}
   explicit owned(std::uint64_t bit_count) requires std::default_initializable<Allocator>
@@ -135,7 +135,7 @@ class owned {
   [[nodiscard]] Allocator get_allocator() const noexcept { return bits_.get_allocator(); }
 
  private:
-  using bitset_allocator = detail::carried_if_needed<Allocator>;
+  using bitset_allocator = detail::internal_allocator<Allocator>;
 
   bitset_type bits_;
 };

@@ -9,6 +9,7 @@
 #include "bloomery/any_filter.hpp"
 #include "bloomery/bytes.hpp"
 #include "bloomery/detail/redis/remote_core.hpp"
+#include "bloomery/detail/with_snapshot.hpp"
 #include "bloomery/redis/address.hpp"
 #include "bloomery/redis/management.hpp"
 

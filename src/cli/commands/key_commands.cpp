@@ -12,6 +12,7 @@
 #include "../filters/open_filter.hpp"
 #include "../terminal/console.hpp"
 #include "../terminal/stop_signals.hpp"
+#include "bloomery/detail/prehashed.hpp"
 #include "bloomery/static_filter.hpp"
 #include "capacity_warnings.hpp"
 #include "commands.hpp"

@@ -48,7 +48,7 @@ class foreign_file_filter final : public detail::file_filter {
 
   /// The formats record no capacity, error rate, seed or key type, so those are left empty.
   [[nodiscard]] descriptor describe() const override {
-    descriptor description = detail::of_kind(format_name);
+    descriptor description = detail::descriptor_of_kind(format_name);
     description.layout = format_name;
     description.hashing.hasher = Filter::hasher::name;
     description.slices = {{filter_.shape()}};

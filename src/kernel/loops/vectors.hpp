@@ -113,7 +113,7 @@ struct vectors : Primitives {
   }
 
   BLOOMERY_KERNEL static vec mix(vec x, seed salt) {
-    x ^= x >> detail::first_shift;
+    x ^= x >> detail::premix_shift;
     return fold_halves(fold_halves((x * detail::golden_ratio) ^ salt.value) *
                        detail::mix_multiplier);
   }

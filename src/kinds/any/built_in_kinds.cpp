@@ -21,6 +21,7 @@
 #include "bloomery/basic_scalable_filter.hpp"
 #include "bloomery/basic_static_filter.hpp"
 #include "bloomery/basic_window_filter.hpp"
+#include "bloomery/detail/prehashed.hpp"
 #include "bloomery/policy/blocked_layout.hpp"
 #include "bloomery/policy/scattered_layout.hpp"
 #include "owned_or_borrowed.hpp"
@@ -161,7 +162,7 @@ struct static_family {
 
   static filter_plan plan(const filter_request& request) {
     const static_settings settings = static_settings::plan(request.capacity, request.error_rate);
-    descriptor description = of_kind("static");
+    descriptor description = descriptor_of_kind("static");
     description.hash_seed = request.salt;
     settings.describe(description);
     return {description, settings.size_bytes, 1, 1 + divide_up(settings.slot_bits, 8)};

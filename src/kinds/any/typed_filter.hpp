@@ -9,6 +9,7 @@
 #include <variant>
 
 #include "bloomery/detail/any/registry.hpp"
+#include "bloomery/detail/prehashed.hpp"
 
 namespace bloomery::detail {
 
@@ -251,7 +252,7 @@ class typed_filter final : public local_filter {
   /// Throws `format_error` unless `other` has this filter's type and hashes its keys alike.
   [[nodiscard]] View view_of(const local_filter& other) const {
     const descriptor theirs = other.describe();
-    check_combines(theirs, describe());
+    check_can_combine(theirs, describe());
     return restore_as<View>(theirs, [words = other.slice_words()](std::size_t index) {
       return storage::view(words[index], nullptr);
     });

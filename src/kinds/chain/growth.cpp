@@ -44,7 +44,7 @@ void check_plannable(std::uint64_t capacity, double error_rate, unsigned cell_bi
     static_cast<void>(plan(capacity, error_rate, cell_bits));
   }
   check_target(capacity, error_rate);
-  layout::check_within_reach(capacity, error_rate);
+  layout::check_rate_achievable(capacity, error_rate);
 }
 
 /// Returns the geometry for a slice of a growing chain. Its load counts only the keys that tested

@@ -271,7 +271,7 @@ void check_first_size(std::uint64_t capacity, double error_rate) {
     fail<std::length_error>("a capacity of ", capacity, " is past the limit of ", max_keys,
                             " keys for a compact filter");
   }
-  layout::check_within_reach(capacity, error_rate);
+  layout::check_rate_achievable(capacity, error_rate);
 }
 
 std::uint64_t first_size_bytes(const compact_settings& settings) {
@@ -296,7 +296,7 @@ void check_memory_cap(const compact_settings& settings, const compact_policy& po
 void check_reserved_memory(const compact_settings& settings, const compact_policy& policy) {
   const std::uint64_t bytes = first_size_bytes(settings);
   check_memory_cap(settings, policy, bytes);
-  if (policy.uses_heap) check_heap_has(bytes);
+  if (policy.uses_heap) check_heap_can_allocate(bytes);
 }
 
 // Simulates growth in the worst case, in which each table spends its whole allowance.

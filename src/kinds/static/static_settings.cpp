@@ -25,7 +25,7 @@ static_settings static_settings::plan(std::uint64_t keys, double error_rate) {
     fail<std::length_error>("a capacity of ", keys, " is past a static filter's limit of ",
                             max_keys);
   }
-  layout::check_within_reach(std::max<std::uint64_t>(keys, 1), error_rate);
+  layout::check_rate_achievable(std::max<std::uint64_t>(keys, 1), error_rate);
   static_settings settings{.distinct_keys = keys, .error_rate = error_rate, .slot_bits = 1};
   while (settings.exact_error_rate() > error_rate) ++settings.slot_bits;
   if (keys == 0) return settings;

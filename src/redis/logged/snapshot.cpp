@@ -1,6 +1,7 @@
 // Encodes and decodes a snapshot, with the writer and the reader of files.
 #include "snapshot.hpp"
 
+#include "bloomery/detail/prehashed.hpp"
 #include "bloomery/image.hpp"
 
 namespace bloomery::redis {

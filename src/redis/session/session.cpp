@@ -107,7 +107,7 @@ bool session::is_compatible(const std::optional<manifest>& candidate) const {
   if (!candidate || candidate->identity != stored_.identity) return false;
   try {
     check_opens_as(candidate->description, expected_);
-    detail::check_combines(candidate->description, stored_.description);
+    detail::check_can_combine(candidate->description, stored_.description);
   } catch (const format_error&) {
     return false;
   }

@@ -15,8 +15,9 @@
 
 #include "bloomery/bytes.hpp"
 #include "bloomery/descriptor.hpp"
-#include "bloomery/detail/kind.hpp"
+#include "bloomery/detail/capabilities.hpp"
 #include "bloomery/detail/occupancy.hpp"
+#include "bloomery/detail/report_field.hpp"
 
 namespace bloomery::detail {
 

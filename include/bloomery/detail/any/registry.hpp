@@ -16,6 +16,8 @@
 #include <vector>
 
 #include "bloomery/detail/any/local_filter.hpp"
+#include "bloomery/detail/capabilities.hpp"
+#include "bloomery/detail/report_field.hpp"
 #include "bloomery/image.hpp"
 #include "bloomery/optimize_for.hpp"
 #include "bloomery/policy/storage.hpp"

@@ -169,7 +169,7 @@ class chain {
 
   std::uint64_t capacity_ = default_capacity;
   double error_rate_ = default_error_rate;
-  [[no_unique_address]] carried_if_needed<allocator_type> allocator_;
+  [[no_unique_address]] internal_allocator<allocator_type> allocator_;
 
  protected:
   /// The last member, so that an assignment publishes the slices to other threads only after it has

@@ -13,6 +13,7 @@
 
 #include "bloomery/descriptor.hpp"
 #include "bloomery/detail/chain/chain.hpp"
+#include "bloomery/detail/estimate_intersection.hpp"
 #include "bloomery/keyed_filter.hpp"
 
 namespace bloomery::detail {

@@ -33,7 +33,7 @@ class slice_list {
              std::size_t count = 1) {
     if (count > 1 && heap_storage<typename Slice::storage_type>) {
       // Fails at once if the total is too large, and not after zeroing the first slices.
-      check_heap_has(count * size_bytes(planned.shape, Slice::cell_type::bits));
+      check_heap_can_allocate(count * size_bytes(planned.shape, Slice::cell_type::bits));
     }
     slice_list replacement;
     while (count-- != 0) replacement.push_empty(planned, allocator);

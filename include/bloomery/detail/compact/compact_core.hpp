@@ -17,7 +17,7 @@
 #include "bloomery/descriptor.hpp"
 #include "bloomery/detail/compact/compact_policy.hpp"
 #include "bloomery/detail/compact/compact_settings.hpp"
-#include "bloomery/detail/kind.hpp"
+#include "bloomery/detail/report_field.hpp"
 #include "bloomery/max_error_rate.hpp"
 #include "bloomery/optimize_for.hpp"
 

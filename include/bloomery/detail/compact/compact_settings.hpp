@@ -4,7 +4,6 @@
 #include <cstdint>
 
 #include "bloomery/descriptor.hpp"
-#include "bloomery/detail/kind.hpp"
 #include "bloomery/optimize_for.hpp"
 
 namespace bloomery::detail {

@@ -5,9 +5,11 @@
 #include <cstdint>
 #include <optional>
 
+#include "bloomery/detail/with_snapshot.hpp"
 #include "bloomery/image.hpp"
 #include "bloomery/keyed_filter.hpp"
 #include "bloomery/load_image.hpp"
+#include "bloomery/stored_filter.hpp"
 
 namespace bloomery::detail {
 

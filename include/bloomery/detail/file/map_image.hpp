@@ -12,6 +12,7 @@
 #include "bloomery/bytes.hpp"
 #include "bloomery/image.hpp"
 #include "bloomery/load_image.hpp"
+#include "bloomery/stored_filter.hpp"
 
 namespace bloomery::detail {
 

@@ -18,7 +18,7 @@
 #include "bloomery/detail/fixed/line_locks.hpp"
 #include "bloomery/detail/fixed/slice_full_counts.hpp"
 #include "bloomery/detail/kernel/accelerator.hpp"
-#include "bloomery/detail/kind.hpp"
+#include "bloomery/detail/report_field.hpp"
 #include "bloomery/error.hpp"
 #include "bloomery/geometry.hpp"
 #include "bloomery/policy/layout.hpp"

@@ -14,7 +14,7 @@
 #include <string_view>
 #include <vector>
 
-#include "bloomery/basic_compact_filter.hpp"
+#include "bloomery/copies.hpp"
 #include "bloomery/descriptor.hpp"
 #include "bloomery/optimize_for.hpp"
 

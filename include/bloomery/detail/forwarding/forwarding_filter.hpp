@@ -9,6 +9,7 @@
 #include <span>
 #include <vector>
 
+#include "bloomery/copies.hpp"
 #include "bloomery/detail/forwarding/calls.hpp"
 #include "bloomery/keyed_filter.hpp"
 

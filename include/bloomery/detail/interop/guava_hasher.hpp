@@ -9,7 +9,7 @@
 #include <type_traits>
 
 #include "bloomery/detail/interop/unseeded_hasher.hpp"
-#include "bloomery/detail/spelling.hpp"
+#include "bloomery/detail/key_conversion.hpp"
 #include "bloomery/digest.hpp"
 #include "bloomery/policy/key.hpp"
 
@@ -54,7 +54,7 @@ class guava_hasher : public unseeded_hasher {
     } else if constexpr (string_key<Key>) {
       return murmur3(key_bytes(key));
     } else {
-      return with_key<std::u16string_view>(
+      return with_converted_key<std::u16string_view>(
           key, [](std::u16string_view units) { return murmur3(std::as_bytes(std::span(units))); });
     }
   }

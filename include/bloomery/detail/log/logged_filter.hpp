@@ -3,6 +3,7 @@
 
 #include "bloomery/detail/forwarding/forwarding_filter.hpp"
 #include "bloomery/detail/log/logged_core.hpp"
+#include "bloomery/detail/with_snapshot.hpp"
 
 namespace bloomery::detail {
 

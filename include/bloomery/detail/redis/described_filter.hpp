@@ -8,7 +8,7 @@
 #include "bloomery/descriptor.hpp"
 #include "bloomery/detail/chain/expiry.hpp"
 #include "bloomery/detail/chain/growth.hpp"
-#include "bloomery/detail/kind.hpp"
+#include "bloomery/stored_filter.hpp"
 
 namespace bloomery::detail {
 

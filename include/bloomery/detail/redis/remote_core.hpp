@@ -9,6 +9,7 @@
 #include "bloomery/detail/forwarding/calls.hpp"
 #include "bloomery/detail/redis/described_filter.hpp"
 #include "bloomery/detail/redis/remote_filter.hpp"
+#include "bloomery/stored_filter.hpp"
 
 namespace bloomery::detail {
 

@@ -16,10 +16,13 @@
 
 #include "bloomery/compact_filter.hpp"
 #include "bloomery/detail/any/digest_filter.hpp"
+#include "bloomery/detail/capabilities.hpp"
+#include "bloomery/detail/prehashed.hpp"
 #include "bloomery/detail/redis/layout_functions.hpp"
 #include "bloomery/redis/address.hpp"
 #include "bloomery/redis/if_taken.hpp"
 #include "bloomery/redis/slice_fill.hpp"
+#include "bloomery/stored_filter.hpp"
 
 namespace bloomery::detail {
 

@@ -27,7 +27,7 @@ namespace bloomery::detail {
 
 /// A pair of iterators as a range. Clang 14 cannot compile libstdc++'s `std::ranges::subrange`.
 template <std::input_iterator First, std::sentinel_for<First> Last>
-struct keys_between {
+struct iterator_pair {
   First first;
   Last last;
 
@@ -77,7 +77,8 @@ struct key_hashing {
     } else if constexpr (hashed_as_bytes<Arg, Key, Hasher>) {
       return Hasher{}(key_bytes(key), salt);
     } else {
-      return with_key<Key>(key, [this](const Key& converted) { return Hasher{}(converted, salt); });
+      return with_converted_key<Key>(
+          key, [this](const Key& converted) { return Hasher{}(converted, salt); });
     }
   }
 
