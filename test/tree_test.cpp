@@ -56,7 +56,7 @@ layer layer_of(const fs::path& file) {
       {std::regex("/(interop|redis)/"), layer::other_systems},
       {std::regex(R"(/any/|/(any_filter|bloomery)\.)"), layer::run_time},
       {std::regex(
-           R"(/(chain_options|descriptor\w*|digest|error|fields|geometry|hash_identity|mix|occupancy|version|xxh3)\.|/bytes\.hpp)"),
+           R"(/(chain_options|descriptor\w*|digest|error|fields|geometry|hash_identity|mix|occupancy|pack_flags|version|xxh3)\.|/bytes\.hpp)"),
        layer::values},
       {std::regex("/os/"), layer::os},
       {std::regex(

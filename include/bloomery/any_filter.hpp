@@ -92,14 +92,14 @@ class basic_any_filter
   void swap(basic_any_filter& other) noexcept { this->swap_core_and_seed(other); }
 
   /// Adds the keys of `other`. Throws `format_error` if that has another kind, layout or cell, but
-  /// a default-constructed filter merges with any. `accepted` applies to the kinds that grow.
+  /// a default-constructed filter merges with any. `rate_limit` applies to the kinds that grow.
   template <class S>
-  void merge(const with_storage<S>& other, std::optional<max_error_rate> accepted =
+  void merge(const with_storage<S>& other, std::optional<max_error_rate> rate_limit =
                                                std::nullopt) requires not_read_only<core_type> {
     if (!other.core().pointer()) return;
-    if (core().pointer()) return merge_filters(std::array{&other.core().read()}, accepted);
-    if (accepted && other.core().read().can().grow) {
-      detail::check_merged_rate(other.estimated_error_rate(), other.error_rate(), accepted);
+    if (core().pointer()) return merge_filters(std::array{&other.core().read()}, rate_limit);
+    if (rate_limit && other.core().read().can().grow) {
+      detail::check_merged_rate(other.estimated_error_rate(), other.error_rate(), rate_limit);
     }
     *this = basic_any_filter(other);
   }
@@ -109,17 +109,17 @@ class basic_any_filter
   template <std::ranges::contiguous_range Filters>
   requires detail::one_of<std::ranges::range_value_t<Filters>, basic_any_filter, view_type> &&
       not_read_only<core_type>
-  void merge(const Filters& others, std::optional<max_error_rate> accepted = std::nullopt) {
+  void merge(const Filters& others, std::optional<max_error_rate> rate_limit = std::nullopt) {
     basic_any_filter sum(*this);
     std::vector<const detail::local_filter*> parts;
     for (const auto& other : others) {
       if (!sum.core().pointer()) {
-        sum.merge(other, accepted);
+        sum.merge(other, rate_limit);
       } else if (other.core().pointer()) {
         parts.push_back(&other.core().read());
       }
     }
-    if (!parts.empty()) sum.merge_filters(parts, accepted);
+    if (!parts.empty()) sum.merge_filters(parts, rate_limit);
     swap(sum);
   }
 
@@ -179,8 +179,8 @@ class basic_any_filter
       : base(core_type(filter), filter->describe().hash_seed) {}
 
   void merge_filters(std::span<const detail::local_filter* const> others,
-                     std::optional<max_error_rate> accepted) {
-    core().write().merge(others, accepted);
+                     std::optional<max_error_rate> rate_limit) {
+    core().write().merge(others, rate_limit);
     // A filter that had no cells has taken the seed of the first that it merged.
     this->take_seed(core().read().describe().hash_seed);
   }

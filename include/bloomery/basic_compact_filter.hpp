@@ -58,7 +58,7 @@ class basic_compact_filter
   using plain_type = rebind<Storage, word_access::plain>;
 
   static constexpr detail::capabilities can{
-      .erase = true, .count = true, .grow = true, .merge = true, .share = true};
+      .erase = true, .count = true, .grow = true, .merge = true, .live_in_redis = true};
 
   /// Constructs an unallocated filter. Its first insert sizes it for `default_capacity` and
   /// `default_error_rate`.
@@ -186,20 +186,20 @@ class basic_compact_filter
 
   /// Adds the inserts of `other`, which may have any size, rate and form, in linear time. An
   /// unallocated filter becomes a copy of `other`. The false-positive rates add up. Throws
-  /// `std::length_error` if the sum passes `accepted` (see `max_error_rate` for the default), and
+  /// `std::length_error` if the sum passes `rate_limit` (see `max_error_rate` for the default), and
   /// `std::invalid_argument` if the seeds differ.
   template <storage_policy S, access_policy A>
   void merge(const basic_compact_filter<Key, Hasher, S, A>& other,
-             std::optional<max_error_rate> accepted = {}) requires not_read_only<core_type> {
-    merge(std::span(&other, 1), accepted);
+             std::optional<max_error_rate> rate_limit = {}) requires not_read_only<core_type> {
+    merge(std::span(&other, 1), rate_limit);
   }
 
   /// Merges many filters at once, in time linear in all of their keys.
   template <std::ranges::contiguous_range Filters,
             class Filter = std::ranges::range_value_t<Filters>>
   requires std::constructible_from<basic_compact_filter, const Filter&, allocator_type>
-  void merge(const Filters& others, std::optional<max_error_rate> accepted = {}) {
-    detail::check_merged_rate(0, 0, accepted);  // Refuses a bad limit before any work.
+  void merge(const Filters& others, std::optional<max_error_rate> rate_limit = {}) {
+    detail::check_merged_rate(0, 0, rate_limit);  // Refuses a bad limit before any work.
     std::vector<const detail::compact_core*> cores;
     const Filter* first = nullptr;
     for (const auto& other : others) {
@@ -211,14 +211,14 @@ class basic_compact_filter
     if (first == nullptr) return;
     if (const auto lock = core().lock_allocation(); core().unallocated()) {
       core_type merged(*cores.front(), this->get_allocator());
-      merged.merge(std::span(cores).subspan(1), accepted);
+      merged.merge(std::span(cores).subspan(1), rate_limit);
       this->take_seed(first->hash_seed());
       // Last, since other threads use the seed as soon as they see that the core is allocated.
       core().adopt(std::move(merged));
       return;
     }
     this->check_same_seed(first->hash_seed());
-    core().merge(cores, accepted);
+    core().merge(cores, rate_limit);
   }
 
   /// Estimates the distinct keys that are in either filter. Throws `std::invalid_argument` if the

@@ -59,7 +59,7 @@ class basic_expiring_filter
   /// The read-only filter that `map` returns.
   using view_type = basic_expiring_filter<Key, Clock, Layout, Hasher, storage::view>;
 
-  static constexpr detail::capabilities can{.grow = true, .expire = true, .share = true};
+  static constexpr detail::capabilities can{.grow = true, .expire = true, .live_in_redis = true};
 
   /// Returns the time to live of a key.
   [[nodiscard]] std::chrono::milliseconds lifetime() const noexcept {

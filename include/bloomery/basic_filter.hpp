@@ -50,7 +50,7 @@ class basic_filter : public keyed_filter<Key, Hasher, slice<Layout, Cell, Storag
                                             .merge = true,
                                             .intersect = true,
                                             .fold = foldable_layout<Layout>,
-                                            .share = true};
+                                            .live_in_redis = true};
 
   basic_filter() = default;
   explicit basic_filter(const allocator_type& allocator) : base(slice_type(allocator), seed{}) {}

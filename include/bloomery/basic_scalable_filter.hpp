@@ -56,8 +56,10 @@ class basic_scalable_filter
   /// The same filter for one writer at a time.
   using plain_type = basic_scalable_filter<Key, Layout, Cell, Hasher, Storage>;
 
-  static constexpr detail::capabilities can{
-      .erase = counting_cell<Cell>, .grow = true, .merge = true, .share = !counting_cell<Cell>};
+  static constexpr detail::capabilities can{.erase = counting_cell<Cell>,
+                                            .grow = true,
+                                            .merge = true,
+                                            .live_in_redis = !counting_cell<Cell>};
 
   [[nodiscard]] growth_options growth() const noexcept { return this->core().growth(); }
 

@@ -9,7 +9,8 @@
 
 namespace bloomery {
 
-/// `basic_compact_filter` has the members.
+/// `keyed_filter` has the calls on keys, such as `may_contain`, and `basic_compact_filter` has the
+/// others.
 template <class Key, class Hasher = default_hasher,
           detail::allocator_parameter Allocator = default_allocator>
 using concurrent_compact_filter =

@@ -1,7 +1,7 @@
 // concurrent_counting_filter: a counting_filter for many threads.
 //
 //   Layout  any; by default layout::classic: a key's cells are anywhere in the array
-//   Cell    cell::counter: 4 bits, so it takes four times the memory
+//   Cell    cell::counter: 4 bits, four times the memory; a side map has counts from 15 up
 //   Size    fixed: one slice
 //   Access  word_access::atomic: any number of threads, and lookups take no lock
 #pragma once
@@ -12,7 +12,7 @@
 
 namespace bloomery {
 
-/// `basic_filter` has the members.
+/// `keyed_filter` has the calls on keys, such as `may_contain`, and `basic_filter` has the others.
 template <class Key, detail::layout_parameter Layout = layout::classic,
           class Hasher = default_hasher, detail::allocator_parameter Allocator = default_allocator>
 using concurrent_counting_filter = basic_filter<Key, Layout, cell::counter, Hasher,

@@ -1,7 +1,7 @@
 // counting_filter: a counting Bloom filter, which can erase keys.
 //
 //   Layout  any; by default layout::classic: a key's cells are anywhere in the array
-//   Cell    cell::counter: 4 bits, so it takes four times the memory
+//   Cell    cell::counter: 4 bits, four times the memory; a side map has counts from 15 up
 //   Size    fixed: one slice
 //   Access  word_access::plain: one writer at a time
 #pragma once
@@ -12,7 +12,7 @@
 
 namespace bloomery {
 
-/// `basic_filter` has the members.
+/// `keyed_filter` has the calls on keys, such as `may_contain`, and `basic_filter` has the others.
 template <class Key, detail::layout_parameter Layout = layout::classic,
           class Hasher = default_hasher, detail::allocator_parameter Allocator = default_allocator>
 using counting_filter = basic_filter<Key, Layout, cell::counter, Hasher, storage::owned<Allocator>>;

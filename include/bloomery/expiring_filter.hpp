@@ -14,7 +14,8 @@
 
 namespace bloomery {
 
-/// `basic_expiring_filter` has the members.
+/// `keyed_filter` has the calls on keys, such as `may_contain`, and `basic_expiring_filter` has the
+/// others.
 template <class Key, detail::clock_parameter Clock = std::chrono::system_clock,
           detail::layout_parameter Layout = layout::blocked, class Hasher = default_hasher,
           detail::allocator_parameter Allocator = default_allocator>

@@ -76,7 +76,7 @@ class image_reader {
 
   /// Returns whether the cells have a valid checksum. They have none while processes update them in
   /// place through a shared mapping, or after the last of those processes crashed.
-  [[nodiscard]] bool sealed() const noexcept { return sealed_; }
+  [[nodiscard]] bool has_cell_checksums() const noexcept { return has_cell_checksums_; }
   /// Returns whether a write-ahead log may follow the image. The answer can change to true when the
   /// last section is read or found, since only then is the image's length known.
   [[nodiscard]] bool logged() const noexcept { return log_in_header_ || log_implied_by_size_; }
@@ -133,7 +133,7 @@ class image_reader {
 
   byte_source source_;
   detail::extent extent_;
-  bool sealed_ = true;
+  bool has_cell_checksums_ = true;
   bool log_has_salt_ = true;
   /// The header says that there is no log, but the source has the size of a file with a log. A
   /// backup tool leaves such a copy if it reads the header just before the file is attached.

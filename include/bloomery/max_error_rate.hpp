@@ -14,11 +14,11 @@ struct max_error_rate {
 
 namespace detail {
 
-/// Throws `std::length_error` if `merged_rate` is above `accepted`, or above twice
-/// `highest_requested_rate` if `accepted` is empty. Throws `std::invalid_argument` if `accepted` is
-/// out of range.
+/// Throws `std::length_error` if `merged_rate` is above `rate_limit`, or above twice
+/// `highest_requested_rate` if `rate_limit` is empty. Throws `std::invalid_argument` if
+/// `rate_limit` is out of range.
 void check_merged_rate(double merged_rate, double highest_requested_rate,
-                       std::optional<max_error_rate> accepted);
+                       std::optional<max_error_rate> rate_limit);
 
 }  // namespace detail
 }  // namespace bloomery

@@ -11,7 +11,7 @@
 
 namespace bloomery {
 
-/// `basic_filter` has the members.
+/// `keyed_filter` has the calls on keys, such as `may_contain`, and `basic_filter` has the others.
 template <class Key, class Hasher = default_hasher,
           detail::allocator_parameter Allocator = default_allocator>
 using partitioned_filter =

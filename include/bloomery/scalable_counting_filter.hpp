@@ -1,7 +1,7 @@
 // scalable_counting_filter: a scalable Bloom filter that can also erase keys.
 //
 //   Layout  any; by default layout::blocked: a key's cells share a cache line
-//   Cell    cell::counter: 4 bits, so it takes four times the memory
+//   Cell    cell::counter: 4 bits, four times the memory; a side map has counts from 15 up
 //   Size    a chain of slices, each larger than the one before
 //   Access  word_access::plain: one writer at a time
 #pragma once
@@ -12,7 +12,8 @@
 
 namespace bloomery {
 
-/// `basic_scalable_filter` has the members.
+/// `keyed_filter` has the calls on keys, such as `may_contain`, and `basic_scalable_filter` has the
+/// others.
 template <class Key, detail::layout_parameter Layout = layout::blocked,
           class Hasher = default_hasher, detail::allocator_parameter Allocator = default_allocator>
 using scalable_counting_filter =

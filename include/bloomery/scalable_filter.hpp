@@ -12,7 +12,8 @@
 
 namespace bloomery {
 
-/// `basic_scalable_filter` has the members.
+/// `keyed_filter` has the calls on keys, such as `may_contain`, and `basic_scalable_filter` has the
+/// others.
 template <class Key, detail::layout_parameter Layout = layout::blocked,
           class Hasher = default_hasher, detail::allocator_parameter Allocator = default_allocator>
 using scalable_filter =

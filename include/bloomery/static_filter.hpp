@@ -9,7 +9,8 @@
 
 namespace bloomery {
 
-/// `basic_static_filter` has the members.
+/// `keyed_filter` has the calls on keys, such as `may_contain`, and `basic_static_filter` has the
+/// others.
 template <class Key, class Hasher = default_hasher,
           detail::allocator_parameter Allocator = default_allocator>
 using static_filter = basic_static_filter<Key, Hasher, storage::owned<Allocator>>;

@@ -44,7 +44,7 @@ image_reader::image_reader(byte_source source, detail::extent source_extent)
   bytes_read_ = source_.read(buffer);
   const frame::preamble preamble = frame::parse_preamble(std::span(buffer).first(bytes_read_));
   header_bytes_ = preamble.header_bytes();
-  sealed_ = preamble.file_state != frame::state::mapped;
+  has_cell_checksums_ = preamble.file_state != frame::state::mapped;
   log_has_salt_ = preamble.file_state != frame::state::logged_without_salt;
   log_in_header_ = preamble.file_state == frame::state::logged || !log_has_salt_;
   header_body_checksum_ = preamble.body_checksum;
@@ -112,7 +112,7 @@ std::span<const word> image_reader::find_slice(std::size_t index, std::span<cons
   const std::span words(reinterpret_cast<const word*>(bytes.data()), location.word_count());
   if (!words.empty()) check_unused_bits(index, words.back());
   check_padding(bytes.subspan(words.size_bytes()));
-  if (verify_checksum && sealed_) check_checksum(index, xxh3(std::as_bytes(words)));
+  if (verify_checksum && has_cell_checksums_) check_checksum(index, xxh3(std::as_bytes(words)));
   return words;
 }
 
@@ -228,7 +228,7 @@ void image_reader::check_unused_bits(std::size_t index, word last_word) const {
 }
 
 void image_reader::check_checksum(std::size_t index, std::uint64_t checksum) const {
-  if (sealed_ && checksum != known_sections_[index].checksum) {
+  if (has_cell_checksums_ && checksum != known_sections_[index].checksum) {
     fail<format_error>("the filter is damaged: slice ", index, " has a wrong checksum");
   }
 }

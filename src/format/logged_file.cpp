@@ -51,7 +51,7 @@ class logged_file_impl final : public logged_file {
     filter_.load(reader);
     lifetime_ = lifetime_of(reader.description());
     mapped = {};
-    if (!reader.sealed() || file_->has_hard_links()) {
+    if (!reader.has_cell_checksums() || file_->has_hard_links()) {
       // Writing to this file would change it under its views, or under its other names.
       checkpoint(filter_.write);
     } else if (reader.logged()) {
@@ -95,7 +95,7 @@ class logged_file_impl final : public logged_file {
     if (filter_shrank && log_->is_oversized(filter_.saved_size(), 0)) try_checkpoint();
   }
 
-  void replace(const image_writer& write_changed,
+  void replace(const write_callback& write_changed,
                const std::function<void()>& change_in_memory) override {
     check_not_forked();
     const std::scoped_lock lock(mutex_);
@@ -204,7 +204,7 @@ class logged_file_impl final : public logged_file {
 
   /// Atomically replaces the file with the image that `write` produces, and starts an empty log
   /// unless `state` is `sealed`. If this throws, the old file is still in place.
-  void checkpoint(const image_writer& write, frame::state state = frame::state::logged) {
+  void checkpoint(const write_callback& write, frame::state state = frame::state::logged) {
     check_file_is_at_path("change");
     os::lock_handover handover{file_.get(), os::lock_kind::shared};
     std::optional<log_writer> next_log;

@@ -67,7 +67,7 @@ void seal_if_last(const fs::path& path) {
   const os::mapping mapped = os::map(file, os::access_mode::read_write);
   const std::span<const std::byte> image = mapped.bytes;
   const image_reader reader(memory_source(image));
-  if (reader.sealed() || !file.is_at(path)) return;
+  if (reader.has_cell_checksums() || !file.is_at(path)) return;
   std::vector<std::byte> checksum;
   append_field(checksum, xxh3(std::as_bytes(reader.find_slice(0, image, false))));
   const frame::preamble preamble = frame::parse_preamble(image.first(frame::preamble_bytes));
@@ -148,7 +148,7 @@ class mapped_attachment final : public attachment {
       const image_reader reader(memory_source(image));
       description_ = reader.description();
       logged = reader.logged();
-      sealed = reader.sealed();
+      sealed = reader.has_cell_checksums();
       if (logged) {
         // The other checks wait: the log may allocate the cells, or take all counts below 15.
         check_opens_as(description_, type);

@@ -3,7 +3,7 @@
 
 #include <stdexcept>
 
-#include "bloomery/detail/fields.hpp"
+#include "bloomery/detail/pack_flags.hpp"
 #include "bloomery/error.hpp"
 #include "bloomery/policy/storage.hpp"
 

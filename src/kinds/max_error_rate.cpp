@@ -8,12 +8,12 @@
 namespace bloomery {
 
 void detail::check_merged_rate(double merged_rate, double highest_requested_rate,
-                               std::optional<max_error_rate> accepted) {
-  if (accepted && !(accepted->value > 0 && accepted->value <= 1)) {
+                               std::optional<max_error_rate> rate_limit) {
+  if (rate_limit && !(rate_limit->value > 0 && rate_limit->value <= 1)) {
     fail<std::invalid_argument>("max_error_rate must be above 0 and at most 1, not ",
-                                accepted->value);
+                                rate_limit->value);
   }
-  const double limit = accepted ? accepted->value : 2 * highest_requested_rate;
+  const double limit = rate_limit ? rate_limit->value : 2 * highest_requested_rate;
   if (merged_rate <= limit) return;
   fail<std::length_error>("the merged filter would reach an error rate of ", merged_rate,
                           ", past the limit of ", limit,

@@ -74,7 +74,7 @@ BOOST_FIXTURE_TEST_CASE(an_any_filter_is_pushed_and_pulled_if_its_kind_can_be, w
   for (const std::string_view kind : kind_names()) {
     any_filter<key> local(kind, 1000, 0.01);
     local.insert_many(random_keys(3000));
-    if (detail::kind_of(local.describe()).can.share) {
+    if (detail::kind_of(local.describe()).can.live_in_redis) {
       redis::push(local, where);
       BOOST_CHECK(redis::pull<any_filter<key>>(where) == local);
       check_throws<format_error>([&] { return redis::pull<any_filter<std::string>>(where); },

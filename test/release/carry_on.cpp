@@ -88,7 +88,7 @@ void check_killed(const std::string& name) {
   const std::filesystem::path path = file(name, ".killed");
   const std::string expected = contents_of(file(name, ".attached"));
   const image_reader reader(file_source(path));
-  BOOST_CHECK(reader.logged() || !reader.sealed());
+  BOOST_CHECK(reader.logged() || !reader.has_cell_checksums());
   BOOST_CHECK(answers(load<Filter>(path)) == expected);
   BOOST_CHECK(answers(map<Filter>(path)) == expected);
   auto attached = attach<Filter>(path);
@@ -119,7 +119,7 @@ BOOST_AUTO_TEST_CASE(every_kind_opens_whole_and_carries_on) {
     if (from_release_1_0 && (name.ends_with("compact") || name == "expiring")) return;
     check_local<Filter>(name);
     if (from_release_1_2_on) check_killed<Filter>(name);
-    if constexpr (Filter::can.share) {
+    if constexpr (Filter::can.live_in_redis) {
       if (from_release_1_2_on || !name.ends_with("compact")) check_shared<Filter>(name);
     }
   });

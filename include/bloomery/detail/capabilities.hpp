@@ -14,7 +14,7 @@ struct capabilities {
   bool merge = false;
   bool intersect = false;
   bool fold = false;
-  bool share = false;  ///< Redis can keep it.
+  bool live_in_redis = false;
 
   /// Tells whether keys past the capacity raise the false-positive rate.
   [[nodiscard]] constexpr bool fills_up() const noexcept { return insert && !grow && !forget; }

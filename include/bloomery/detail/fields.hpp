@@ -22,18 +22,6 @@ void append_field(std::vector<std::byte>& bytes, T value) {
   for (const std::byte byte : std::as_bytes(std::span(&value, 1))) bytes.push_back(byte);
 }
 
-/// Returns the first eight flags, or all if there are fewer, as a bit mask with `flags[0]` lowest.
-[[nodiscard]] inline std::uint64_t pack_flags(std::span<const bool> flags) noexcept {
-  std::uint64_t bytes = 0;
-  if (flags.size() >= sizeof bytes) [[likely]] {
-    std::memcpy(&bytes, flags.data(), sizeof bytes);
-  } else {
-    std::memcpy(&bytes, flags.data(), flags.size());
-  }
-  // The multiplication gathers the lowest bit of each byte into the top byte.
-  return (bytes * 0x0102040810204080) >> 56;
-}
-
 /// Reads consecutive fields from a buffer. Reading past its end throws `format_error`.
 class field_reader {
  public:

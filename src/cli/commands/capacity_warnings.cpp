@@ -39,7 +39,7 @@ std::optional<std::uint64_t> warn_if_overfull(const detail::digest_filter& filte
   if (saturated * 100 > occupancy.whole.occupied_cells) {
     warn(name, " has ", saturated, " counters stuck at 15, and its error rate is now ",
          present_rate,
-         ": they stick in an attached file, in Redis and in files of earlier releases; "
+         ": they stick in a file that processes share, in Redis and in files of earlier releases; "
          "build it again, or use --kind compact");
   } else {
     warn(name, " is over capacity: ", evidence, ", and its error rate is now ", present_rate);

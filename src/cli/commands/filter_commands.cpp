@@ -118,10 +118,10 @@ exit_status create(const arguments& args) {
 }
 
 exit_status merge(const arguments& args) {
-  std::optional<max_error_rate> accepted;
-  if (args.error_rate) accepted = max_error_rate{*args.error_rate};
+  std::optional<max_error_rate> rate_limit;
+  if (args.error_rate) rate_limit = max_error_rate{*args.error_rate};
   const std::shared_ptr<local_filter> merged = combine(
-      args, "merge", [&](local_filter& sum, filter_group group) { sum.merge(group, accepted); });
+      args, "merge", [&](local_filter& sum, filter_group group) { sum.merge(group, rate_limit); });
   warn_if_overfull(*merged, args.filter.name);
   if (args.inputs.size() > 1) warn_about_merge(*merged, args);
   return exit_status::success;

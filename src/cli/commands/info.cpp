@@ -61,7 +61,7 @@ json make_report(const std::string& name, const opened_filter& opened) {
   if (const std::optional<optimize_for> goal = detail::goal_of(description)) {
     report["optimized_for"] = std::string(detail::name_of(*goal));
   }
-  if (!opened.sealed) report["unsealed"] = no_checksum;
+  if (!opened.has_cell_checksums) report["unsealed"] = no_checksum;
   report["hasher"] = description.hashing.hasher;
   if (!description.hashing.key_encoding.empty()) {
     report["key_type"] = description.hashing.key_encoding;
@@ -129,10 +129,10 @@ exit_status info(const arguments& args) {
 exit_status verify(const arguments& args) {
   const native_file file = read_native(args.filter.name);
   print(detail::text(printable(args.filter.name),
-                     file.sealed ? ": OK, " : ": the header is sound, of ",
+                     file.has_cell_checksums ? ": OK, " : ": the header is sound, of ",
                      detail::with_article(file.filter->kind()), " filter of ",
                      format_bytes(file.filter->size_bytes()),
-                     file.sealed ? "" : detail::text(", but ", no_checksum), '\n'));
+                     file.has_cell_checksums ? "" : detail::text(", but ", no_checksum), '\n'));
   return exit_status::success;
 }
 

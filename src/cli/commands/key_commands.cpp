@@ -39,8 +39,8 @@ void check_can_erase(const digest_filter& filter, const std::string& name) {
   using detail::capabilities;
   if (filter.can().erase) return;
   std::string options;
-  for (const std::string_view kind :
-       detail::kinds_that(&capabilities::erase, is_url(name) ? &capabilities::share : nullptr)) {
+  for (const std::string_view kind : detail::kinds_that(
+           &capabilities::erase, is_url(name) ? &capabilities::live_in_redis : nullptr)) {
     options += detail::text(options.empty() ? "" : " or ", "--kind ", kind);
   }
   detail::fail<std::invalid_argument>(name, " is ", detail::with_article(filter.kind()),

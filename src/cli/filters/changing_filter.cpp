@@ -25,7 +25,7 @@ changing_filter::changing_filter(const location& where,
     const native_file loaded = read_native(where.name);
     in_file_ = native_ = loaded.filter.get();
     filter_ = loaded.filter;
-    can_append_ = loaded.sealed && !loaded.logged;
+    can_append_ = loaded.has_cell_checksums && !loaded.logged;
   } else {
     file_.emplace(where.name);
     const std::shared_ptr<file_filter> loaded = read_filter_file(where);

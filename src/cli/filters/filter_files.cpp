@@ -41,7 +41,7 @@ native_file read_native(const std::string& path, intent use) {
   native_file file;
   parse_file(path, [&](const byte_source& source) {
     image_reader reader(source);
-    file.sealed = reader.sealed();
+    file.has_cell_checksums = reader.has_cell_checksums();
     if (use == intent::load || reader.logged() ||
         source.size_bytes.value_or(0) <= max_unmapped_bytes) {
       file.filter = detail::load_filter(reader);

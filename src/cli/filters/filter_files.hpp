@@ -26,7 +26,7 @@ enum class intent {
 struct native_file {
   std::shared_ptr<local_filter> filter;
   /// The cells have a checksum, which those of an attached file do not.
-  bool sealed = true;
+  bool has_cell_checksums = true;
   /// A log of changes followed the filter, and has been replayed.
   bool logged = false;
   /// Is null unless the filter's cells are a mapping of the file.

@@ -35,7 +35,7 @@ opened_filter open_filter(const location& where, intent use) {
   if (is_url(where.name)) return {open_in_redis(where.name)};
   if (where.format != file_format::native) return {read_filter_file(where)};
   native_file file = read_native(where.name, use);
-  return {std::move(file.filter), file.sealed, std::move(file.watch)};
+  return {std::move(file.filter), file.has_cell_checksums, std::move(file.watch)};
 }
 
 }  // namespace bloomery::cli

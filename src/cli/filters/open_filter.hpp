@@ -22,7 +22,7 @@ bool create_if_missing(const std::string& name, const detail::filter_request& re
 struct opened_filter {
   std::shared_ptr<const digest_filter> filter;
   /// These two are as in `native_file`.
-  bool sealed = true;
+  bool has_cell_checksums = true;
   std::unique_ptr<overwrite_watch> watch{};
 };
 

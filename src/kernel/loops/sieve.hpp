@@ -7,8 +7,8 @@
 #include <span>
 #include <utility>
 
-#include "bloomery/detail/fields.hpp"
 #include "bloomery/detail/kernel/entry_points.hpp"
+#include "bloomery/detail/pack_flags.hpp"
 
 namespace bloomery::kernel::BLOOMERY_CPU {
 

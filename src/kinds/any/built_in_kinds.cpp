@@ -1,6 +1,6 @@
 // The entries of the registry: one for each built-in kind, layout and cell.
 //
-// A *family* is the filter types of one class template. It gives what those do not tell themselves:
+// Each class template of filters has a traits type here, which gives what the filter does not tell:
 //
 //   filter   the type, with `digest` keys and the hasher `prehashed`
 //   view     the type that shows it over borrowed words
@@ -8,7 +8,7 @@
 //   plan     the descriptor and the cost of a new filter
 //   report   its own lines in `bloomery info`; its core can add more in a member `report`
 //
-// A family whose filter has two forms also has `goal_of`, which reads the form from a descriptor.
+// Traits whose filter has two forms also have `goal_of`, which reads the form from a descriptor.
 #include <array>
 #include <tuple>
 
@@ -34,19 +34,19 @@ using layout::blocked;
 using layout::classic;
 using layout::partitioned;
 
-/// Returns the arguments that construct the `Family`'s filter for a request.
-template <class Family>
+/// Returns the arguments that construct the filter of `Traits` for a request.
+template <class Traits>
 auto arguments_for(const filter_request& request) {
-  return std::tuple_cat(std::tuple(request.capacity, request.error_rate), Family::options(request),
+  return std::tuple_cat(std::tuple(request.capacity, request.error_rate), Traits::options(request),
                         std::tuple(request.salt));
 }
 
-/// Returns the descriptor that the `Family`'s filter would have, if it were made for a request.
-template <class Family>
+/// Returns the descriptor that the filter of `Traits` would have, if it were made for a request.
+template <class Traits>
 descriptor describe_new(const filter_request& request) {
   return std::apply(
-      [](const auto&... arguments) { return Family::filter::describe_new(arguments...); },
-      arguments_for<Family>(request));
+      [](const auto&... arguments) { return Traits::filter::describe_new(arguments...); },
+      arguments_for<Traits>(request));
 }
 
 /// Returns the plan of a Bloom filter, whose cost follows from its slices.
@@ -57,28 +57,28 @@ filter_plan plan_of_slices(const descriptor& description) {
 }
 
 template <layout_policy Layout, cell_policy Cell>
-struct fixed_family {
+struct fixed_traits {
   using filter = basic_filter<digest, Layout, Cell, prehashed, owned_or_borrowed>;
   using view = filter;
 
   static std::tuple<> options(const filter_request& /*request*/) { return {}; }
 
   static filter_plan plan(const filter_request& request) {
-    return plan_of_slices(describe_new<fixed_family>(request));
+    return plan_of_slices(describe_new<fixed_traits>(request));
   }
 
   static std::vector<report_field> report(const descriptor& /*description*/) { return {}; }
 };
 
 template <layout_policy Layout, cell_policy Cell>
-struct scalable_family {
+struct scalable_traits {
   using filter = basic_scalable_filter<digest, Layout, Cell, prehashed, owned_or_borrowed>;
   using view = filter;
 
   static std::tuple<growth_options> options(const filter_request& /*request*/) { return {}; }
 
   static filter_plan plan(const filter_request& request) {
-    return plan_of_slices(describe_new<scalable_family>(request));
+    return plan_of_slices(describe_new<scalable_traits>(request));
   }
 
   static std::vector<report_field> report(const descriptor& description) {
@@ -95,14 +95,14 @@ struct scalable_family {
 };
 
 template <layout_policy Layout>
-struct window_family {
+struct window_traits {
   using filter = basic_window_filter<digest, Layout, prehashed, owned_or_borrowed>;
   using view = filter;
 
   static std::tuple<window_options> options(const filter_request& /*request*/) { return {}; }
 
   static filter_plan plan(const filter_request& request) {
-    return plan_of_slices(describe_new<window_family>(request));
+    return plan_of_slices(describe_new<window_traits>(request));
   }
 
   static std::vector<report_field> report(const descriptor& description) {
@@ -111,7 +111,7 @@ struct window_family {
 };
 
 template <layout_policy Layout>
-struct expiring_family {
+struct expiring_traits {
   using filter = basic_expiring_filter<digest, std::chrono::system_clock, Layout, prehashed,
                                        owned_or_borrowed>;
   using view = filter;
@@ -121,7 +121,7 @@ struct expiring_family {
   }
 
   static filter_plan plan(const filter_request& request) {
-    return plan_of_slices(describe_new<expiring_family>(request));
+    return plan_of_slices(describe_new<expiring_traits>(request));
   }
 
   static std::vector<report_field> report(const descriptor& description) {
@@ -131,7 +131,7 @@ struct expiring_family {
   }
 };
 
-struct compact_family {
+struct compact_traits {
   using filter = basic_compact_filter<digest, prehashed>;
   /// A writable compact filter checks and copies the words that it is restored from, so borrowing
   /// them takes another type.
@@ -142,7 +142,7 @@ struct compact_family {
   }
 
   static filter_plan plan(const filter_request& request) {
-    const descriptor description = describe_new<compact_family>(request);
+    const descriptor description = describe_new<compact_traits>(request);
     return {description, compact::first_size_bytes(compact_settings::of(description)), 1, 1};
   }
 
@@ -155,8 +155,8 @@ struct compact_family {
   }
 };
 
-/// A static filter has no constructor from a capacity, so this family has no `options`.
-struct static_family {
+/// A static filter has no constructor from a capacity, so these traits have no `options`.
+struct static_traits {
   using filter = basic_static_filter<digest, prehashed, owned_or_borrowed>;
   using view = filter;
 
@@ -173,22 +173,22 @@ struct static_family {
   }
 };
 
-// The functions of an entry that are the same for every family.
+// The functions of an entry that are the same for all traits.
 
-template <class Family>
+template <class Traits>
 filter_plan plan_in(const filter_request& request) {
   check_target(request.capacity, request.error_rate);
-  filter_plan plan = Family::plan(request);
+  filter_plan plan = Traits::plan(request);
   plan.description.hashing = request.hashing;
   return plan;
 }
 
-template <class Family>
+template <class Traits>
 std::unique_ptr<local_filter> make_in(const registered_kind& kind, const filter_request& request) {
-  using filter = typename Family::filter;
+  using filter = typename Traits::filter;
   if constexpr (filter::can.insert) {
-    return std::make_unique<typed_filter<filter, typename Family::view>>(
-        kind, std::make_from_tuple<filter>(arguments_for<Family>(request)), request.hashing);
+    return std::make_unique<typed_filter<filter, typename Traits::view>>(
+        kind, std::make_from_tuple<filter>(arguments_for<Traits>(request)), request.hashing);
   } else {
     fail<std::invalid_argument>(with_article(request.kind),
                                 " filter is built from all of its keys, and not from a capacity");
@@ -205,23 +205,23 @@ bool supports_call(std::string_view call_name) {
   return supported;
 }
 
-template <class Family>
+template <class Traits>
 registered_kind entry(std::string_view name) {
-  using filter = typename Family::filter;
-  using view = typename Family::view;
+  using filter = typename Traits::filter;
+  using view = typename Traits::view;
   static_assert(!filter::can.fills_up() || std::invocable<call::shape, const filter&>,
                 "a kind that has no geometry must set can.grow or can.forget, or clear can.insert");
   registered_kind kind{.name = name,
                        .can = filter::can,
                        .blank = filter().describe(),
-                       .plan = plan_in<Family>,
-                       .report = Family::report,
+                       .plan = plan_in<Traits>,
+                       .report = Traits::report,
                        .goal_of = nullptr,
                        .supports = supports_call<filter>,
-                       .make = make_in<Family>,
+                       .make = make_in<Traits>,
                        .restore = typed_filter<filter, view>::restore,
                        .restore_view = typed_filter<view, view>::restore};
-  if constexpr (has_forms<filter>) kind.goal_of = Family::goal_of;
+  if constexpr (has_forms<filter>) kind.goal_of = Traits::goal_of;
   return kind;
 }
 
@@ -229,26 +229,26 @@ registered_kind entry(std::string_view name) {
 
 std::span<const registered_kind> all_kinds() {
   static const std::array registry{
-      entry<fixed_family<classic, cell::bit>>("standard"),
-      entry<fixed_family<partitioned, cell::bit>>("partitioned"),
-      entry<fixed_family<blocked, cell::bit>>("blocked"),
-      entry<fixed_family<classic, cell::counter>>("counting"),
-      entry<fixed_family<partitioned, cell::counter>>("counting"),
-      entry<fixed_family<blocked, cell::counter>>("counting"),
-      entry<scalable_family<blocked, cell::bit>>("scalable"),
-      entry<scalable_family<classic, cell::bit>>("scalable"),
-      entry<scalable_family<partitioned, cell::bit>>("scalable"),
-      entry<scalable_family<blocked, cell::counter>>("scalable-counting"),
-      entry<scalable_family<classic, cell::counter>>("scalable-counting"),
-      entry<scalable_family<partitioned, cell::counter>>("scalable-counting"),
-      entry<window_family<blocked>>("window"),
-      entry<window_family<classic>>("window"),
-      entry<window_family<partitioned>>("window"),
-      entry<compact_family>("compact"),
-      entry<expiring_family<blocked>>("expiring"),
-      entry<expiring_family<classic>>("expiring"),
-      entry<expiring_family<partitioned>>("expiring"),
-      entry<static_family>("static")};
+      entry<fixed_traits<classic, cell::bit>>("standard"),
+      entry<fixed_traits<partitioned, cell::bit>>("partitioned"),
+      entry<fixed_traits<blocked, cell::bit>>("blocked"),
+      entry<fixed_traits<classic, cell::counter>>("counting"),
+      entry<fixed_traits<partitioned, cell::counter>>("counting"),
+      entry<fixed_traits<blocked, cell::counter>>("counting"),
+      entry<scalable_traits<blocked, cell::bit>>("scalable"),
+      entry<scalable_traits<classic, cell::bit>>("scalable"),
+      entry<scalable_traits<partitioned, cell::bit>>("scalable"),
+      entry<scalable_traits<blocked, cell::counter>>("scalable-counting"),
+      entry<scalable_traits<classic, cell::counter>>("scalable-counting"),
+      entry<scalable_traits<partitioned, cell::counter>>("scalable-counting"),
+      entry<window_traits<blocked>>("window"),
+      entry<window_traits<classic>>("window"),
+      entry<window_traits<partitioned>>("window"),
+      entry<compact_traits>("compact"),
+      entry<expiring_traits<blocked>>("expiring"),
+      entry<expiring_traits<classic>>("expiring"),
+      entry<expiring_traits<partitioned>>("expiring"),
+      entry<static_traits>("static")};
   return registry;
 }
 

@@ -96,11 +96,11 @@ void refuse_call(const digest_filter& filter, std::string_view call_name) {
 }
 
 void check_redis_can_keep(const registered_kind& kind) {
-  if (kind.can.share) return;
+  if (kind.can.live_in_redis) return;
   fail<std::invalid_argument>(
       with_article(kind.name),
       " filter cannot be kept in Redis, and push and pull do not take it either; the ",
-      list_in_words(kinds_that(&capabilities::share)), " kinds can be shared");
+      list_in_words(kinds_that(&capabilities::live_in_redis)), " kinds can be shared");
 }
 
 std::optional<optimize_for> goal_of(const descriptor& description) {

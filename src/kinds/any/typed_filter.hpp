@@ -120,16 +120,16 @@ class typed_filter final : public local_filter {
   // Several filters.
 
   void merge(std::span<const local_filter* const> others,
-             std::optional<max_error_rate> accepted) override {
+             std::optional<max_error_rate> rate_limit) override {
     if constexpr (writable && Filter::can.merge) {
       // A filter can merge with itself only if it can tell that it does, and a view would hide it.
-      if (others.size() == 1 && others.front() == this) return merge_typed(filter_, accepted);
+      if (others.size() == 1 && others.front() == this) return merge_typed(filter_, rate_limit);
       std::vector<View> views;
       for (const local_filter* const other : others) views.push_back(view_of(*other));
       if constexpr (requires { filter_.merge(std::span(views)); }) {
-        merge_typed(std::span(views), accepted);
+        merge_typed(std::span(views), rate_limit);
       } else {
-        for (const View& view : views) merge_typed(view, accepted);
+        for (const View& view : views) merge_typed(view, rate_limit);
       }
     } else {
       refuse_operation(*this, "merge", &capabilities::merge);
@@ -225,12 +225,12 @@ class typed_filter final : public local_filter {
     }
   }
 
-  /// Passes `accepted` only to the kinds whose `merge` takes it.
+  /// Passes `rate_limit` only to the kinds whose `merge` takes it.
   template <class Operand>
   void merge_typed(const Operand& operand,
-                   [[maybe_unused]] std::optional<max_error_rate> accepted) {
-    if constexpr (requires { filter_.merge(operand, accepted); }) {
-      filter_.merge(operand, accepted);
+                   [[maybe_unused]] std::optional<max_error_rate> rate_limit) {
+    if constexpr (requires { filter_.merge(operand, rate_limit); }) {
+      filter_.merge(operand, rate_limit);
     } else {
       filter_.merge(operand);
     }

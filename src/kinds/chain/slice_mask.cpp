@@ -3,7 +3,7 @@
 
 #include <bit>
 
-#include "bloomery/detail/fields.hpp"
+#include "bloomery/detail/pack_flags.hpp"
 
 namespace bloomery::detail {
 

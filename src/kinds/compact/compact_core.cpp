@@ -87,7 +87,7 @@ void compact_core::reserve(std::uint64_t keys) {
   filter_state& filter = allocated_state();
   const auto locks = filter.lock_all_stripes();
   if (keys <= filter.settings.reserved) return;
-  check_first_size(keys, filter.settings.error_rate);
+  check_capacity_and_rate(keys, filter.settings.error_rate);
   const std::array sources{filter.all_tables()};
   table_builder builder = lossless_builder(filter, sources);
   builder.settings.reserved = keys;
@@ -132,10 +132,10 @@ void compact_core::optimize(optimize_for goal) {
 }
 
 void compact_core::merge(std::span<const compact_core* const> others,
-                         std::optional<max_error_rate> accepted) {
+                         std::optional<max_error_rate> rate_limit) {
   if (others.empty()) {
     // The merge was only a copy, which raises no rate. So only an explicit limit is checked.
-    if (accepted) check_merged_rate(estimated_error_rate(), 0, accepted);
+    if (rate_limit) check_merged_rate(estimated_error_rate(), 0, rate_limit);
     return;
   }
   std::vector<table_list> sources;
@@ -150,7 +150,7 @@ void compact_core::merge(std::span<const compact_core* const> others,
   table_list tables = rebuild_all(sources, lossless_builder(filter, sources));
   word coverage = 0;
   for (const hash_table& table : tables) coverage += table.header().budget.spent;
-  check_merged_rate(rate_of(coverage), highest_requested_rate, accepted);
+  check_merged_rate(rate_of(coverage), highest_requested_rate, rate_limit);
   filter.replace_all(std::move(tables));
 }
 

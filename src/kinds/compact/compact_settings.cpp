@@ -20,7 +20,8 @@ bool means_regions(std::uint8_t form) { return form == 0 || form == 6; }
 }  // namespace
 
 compact_settings compact_settings::of(const descriptor& stored) {
-  check_stored_fields([&] { compact::check_first_size(stored.capacity, stored.error_rate); });
+  check_stored_fields(
+      [&] { compact::check_capacity_and_rate(stored.capacity, stored.error_rate); });
   field_reader fields(stored.parameters);
   compact_settings settings{
       stored.capacity, stored.error_rate, {.max_bytes = fields.take<std::uint64_t>()}};
@@ -53,7 +54,7 @@ void compact_settings::check_goal(optimize_for value) {
 }
 
 void compact_settings::check_values() const {
-  compact::check_first_size(first_capacity, error_rate);
+  compact::check_capacity_and_rate(first_capacity, error_rate);
   check_goal(goal);
   if (growth != growth_options{.max_bytes = growth.max_bytes}) {
     fail<std::invalid_argument>("of the growth options, a compact filter takes only max_bytes");

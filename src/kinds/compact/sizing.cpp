@@ -265,7 +265,7 @@ std::optional<table_geometry> lane_shape_for(line_format format, unsigned depth,
   return sized_for(shape_of(format, bits, fingerprint_bits, slot_bits - fingerprint_bits), keys);
 }
 
-void check_first_size(std::uint64_t capacity, double error_rate) {
+void check_capacity_and_rate(std::uint64_t capacity, double error_rate) {
   check_target(capacity, error_rate);
   if (capacity > max_keys) {
     fail<std::length_error>("a capacity of ", capacity, " is past the limit of ", max_keys,

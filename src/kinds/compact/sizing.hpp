@@ -104,7 +104,7 @@ struct key_estimate {
 
 /// Throws `std::invalid_argument` if the capacity or the rate is out of range, and
 /// `std::length_error` if a compact filter cannot hold that many keys at that rate.
-void check_first_size(std::uint64_t capacity, double error_rate);
+void check_capacity_and_rate(std::uint64_t capacity, double error_rate);
 
 /// Returns the size of an empty plain filter with space for its reserved keys.
 [[nodiscard]] std::uint64_t first_size_bytes(const compact_settings& settings);

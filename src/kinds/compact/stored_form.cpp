@@ -66,7 +66,7 @@ std::vector<std::span<const word>> compact_core::table_words() const {
   return sections;
 }
 
-std::vector<std::uint64_t> compact_core::stripe_sizes() const {
+std::vector<std::uint64_t> compact_core::stripe_word_counts() const {
   std::vector<std::uint64_t> sizes;
   const filter_state* const filter = state_;
   if (filter == nullptr) return sizes;

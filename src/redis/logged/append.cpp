@@ -89,8 +89,8 @@ bool logged_session::snapshot_is_due(std::uint64_t thirds) const {
   const std::uint64_t filter_bytes = copy_->size_bytes();
   const std::uint64_t max_log_bytes = thirds * std::max(min_log_bytes, filter_bytes / 3);
   const std::uint64_t max_snapshot_bytes = filter_bytes + filter_bytes / 4 + thirds * min_log_bytes;
-  return position_.log_bytes > stored().snapshot.log_bytes + max_log_bytes ||
-         stored().snapshot_words * sizeof(word) > max_snapshot_bytes;
+  return position_.log_bytes > cached_manifest().snapshot.log_bytes + max_log_bytes ||
+         cached_manifest().snapshot_words * sizeof(word) > max_snapshot_bytes;
 }
 
 // One client writes the snapshot. The others wait for it only once the log is twice its limit.
@@ -112,9 +112,9 @@ void logged_session::save_snapshot() {
   replay_pages([this] { return send(0, {}); });
   if (!snapshot_is_due(1)) return;
   // Trimming only to the previous snapshot spares a client that is a little behind a new load.
-  log().trim_to(stored().snapshot);
+  log().trim_to(cached_manifest().snapshot);
   const std::vector<word> image = encode_snapshot(describe_copy(), copy_->slice_words(), receipts_);
-  manifest next = stored();
+  manifest next = cached_manifest();
   next.part_ids.pop_back();  // The new snapshot gets a new id, and the log keeps its own.
   next.snapshot = position_;
   next.snapshot_words = image.size();

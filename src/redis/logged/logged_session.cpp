@@ -53,7 +53,7 @@ bool logged_session::insert_copies(digest hashed, std::uint64_t count) {
 void logged_session::clear() {
   const std::unique_lock call = lock();
   reload();
-  publish_empty(stored().description);
+  publish_empty(cached_manifest().description);
 }
 
 descriptor logged_session::describe() const {
@@ -93,15 +93,15 @@ descriptor logged_session::download(const section_allocator& allocate) const {
 
 descriptor logged_session::describe_copy() const {
   descriptor description = copy_->describe();
-  description.hashing = stored().description.hashing;
-  description.hash_seed = stored().description.hash_seed;
+  description.hashing = cached_manifest().description.hashing;
+  description.hash_seed = cached_manifest().description.hash_seed;
   return description;
 }
 
 // While the manifest names the same log, a rollback shows in the log itself, as a missing position.
 bool logged_session::on_manifest(const manifest& next) const {
-  const bool same_log =
-      !stored().part_ids.empty() && next.part_ids[log_part] == stored().part_ids[log_part];
+  const bool same_log = !cached_manifest().part_ids.empty() &&
+                        next.part_ids[log_part] == cached_manifest().part_ids[log_part];
   check_no_rollback(!same_log && lineage_of(next) != lineage::same_or_later);
   return false;
 }

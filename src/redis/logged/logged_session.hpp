@@ -54,9 +54,11 @@ class logged_session final : public session, private detail::replicated_filter {
   void check_same_options(const descriptor& existing, const descriptor& requested) const override;
   [[nodiscard]] part_writer writer_of(sections words) override;
 
-  [[nodiscard]] log_stream log() const { return {servers(), stored()}; }
+  [[nodiscard]] log_stream log() const { return {servers(), cached_manifest()}; }
   /// Tells whether the manifest still names the log that the copy was built from.
-  [[nodiscard]] bool has_same_log() const { return log_id_ == stored().part_ids[log_part]; }
+  [[nodiscard]] bool has_same_log() const {
+    return log_id_ == cached_manifest().part_ids[log_part];
+  }
   [[nodiscard]] bool is_loaded() const { return copy_ && has_same_log(); }
   /// Returns the copy's descriptor, with the hasher and the seed that the copy itself does not
   /// know.

@@ -41,7 +41,7 @@ void logged_session::replay_pages(const std::function<log_page()>& next_page) co
 
     // The log lacks our position, which is data loss unless it was replaced or trimmed.
     reload();
-    if (has_same_log() && (lost_ || stored().snapshot.sequence <= position_.sequence))
+    if (has_same_log() && (lost_ || cached_manifest().snapshot.sequence <= position_.sequence))
       fail_as_lost();
     if (++loads > max_loads) {
       fail_with(errc::unreachable, to_string(where()), " changes faster than it can be loaded");
@@ -84,19 +84,20 @@ void logged_session::load_snapshot() const {
   if (lost_ && has_same_log()) fail_as_lost();
   copy_.reset();
   const std::vector<word> image = read_consistently([this] {
-    const shard_set shards(servers(), stored(), snapshot_part);
+    const shard_set shards(servers(), cached_manifest(), snapshot_part);
     shards.check_complete();  // So that a forged manifest cannot make us allocate.
-    std::vector<word> words(stored().snapshot_words);
+    std::vector<word> words(cached_manifest().snapshot_words);
     shards.read(words);
     return words;
   });
-  snapshot loaded = decode_snapshot(stored().description, image);
-  const bool skips_ahead = has_same_log() && stored().snapshot.sequence > position_.sequence;
+  snapshot loaded = decode_snapshot(cached_manifest().description, image);
+  const bool skips_ahead =
+      has_same_log() && cached_manifest().snapshot.sequence > position_.sequence;
   if (skips_ahead && !loaded.receipts.descends_from(receipts_)) fail_as_lost();
   receipts_ = std::move(loaded.receipts);
   copy_ = std::move(loaded.filter);
-  position_ = stored().snapshot;
-  log_id_ = stored().part_ids[log_part];
+  position_ = cached_manifest().snapshot;
+  log_id_ = cached_manifest().part_ids[log_part];
   lost_ = false;
   next_snapshot_attempt_ = 0;
 }

@@ -46,7 +46,7 @@ void session::check_no_rollback(bool detected) const {
 }
 
 session::lineage session::lineage_of(const manifest& next) const {
-  const std::vector<std::uint64_t>& ours = stored_.part_ids;
+  const std::vector<std::uint64_t>& ours = manifest_.part_ids;
   const std::vector<std::uint64_t>& theirs = next.part_ids;
   if (ours.empty() || std::ranges::count(theirs, ours.back()) != 0) return lineage::same_or_later;
   if (!theirs.empty() && std::ranges::count(ours, theirs.back()) != 0) return lineage::earlier;
@@ -74,7 +74,7 @@ void session::publish_new(manifest draft, if_taken taken,
   if (!created && taken == if_taken::refuse) fail_with(errc::exists, to_string(where()));
   adopt(std::move(result));
 
-  const descriptor& existing = stored_.description;
+  const descriptor& existing = manifest_.description;
   check_same_setting("capacity", existing.capacity, expected_.capacity);
   check_same_setting("error rate", existing.error_rate, expected_.error_rate);
   check_same_setting("seed", existing.hash_seed.value, expected_.hash_seed.value);
@@ -83,7 +83,7 @@ void session::publish_new(manifest draft, if_taken taken,
 
 void session::publish_successor(const manifest& next, sections words) {
   const auto is_unchanged = [this](const std::optional<manifest>& current) {
-    return current == stored_;
+    return current == manifest_;
   };
   follow(publish(servers_, next, is_unchanged, writer_of(words)));
 }
@@ -92,7 +92,8 @@ void session::publish_empty(descriptor empty) {
   const auto compatible = [this](const std::optional<manifest>& current) {
     return is_compatible(current);
   };
-  follow(publish(servers_, {0, {}, std::move(empty), stored_.deadline}, compatible, writer_of({})));
+  follow(
+      publish(servers_, {0, {}, std::move(empty), manifest_.deadline}, compatible, writer_of({})));
 }
 
 void session::change_exclusively(const std::function<bool()>& keep_waiting,
@@ -104,19 +105,19 @@ void session::change_exclusively(const std::function<bool()>& keep_waiting,
 }
 
 bool session::is_compatible(const std::optional<manifest>& candidate) const {
-  if (!candidate || candidate->identity != stored_.identity) return false;
+  if (!candidate || candidate->identity != manifest_.identity) return false;
   try {
     check_opens_as(candidate->description, expected_);
-    detail::check_can_combine(candidate->description, stored_.description);
+    detail::check_can_combine(candidate->description, manifest_.description);
   } catch (const format_error&) {
     return false;
   }
-  return candidate->description.hash_seed == stored_.description.hash_seed;
+  return candidate->description.hash_seed == manifest_.description.hash_seed;
 }
 
 bool session::follow(std::optional<manifest> next) const {
   if (!is_compatible(next)) {
-    const bool replaced = next && next->identity == stored_.identity;
+    const bool replaced = next && next->identity == manifest_.identity;
     fail_with(errc::lost, to_string(where()),
               replaced ? " was replaced by a filter of another type or seed"
                        : " was dropped or has expired");
@@ -127,9 +128,9 @@ bool session::follow(std::optional<manifest> next) const {
 /// Makes `next` the cached manifest, and returns whether the filter has changed.
 bool session::adopt(manifest next) const {
   check_opens_as(next.description, expected_);
-  const bool changed = on_manifest(next) || next != stored_;
+  const bool changed = on_manifest(next) || next != manifest_;
   replication_id_ = servers_.replication_id_of(manifest_key(where().name()));
-  stored_ = std::move(next);
+  manifest_ = std::move(next);
   read_at_ = clock::now();
   return changed;
 }

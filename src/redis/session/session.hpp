@@ -35,7 +35,7 @@ class session : public detail::remote_filter {
   virtual void create(if_taken taken, std::optional<std::chrono::milliseconds> expires_in,
                       sections words) = 0;
 
-  [[nodiscard]] seed hash_seed() const noexcept final { return stored_.description.hash_seed; }
+  [[nodiscard]] seed hash_seed() const noexcept final { return manifest_.description.hash_seed; }
 
  protected:
   /// `expected` describes the filter to open or to create.
@@ -48,7 +48,7 @@ class session : public detail::remote_filter {
   [[nodiscard]] const address& where() const noexcept { return servers_.where(); }
   [[nodiscard]] const descriptor& expected() const noexcept { return expected_; }
   /// Returns the manifest as it was last read.
-  [[nodiscard]] const manifest& stored() const noexcept { return stored_; }
+  [[nodiscard]] const manifest& cached_manifest() const noexcept { return manifest_; }
 
   // Following the manifest.
 
@@ -80,7 +80,7 @@ class session : public detail::remote_filter {
   /// earlier call says. It stays an error, since other clients' writes would soon hide the signs.
   void check_no_rollback(bool detected = false) const;
 
-  /// How a manifest that has just been read relates to `stored()`.
+  /// How a manifest that has just been read relates to `cached_manifest()`.
   enum class lineage {
     same_or_later,  ///< It has our newest part, or it has replaced ours with no restart between.
     earlier,        ///< Its newest part is one of our older ones, so the server was rolled back.
@@ -118,8 +118,9 @@ class session : public detail::remote_filter {
  private:
   // What the derived classes decide.
 
-  /// Checks a manifest that is about to become `stored()`, and updates the state that depends on
-  /// it. Returns true if the filter has changed in a way that the manifest does not show.
+  /// Checks a manifest that is about to become `cached_manifest()`, and updates the state that
+  /// depends on it. Returns true if the filter has changed in a way that the manifest does not
+  /// show.
   virtual bool on_manifest(const manifest& next) const = 0;
 
   /// Calls `check_same_setting` for the settings other than the capacity, error rate and seed.
@@ -138,9 +139,9 @@ class session : public detail::remote_filter {
   descriptor expected_;
   mutable std::mutex mutex_;
   mutable router servers_;
-  mutable manifest stored_;
-  mutable clock::time_point read_at_;   ///< When `stored_` was read.
-  mutable std::string replication_id_;  ///< Of the server that `stored_` came from.
+  mutable manifest manifest_;
+  mutable clock::time_point read_at_;   ///< When `manifest_` was read.
+  mutable std::string replication_id_;  ///< Of the server that `manifest_` came from.
   mutable bool rolled_back_ = false;
 };
 

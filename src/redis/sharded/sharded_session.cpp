@@ -129,7 +129,7 @@ bool sharded_session::on_manifest(const manifest& next) const {
   if (new_period && ++periods_in_call_ > max_periods_in_call) {
     fail_with(errc::unreachable, to_string(where()), ": its lifetime is shorter than a call takes");
   }
-  if (next.part_ids != stored().part_ids) {
+  if (next.part_ids != cached_manifest().part_ids) {
     std::erase_if(quotas_, [&next](const auto& entry) {
       return std::ranges::count(next.part_ids, entry.first.first) == 0;
     });

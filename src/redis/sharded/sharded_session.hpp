@@ -91,7 +91,7 @@ class sharded_session final : public session {
   void add_to_chain(std::vector<key_probe> pending, std::span<unsigned> counts);
 
   detail::layout_functions layout_;
-  /// `stored()`, without the slices that had expired when it was read.
+  /// `cached_manifest()`, without the slices that had expired when it was read.
   mutable manifest live_;
   /// An expiring filter's present period, on the server's clock. Zero for any other filter.
   mutable std::uint64_t period_ = 0;

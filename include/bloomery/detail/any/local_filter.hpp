@@ -67,9 +67,9 @@ class local_filter : public file_filter {
   // Several filters. Each throws `format_error` if another filter differs in kind, layout or cell.
 
   /// Merges all of `others` in one pass if the kind can, and otherwise one after another.
-  /// `accepted` applies to the kinds that grow.
+  /// `rate_limit` applies to the kinds that grow.
   virtual void merge(std::span<const local_filter* const> others,
-                     std::optional<max_error_rate> accepted) = 0;
+                     std::optional<max_error_rate> rate_limit) = 0;
   virtual void intersect(const local_filter& other) = 0;
   [[nodiscard]] virtual double estimated_union_size(const local_filter& other) const = 0;
 

@@ -73,7 +73,7 @@ class compact_core {
   void shrink_to_fit();
   void optimize(optimize_for goal);
   /// Requires that this core and all `others` are allocated.
-  void merge(std::span<const compact_core* const> others, std::optional<max_error_rate> accepted);
+  void merge(std::span<const compact_core* const> others, std::optional<max_error_rate> rate_limit);
 
   [[nodiscard]] bool unallocated() const noexcept { return state_ == nullptr; }
   /// Locks out other threads that race to allocate this core.
@@ -109,7 +109,7 @@ class compact_core {
   // The stored form with one section for each stripe. Other threads may be writing.
 
   /// Returns the number of words that each stripe has now.
-  [[nodiscard]] std::vector<std::uint64_t> stripe_sizes() const;
+  [[nodiscard]] std::vector<std::uint64_t> stripe_word_counts() const;
   /// Copies each stripe in turn under its lock, and passes the copy to `write`.
   void copy_stripes(const std::function<void(std::span<const word>)>& write) const;
 

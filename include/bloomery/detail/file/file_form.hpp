@@ -30,7 +30,7 @@ concept has_file_form = requires {
 template <class Filter>
 concept saved_by_stripe = stored_filter<Filter> && Filter::access_type::concurrent &&
     requires(const Filter& filter) {
-  core_access::of(filter).stripe_sizes();
+  core_access::of(filter).stripe_word_counts();
 };
 
 /// Bloomery's own format: the image of image.hpp.
@@ -39,7 +39,7 @@ struct file_form<Filter> {
   static std::uint64_t size(const Filter& filter) {
     if constexpr (saved_by_stripe<Filter>) {
       return image_size_from_word_counts(describe_by_stripe(filter),
-                                         core_access::of(filter).stripe_sizes());
+                                         core_access::of(filter).stripe_word_counts());
     } else {
       const descriptor description = filter.describe();
       return description.sections == 0 ? image_size(description)
@@ -69,7 +69,7 @@ struct file_form<Filter> {
   static descriptor describe_by_stripe(const Filter& filter) {
     descriptor description = filter.describe();
     description.sections =
-        static_cast<std::uint32_t>(core_access::of(filter).stripe_sizes().size());
+        static_cast<std::uint32_t>(core_access::of(filter).stripe_word_counts().size());
     return description;
   }
 };

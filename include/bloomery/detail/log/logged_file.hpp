@@ -19,7 +19,7 @@ namespace bloomery::detail {
 class logged_file {
  public:
   /// Writes an image of the filter to the sink.
-  using image_writer = std::function<void(const byte_sink&)>;
+  using write_callback = std::function<void(const byte_sink&)>;
 
   /// Type-erased operations on the filter in memory, which must outlive the `logged_file`.
   struct filter_callbacks {
@@ -29,7 +29,7 @@ class logged_file {
     std::function<void(log_record&, bool*)> apply;
     std::function<std::uint64_t()> size_bytes;  ///< In memory.
     std::function<std::uint64_t()> saved_size;  ///< As an image.
-    image_writer write;
+    write_callback write;
   };
 
   /// Locks the file and loads the filter. Waits for a `bloomery` command that is changing the file,
@@ -43,7 +43,7 @@ class logged_file {
   virtual void change(log_record record, bool* answers) = 0;
   /// Makes a change that no log record can express, such as a merge. First checkpoints the image
   /// that `write_changed` produces, and then calls `change_in_memory` to make the filter match it.
-  virtual void replace(const image_writer& write_changed,
+  virtual void replace(const write_callback& write_changed,
                        const std::function<void()>& change_in_memory) = 0;
   /// Makes all changes so far durable. Throws if the file has been moved, deleted or replaced.
   virtual void sync() = 0;

@@ -9,7 +9,7 @@ namespace bloomery::detail {
 
 /// Returns the filter that `operand` wraps if it is an attached one, and otherwise `operand`.
 template <class Operand>
-[[nodiscard]] const auto& unattached(const Operand& operand) {
+[[nodiscard]] const auto& underlying_filter(const Operand& operand) {
   if constexpr (requires { operand.filter(); }) {
     return operand.filter();
   } else {
@@ -46,28 +46,28 @@ class logged_filter : public forwarding_filter<typename Filter::key_type, typena
   template <class Other>
   [[nodiscard]] double estimated_union_size(const Other& other) const requires
       requires(const Filter& ours) {
-    ours.estimated_union_size(unattached(other));
+    ours.estimated_union_size(underlying_filter(other));
   }
-  { return filter().estimated_union_size(unattached(other)); }
+  { return filter().estimated_union_size(underlying_filter(other)); }
 
   template <class Other>
   [[nodiscard]] double estimated_intersection_size(const Other& other) const requires
       requires(const Filter& ours) {
-    ours.estimated_intersection_size(unattached(other));
+    ours.estimated_intersection_size(underlying_filter(other));
   }
-  { return filter().estimated_intersection_size(unattached(other)); }
+  { return filter().estimated_intersection_size(underlying_filter(other)); }
 
   // `merge` and `intersect` write a new file. They make their change twice, on a copy and on the
   // filter, so both times they need the same snapshot of a concurrent `other`.
 
   template <class Other, class... Limit>
-  void merge(const Other& other, const Limit&... accepted) requires requires(Filter& ours) {
-    ours.merge(unattached(other), accepted...);
+  void merge(const Other& other, const Limit&... rate_limit) requires requires(Filter& ours) {
+    ours.merge(underlying_filter(other), rate_limit...);
   }
   {
-    with_snapshot(unattached(other), [&](const auto& snapshot) {
+    with_snapshot(underlying_filter(other), [&](const auto& snapshot) {
       core().modify([&](Filter& ours) {
-        ours.merge(snapshot, accepted...);
+        ours.merge(snapshot, rate_limit...);
         // A filter without cells would take the other's seed, but copies of this one hash with
         // ours.
         this->check_same_seed(ours.hash_seed());
@@ -77,10 +77,10 @@ class logged_filter : public forwarding_filter<typename Filter::key_type, typena
 
   template <class Other>
   void intersect(const Other& other) requires requires(Filter& ours) {
-    ours.intersect(unattached(other));
+    ours.intersect(underlying_filter(other));
   }
   {
-    with_snapshot(unattached(other), [&](const auto& snapshot) {
+    with_snapshot(underlying_filter(other), [&](const auto& snapshot) {
       core().modify([&](Filter& ours) { ours.intersect(snapshot); });
     });
   }

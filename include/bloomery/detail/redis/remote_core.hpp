@@ -17,7 +17,7 @@ namespace bloomery::detail {
 /// among them, because their operations must see or change all slices atomically.
 template <class F>
 concept shareable_filter =
-    stored_filter<F> && std::same_as<typename F::digest_type, digest> && F::can.share;
+    stored_filter<F> && std::same_as<typename F::digest_type, digest> && F::can.live_in_redis;
 
 /// A shareable filter whose cells are spread over Redis keys. The only other, the compact filter,
 /// is kept as a snapshot and a log.
