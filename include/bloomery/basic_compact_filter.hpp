@@ -34,9 +34,10 @@ namespace bloomery {
 /// `growth_options::max_bytes`, if it would hold more keys than 64-bit digests can tell apart at
 /// its rate, or if too many digests begin with the same bits.
 ///
-/// A concurrent filter is split into 64 stripes. A change locks one stripe, and a lookup normally
-/// takes no lock. If threads race to insert the same new key, `insert` returns true in exactly one
-/// of them. Any thread may call any member, except assignment and `slice_words`.
+/// A concurrent filter is split into 64 *stripes*, which are ranges of digests with a lock each. A
+/// change locks one stripe, and a lookup normally takes no lock. If threads race to insert the same
+/// new key, `insert` returns true in exactly one of them. Any thread may call any member, but no
+/// other thread may use the filter during assignment, `swap` or `slice_words`.
 template <class Key, class Hasher = default_hasher, storage_policy Storage = storage::owned<>,
           access_policy Access = word_access::plain>
 class basic_compact_filter
@@ -67,21 +68,21 @@ class basic_compact_filter
       : base(core_type(allocator), seed{}) {}
 
   /// Constructs an empty filter that keeps space for `first_capacity` keys until `shrink_to_fit`.
-  /// Throws `std::invalid_argument` if a value is out of range, and `std::length_error` if the
-  /// filter cannot hold that many keys at that rate.
+  /// Throws `std::invalid_argument` if a value is out of range, which includes a rate too low for
+  /// 64-bit digests at that capacity. Throws `std::length_error` for a capacity above 2^40.
   basic_compact_filter(std::uint64_t first_capacity, double error_rate, seed salt = {},
                        const allocator_type& allocator = allocator_type())
       : basic_compact_filter(first_capacity, error_rate, growth_options{}, salt, allocator) {}
 
-  /// Also sets a memory cap, `growth.max_bytes`. Throws `std::length_error` if the first capacity
-  /// passes that cap, and `std::invalid_argument` if any other growth option is set.
+  /// Also sets a memory cap, `growth.max_bytes`. Throws `std::length_error` if space for the first
+  /// capacity would pass that cap, and `std::invalid_argument` if any other growth option is set.
   basic_compact_filter(std::uint64_t first_capacity, double error_rate,
                        const growth_options& growth, seed salt = {},
                        const allocator_type& allocator = allocator_type())
       : basic_compact_filter(first_capacity, error_rate, optimize_for::memory, growth, salt,
                              allocator) {}
 
-  /// These two also choose the form, which is otherwise `optimize_for::memory`.
+  /// These two also choose the filter's *form*, `goal`, which is otherwise `optimize_for::memory`.
   basic_compact_filter(std::uint64_t first_capacity, double error_rate, optimize_for goal,
                        seed salt = {}, const allocator_type& allocator = allocator_type())
       : basic_compact_filter(first_capacity, error_rate, goal, growth_options{}, salt, allocator) {}
@@ -138,8 +139,8 @@ class basic_compact_filter
   /// Returns the exact number of inserts minus the number of successful erases.
   [[nodiscard]] std::uint64_t size() const { return core().size(); }
 
-  /// Returns at least the key's inserts minus its erases. The result is higher if the fingerprint
-  /// of another key matches too.
+  /// Returns at least the key's inserts minus its erases, if only inserted keys have been erased.
+  /// The result is higher if the fingerprint of another key matches too.
   template <detail::key_argument<Key, Hasher, digest> K = Key>
   [[nodiscard]] std::uint64_t count(const K& key) const {
     return core().count(this->digest_of(key));
@@ -159,7 +160,8 @@ class basic_compact_filter
 
   /// Returns the number of distinct keys that the filter has space for without growing.
   [[nodiscard]] std::uint64_t capacity() const { return core().capacity(); }
-  /// Returns a number of distinct keys that the filter is sure to take before it refuses one.
+  /// Returns a number of distinct keys that the filter is sure to take before it refuses one, if
+  /// their digests are evenly spread.
   [[nodiscard]] std::uint64_t max_capacity() const { return core().max_capacity(); }
 
   [[nodiscard]] growth_options growth() const { return core().settings().growth; }
@@ -175,7 +177,8 @@ class basic_compact_filter
   // cap. If they throw, no key or count has changed.
 
   /// Makes space for `keys` distinct keys, and keeps it until `shrink_to_fit`. Throws
-  /// `std::length_error` if the filter cannot hold that many keys at its rate.
+  /// `std::length_error` for more than 2^40 keys, and `std::invalid_argument` if the filter's rate
+  /// is too low for 64-bit digests with that many keys.
   void reserve(std::uint64_t keys) requires not_read_only<core_type> { core().reserve(keys); }
 
   /// Frees the memory that the present keys do not need, including what was reserved.
@@ -184,17 +187,18 @@ class basic_compact_filter
   /// Converts the filter to the form `goal`, with all of its keys and counts.
   void optimize(optimize_for goal) requires not_read_only<core_type> { core().optimize(goal); }
 
-  /// Adds the inserts of `other`, which may have any size, rate and form, in linear time. An
-  /// unallocated filter becomes a copy of `other`. The false-positive rates add up. Throws
-  /// `std::length_error` if the sum passes `rate_limit` (see `max_error_rate` for the default), and
-  /// `std::invalid_argument` if the seeds differ.
+  /// Adds the inserts of `other`, which may have any size, rate and form, in linear time. The
+  /// false-positive rates add up. Throws `std::length_error` if the sum passes `rate_limit` (see
+  /// `max_error_rate` for the default), and `std::invalid_argument` if the seeds differ. An
+  /// unallocated filter becomes a copy of `other`, and then only an explicit `rate_limit` applies.
   template <storage_policy S, access_policy A>
   void merge(const basic_compact_filter<Key, Hasher, S, A>& other,
              std::optional<max_error_rate> rate_limit = {}) requires not_read_only<core_type> {
     merge(std::span(&other, 1), rate_limit);
   }
 
-  /// Merges many filters at once, in time linear in all of their keys.
+  /// Merges many filters with a single rebuild. That takes O(n log k) time for k filters with n
+  /// keys in all.
   template <std::ranges::contiguous_range Filters,
             class Filter = std::ranges::range_value_t<Filters>>
   requires std::constructible_from<basic_compact_filter, const Filter&, allocator_type>
@@ -213,7 +217,8 @@ class basic_compact_filter
       core_type merged(*cores.front(), this->get_allocator());
       merged.merge(std::span(cores).subspan(1), rate_limit);
       this->take_seed(first->hash_seed());
-      // Last, since other threads use the seed as soon as they see that the core is allocated.
+      // This comes last, since other threads use the seed as soon as they see that the core is
+      // allocated.
       core().adopt(std::move(merged));
       return;
     }

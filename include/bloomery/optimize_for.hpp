@@ -10,7 +10,7 @@ namespace bloomery {
 /// sizes.
 enum class optimize_for : std::uint8_t {
   memory,  ///< Fingerprints are bit-packed. This is the default.
-  speed,   ///< Fingerprints take 16 or 32 bits, so SIMD instructions search a whole cache line.
+  speed,   ///< Fingerprints sit in 16-bit or 32-bit SIMD lanes, which are compared all at once.
 };
 
 namespace detail {

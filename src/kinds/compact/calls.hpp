@@ -1,5 +1,7 @@
 // The compact filter's kernels: its hot code, compiled once for each line format and instruction
 // set, and chosen at run time. All CPUs give the same bytes and answers.
+//
+// table/hash_table.hpp has a glossary of the terms.
 #pragma once
 
 #include <array>

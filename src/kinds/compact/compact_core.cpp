@@ -51,7 +51,8 @@ compact_core::compact_core(const compact_policy& policy, const compact_settings&
     : policy_(policy) {
   settings.check_values();
   table_list tables = empty_tables(settings, policy);
-  // The stripes of a concurrent filter can take more than the estimate that was checked so far.
+  // `empty_tables` checked the size of a plain filter. A concurrent one has at least one table for
+  // each stripe, and so can be larger.
   check_memory_cap(settings, policy, compact::size_bytes(tables));
   state_ = new filter_state(policy, settings, std::move(tables));
 }
@@ -134,7 +135,8 @@ void compact_core::optimize(optimize_for goal) {
 void compact_core::merge(std::span<const compact_core* const> others,
                          std::optional<max_error_rate> rate_limit) {
   if (others.empty()) {
-    // The merge was only a copy, which raises no rate. So only an explicit limit is checked.
+    // The caller has copied its only source into this core, which raises no rate. So only an
+    // explicit limit is checked.
     if (rate_limit) check_merged_rate(estimated_error_rate(), 0, rate_limit);
     return;
   }

@@ -14,7 +14,8 @@ namespace {
 constexpr std::uint8_t tables_for_memory = 1;
 constexpr std::uint8_t tables_for_speed = 2;
 
-/// Tells whether that byte is one of the two that release 1.1 wrote.
+/// Tells whether the last byte has one of the two values that release 1.1 wrote. That release
+/// stored *regions*, an older data structure, in place of tables.
 bool means_regions(std::uint8_t form) { return form == 0 || form == 6; }
 
 }  // namespace

@@ -1,5 +1,7 @@
 // The members of `compact_core` that take digests: lookups, inserts, erases and counts. Each finds
 // the digest's stripe, synchronizes if the filter is concurrent, and calls the kernel.
+//
+// table/hash_table.hpp has a glossary of the terms.
 #include <algorithm>
 #include <array>
 #include <numeric>
@@ -42,8 +44,8 @@ using namespace compact;
   return contains_locked(stripe, hashed);
 }
 
-/// Returns the filter's kernel after making sure that the CPU has been detected, a check that a
-/// single key cannot afford.
+/// Returns the filter's kernel after making sure that the CPU has been detected. Calls for a single
+/// key skip this check, which would slow them.
 const compact_kernel& kernel_for_batch(const filter_state& filter) {
   kernel::choose_cpu();
   return kernel_for(filter);
@@ -123,8 +125,8 @@ bool compact_core::erase(digest hashed) {
 
 bool compact_core::insert(digest hashed, std::uint64_t copies) {
   filter_state& filter = allocated_state();
-  // `counted_inserts` omits single inserts, which would need centuries to fill the upper half of
-  // the limit. Past the lower half, the exact total is checked.
+  // The exact total is checked once `counted_inserts` passes half of `max_inserts`. That counter
+  // omits single inserts, but those would need centuries to fill the other half.
   constexpr std::uint64_t half = max_inserts / 2;
   if (copies > half || filter.counted_inserts.fetch_add(copies) > half - copies) {
     const std::uint64_t inserts = size();

@@ -43,8 +43,8 @@ struct region_header {
   }
 };
 
-/// Decodes the entries in a region's slots. Each bucket has two words: a bitmap of its occupied
-/// quotients, and a bitmap of the slots that end a run.
+/// Decodes the entries in a region's slots. A *bucket* is 64 slots, and has two words in `buckets`:
+/// a bitmap of its occupied quotients, and a bitmap of the slots that end a run.
 entry_list entries_in_slots(const region_header& stored, std::span<const word> buckets,
                             const word* slots) {
   const word slot_shift = max_entry_length - stored.length();
@@ -100,8 +100,8 @@ void convert_region(std::span<word>& words, compact_settings settings, const com
     fail_damaged("a region's header does not match its entries");
   }
 
-  // Caps the reservation at the region's real size, so that a forged number cannot make the new
-  // table huge.
+  // Caps the number of reserved keys by the region's real size, so that a forged number cannot make
+  // the new table huge.
   settings.reserved =
       std::min(settings.reserved, stored.buckets() * bucket_slots << stored.range().depth);
   const table_builder builder{.policy = policy,

@@ -1,4 +1,5 @@
-// Loading the compact filters of release 1.1, which stored *regions* in place of tables.
+// Loading the compact filters of release 1.1, which stored *regions* in place of tables. A region
+// is a quotient filter of an older layout for one range of digests.
 #pragma once
 
 #include <span>

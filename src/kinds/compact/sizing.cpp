@@ -23,12 +23,12 @@ constexpr std::uint64_t max_keys = std::uint64_t{1} << 40;
 /// The coverage of an entry of `max_entry_length` bits.
 constexpr word min_coverage = 2;
 
-/// The mean load factor of the overflow lines in a full table. Fuller ones would send so much to
-/// the stash, at a word per slot, that it would cost more than they save.
-constexpr double overflow_line_load = 0.6;
+/// The mean load factor of the overflow lines in a full table. Fuller ones would send so many slots
+/// to the stash, at a word each, that the table would be larger.
+constexpr double overflow_load_factor = 0.6;
 
-/// Groups of 16 lines run at a lower load than groups of 8, and so are faster. They are chosen
-/// unless they take more than this factor of memory.
+/// Lines are less full, and so faster, if 16 of them share an overflow line than if 8 do. Groups of
+/// 16 are chosen unless they make the table larger by more than this factor.
 constexpr double memory_for_speed = 1.02;
 
 std::uint64_t times(std::uint64_t count, double factor) {
@@ -36,12 +36,13 @@ std::uint64_t times(std::uint64_t count, double factor) {
 }
 
 /// Returns the mean number of slots per line at which the overflow lines reach
-/// `overflow_line_load`. A line's load is nearly normal, and for z from 0 to 1 a standard normal
-/// variable exceeds z by 0.4 - 0.5 z + 0.18 z^2 on average. This function solves that for z.
+/// `overflow_load_factor`. The number of slots that map to a line has a nearly normal distribution,
+/// and for z from 0 to 1 a standard normal variable exceeds z by 0.4 - 0.5 z + 0.18 z^2 on average.
+/// This function solves that for z.
 double line_load(unsigned width, unsigned group_bits, unsigned slots) {
   const unsigned overflow_slots = slots_in_line(width + packed_tag_bits, 1U << group_bits);
   const double deviation = std::sqrt(slots);
-  const double excess = overflow_line_load * overflow_slots / (1U << group_bits) / deviation;
+  const double excess = overflow_load_factor * overflow_slots / (1U << group_bits) / deviation;
   return slots - deviation * (0.5 - std::sqrt(0.25 - 0.72 * (0.4 - excess))) / 0.36;
 }
 
@@ -76,7 +77,8 @@ std::span<const line_option> line_options(unsigned width, unsigned group_bits) {
   return {matching.data(), matching.size()};
 }
 
-/// Sets `list_words` for the stash that random keys produce, rounded up to end with a cache line.
+/// Sets `list_words` for the stash that random keys produce, rounded up so that the lists end at a
+/// cache line boundary.
 table_geometry with_lists(table_geometry shape) {
   // An overflow line sends two thirds of a slot to the stash on average, with a standard deviation
   // under three.
@@ -89,7 +91,7 @@ table_geometry with_lists(table_geometry shape) {
 
 /// Gives a packed geometry the fewest lines that hold `slots` slots. With more lines, each has
 /// fewer quotients, and the marks that this saves may make space for another slot.
-table_geometry with_lines(table_geometry shape, std::uint64_t slots) {
+table_geometry with_packed_lines(table_geometry shape, std::uint64_t slots) {
   const unsigned width = shape.slot_bits();
   std::uint64_t lines = std::min<word>(max_lines, shape.quotients() - 1);
   const std::span options = line_options(width, shape.group_bits);
@@ -171,7 +173,7 @@ std::uint64_t bytes_for(std::uint64_t keys, unsigned length, unsigned min_depth,
   const std::uint64_t planned = keys_per_table(keys, depth).planned;
   std::optional<table_geometry> shape;
   if (format != line_format::packed) shape = lane_shape_for(format, depth, planned, length);
-  if (!shape) shape = shape_for(depth, planned, length);
+  if (!shape) shape = smallest_packed_shape_for(depth, planned, length);
   return shape->word_count() * sizeof(word) << depth;
 }
 
@@ -185,9 +187,9 @@ std::uint64_t max_bytes_for(std::uint64_t keys, unsigned length, unsigned min_de
 
 }  // namespace
 
-// A doubling spends about half of its allowance. The first eight doublings spend equal amounts, so
-// that slots get no wider on the way to a thousandfold growth. Each later one spends a seventh of
-// the rest.
+// A doubling spends about half of its allowance, since half of its keys are there already. The
+// first eight doublings spend equal amounts, so that slots get no wider on the way to a
+// thousandfold growth. Each later one spends a seventh of the budget that remains.
 word later_allowance(word remaining, std::uint64_t keys, std::uint64_t first_keys) noexcept {
   const auto doublings = static_cast<word>(std::bit_width(keys / first_keys / 2));
   return remaining / (15 - std::min<word>(doublings, 8)) * 2;
@@ -204,7 +206,7 @@ key_estimate keys_per_table(std::uint64_t keys, unsigned depth) noexcept {
   const std::uint64_t mean = divide_up(keys, word{1} << depth);
   const std::uint64_t upper_bound =
       mean + static_cast<word>(5 * std::sqrt(static_cast<double>(mean)));
-  // The stash takes the last sixty-fourth.
+  // The lines need no space for the last sixty-fourth of the upper bound, which can overflow.
   return {std::max(mean, upper_bound - upper_bound / 64), upper_bound};
 }
 
@@ -214,19 +216,19 @@ unsigned depth_for(std::uint64_t slots) noexcept {
   return depth;
 }
 
-table_geometry sized_for(table_geometry shape, std::uint64_t slots) noexcept {
+table_geometry with_lines_for(table_geometry shape, std::uint64_t slots) noexcept {
   shape.group_bits = max_group_bits;
   if (shape.format != line_format::packed) return with_lanes(shape, slots);
-  const table_geometry large_groups = with_lines(shape, slots);
+  const table_geometry large_groups = with_packed_lines(shape, slots);
   shape.group_bits = max_group_bits - 1;
-  const table_geometry small_groups = with_lines(shape, slots);
+  const table_geometry small_groups = with_packed_lines(shape, slots);
   return large_groups.word_count() <= times(small_groups.word_count(), memory_for_speed)
              ? large_groups
              : small_groups;
 }
 
-// A packed table doubles at 1.2 keys per quotient. With half as many keys, lines of the usual slot
-// widths have nearly `max_quotients_per_packed_line` quotients.
+// A packed table doubles at 1.2 keys per quotient. With half as many keys, as it has just after
+// that, lines of the usual slot widths have nearly `max_quotients_per_packed_line` quotients.
 std::uint64_t end_of_doubling(std::uint64_t keys, line_format format) noexcept {
   if (format != line_format::packed) {
     return max_keys_in_lanes(format, choose_quotient_bits(format, keys));
@@ -236,18 +238,21 @@ std::uint64_t end_of_doubling(std::uint64_t keys, line_format format) noexcept {
   return quotients + quotients / 5;
 }
 
-table_geometry growing_shape_for(unsigned depth, std::uint64_t keys, unsigned length) noexcept {
+table_geometry growing_packed_shape_for(unsigned depth, std::uint64_t keys,
+                                        unsigned length) noexcept {
   const auto bits =
       static_cast<unsigned>(std::bit_width(end_of_doubling(keys, line_format::packed))) - 1;
-  return sized_for(with_quotient_bits(bits, length + 1 - depth), keys);
+  return with_lines_for(with_quotient_bits(bits, length + 1 - depth), keys);
 }
 
 // Marks and fingerprints together are smallest with one or two quotients per entry.
-table_geometry shape_for(unsigned depth, std::uint64_t keys, unsigned length) noexcept {
+table_geometry smallest_packed_shape_for(unsigned depth, std::uint64_t keys,
+                                         unsigned length) noexcept {
   const auto bits = static_cast<unsigned>(std::bit_width(keys | 1));
-  const table_geometry shorter_runs = sized_for(with_quotient_bits(bits, length + 1 - depth), keys);
+  const table_geometry shorter_runs =
+      with_lines_for(with_quotient_bits(bits, length + 1 - depth), keys);
   const table_geometry fewer_marks =
-      sized_for(with_quotient_bits(bits - 1, length + 1 - depth), keys);
+      with_lines_for(with_quotient_bits(bits - 1, length + 1 - depth), keys);
   return shorter_runs.word_count() <= fewer_marks.word_count() ? shorter_runs : fewer_marks;
 }
 
@@ -262,7 +267,8 @@ std::optional<table_geometry> lane_shape_for(line_format format, unsigned depth,
   const unsigned min_bits = is_lanes16 ? slot_bits : min_fingerprint_bits;
   const unsigned fingerprint_bits = std::max(length + 1, depth + bits + min_bits) - depth - bits;
   if (bits > max_quotient_bits_with_lanes || fingerprint_bits > slot_bits) return std::nullopt;
-  return sized_for(shape_of(format, bits, fingerprint_bits, slot_bits - fingerprint_bits), keys);
+  return with_lines_for(shape_of(format, bits, fingerprint_bits, slot_bits - fingerprint_bits),
+                        keys);
 }
 
 void check_capacity_and_rate(std::uint64_t capacity, double error_rate) {

@@ -1,5 +1,7 @@
 // The members of `compact_core` that only read the whole filter: its settings, sizes,
 // false-positive rates, estimates of distinct keys, equality and report.
+//
+// table/hash_table.hpp has a glossary of the terms.
 #include <algorithm>
 #include <array>
 
@@ -58,7 +60,8 @@ std::uint64_t compact_core::max_capacity() const {
   const unsigned depth = stripe_depth(policy_);
   const std::uint64_t as_new = max_capacity_when_new(current, depth);
   // A merge, a `reserve` or a split into stripes can leave less error budget than plain growth
-  // would. The table with the least decides.
+  // would. The result is based on the table that has the least budget left for its share of the
+  // digests.
   std::optional<growth_point> tightest;
   for_each_table(state_, [&](const hash_table& table) {
     const growth_point full = point_when_full(table);
@@ -80,9 +83,9 @@ double compact_core::error_rate_bound() const {
   return std::max(settings().error_rate, rate_of(limit));
 }
 
-// The total coverage is the exact rate for uniformly random digests. If the stored digests occupy
-// only a part of the digest space, queries are assumed to come from that part too, and the rate is
-// scaled up.
+// The total coverage is the rate for uniformly random digests, except that it counts twice the
+// digests that two entries match. If the stored digests occupy only a part of the digest space,
+// queries are assumed to come from that part too, and the rate is scaled up.
 double compact_core::estimated_error_rate() const {
   constexpr std::uint64_t min_sample = 64;
   constexpr double even_spread = 0.6;

@@ -1,5 +1,6 @@
 // The members of `compact_core` that load and save it. The stored form is a descriptor, and
-// sections that hold whole tables in the order of their digests.
+// sections that hold whole tables in the order of their digests. The sections of release 1.1 hold
+// *regions*, an older data structure, which loading converts to tables.
 #include <algorithm>
 #include <utility>
 
@@ -33,24 +34,27 @@ compact_core::compact_core(const compact_policy& policy, const descriptor& store
     }
   }
 
-  // The tables must cover all digests without a gap, and their totals must fit a word.
-  double_word covered = 0;
-  double_word limit = 0;
+  // The tables must cover all digests without a gap, their error budget limits must add up to less
+  // than 2^64, and their inserts to less than 2^63. That is twice `max_inserts`, since single
+  // inserts are not checked against it.
+  double_word next_digest = 0;
+  double_word budget_limits = 0;
   double_word inserts = 0;
   std::uint64_t slot_capacity = 0;
   for (const hash_table& table : tables) {
-    if (table.range.first != covered) fail_damaged("its tables overlap or leave a gap");
-    covered = double_word{table.range.last()} + 1;
-    limit += table.header().budget.limit;
+    if (table.range.first != next_digest) fail_damaged("its tables overlap or leave a gap");
+    next_digest = double_word{table.range.last()} + 1;
+    budget_limits += table.header().budget.limit;
     inserts += table.header().inserts;
     slot_capacity += table.shape.slot_capacity;
   }
-  if (covered >> word_bits != 1 || limit >> word_bits != 0 || inserts >= 2 * max_inserts) {
+  if (next_digest >> word_bits != 1 || budget_limits >> word_bits != 0 ||
+      inserts >= 2 * max_inserts) {
     fail_damaged("a table is missing, or the tables' totals are too large");
   }
   if (has_regions) record_merge_excess(tables, settings.error_rate);
-  // Caps the reservation at the tables' real size, so that a forged number cannot make a later
-  // resize huge.
+  // Caps the number of reserved keys at the tables' real capacity, so that a forged number cannot
+  // make a later resize huge.
   settings.reserved = std::min(settings.reserved, slot_capacity);
   state_ = new filter_state(policy, settings, std::move(tables));
 }

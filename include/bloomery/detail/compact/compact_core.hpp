@@ -39,10 +39,12 @@ class compact_core {
   explicit compact_core(const compact_policy& policy) noexcept;
   /// Constructs an empty core with space for `settings.reserved` keys.
   compact_core(const compact_policy& policy, const compact_settings& settings);
-  /// Copies `other` into the storage of `policy`. Throws `format_error` if it is a damaged view.
+  /// Copies `other` into the storage of `policy`. Throws `format_error` if `other` is a view of
+  /// damaged words and `policy` is not that of a view.
   compact_core(const compact_policy& policy, const compact_core& other);
   /// Loads a stored filter, where `section(i)` returns the words of section i. A view refers to
-  /// those words, and any other core validates and copies them. Throws `format_error`.
+  /// those words, and any other core validates and copies them. A filter of release 1.1 is always
+  /// converted into new tables. Throws `format_error` if the stored filter is invalid.
   compact_core(const compact_policy& policy, const descriptor& stored,
                const std::function<word_buffer(std::size_t)>& section);
 

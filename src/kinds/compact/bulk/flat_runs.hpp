@@ -35,7 +35,7 @@ struct flat_runs {
   std::vector<word> marks;  ///< Slot number i, whose quotient is q, has a one at bit q + i.
   std::vector<word> slots;  ///< Bit-packed, from bit `margin_bits` on.
   word count = 0;           ///< The number of slots.
-  word first_quotient = 0;  ///< The table's quotient that is number 0 in `marks`.
+  word first_quotient = 0;  ///< The table's number for the quotient that `marks` calls 0.
 };
 
 /// Loads a vector from the bit offset `bit`. It reads one byte past the vector.
@@ -160,8 +160,8 @@ struct slot_range {
   std::uint32_t count;
 };
 
-/// Writes the marks of every line of a new table, and all of its overflow lines. Stores each line's
-/// slots in `ranges`, and returns the stash.
+/// Writes the marks of every line of a new table, and all of its overflow lines. Records in
+/// `ranges` which slots go into each line, and returns the stash.
 template <cpu_policy Cpu>
 BLOOMERY_INLINE std::vector<word> write_marks(const flat_runs* runs, const hash_table* destination,
                                               slot_range* ranges) {

@@ -1,7 +1,7 @@
 // Bit manipulation and unaligned memory access for the compact filter.
 //
 // These functions, and those that build on them, are force-inlined into entry points that are
-// compiled once for each CPU (calls.cpp). So none uses an intrinsic, and none passes a vector by
+// compiled once for each CPU (calls.cpp). So they use no x86 intrinsic, and pass no vector by
 // value.
 #pragma once
 

@@ -26,7 +26,8 @@ class nesting_counter {
  private:
   const hash_table& table_;
   std::uint64_t uncounted_ = 0;
-  /// The position of the last such prefix. It may be a prefix of both neighbours, and counts once.
+  /// The position of the last entry that was found to be a prefix of a neighbour. An entry may be a
+  /// prefix of both of its neighbours, and then counts once.
   word last_outer_ = 0;
 };
 

@@ -17,26 +17,28 @@ namespace bloomery::detail::compact {
 ///
 /// Slots straddle words. So a *block* of slots, which begins at a whole byte, is loaded as several
 /// *rows* of eight words, each starting a few bytes after the previous row. Every slot lies wholly
-/// within a word of some row, and is compared there.
+/// within a word of some row, and is compared there. One *step* compares eight rows, which are one
+/// or more blocks.
 template <cpu_policy Cpu>
 class neighbour_comparer {
  public:
   BLOOMERY_INLINE neighbour_comparer(word width, word count_bits) : width_(width) {
-    word step = sizeof(word) / 2;  // In bytes, from one row of a block to the next.
-    while (8 * step - 1 + width > word_bits - width % 8) step /= 2;
-    const word rows_in_block = sizeof(word) / step;
+    word row_stride = sizeof(word) / 2;  // In bytes, from one row of a block to the next.
+    while (8 * row_stride - 1 + width > word_bits - width % 8) row_stride /= 2;
+    const word rows_in_block = sizeof(word) / row_stride;
     const word block_slots = line_bits / width / 8 * 8;
     slots_per_step_ = rows / rows_in_block * block_slots;
     for (word row = 0; row < rows; ++row) {
-      row_bytes_[row] = row / rows_in_block * block_slots * width / 8 + row % rows_in_block * step;
+      row_bytes_[row] =
+          row / rows_in_block * block_slots * width / 8 + row % rows_in_block * row_stride;
     }
     for (word slot = 0; slot < slots_per_step_; ++slot) {
       const word bit = slot % block_slots * width;
-      const word window = bit / 8 / step;
+      const word window = bit / 8 / row_stride;
       const word row = slot / block_slots * rows_in_block + window % rows_in_block;
       const word word_index = row * line_words + window / rows_in_block;
-      lsbs_[word_index] |= word{1} << (bit % (8 * step) + count_bits);
-      msbs_[word_index] |= word{1} << (bit % (8 * step) + width - 1);
+      lsbs_[word_index] |= word{1} << (bit % (8 * row_stride) + count_bits);
+      msbs_[word_index] |= word{1} << (bit % (8 * row_stride) + width - 1);
     }
   }
 

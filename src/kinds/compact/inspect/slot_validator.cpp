@@ -25,8 +25,8 @@ void slot_validator::add_one(word position) {
     return;
   }
   const bool is_entry = (position & length_mask_) != 0;
-  // A valid position is an entry's first slot, its second slot (which follows the first and has a
-  // full count), or the next void marker.
+  // A valid position is an entry's first slot, the later of its two slots (whose count field is
+  // then all ones), or the next void marker.
   if (position > previous_ && is_entry) {
     terminator_sum_ += position & ~count_mask_ & -(position & ~count_mask_);
   } else if (position == previous_ && is_entry && position != last_second_slot_) {

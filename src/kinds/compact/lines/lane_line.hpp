@@ -4,7 +4,7 @@
 //   a lane:  | tag: the quotient within the line, 5 bits | fingerprint | count |
 //
 // Empty lanes are all ones, and so sort last. Each operation works on the whole line at once, with
-// no branch and no search for an index.
+// no branch and no search for an index. table/hash_table.hpp has a glossary of the terms.
 #pragma once
 
 #include <concepts>
@@ -38,8 +38,8 @@ class lane_line {
   }
   BLOOMERY_INLINE static Lane last(const word* line) { return lane_at(line, size - 1); }
 
-  /// Returns the lanes that equal `value` in the bits of `mask`, as a mask like that of
-  /// `zero_lanes`.
+  /// Returns one set bit, as `zero_lanes` does, for each lane that equals `value` in the bits of
+  /// `mask`.
   BLOOMERY_INLINE word equal(Lane value, Lane mask) const {
     vector values, masks;
     Cpu::broadcast(values, value);
@@ -51,8 +51,8 @@ class lane_line {
     return zero_lanes<Cpu>(differences);
   }
 
-  /// Returns the lanes that have the tag of `query`, and whose fingerprint is a prefix of the
-  /// fingerprint in `query`. `mask` covers all of a lane but its count.
+  /// Returns one set bit for each lane that has the tag of `query`, and whose fingerprint is a
+  /// prefix of the fingerprint in `query`. `mask` covers all of a lane but its count.
   BLOOMERY_INLINE word matches(Lane query, Lane mask) const {
     vectors differences;
     compare(query, mask, differences);
@@ -101,7 +101,7 @@ class lane_line {
  private:
   /// Sets `differences` to zero in each lane that matches. Subtracting one from a fingerprint flips
   /// its terminator and the zeros after that, so those bits cannot differ from the query both
-  /// before and after. Adding `mask` performs that subtraction.
+  /// before and after the subtraction. Adding `mask` performs that subtraction.
   BLOOMERY_INLINE void compare(Lane query, Lane mask, vectors& differences) const {
     vector values, masks;
     Cpu::broadcast(values, query);

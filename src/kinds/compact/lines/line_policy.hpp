@@ -2,7 +2,8 @@
 // lane_format.hpp implement it, and code that is written against `line_policy` serves both.
 //
 // A *position* is a slot with its quotient in the whole table above it. A *segment* is a stretch of
-// consecutive positions that is small enough to stay in the first-level cache.
+// consecutive positions that is small enough to stay in the first-level cache. table/hash_table.hpp
+// has a glossary of the other terms.
 #pragma once
 
 #include <concepts>
@@ -21,8 +22,8 @@ namespace bloomery::detail::compact {
 template <class P, class Target>
 concept line_probe = std::constructible_from<P, const hash_table&, Target> &&
     requires(const P probe, const hash_table& table, word bit, word change) {
-  /// Tells whether the probe may have missed part of the run. If so, only `has_match` may be
-  /// called.
+  /// Tells whether the probe may have missed part of the run. If so, `has_match` and `matches` may
+  /// miss a match, and the other members must not be called.
   { probe.is_incomplete(table) } -> std::same_as<bool>;
   { probe.has_match() } -> std::same_as<bool>;
   /// Returns one bit for each slot that matches. All but the lowest bit may be spurious.
@@ -35,9 +36,10 @@ concept line_probe = std::constructible_from<P, const hash_table&, Target> &&
   { probe.remove_match(table, bit) } -> std::same_as<bool>;
 };
 
-/// Writes every line of a new table from its positions in ascending order. The caller calls
-/// `reserve` for a buffer of at most `slots_per_segment` positions, fills it, and passes the end of
-/// what it wrote to `commit`. `finish` returns the positions that belong in the stash.
+/// Writes every line of a new table from its positions in ascending order. The constructor takes
+/// the table and the number of positions to expect. The caller calls `reserve` for a buffer of at
+/// most `slots_per_segment` positions, fills it, and passes the end of what it wrote to `commit`.
+/// `finish` returns the positions that belong in the stash.
 template <class W, class Position>
 concept line_writer = std::constructible_from<W, const hash_table&, word> &&
     requires(W writer, word count, Position* end) {
@@ -49,7 +51,7 @@ concept line_writer = std::constructible_from<W, const hash_table&, word> &&
 /// The slots that `copy_slots` did not write to the new lines.
 struct copy_result {
   std::vector<word> stash;
-  /// Slots that had no fingerprint bit left to give to a doubled quotient, in ascending order.
+  /// Slots that a doubling of the quotients leaves with no fingerprint bits, in ascending order.
   std::vector<tagged_slot> too_short{};
 };
 
@@ -65,10 +67,11 @@ concept line_policy = cpu_policy<typename L::cpu> &&
   /// The same format on the CPU whose code is used for the rare cases.
   typename L::fallback;
   { L::format } -> std::convertible_to<line_format>;
-  /// How many keys ahead a batch prefetches lines. The less work a key takes, the further.
+  /// The number of keys by which a batch's prefetches run ahead. It is larger if a key takes less
+  /// work.
   { L::prefetch_distance } -> std::convertible_to<std::size_t>;
-  /// Computes what a probe needs from a digest. The result's `line` is valid for a table of any
-  /// format.
+  /// Computes what a probe needs from a digest. The result's `line` is the digest's line even if
+  /// the table has another format.
   { L::target_of(table, value) } -> std::same_as<typename L::target>;
   { L::overflow_line_of(table, home.line) } -> std::same_as<word*>;
   { L::is_full(table, home.line) } -> std::same_as<bool>;

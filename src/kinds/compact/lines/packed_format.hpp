@@ -142,7 +142,8 @@ struct packed_format {
   }
 
  private:
-  /// Returns the index at which `slot` is or belongs. It is the line's size if the slot overflows.
+  /// Returns the index at which `slot` is or belongs. That index is `line_shape.slots` if the slot
+  /// belongs in the overflow line or the stash.
   BLOOMERY_INLINE static word index_of(const hash_table& table, location home, word slot) {
     return insertion_index(home.line, table.line_shape, run_of<Cpu>(home.line, home.quotient),
                            slot);

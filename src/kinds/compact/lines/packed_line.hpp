@@ -5,11 +5,13 @@
 //   | 1 | 0 0 1 | 1 | 0 1 | ...  zeros | slot 0 | slot 1 | slot 2 | ...    zeros |
 //
 // The *marks* come first, and give the length of each run in unary: a one, and then for each
-// quotient a zero for each of its slots and a one. The last slot ends exactly with the line, so
-// that a shift drops it. Quotients in this file count from the line's first quotient.
+// quotient a zero for each of its slots and a one. The space for the last slot ends exactly with
+// the line, so that shifting the slots up drops that slot. Quotients in this file count from the
+// line's first quotient.
 //
 // A slot is a fingerprint above some count bits. A fingerprint ends in a one (the terminator) and
 // then zeros, and matches every digest that begins with its bits before the terminator.
+// table/hash_table.hpp has a glossary of the other terms.
 #pragma once
 
 #include <algorithm>
@@ -128,7 +130,7 @@ BLOOMERY_INLINE word slot_at(const word* line, const line_geometry& shape, word 
 /// returns the top bit of each slot that matches. Bits above the lowest set bit may be spurious.
 BLOOMERY_INLINE word matches_among(word slots, word query, const line_geometry& shape) {
   // Subtracting one from a fingerprint flips its terminator and the zeros after that. So only the
-  // bits before the terminator can differ from the query both before and after.
+  // bits before the terminator can differ from the query both before and after the subtraction.
   const word differences = (slots ^ query) & ((slots - shape.fingerprint_lsbs) ^ query);
   return (differences - shape.fingerprint_lsbs) & ~differences & shape.fingerprint_msbs;
 }
@@ -192,7 +194,8 @@ BLOOMERY_INLINE void shift_up(word* line, const line_geometry& shape, word index
   }
 }
 
-/// Moves the slots after `index` down by one slot, over the slot at `index`. Branchless too.
+/// Moves the slots after `index` down by one slot, over the slot at `index`. Branchless, like
+/// `shift_up`.
 template <cpu_policy Cpu>
 BLOOMERY_INLINE void shift_down(word* line, const line_geometry& shape, word index) {
   using word_vector = typename Cpu::word_vector;

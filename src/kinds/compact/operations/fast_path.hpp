@@ -1,7 +1,8 @@
 // The fast path of lookups, inserts and erases in one table, which a single probe of the digest's
-// line settles. It applies if the probe sees the whole run, at most one slot matches, and the table
-// needs no resize. In any other case an insert or erase returns the result of its `slow_path`
-// callback.
+// line settles. A lookup requires that the probe sees the whole run. An insert or erase also
+// requires that at most one slot matches and that the table needs no resize, and returns the result
+// of its `slow_path` callback in any case that it cannot handle. The slow paths, `insert_once` and
+// `erase_once`, are here too, and end in general_path.hpp.
 //
 // table/hash_table.hpp has a glossary of the terms.
 #pragma once
@@ -57,7 +58,7 @@ BLOOMERY_INLINE bool erase_match(const hash_table& table, const typename Lines::
   const unsigned count_bits = count_bits_of<Lines>(table);
   const word fingerprint = match >> count_bits;
   const word coverage = (fingerprint & -fingerprint) * table.new_entry_coverage;
-  // A void marker covers a whole quotient, which is one bit above the fingerprint.
+  // Only a void marker covers a whole quotient, so only its coverage is above `fingerprint_mask`.
   const bool is_marker = (coverage & table.fingerprint_mask) == 0;
   table_header& header = table.header();
   if (is_marker || header.used <= header.shrink_at) [[unlikely]]

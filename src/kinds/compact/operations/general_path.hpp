@@ -17,8 +17,9 @@ enum class insert_result { was_new, was_present, table_full };
 inline constexpr word max_list_words_per_change = 4;
 
 /// An insert raises the count of a match only if the match is at most this many bits shorter than a
-/// new entry. A shorter match is too often another key's entry. Counting in it would keep that key
-/// present after its erase, and would keep a short entry alive under churn.
+/// new entry. A shorter match is too often another key's entry. Raising that entry's count would
+/// keep the other key present after its erase, and steady inserts and erases would keep the short
+/// entry alive.
 inline constexpr unsigned max_missing_bits = 2;
 
 /// Returns the highest count that an entry's two slots can hold.
@@ -133,7 +134,8 @@ BLOOMERY_INLINE void set_count(const hash_table* table, entry old, std::uint64_t
   if (std::max(old.count, count) > max_count) {
     table->set_in_side_list({old.bits, count - std::min(count, max_count)});
   }
-  // One slot holds the first `max_count / 2` of the count, and a second slot holds the next.
+  // One slot holds the first `max_count / 2` of the count, and a second slot holds up to as much
+  // again.
   const word base_slot = ((old.bits & table->fingerprint_mask) >> table->fingerprint_shift)
                          << count_bits;
   for (const std::uint64_t skipped : {word{0}, max_count / 2}) {
@@ -168,8 +170,8 @@ BLOOMERY_INLINE insert_result insert_general(const hash_table* table, word hashe
     return insert_result::table_full;
   }
   Lines::cpu::template call<&set_count<Lines>>(table, match, match.count + copies);
-  // This many more inserts would pass the test above. So the fast path, which skips the test, gives
-  // the same result.
+  // This many more new entries would pass the test for `table_full` above. So the fast path, which
+  // skips the test, gives the same result.
   table->guaranteed_inserts = std::min(
       {word{table->shape.slot_capacity - std::min(header.used, table->shape.slot_capacity)},
        header.budget.remaining_for(Lines::format) >> table->fingerprint_shift >> 1,

@@ -1,5 +1,5 @@
-// Software prefetching for batches: locates each digest's line and prefetches it some keys before
-// it is used.
+// Software prefetching for batches: locates and prefetches each digest's line while earlier digests
+// are still being processed. table/hash_table.hpp has a glossary of the terms.
 #pragma once
 
 #include <algorithm>
@@ -13,8 +13,8 @@
 
 namespace bloomery::detail::compact {
 
-/// The lines of this many keys are prefetched together. A prefetch that misses the TLB stalls all
-/// later instructions, so only prefetches that are close together overlap.
+/// The lines of this many keys, a *burst*, are prefetched together. A prefetch that misses the TLB
+/// stalls all later instructions, so only prefetches that are close together overlap.
 inline constexpr std::size_t burst_size = 8;
 
 /// A digest whose line has been prefetched.
@@ -60,9 +60,9 @@ struct concurrent_stripes {
 template <line_policy Lines, class Tables>
 class prefetch_pipeline {
  public:
-  /// How many keys before its use a line is prefetched.
+  /// The number of keys by which the prefetch of a line runs ahead of its use.
   static constexpr std::size_t distance = Lines::prefetch_distance;
-  /// How many keys before a change the overflow line of a full line is prefetched.
+  /// The same distance for the overflow line of a full line, in a batch of inserts or erases.
   static constexpr std::size_t overflow_distance = distance / 3 / burst_size * burst_size;
 
   BLOOMERY_INLINE prefetch_pipeline(Tables tables, std::span<const digest> digests)

@@ -1,6 +1,8 @@
 // Lookups, inserts and erases on a stripe, for single digests and for batches. Each finds the
 // digest's table, tries the fast path, falls back to the general path, and resizes the table if it
 // has to grow or shrink.
+//
+// table/hash_table.hpp has a glossary of the terms.
 #pragma once
 
 #include <concepts>
@@ -52,7 +54,7 @@ struct insertion {
   }
 };
 
-/// The attempt always erases the digest. The table may then have to shrink.
+/// The attempt does the whole erase. Its `is_done` is false if the table then has to shrink.
 struct erasure {
   static constexpr auto entry_point = &compact_kernel::erase;
 
@@ -97,7 +99,8 @@ struct stripe_operations {
     if (table.format != Lines::format) [[unlikely]]
       return (kernel_for(table.format).*Change::entry_point)(stripe, hashed);
     const typename Lines::target target = Lines::target_of(table, hashed);
-    // A single key cannot afford to wait for its line before it fetches the overflow line.
+    // The overflow line is prefetched whether or not the line is full. To wait for the line first
+    // would put two cache misses in sequence.
     __builtin_prefetch(Lines::overflow_line_of(table, target.line));
     return Change::template fast_path<Lines>(table, target, [&]() BLOOMERY_INLINE_LAMBDA {
       return change_slowly<Change>(stripe, hashed, &table);

@@ -64,7 +64,7 @@ std::uint8_t entry_stats::best_count_bits(std::uint64_t min_slots,
                                           table_geometry shape) const noexcept {
   if (inserts == size) return 0;
   constexpr std::uint64_t marks_and_waste = 4;  // In bits per slot.
-  // Twice the size of an entry, since the side list keeps as much again free.
+  // This is twice the size of an entry, since a new side list has as much free space as it uses.
   constexpr std::uint64_t bits_per_side_entry = 2 * 8 * sizeof(entry);
   const unsigned max_count_bits =
       std::min(max_slot_bits, word_bits - shape.quotient_bits) - shape.fingerprint_bits;

@@ -1,5 +1,7 @@
 // Growing and shrinking: replaces one table of a stripe when an insert finds it full, or when
 // erases have left it too empty.
+//
+// table/hash_table.hpp has a glossary of the terms.
 #include <algorithm>
 #include <stdexcept>
 #include <utility>
@@ -28,25 +30,27 @@ void install(lock_stripe& stripe, std::uint64_t old_bytes, table_list replacemen
   }
 }
 
-/// Builds the tables that replace `old`, which are adjacent and cover `range`. If `may_copy_slots`
-/// is set, `old` is a single table, and the faster `table_builder::resize` is tried first.
+/// Builds the replacements for the adjacent tables `old`, which together cover `range`. If
+/// `may_copy_slots` is set, `old` is a single table, and the faster `table_builder::resize` is
+/// tried first.
 table_list replacements_for(std::span<const hash_table> old, digest_range range,
                             const table_builder& builder, bool may_copy_slots) {
   table_list replacements = may_copy_slots ? builder.resize(old.front()) : table_list();
   if (!replacements.empty()) return replacements;
   error_budget budget;
   for (const hash_table& table : old) {
-    const error_budget part = table.header().budget;
-    budget = {budget.spent + part.spent, budget.limit + part.limit,
-              budget.merge_excess + part.merge_excess};
+    const error_budget table_budget = table.header().budget;
+    budget = {budget.spent + table_budget.spent, budget.limit + table_budget.limit,
+              budget.merge_excess + table_budget.merge_excess};
   }
   entry_list entries = entries_of(old, range);
   builder.build(range, entries, budget, replacements);
   return replacements;
 }
 
-/// Replaces `old` by a smaller table, and joins it with its siblings if they are small enough
-/// together.
+/// Rebuilds `old`, and joins it with its *sibling*, the table for the other half of its parent
+/// range, if they are small enough together. Joining may go on up the tree. Keeps the old tables if
+/// the result would be larger.
 void shrink(lock_stripe& stripe, const hash_table& old) {
   const table_builder builder{.policy = stripe.filter->policy,
                               .settings = stripe.filter->settings,
@@ -78,8 +82,8 @@ bool lock_stripe::grow_and_insert(word hashed, std::uint64_t copies) {
   const error_budget budget = old.header().budget;
   const bool is_full = old.header().used >= old.shape.slot_capacity;
   const bool lacks_budget = budget.remaining_for(old.format) < old.new_entry_coverage;
-  // A repeated key needs space, but not longer entries. Those would leave the existing entries too
-  // short for repeats to be counted in them.
+  // A repeated key needs space, but must not make new entries longer. The existing entries would
+  // then fall so far short of a new one that repeats would no longer be counted in them.
   const bool grows = lacks_budget || (is_full && !kernel_for(old.format).contains(this, hashed));
   const table_builder builder{.policy = filter->policy,
                               .settings = filter->settings,
@@ -102,7 +106,8 @@ bool lock_stripe::grow_and_insert(word hashed, std::uint64_t copies) {
 
 void lock_stripe::shrink_table_of(word hashed) noexcept {
   const hash_table& old = tables.find(hashed);
-  // If the table is not replaced, the next attempt waits until half of these slots are free.
+  // If the table is not replaced, the next attempt waits until half of the slots that are now in
+  // use are free.
   old.header().shrink_at = (old.header().used + 1) / 2;
   old.header().budget =
       without_unneeded_excess(old.header().budget, old.range.depth, filter->settings.error_rate);

@@ -11,10 +11,11 @@
 namespace bloomery::detail::compact {
 namespace {
 
-/// Returns the error budget to leave for new entries in a rebuilt filter whose entries have this
-/// `coverage`. `old_limits` is the sum of the limits of all source tables. If less than an eighth
-/// of the requested rate is left, the result may take the limit past that rate, but never past
-/// `old_limits`.
+/// Returns the *headroom*: the error budget to leave for new entries in a rebuilt filter whose
+/// entries have this `coverage`. `old_limits` is the sum of the limits of all source tables. The
+/// headroom is normally what the entries leave of the requested rate. If that is less than an
+/// eighth of the rate, the headroom is up to `headroom_after_merge`, as far as coverage plus
+/// headroom stays within the larger of `old_limits` and the requested rate.
 word headroom_for(double_word coverage, double error_rate, double_word old_limits) {
   const word requested = budget_limit_for(error_rate);
   if (coverage <= requested - requested / 8) return requested - static_cast<word>(coverage);
@@ -22,7 +23,8 @@ word headroom_for(double_word coverage, double error_rate, double_word old_limit
       headroom_after_merge(error_rate), std::max<double_word>(old_limits, requested) - coverage));
 }
 
-/// Throws `std::length_error` unless the coverage and the headroom will fit a word together.
+/// Throws `std::length_error` unless the coverage plus the requested rate, which bounds the
+/// headroom, is below 100%.
 void check_total_coverage(double_word coverage, double error_rate) {
   if (coverage + budget_limit_for(error_rate) > ~word{0}) {
     fail<std::length_error>(
@@ -43,19 +45,19 @@ entry_list merged_entries_in(std::span<const table_list> filters, digest_range r
 table_list rebuild_all(std::span<const table_list> filters, const table_builder& builder) {
   const double error_rate = builder.settings.error_rate;
   double_word coverage = 0;
-  double_word limit = 0;
+  double_word old_limits = 0;
   double_word inserts = 0;
   std::uint64_t used = 0;
   for (const table_list& tables : filters) {
     for (const hash_table& table : tables) {
       coverage += table.header().budget.spent;
-      limit += table.header().budget.limit;
+      old_limits += table.header().budget.limit;
       inserts += table.header().inserts;
       used += table.header().used;
     }
   }
   if (inserts > max_inserts) fail<std::length_error>("the filter would count past 2^62 inserts");
-  const word headroom = headroom_for(coverage, error_rate, limit);
+  const word headroom = headroom_for(coverage, error_rate, old_limits);
   const unsigned depth =
       std::max(stripe_depth(builder.policy), depth_for(builder.target_slots(used, {}).planned));
 
@@ -74,7 +76,7 @@ table_list rebuild_all(std::span<const table_list> filters, const table_builder&
   // gives budget back, and truncated entries have taken some.
   coverage = 0;
   for (const hash_table& table : rebuilt) coverage += table.header().budget.spent;
-  const word final_headroom = headroom_for(coverage, error_rate, limit);
+  const word final_headroom = headroom_for(coverage, error_rate, old_limits);
   for (const hash_table& table : rebuilt) {
     table.header().budget.limit =
         table.header().budget.spent + (final_headroom >> table.range.depth);

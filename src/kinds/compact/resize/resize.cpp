@@ -13,7 +13,8 @@
 namespace bloomery::detail::compact {
 namespace {
 
-/// Copying slots is far faster than rebuilding, so a table that is resized this way may be larger.
+/// Copying slots is far faster than rebuilding, so a table that is resized this way may pass
+/// `max_table_slots`.
 constexpr std::uint64_t max_resized_slots = 2 * max_table_slots;
 
 /// A table has fewer lines than quotients, so its quotients limit the slots that it can hold.
@@ -77,21 +78,22 @@ std::optional<table_geometry> table_builder::resized_shape(const hash_table& old
     return std::nullopt;
   }
   const std::uint64_t planned = target_slots(part.usage.slots, part.range).planned;
-  std::optional<table_geometry> best =
+  std::optional<table_geometry> rebuilt_shape =
       shape_in_format(old.format, part.range, planned, part.budget);
-  if (planned > max_resized_slots || !best) return std::nullopt;
+  if (planned > max_resized_slots || !rebuilt_shape) return std::nullopt;
 
   table_geometry shape = old.shape;
   shape.quotient_bits = static_cast<std::uint8_t>(old.address_bits() - part.range.depth);
   if (planned > max_slots_per_quotient * shape.quotients()) return std::nullopt;
-  // A doubling keeps the slots only in lanes, and only if the fingerprints need no more bits.
-  if (purpose == build_purpose::grow && best->quotient_bits > shape.quotient_bits) {
+  // If the quotients must double, slots can be copied only in a table of lanes, and only if the
+  // fingerprints need no more bits.
+  if (purpose == build_purpose::grow && rebuilt_shape->quotient_bits > shape.quotient_bits) {
     ++shape.quotient_bits;
-    if (old.format == line_format::packed || best->quotient_bits != shape.quotient_bits ||
-        best->fingerprint_bits > shape.fingerprint_bits) {
+    if (old.format == line_format::packed || rebuilt_shape->quotient_bits != shape.quotient_bits ||
+        rebuilt_shape->fingerprint_bits > shape.fingerprint_bits) {
       return std::nullopt;
     }
-    // Repeats may have widened the lanes of a table in which they are rare by now. It is rebuilt if
+    // The table may have got 32-bit lanes because of repeats that are rare by now. It is rebuilt if
     // 16-bit lanes would do even with every repeat in the side list.
     if (old.format == line_format::lanes32 && prefers_lanes16(settings)) {
       const std::uint64_t repeats = part.inserts - std::min(part.inserts, part.usage.slots);
@@ -116,11 +118,12 @@ std::optional<table_geometry> table_builder::resized_shape(const hash_table& old
   if (purpose == build_purpose::grow) return shape;
 
   if (old.format == line_format::packed) {
-    best->count_bits = static_cast<std::uint8_t>(
-        std::min<unsigned>(shape.count_bits, max_slot_bits - best->fingerprint_bits));
+    rebuilt_shape->count_bits = static_cast<std::uint8_t>(
+        std::min<unsigned>(shape.count_bits, max_slot_bits - rebuilt_shape->fingerprint_bits));
   }
-  // Copying is so much faster that it is worth a table that is up to a seventh larger.
-  if (7 * sized_for(shape, planned).word_count() > 8 * sized_for(*best, planned).word_count()) {
+  // Copying is so much faster than rebuilding that it is worth a table up to a seventh larger.
+  if (7 * with_lines_for(shape, planned).word_count() >
+      8 * with_lines_for(*rebuilt_shape, planned).word_count()) {
     return std::nullopt;
   }
   return shape;

@@ -12,7 +12,8 @@ namespace bloomery::detail::compact {
 namespace {
 
 /// Digests that cluster in one part of a table end up in its stash, where each change shifts all
-/// later elements. So a table is split if its stash exceeds 1/32 of its capacity by this much.
+/// later elements. So a table is split if its stash exceeds 1/32 of its slot capacity by more than
+/// this many positions.
 constexpr std::uint64_t stash_before_split = 1024;
 /// The same limit for a table at `max_depth`, which cannot be split and refuses the insert instead.
 constexpr std::uint64_t stash_before_refusal = 1U << 16;
@@ -98,8 +99,8 @@ std::optional<table_geometry> table_builder::shape_in_format(
     length = std::max(length, length_for(final_keys, allowance(range, keys, budget)));
   }
   if (format != line_format::packed) return lane_shape_for(format, range.depth, keys, length);
-  return grows ? growing_shape_for(range.depth, keys, length)
-               : shape_for(range.depth, keys, length);
+  return grows ? growing_packed_shape_for(range.depth, keys, length)
+               : smallest_packed_shape_for(range.depth, keys, length);
 }
 
 word table_builder::affordable_slots(digest_range range, table_geometry shape, std::uint64_t used,
@@ -120,7 +121,7 @@ table_geometry table_builder::with_capacity(digest_range range, table_geometry s
                                             std::uint64_t used,
                                             error_budget budget) const noexcept {
   const key_estimate target = target_slots(used, range);
-  shape = sized_for(shape, target.planned);
+  shape = with_lines_for(shape, target.planned);
   const word affordable = affordable_slots(range, shape, used, target.planned, budget);
   shape.slot_capacity = static_cast<std::uint32_t>(
       std::max(target.upper_bound, std::min<word>(shape.slot_capacity, affordable)));
@@ -130,7 +131,7 @@ table_geometry table_builder::with_capacity(digest_range range, table_geometry s
 bool table_builder::suits_lanes16(digest_range range, table_geometry shape, slot_usage usage,
                                   error_budget budget) const noexcept {
   const key_estimate target = target_slots(usage.slots, range);
-  // The existing entries may pass the limit by themselves, even if no new entry is planned.
+  // The existing entries may pass `lanes16_limit` by themselves, even if no new entry is planned.
   return has_few_repeats(usage) && budget.spent <= budget.lanes16_limit() &&
          affordable_slots(range, shape, usage.slots, target.planned, budget) >= target.upper_bound;
 }
@@ -138,8 +139,8 @@ bool table_builder::suits_lanes16(digest_range range, table_geometry shape, slot
 void table_builder::set_budget(const hash_table& table, error_budget budget) const noexcept {
   table_header& header = table.header();
   header.budget = without_unneeded_excess(budget, table.range.depth, settings.error_rate);
-  // A table within its reserved size never shrinks. It still needs the threshold while it has
-  // merge excess, since that is given back when the threshold is crossed.
+  // A table within its reserved size never shrinks. It still needs a `shrink_at` while it has merge
+  // excess, since the excess is given back when erases reach that threshold.
   const bool is_reserved =
       header.used < keys_per_table(settings.reserved, table.range.depth).upper_bound;
   header.shrink_at =
@@ -151,8 +152,8 @@ table_builder::table_plan table_builder::plan_table(digest_range range, std::spa
   const auto stats_for = [&](table_geometry shape) {
     return entry_stats(entries, range.depth + shape.quotient_bits);
   };
-  // Truncates the entries for the chosen geometry. Statistics from before that stay valid unless
-  // some entries became equal and were combined, which also lowers their total coverage.
+  // Truncates the entries for the chosen geometry. Any `stats` from before the truncation stay
+  // valid, unless some entries became equal and were combined.
   const auto plan_for = [&](table_geometry shape, std::optional<entry_stats> stats) -> table_plan {
     if (may_truncate) {
       entries = truncate_entries(entries, shape.length(range.depth));
@@ -212,8 +213,8 @@ void table_builder::build(digest_range range, std::span<entry> entries, error_bu
   const table_plan plan = plan_table(range, entries, budget);
   const slot_usage usage = plan.stats.with_count_bits(plan.shape.count_bits);
   table_geometry shape = with_capacity(range, plan.shape, usage.slots, plan.budget);
-  // Large counts tend to multiply, so they get twice the two words that each needs. Void entries
-  // do not, and get no extra space.
+  // Each entry of the side list needs two words. Large counts get twice that, since more of them
+  // tend to follow. Void entries get no extra space.
   shape.list_words +=
       static_cast<std::uint32_t>(4 * usage.side_list_entries - 2 * plan.stats.void_entries.size());
   pack_attempt attempt = try_to_pack(plan.entries, plan.stats, range, shape, policy);

@@ -3,6 +3,8 @@
 //
 // `build` (table_builder.cpp) works from a list of entries, and handles every case. `resize`
 // (resize.cpp) is a shortcut that copies the slots of one old table as they are.
+//
+// sizing.hpp defines an *allowance*, and table/hash_table.hpp has a glossary of the other terms.
 #pragma once
 
 #include <cstdint>
@@ -23,8 +25,9 @@ inline constexpr const char* clustering_advice =
 enum class build_purpose {
   /// No more slots than the entries and the reserved keys need.
   fit,
-  /// As `fit`, but new entries keep `min_length` if the error budget allows that at all. For the
-  /// same entries in another layout: a table split into stripes, or a region of release 1.1.
+  /// The slots of `fit`, but new entries are longer than `min_length` only if the error budget
+  /// forces that. This is for splitting a table among stripes, and for converting a stored filter
+  /// of release 1.1.
   convert,
   /// The entry length of `convert`, with some free slots. The old table had no space for a repeat,
   /// or none in its lists.
@@ -65,7 +68,8 @@ struct table_builder {
 
   /// Tells whether `keys` is more than the range's share of the reserved keys.
   [[nodiscard]] bool is_past_reserved(std::uint64_t keys, digest_range range) const noexcept;
-  /// Returns the part of `budget` that a table for `keys` keys may spend on new entries.
+  /// Returns the allowance, out of `budget`, that sets the length of new entries in a table for
+  /// `keys` keys.
   [[nodiscard]] word allowance(digest_range range, std::uint64_t keys,
                                error_budget budget) const noexcept;
   /// Returns a geometry for `keys` entries that are long enough for the allowance, and have at
@@ -117,11 +121,11 @@ struct table_builder {
     error_budget budget;
   };
   /// Returns the quotient bits and the unchanged slot width for the replacement of `part`, or
-  /// nothing if its slots should not be kept. The caller sizes the lines.
+  /// nothing if `part` should be rebuilt from its entries. The caller sizes the lines.
   [[nodiscard]] std::optional<table_geometry> resized_shape(const hash_table& old,
                                                             table_part part) const noexcept;
-  /// Copies the slots of `part` into a new table. Returns nothing if they should not be kept, or if
-  /// they leave the new table too little space.
+  /// Copies the slots of `part` into a new table. Returns nothing if `resized_shape` does, or if
+  /// the slots leave the new table too little space.
   [[nodiscard]] std::optional<hash_table> resize_part(const hash_table& old, table_part part) const;
 };
 

@@ -32,7 +32,8 @@ filter_state::filter_state(const compact_policy& new_policy, const compact_setti
       builder.build(table.range, entries, table.header().budget, split_tables);
     }
   }
-  // Set first, so that `replace_all` sees no growth: a stored filter opens whatever its cap.
+  // The size is set first, so that `replace_all` sees no growth. A stored filter then opens even if
+  // it is past its memory cap.
   size_bytes = compact::size_bytes(split_tables);
   replace_all(std::move(split_tables));
 }

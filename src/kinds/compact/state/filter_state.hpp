@@ -1,5 +1,7 @@
 // Everything that an allocated compact filter owns: its settings, and its stripes with their tables
 // and locks. `compact_core` holds a pointer to this state.
+//
+// table/hash_table.hpp has a glossary of the terms.
 #pragma once
 
 #include <atomic>
@@ -43,11 +45,13 @@ struct alignas(cache_line_bytes) lock_stripe {
   alignas(cache_line_bytes) mutable seqlock lock;
 
   /// Replaces the digest's table, which is full, and inserts the digest. Returns true if the digest
-  /// tested absent before. Throws `std::length_error` at a limit, and changes nothing if it throws.
+  /// tested absent before. Throws `std::length_error` if the memory cap or the error budget allows
+  /// no growth, or if the digests cluster too tightly. Changes nothing if it throws.
   bool grow_and_insert(word hashed, std::uint64_t copies = 1);
 
-  /// Replaces the digest's table by a smaller one, unless the allocation fails. Also gives back the
-  /// error budget that a merge added and that is no longer needed.
+  /// Rebuilds the digest's table for the entries that are left, and may join it with its
+  /// neighbours. Keeps the old tables if the new ones would be larger, or cannot be built. Also
+  /// gives back the error budget that a merge added and that is no longer needed.
   void shrink_table_of(word hashed) noexcept;
 };
 
@@ -67,7 +71,7 @@ struct filter_state {
   /// Keeps writers out of every stripe. The locks are taken in order, which rules out deadlock.
   [[nodiscard]] std::vector<std::unique_lock<std::mutex>> lock_all_stripes() const;
 
-  /// Returns handles to all tables, which refer to the same words. The caller locks all stripes.
+  /// Returns handles to all tables, without copying their words. The caller locks all stripes.
   [[nodiscard]] table_list all_tables() const;
 
   /// Replaces all tables. The caller locks all stripes, and no table may span several of them.
@@ -84,14 +88,15 @@ struct filter_state {
   std::unique_ptr<reader_epochs> readers;  ///< Null in a plain filter.
   compact_settings settings;               ///< Changed only while all stripes are locked.
   std::atomic<std::uint64_t> size_bytes = 0;
-  /// The inserts as of the last `replace_all`, plus those that came as `copies` since. It guards
-  /// `max_inserts` without a cost to single inserts.
+  /// The number of inserts when they were last added up, plus those that have come as `copies`
+  /// since. It omits single inserts, so that enforcing `max_inserts` costs them nothing.
   std::atomic<std::uint64_t> counted_inserts = 0;
   /// The kernels for the format of the newest table. Only speed depends on this guess.
   std::atomic<const kernel::per_cpu<compact_kernel>*> expected_kernels = nullptr;
 };
 
-/// Visits the tables in order, locking one stripe at a time. `filter` is null if it is unallocated.
+/// Visits the tables in order, locking one stripe at a time. A null `filter` stands for an
+/// unallocated filter, which has no tables.
 template <std::invocable<const hash_table&> Visit>
 void for_each_table(const filter_state* filter, Visit visit) {
   if (filter == nullptr) return;

@@ -1,8 +1,9 @@
 // Safe memory reclamation for the lock-free lookups of a concurrent compact filter: a writer waits
 // for a grace period, as in RCU, before it frees a table.
 //
-// Each reader announces itself in its own thread's counter, which has a cache line to itself, so
-// readers do not slow one another. seqlock.hpp tells a reader whether what it read is valid.
+// Each reader announces itself in one of 64 counters, which its thread's number selects. Each
+// counter has a cache line to itself, so readers seldom slow one another. seqlock.hpp tells a
+// reader whether what it read is valid.
 #pragma once
 
 #include <array>
@@ -18,8 +19,9 @@ class reader_epochs {
   /// A read-side critical section. Threads may share a counter, so entering fails, and the guard
   /// converts to false, while another thread is using the same one.
   ///
-  /// The holder of an active guard may read a stripe once it has seen an even version there. It
-  /// must not wait for a lock, since that lock's holder may be waiting for this reader.
+  /// The holder of an active guard may read a stripe once it has seen an even version in that
+  /// stripe's seqlock. It must not wait for a lock, since that lock's holder may be waiting for
+  /// this reader.
   class guard {
    public:
     BLOOMERY_INLINE explicit guard(reader_epochs& readers)

@@ -1,4 +1,5 @@
-// The directory that maps a digest to its hash table, as in extendible hashing.
+// The directory that maps a digest to its hash table, as in extendible hashing. hash_table.hpp has
+// a glossary of the terms.
 #pragma once
 
 #include <algorithm>
@@ -43,7 +44,7 @@ class directory {
   void replace(table_list replacements) {
     hash_table* const first = pointer_for(replacements.front().range.first);
     hash_table* const last = pointer_for(replacements.back().range.last());
-    // The common case, since only one growth step in each doubling splits a table.
+    // This is the common case, since few resizes split or join tables.
     if (first == last && replacements.size() == 1) {
       *first = std::move(replacements.front());
       return;

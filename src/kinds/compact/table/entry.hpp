@@ -44,7 +44,8 @@ struct entry {
   [[nodiscard]] word first() const noexcept { return bits & (bits - 1); }
   [[nodiscard]] bool matches(word hashed) const noexcept { return hashed - first() < coverage(); }
 
-  /// Returns zero if the entry is void (see `is_void`), and otherwise a number below 2^63.
+  /// Returns the part of `bits` after its first `address_bits + 1` bits. That is zero if the entry
+  /// is void (see `is_void`), and is always below 2^63.
   [[nodiscard]] word bits_past(unsigned address_bits) const noexcept {
     return bits & (~word{0} >> 1 >> address_bits);
   }

@@ -3,7 +3,7 @@
 //
 // The unit is one digest out of 2^64. An entry costs its coverage, the number of digests that it
 // matches, and an erase gives that back. The limits of all tables add up to at most the requested
-// rate, unless a merge has raised them.
+// rate, unless a merge has raised them. hash_table.hpp has a glossary of the terms.
 #pragma once
 
 #include <algorithm>
@@ -22,9 +22,10 @@ struct error_budget {
 
   [[nodiscard]] word remaining() const noexcept { return limit - spent; }
 
-  /// Returns the lower limit for a table of 16-bit lanes. Such lanes fix the length of an entry,
-  /// and wider lanes double the memory, so they may spend nearly everything. The last sixty-fourth
-  /// is a reserve that pays for any further growth in wider lanes.
+  /// Returns the limit that applies to a table of 16-bit lanes, which is 63/64 of `limit`. Such a
+  /// table cannot make its entries longer, and wider lanes would double its memory, so it may spend
+  /// nearly all of its budget. The last sixty-fourth is a reserve that pays for any further growth
+  /// in wider lanes.
   [[nodiscard]] word lanes16_limit() const noexcept { return limit - limit / 64; }
 
   /// Returns the coverage that new entries may still add to a table of `format`.
@@ -39,14 +40,15 @@ struct error_budget {
   return std::ldexp(static_cast<double>(coverage), -int{word_bits});
 }
 
-/// Converts a false-positive rate to the limit for a whole filter. The rate is capped at 1/32, or
-/// entries soon run out of fingerprint bits, and void entries cost more than the few bits saved.
+/// Converts a false-positive rate to the limit for a whole filter. A rate above 1/32 is treated as
+/// 1/32. Shorter entries would soon run out of fingerprint bits as the filter grows, and storing
+/// them in the side list would cost more than the few bits saved.
 [[nodiscard]] inline word budget_limit_for(double error_rate) noexcept {
   return static_cast<word>(std::ldexp(std::min(error_rate, 1.0 / 32), word_bits));
 }
 
-/// Returns the most that is kept free for new entries in a filter that a merge has taken near or
-/// past its requested rate.
+/// Returns the most budget that is kept free for new entries in a filter that a merge has taken
+/// near or past its requested rate.
 [[nodiscard]] inline word headroom_after_merge(double error_rate) noexcept {
   return budget_limit_for(error_rate) / 4;
 }
@@ -61,7 +63,8 @@ struct error_budget {
   return {budget.spent, budget.limit - unneeded, budget.merge_excess - unneeded};
 }
 
-/// Returns `total.merge_excess` times `limit / total.limit`, rounded up.
+/// Returns the share of `total.merge_excess` that belongs to a table with this `limit`. Shares are
+/// in proportion to the limits, and are rounded up.
 [[nodiscard]] inline word excess_share(error_budget total, word limit) noexcept {
   if (total.merge_excess == 0) return 0;
   return static_cast<word>((double_word{total.merge_excess} * limit + total.limit - 1) /

@@ -11,27 +11,40 @@
 // Glossary of the compact filter
 //
 //   entry          A prefix of a digest, with a count (entry.hpp).
+//   length         The bits in an entry's prefix. For a new entry, they are the depth plus the
+//                  quotient bits plus the fingerprint bits before the terminator.
 //   coverage       The number of digests that an entry matches: its cost in the error budget
 //                  (error_budget.hpp).
-//   quotient       The bits that select a line, and a run within that line. They are not stored.
+//   depth          The number of leading bits that all digests of a table, or of a range, share.
+//   stripe         The tables under one lock. A *plain* (not concurrent) filter is one stripe.
+//   quotient       The bits that select a line, and a run within that line.
 //   fingerprint    The remainder: an entry's bits after the quotient, then a one (the terminator),
 //                  then zeros. Doubling the quotients takes one bit from each fingerprint.
 //   slot           A fingerprint above `count_bits` bits that hold a count minus one. An entry
 //                  whose count is above 2^count_bits takes a second slot.
+//   repeat         An insert that raises the count of an existing entry.
 //   run            The slots of one quotient, in ascending order.
 //   position       A slot with its quotient above it. Positions give the order of a table's slots.
 //   tag            A quotient counted from the first quotient of its line.
 //   local position A slot with its tag above it.
 //   line           One cache line of slots, for an equal share of the quotients. A table's lines
 //                  are all packed (packed_line.hpp) or all lanes of one width (lane_line.hpp).
-//   overflow line  A packed line that takes the highest slots of the full lines in a group. It
-//                  stores local positions, with a run for each line of the group.
+//   marks          The bits of a packed line that give the lengths of its runs, in unary.
+//   lane           A local position as one 16-bit or 32-bit element of a SIMD vector.
+//   overflow line  A packed line that takes the highest slots of the full lines in a *group* of 8
+//                  or 16. It stores local positions, with a run for each line of the group.
 //   stash          A sorted array of the positions that fit neither a line nor its overflow line.
 //   void entry     An entry that has run out of fingerprint bits, and so covers whole quotients.
 //   void marker    A slot with a fingerprint of no bits, in each quotient that a void entry covers.
-//   side list      A sorted array of the void entries, and of counts that two slots cannot hold.
+//   side list      A sorted array of the void entries, and of the part of any count that two slots
+//                  cannot hold. The side list and the stash together are the table's *lists*.
+//   reserved keys  The number of keys that the filter keeps space for, however few it holds.
+//   damaged table  A table whose lines and lists may hold any bits, as in a view of a file. A
+//                  function that is *safe* on such a table stays within its words, but may give
+//                  any answer. Lookups that race with a writer rely on this too.
 //
-// The layout is canonical: a list of entries has exactly one table of a given geometry.
+// The layout is canonical: given a geometry, a list of entries determines every bit of the lines
+// and lists.
 #pragma once
 
 #include <algorithm>
@@ -73,7 +86,8 @@ struct location {
 /// A handle to a table's words, with constants that are precomputed from its header.
 ///
 /// Copies of the handle refer to the same words, and `const` applies only to the handle, as with a
-/// `std::span`. The words of a view are never written.
+/// `std::span`. The words of a view, which is a read-only filter over stored words, are never
+/// written.
 class hash_table {
  public:
   /// Allocates a table. Only the range and geometry are filled in: the caller writes the rest.
@@ -147,14 +161,16 @@ class hash_table {
   [[nodiscard]] bool set_lists(std::span<const entry> new_side_list,
                                std::span<const word> new_stash) const noexcept;
 
-  /// Adds or updates an entry, or removes it if its count is zero. To add takes two free words.
+  /// Adds or updates an entry, or removes it if its count is zero. Adding one requires two
+  /// `free_list_words`.
   void set_in_side_list(entry changed) const noexcept;
-  /// Takes one free word.
+  /// Requires one of the `free_list_words`.
   void add_to_stash(word position) const noexcept;
   void remove_from_stash(word* element) const noexcept;
 
-  // The time of a call follows its instruction count, so these values are precomputed. Those that
-  // lookups read come first, and share no cache line with a member that changes.
+  // These values are precomputed, since the time of a lookup or change depends on its number of
+  // instructions. Those that lookups read come first, and share no cache line with a member that
+  // changes.
   alignas(cache_line_bytes) word* lines = nullptr;
   word line_step = 0;        ///< Lines per quotient, times 2^32.
   word step_reciprocal = 0;  ///< 2^reciprocal_bits / `line_step`, rounded up.
@@ -163,10 +179,11 @@ class hash_table {
   word fingerprint_mask = 0;
   std::uint8_t quotient_shift = 0;
   std::uint8_t fingerprint_shift = 0;
-  line_format format = line_format::packed;  ///< `shape.format`, which is in another cache line.
+  line_format format = line_format::packed;  ///< A copy of `shape.format`, near the masks.
   std::uint8_t lane_shift = 0;               ///< Shifts a digest down to align with a lane.
-  std::uint32_t lane_span = 0;  ///< Positions per line of lanes. Only empty lanes are this high.
-  line_geometry line_shape;     ///< With lanes, only `fingerprint_lsbs`, `width` and `slots`.
+  /// The number of possible positions in one line of lanes. Every lane in use is below this value.
+  std::uint32_t lane_span = 0;
+  line_geometry line_shape;  ///< With lanes, only `fingerprint_lsbs`, `width` and `slots` are set.
   word* overflow_lines = nullptr;
   word new_entry_coverage = 0;
 

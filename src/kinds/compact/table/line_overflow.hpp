@@ -1,6 +1,6 @@
 // Reading and changing the slots that do not fit their line. A full line keeps its lowest slots.
 // The rest go to the overflow line of its group, and what does not fit there goes to the table's
-// stash.
+// stash. hash_table.hpp has a glossary of the terms.
 #pragma once
 
 #include <concepts>

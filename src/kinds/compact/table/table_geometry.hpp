@@ -16,7 +16,7 @@ namespace bloomery::detail::compact {
 enum class line_format : std::uint8_t { packed, lanes16, lanes32 };
 inline constexpr std::size_t line_format_count = 3;
 
-/// An overflow line stores a slot together with its tag, and one load has to bring both.
+/// An overflow line stores a slot together with its tag, and one word load has to read both.
 inline constexpr unsigned max_slot_bits = window_bits - packed_tag_bits;
 /// With narrower fingerprints, more than `max_line_slots` slots would fit a packed line.
 inline constexpr unsigned min_fingerprint_bits = 8;
@@ -26,8 +26,8 @@ inline constexpr std::uint32_t max_lines = 1U << 24;
 /// At most 16 lines share an overflow line, so that its marks fit one word.
 inline constexpr unsigned max_group_bits = 4;
 
-/// Repeated keys may exceed a table's capacity by this many slots, so that repeating one key never
-/// makes a full table grow.
+/// The second slots of repeated keys may exceed a table's `slot_capacity` by this many, so that
+/// repeating one key never makes a full table grow.
 inline constexpr std::uint32_t slots_for_repeats = 8;
 
 /// The top bits of a lane are its *tag*: the slot's quotient, counted from the line's first.
