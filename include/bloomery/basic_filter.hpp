@@ -117,16 +117,17 @@ class basic_filter : public keyed_filter<Key, Hasher, slice<Layout, Cell, Storag
     return error_rate_;
   }
 
-  /// Returns the cells. Counter i is bits 4i to 4i + 3, and shows 15 for any higher count. Do not
-  /// read the result while threads write to the filter.
+  /// Returns the cells as a bitset. In a counting filter, counter i is bits 4i to 4i + 3, and shows
+  /// 15 for any higher count. Do not read the result while threads write to the filter.
   [[nodiscard]] const auto& bits() const noexcept requires requires(const Storage& cells) {
     cells.bits();
   }
   { return core().storage().bits(); }
 
   /// Adds the keys of `other`; counters add up. Throws `std::invalid_argument`, naming the field,
-  /// unless both filters have the same geometry and seed. A filter that has no cells yet takes the
-  /// geometry and seed of `other`.
+  /// unless both filters have the same geometry and seed, and `std::length_error` if the keys would
+  /// overfill a filter that never had a size. A filter that has no cells yet takes the geometry and
+  /// seed of `other`.
   template <storage_policy S, access_policy A>
   void merge(const basic_filter<Key, Layout, Cell, Hasher, S, A>& other) requires
       not_read_only<slice_type> {
@@ -145,7 +146,7 @@ class basic_filter : public keyed_filter<Key, Hasher, slice<Layout, Cell, Storag
   }
 
   /// Keeps the keys that are in both filters. The result has more false positives than a filter
-  /// that was built from only those keys. Throws as `merge` does.
+  /// that was built from only those keys. Throws `std::invalid_argument` as `merge` does.
   template <storage_policy S, access_policy A>
   void intersect(const basic_filter<Key, Layout, Cell, Hasher, S, A>& other) requires
       not_read_only<slice_type> {
@@ -161,7 +162,7 @@ class basic_filter : public keyed_filter<Key, Hasher, slice<Layout, Cell, Storag
   void intersect(const basic_filter<Key, L, C, Hasher, S, A>&) = delete;  // The filters differ in layout or cell: insert the keys again.
   // clang-format on
 
-  /// Estimates the number of distinct keys that are in either filter. Throws as `merge` does.
+  /// Estimates the number of distinct keys that are in either filter. Throws as `intersect` does.
   template <storage_policy S, access_policy A>
   [[nodiscard]] double estimated_union_size(
       const basic_filter<Key, Layout, Cell, Hasher, S, A>& other) const {
@@ -171,7 +172,7 @@ class basic_filter : public keyed_filter<Key, Hasher, slice<Layout, Cell, Storag
     return keys_for_occupancy(shape(), core().occupied_cells_with(cells));
   }
 
-  /// Estimates the number of distinct keys that are in both filters. Throws as `merge` does.
+  /// Estimates the number of distinct keys that are in both filters. Throws as `intersect` does.
   template <storage_policy S, access_policy A>
   [[nodiscard]] double estimated_intersection_size(
       const basic_filter<Key, Layout, Cell, Hasher, S, A>& other) const {
@@ -194,14 +195,16 @@ class basic_filter : public keyed_filter<Key, Hasher, slice<Layout, Cell, Storag
   }
 
   /// Returns an upper bound on the key's inserts minus its erases, capped at the largest
-  /// `unsigned`. If all of the key's counters are stuck, it returns 15.
+  /// `unsigned`. If all of the key's counters are stuck (see below), it returns 15, which may be
+  /// too low.
   template <detail::key_argument<Key, Hasher, typename base::digest_type> K = Key>
   [[nodiscard]] unsigned count(const K& key) const requires counting_cell<Cell> {
     return core().count(this->digest_of(key));
   }
 
-  /// Counts the counters that are stuck at 15, so that no erase clears them. A counter sticks if it
-  /// fills up in a file that processes share, in Redis, before release 1.2, or with no memory left.
+  /// Counts the *stuck* counters: those at 15 whose count is unknown, and which no erase lowers. A
+  /// counter sticks if it reaches 15 in a file that processes share, in Redis, or with no memory
+  /// left for its count. So does one that is at 15 in a file from before release 1.2.
   [[nodiscard]] std::uint64_t saturated_counters() const requires counting_cell<Cell> {
     return core().saturated_counters();
   }
@@ -265,6 +268,7 @@ class basic_filter : public keyed_filter<Key, Hasher, slice<Layout, Cell, Storag
     const geometry& shape = stored.slices.front().shape;
     slice_type::check_stored(shape);
     slice_type restored(shape, storage_of(0));
+    // A fixed-size filter stores in `load` whether it was constructed without a capacity.
     if (stored.capacity == default_capacity && stored.slices.front().load != 0)
       restored.mark_unsized();
     if (!stored.parameters.empty())

@@ -1,6 +1,6 @@
 // blocked_filter: a cache-blocked Bloom filter, and the fastest of all.
 //
-//   Layout  layout::blocked: a key's cells share a cache line
+//   Layout  layout::blocked: a key's cells share a cache line, or a few at low error rates
 //   Cell    cell::bit
 //   Size    fixed: one slice
 //   Access  word_access::plain: one writer at a time

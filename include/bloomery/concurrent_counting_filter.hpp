@@ -1,6 +1,6 @@
 // concurrent_counting_filter: a counting_filter for many threads.
 //
-//   Layout  any; by default layout::classic: a key's cells are anywhere in the array
+//   Layout  any; by default layout::classic: a key's cells are scattered
 //   Cell    cell::counter: 4 bits, four times the memory; a side map has counts from 15 up
 //   Size    fixed: one slice
 //   Access  word_access::atomic: any number of threads, and lookups take no lock

@@ -1,6 +1,6 @@
 // concurrent_filter: a Bloom filter for many threads. It stores the same words as a plain one.
 //
-//   Layout  any; by default layout::blocked: a key's cells share a cache line
+//   Layout  any; by default layout::blocked: a key's cells share one or a few cache lines
 //   Cell    cell::bit
 //   Size    fixed: one slice
 //   Access  word_access::atomic: any number of threads, and lookups take no lock

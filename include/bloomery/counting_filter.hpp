@@ -1,6 +1,6 @@
 // counting_filter: a counting Bloom filter, which can erase keys.
 //
-//   Layout  any; by default layout::classic: a key's cells are anywhere in the array
+//   Layout  any; by default layout::classic: a key's cells are scattered
 //   Cell    cell::counter: 4 bits, four times the memory; a side map has counts from 15 up
 //   Size    fixed: one slice
 //   Access  word_access::plain: one writer at a time

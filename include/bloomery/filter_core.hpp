@@ -6,8 +6,9 @@
 
 namespace bloomery {
 
-/// A slice, a chain of slices, a compact filter's tables or a connection to a server. A core
-/// answers one digest, or a chunk of at most 1,024 digests with one of `answers` for each.
+/// A core may be a slice, a chain of slices, a compact filter's tables or a connection to a server.
+/// Its `contains` has two forms. One takes a digest, the hash of a key. The other takes a *chunk*
+/// of at most 1,024 digests, and writes one element of `answers` for each.
 ///
 /// - A `writable` core also has `clear`, and `insert` in both forms.
 /// - An `erasable` core also has `erase` in both forms.

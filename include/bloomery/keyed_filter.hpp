@@ -1,4 +1,5 @@
-// The operations on keys that every filter has. Each hashes its keys, and then asks the core.
+// The operations on keys, which the filters share. Each hashes its keys into digests, and passes
+// those to the filter's core; filter_core.hpp says what a core is.
 #pragma once
 
 #include <algorithm>
@@ -29,7 +30,7 @@
 namespace bloomery {
 namespace detail {
 
-/// The common base of all filters, to which `|=` and `&=` are confined.
+/// The common base of all filters. The `|=` and `&=` below accept only types that derive from it.
 struct keyed_filter_tag {};
 
 /// Gives a filter the `layout_type` and `cell_type` of its core, if the core has them.
@@ -47,7 +48,7 @@ struct policies_of<Core> : keyed_filter_tag {
 /// The base of every filter: a hasher and a seed in front of a core.
 ///
 /// Const members may be called from many threads at once. On the concurrent filters so may the
-/// other members, unless they say otherwise.
+/// other members, except assignment, `swap` and those that say otherwise.
 ///
 /// A batch (`*_many`) takes any input range, and has the effect of a loop over its keys. Its
 /// `answers` may be:
@@ -134,7 +135,8 @@ class keyed_filter : public detail::policies_of<Core> {
     return bits;
   }
 
-  /// Writes `may_contain` of each key to `answers`. With a span, it allocates nothing.
+  /// Writes `may_contain` of each key to `answers`. With a span, a filter in this process's memory
+  /// allocates nothing.
   template <std::ranges::input_range Keys = std::initializer_list<Key>,
             detail::answer_destination Out = std::span<bool>>
   auto may_contain_many(Keys&& keys, Out&& answers) const {
@@ -181,13 +183,13 @@ class keyed_filter : public detail::policies_of<Core> {
   }
   { return core_.get_allocator(); }
 
-  /// Returns the memory that the cells take.
+  /// Returns the memory that the cells take, including any counts past 15.
   [[nodiscard]] std::uint64_t size_bytes() const { return core_.size_bytes(); }
 
-  /// Estimates the number of distinct keys from the cells that are set. It reads every cell.
+  /// Estimates the number of distinct keys. A Bloom filter reads every cell to do so.
   [[nodiscard]] double estimated_size() const { return core_.estimated_size(); }
 
-  /// Estimates the current false-positive rate, from 0 to 1. It reads every cell.
+  /// Estimates the current false-positive rate, from 0 to 1. A Bloom filter reads every cell.
   [[nodiscard]] double estimated_error_rate() const { return core_.estimated_error_rate(); }
 
  protected:
@@ -232,8 +234,9 @@ class keyed_filter : public detail::policies_of<Core> {
   using chunk = std::span<const digest_type>;
   using hashing_type = detail::key_hashing<Key, Hasher, digest_type>;
 
-  // The rest guards `hashing_` against another thread's merge into an unallocated filter, which
-  // replaces the seed. All of it compiles to nothing unless the core is concurrently allocated.
+  // The functions below guard `hashing_` against another thread's merge into a filter that has no
+  // cells yet, which replaces the seed. They cost nothing unless the core is a
+  // `detail::concurrently_allocated_core`.
 
   [[nodiscard, gnu::always_inline]] bool seed_may_change() const noexcept {
     if constexpr (detail::concurrently_allocated_core<Core>) return core_.unallocated();

@@ -1,5 +1,7 @@
 // slice: one cell array of a Bloom filter, and the core of every fixed-size filter. It is a choice
-// of four policies (layout, cell, storage and access), and sees only digests.
+// of four policies (layout, cell, storage and access), and sees only digests. A digest is the hash
+// of a key. To *raise* a cell is to set a bit or add one to a counter; to *lower* one is to
+// subtract.
 #pragma once
 
 #include <algorithm>
@@ -28,14 +30,15 @@
 
 namespace bloomery {
 
-/// Each operation on digests goes to the slice's accelerator, or else to its reference loop. The
-/// reference loops work with any policies, and the tests hold every accelerator to their results.
-/// The base class has the cells, and the operations that need no digest.
+/// Each operation on digests goes to the slice's accelerator (detail/fixed/slice_accelerator.hpp),
+/// or else to a plain *reference loop* in this class. The reference loops work with any policies,
+/// and the tests compare every accelerator with them. The base class has the cells, and the
+/// operations that need no digest.
 ///
 /// A slice that is default-constructed or moved from is *unallocated*: it has no cells and holds no
-/// key, and its first insert allocates. Threads may race to allocate a concurrent slice. A slice
-/// that never had a geometry is then *unsized*: it is allocated for `default_capacity` keys, and
-/// refuses more with `std::length_error`.
+/// key, and its first insert allocates. Threads may race to allocate a concurrent slice. If the
+/// slice never had a geometry, that insert makes it *unsized*: it gets cells for `default_capacity`
+/// keys, and once those are full it refuses new keys with `std::length_error`.
 template <layout_policy Layout, cell_policy Cell, storage_policy Storage = storage::owned<>,
           access_policy Access = word_access::plain>
 class slice : public detail::cell_array<Layout, Cell, Storage, Access> {
@@ -74,7 +77,7 @@ class slice : public detail::cell_array<Layout, Cell, Storage, Access> {
   /// Adopts `cells`, which has the number of words of `shape`. `shape` has passed `check_stored`.
   slice(const geometry& shape, Storage cells) : slice(shape, Layout(shape), std::move(cells)) {}
 
-  /// As above, for a layout that has a setting which the geometry does not tell.
+  /// As above, for a layout `probing` with a setting that cannot be derived from the geometry.
   slice(const geometry& shape, const Layout& probing, Storage cells)
       : base(shape, probing, std::move(cells)),
         accelerator_(probing),
@@ -152,8 +155,9 @@ class slice : public detail::cell_array<Layout, Cell, Storage, Access> {
     }
   }
 
-  /// Begins every insert: allocates an unallocated slice. Throws `std::length_error` if an unsized
-  /// slice is full and the digest is new to it.
+  /// Allocates an unallocated slice. Throws `std::length_error` if an unsized slice is full and the
+  /// digest is new to it. An insert may skip this call only if the slice is known to be allocated
+  /// and not unsized, as it is in accelerated batches and in the inlined probe.
   [[gnu::always_inline]] void prepare_insert(digest_type hashed) requires writable {
     if (!accepts_any_key_) [[unlikely]]
       allocate_and_check_limit(hashed);
@@ -186,8 +190,8 @@ class slice : public detail::cell_array<Layout, Cell, Storage, Access> {
     return reference_lower(hashed);
   }
 
-  /// Returns the smallest count of the digest's cells. A stuck counter is ignored, unless all of
-  /// them are stuck: the result is then `Cell::max`.
+  /// Returns the smallest count of the digest's cells. It ignores *stuck* counters, which are at
+  /// `Cell::max` with an unknown count. If all of the cells are stuck, it returns `Cell::max`.
   [[nodiscard]] unsigned count(digest_type hashed) const {
     if (unallocated()) return 0;
     word min_value = Cell::max;
@@ -270,8 +274,8 @@ class slice : public detail::cell_array<Layout, Cell, Storage, Access> {
   }
 
   /// Estimates the false-positive rate: the layout's model, at the number of keys that the
-  /// occupancy suggests. If the digests crowd into a part of the cells, the result is the rate for
-  /// absent digests that crowd into the same part.
+  /// occupancy suggests. If skewed digests crowd into a part of the cells, the result is the rate
+  /// for absent digests that are skewed alike; see detail/fixed/crowding.hpp.
   [[nodiscard]] double estimated_error_rate() const {
     return detail::combined(occupancy()).estimated_error_rate;
   }
@@ -324,7 +328,8 @@ class slice : public detail::cell_array<Layout, Cell, Storage, Access> {
     });
   }
 
-  /// Adds `Step`, 1 or -1, to the digest's cells, and returns how many left or reached zero.
+  /// Adds `Step` to the digest's cells. Returns how many were zero if `Step` is 1, and how many
+  /// became zero if it is -1.
   template <int Step>
   unsigned reference_update(digest_type hashed) {
     unsigned changed = 0;

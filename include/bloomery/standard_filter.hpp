@@ -1,6 +1,6 @@
-// standard_filter: the textbook Bloom filter, and the smallest one that takes inserts.
+// standard_filter: the textbook Bloom filter, and the smallest of the Bloom filters.
 //
-//   Layout  layout::classic: a key's cells are anywhere in the array
+//   Layout  layout::classic: a key's cells are anywhere in a region of about 2^22 cells
 //   Cell    cell::bit
 //   Size    fixed: one slice
 //   Access  word_access::plain: one writer at a time

@@ -3,9 +3,9 @@
 
 namespace bloomery {
 
-/// Specialise this to true for a filter type and its view, and they work with files and archives.
-/// It is an opt-in and not a test of members, so that Boost can ask it of any type, even an
-/// incomplete one.
+/// Specialise this to true for a filter type and its view, to make them work with files and
+/// archives. It is an opt-in and not a test of members, so that Boost.Serialization can evaluate it
+/// for any type, even an incomplete one.
 template <class Filter>
 inline constexpr bool enable_stored_filter = false;
 

@@ -1,5 +1,5 @@
-// Blocked bits for many threads: lock-free lookups, and inserts under a spin lock for each cache
-// line.
+// Blocked bits for many threads: lock-free lookups, and inserts under the spin locks of the cache
+// lines that they write.
 #include "bloomery/detail/kernel/concurrent_blocks.hpp"
 
 #include <algorithm>
@@ -96,9 +96,9 @@ template <class Block>
   return !present;
 }
 
-// Both inserts look the key up first. A repeated key then writes nothing, and no lock is held
-// during a cache miss. They are separate functions, so that each saves only the registers that it
-// needs.
+// Both inserts look the key up first. A repeated key then writes nothing, and the key's first block
+// is in the cache before any lock is taken. The inserts are separate functions, so that each saves
+// only the registers that it needs.
 
 template <class Block>
 [[gnu::noinline]] bool insert_one_block(const blocked& probing, word* words, std::span<word> locks,

@@ -18,6 +18,7 @@ namespace {
 
 using kernel::cpu;
 
+// `kernel_names` has the name of each level of `cpu`. Two levels may share a name.
 #ifdef __x86_64__
 constexpr std::array<std::string_view, 4> kernel_names{"portable", "avx2", "avx2", "avx512"};
 
@@ -64,7 +65,7 @@ cpu cpu_named(std::string_view name, std::string_view origin) {
   try {
     kernel::choose_cpu();
   } catch (const std::invalid_argument&) {
-    return false;  // The first batch throws the error again.
+    return false;  // Batches call `choose_cpu` again, and throw the error.
   }
   return true;
 }();

@@ -1,5 +1,5 @@
-// The optional abilities of a core beyond `filter_core`, and the two batches that use them when
-// they are there.
+// The optional abilities of a core beyond `filter_core`, and the batch lookup and batch insert that
+// use those abilities if a core has them.
 #pragma once
 
 #include <algorithm>
@@ -27,7 +27,8 @@ concept concurrently_allocated_core = requires {
 
 /// A core that may be able to hash and probe an array of 64-bit integers in one pass. It has
 /// `try_contains(kernel::integers, bool* answers)` and, if writable, `try_insert` likewise. Each
-/// takes any number of keys, or returns false with nothing done.
+/// either handles all of the keys, however many, and returns true, or returns false with nothing
+/// done.
 template <class Core>
 concept fused_hashing_core = requires {
   requires Core::fuses_hashing;
@@ -45,7 +46,7 @@ concept sorting_core = requires(Core& core, std::size_t key_count,
 template <class Core, class Hashing, class Keys>
 concept takes_unhashed = fused_hashing_core<Core> && Hashing::template is_integer_array<Keys>;
 
-/// Looks up `keys`, whose `key_hashing` is `hashing`. Returns and throws as `answer_batch` does.
+/// Looks up `keys`. `hashing` is a `key_hashing`. Returns and throws as `answer_batch` does.
 template <filter_core Core, class Hashing, std::ranges::input_range Keys, answer_destination Out>
 auto look_up_batch(const Core& core, const Hashing& hashing, Keys& keys, Out&& answers) {
   if constexpr (takes_unhashed<Core, Hashing, Keys> && answer_span<Out>) {
@@ -57,7 +58,7 @@ auto look_up_batch(const Core& core, const Hashing& hashing, Keys& keys, Out&& a
                               [&](auto digests, bool* out) { core.contains(digests, out); });
 }
 
-/// Inserts `keys`, whose `key_hashing` is `hashing`, and gives no answers.
+/// Inserts `keys`, and gives no answers. `hashing` is a `key_hashing`.
 template <filter_core Core, class Hashing, std::ranges::input_range Keys>
 void insert_batch(Core& core, const Hashing& hashing, Keys& keys) {
   if constexpr (takes_unhashed<Core, Hashing, Keys>) {

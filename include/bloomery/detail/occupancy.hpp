@@ -16,20 +16,22 @@ using error_model = double (*)(const geometry&, double keys);
 
 /// Where digests crowd into some blocks (see fixed/crowding.hpp), this describes the absent digests
 /// that have all of their blocks among the crowded ones. Those digests are the same in each slice
-/// of a chain, so their false positives are not independent from slice to slice.
+/// of a chain, so their false positives are not independent from slice to slice. Both fields assume
+/// that absent digests are skewed as the present ones are.
 struct crowding_stats {
   double share = 0;       ///< Their fraction of all absent digests.
   double error_rate = 0;  ///< Their part of the whole false-positive rate.
 };
 
 struct occupancy_stats {
-  std::uint64_t occupied_cells = 0;
-  double estimated_size = 0;
-  double estimated_error_rate = 0;
+  std::uint64_t occupied_cells = 0;  ///< The cells that are not zero.
+  double estimated_size = 0;         ///< The number of distinct keys.
+  double estimated_error_rate = 0;   ///< The whole rate, including `crowd.error_rate`.
   crowding_stats crowd{};
 };
 
-/// Returns the estimates for a slice with evenly spread digests. `model` is as an `error_model`.
+/// Returns the estimates for a slice with evenly spread digests. `model` is an `error_model`, or
+/// any callable with the same arguments and result.
 template <std::invocable<const geometry&, double> Model>
 [[nodiscard]] occupancy_stats occupancy_stats_of(const geometry& shape,
                                                  std::uint64_t occupied_cells, Model model) {

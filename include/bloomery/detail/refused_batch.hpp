@@ -1,5 +1,5 @@
-// The exception by which a core that reaches a limit in the middle of a chunk tells a write-ahead
-// log which digests it did insert, so that the log records exactly those.
+// The exception that a growing core throws if it can grow no further in the middle of a chunk. It
+// tells a write-ahead log which digests were inserted, so that the log records exactly those.
 #pragma once
 
 #include <bitset>

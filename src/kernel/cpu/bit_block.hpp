@@ -1,5 +1,6 @@
 // One key's probe of one block of bits in scalar code. It goes a word at a time, and so works with
-// any access policy and any width of lane.
+// any access policy and any width of lane. policy/blocked_layout.hpp defines blocks, lanes and
+// patterns.
 #pragma once
 
 #include "bloomery/digest.hpp"

@@ -19,17 +19,19 @@ struct alignas(32) probe_constants {
   // The next two hold each lane's element of `probe_powers`, with the middle two of every four
   // lanes swapped. The product that scales the states swaps them back.
 
-  /// First the high half in the even lanes and the low half in the odd lanes; then the reverse.
+  /// Element 0 has the high half of the power in the even lanes, and the low half in the odd lanes.
+  /// Element 1 has the other halves.
   std::array<lanes, 2> cross_powers{};
   /// The low halves of the first two and of the last two of every four lanes, widened to words.
   std::array<std::array<word, count / 2>, 2> wide_low_powers{};
 
-  /// The number of each lane's probe.
+  /// The index of each lane's probe among the key's probes.
   lanes rounds{};
 
   /// Byte shuffles for the test whether two probes name one cell. They act on 16 bits of each lane,
-  /// repeated in both halves of a vector. Their four halves rotate the lanes by 1 to 4, so that
-  /// every two probes meet. Lanes past the last probe meet zero.
+  /// repeated in both halves of a vector. The four halves of the two shuffles rotate the lanes by 1
+  /// to 4, so that every two probes are compared. A pair with a lane past the last probe gets zero
+  /// in place of the rotated lane.
   std::array<std::array<std::uint8_t, sizeof(lanes)>, 2> rotations{};
 
   // The same value in every lane.

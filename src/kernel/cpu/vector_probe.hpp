@@ -1,5 +1,6 @@
 // One key's probe in the classic or the partitioned layout, with up to eight cells at once: each
-// cell has a 32-bit lane of an AVX2 vector.
+// cell has a 32-bit lane of an AVX2 vector. The cells are loaded in *half words* of 32 bits.
+// policy/scattered_layout.hpp describes the generator that picks them, and its windows.
 #pragma once
 
 #include <immintrin.h>
@@ -66,7 +67,8 @@ class vector_probe {
   }
 
   /// Raises the key's counters, and returns true if one was zero. A plain addition is safe only
-  /// below eight, since all lanes may name one counter. Other keys go to `slow_insert`.
+  /// below eight, since all eight lanes may name one counter. A key with a higher counter goes to
+  /// `slow_insert`.
   template <std::predicate SlowInsert>
   [[gnu::always_inline]] BLOOMERY_AVX2 bool insert(SlowInsert slow_insert) const {
     const vec at_top = gather() >> shifts() << (32 - Cell::bits);
@@ -172,7 +174,7 @@ class vector_probe {
     }
   }
 
-  /// Replaces each probe's half word by `change` of it and the lowest bit of the probe's counter.
+  /// Replaces each probe's half word by `change(half word, lowest bit of the probe's counter)`.
   /// The probes go one after another, since two counters may lie in one half word.
   template <std::invocable<std::uint32_t, std::uint32_t> Change>
   [[gnu::always_inline]] BLOOMERY_AVX2 void update(Change change) const {

@@ -52,7 +52,8 @@ struct blocked_singles {
     word* const second = words + cursor.block * Line::words;
     const word second_pattern = cursor.pattern() & Line::pattern_bits;
     if constexpr (counting_cell<Cell>) {
-      // If both blocks are the same line, the second `raise` may meet an eight, which it allows.
+      // If both blocks are the same line, the first `raise` may take a counter from seven to eight.
+      // The second is still correct, since `Line::raise` accepts counters of up to eight.
       if (Line::has_high(first, first_pattern) || Line::has_high(second, second_pattern))
           [[unlikely]]
         return insert(layout, words, hashed, counts...);

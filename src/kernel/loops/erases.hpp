@@ -37,7 +37,8 @@ BLOOMERY_KERNEL void erase_key_by_key(const layout::scattered& probing, std::spa
   }
 }
 
-/// Erases key by key if a key's probes fit one vector, and otherwise through the pipeline.
+/// Erases key by key if the CPU has vectors and a key's probes fit in one, and otherwise through
+/// the pipeline of pipeline.hpp.
 template <class V, cell_policy Cell>
 BLOOMERY_KERNEL void erase_scattered(const layout::scattered& layout, std::span<word> words,
                                      std::span<const digest> digests, bool* answers) {

@@ -30,7 +30,8 @@ namespace bloomery::kernel::BLOOMERY_CPU {
 template <class Word>
 using blocked_batch = void(const layout::blocked&, std::span<Word>, std::span<const digest>, bool*);
 
-/// Runs `ForLines` on blocks of bits that fill a cache line, and `ForNarrowBlocks` on narrow ones.
+/// Runs `ForLines` on blocks of bits that fill a cache line, and `ForNarrowBlocks` on smaller ones;
+/// see `narrow_lane_bits`.
 template <class Word, blocked_batch<Word>* ForLines, blocked_batch<Word>* ForNarrowBlocks>
 void by_lane_width(const layout::blocked& layout, std::span<Word> words,
                    std::span<const digest> digests, bool* answers) {
@@ -45,9 +46,9 @@ void run_fused(const layout::blocked& layout, std::span<Word> words, integers ke
       {layout, keys.salt}, words, {static_cast<const digest*>(keys.values), keys.count}, answers);
 }
 
-/// Each `of` returns a struct of entry_points.hpp, filled in with this CPU's loops; its argument
-/// selects the struct. An instruction set that cannot multiply vectors has scalar `Primitives`, but
-/// can still use vectors through `Line` and `SweepPrimitives`.
+/// Each `of` takes an empty struct of entry_points.hpp, whose type selects the overload, and
+/// returns that struct filled in with this CPU's loops. An instruction set that cannot multiply
+/// vectors has scalar `Primitives`, but can still use vectors through `Line` and `SweepPrimitives`.
 template <class Primitives, template <class, class> class Line = vector_line,
           class SweepPrimitives = Primitives>
 struct families {
@@ -56,10 +57,10 @@ struct families {
   template <class Cell>  // Clang 14 crashes on a constraint here.
   using line_sequence = blocked_sequence<V, Line<V, Cell>>;
 
-  static constexpr chunk_calls of(chunk_calls /*kind*/) { return {mix_all<V>, keep_flagged<V>}; }
+  static constexpr chunk_calls of(chunk_calls /*tag*/) { return {mix_all<V>, keep_flagged<V>}; }
 
   template <cell_policy Cell>
-  static constexpr sweeps<Cell> of(sweeps<Cell> /*kind*/) {
+  static constexpr sweeps<Cell> of(sweeps<Cell> /*tag*/) {
     return {merge_all<sweep_vectors, Cell>, count_occupied<sweep_vectors, Cell>};
   }
 

@@ -1,5 +1,5 @@
-// The software pipeline for a chunk. It takes the keys in order, exactly as a loop of single calls
-// would. sequences.hpp explains rounds and probe units.
+// The software pipeline for a chunk. It gives the same words and answers as a loop of single calls
+// over the keys in order. sequences.hpp explains rounds and probe units.
 //
 // Keys go through in *tiles*. Vector code locates the probe units of the next tile. Then each key
 // of the current tile is probed, while the cache lines of one key of the next tile are prefetched.
@@ -19,8 +19,8 @@ namespace bloomery::kernel::BLOOMERY_CPU {
 enum class action { test, confirm, insert, erase };
 
 /// `Rounds` is the number of rounds for each key, or zero to take that from the layout. `Prefetch`
-/// is for a slice that is not in cache. An insert into counters has one `Sink`, and anything else
-/// none.
+/// is for a slice that is not in cache. `Sink` is one `counter_sink` for an insert into counters,
+/// and is otherwise empty.
 template <class V, class Sequence, action Action, std::uint32_t Rounds, bool Prefetch,
           std::same_as<counter_sink>... Sink>
 class pipeline {
@@ -137,7 +137,7 @@ class pipeline {
     std::size_t keys = 0;
     do {
       const std::size_t next_keys = std::min(tile_keys, digests.size());
-      if (next_keys == tile_keys) {  // The same, but with a count that the compiler knows.
+      if (next_keys == tile_keys) {  // Gives `locate` a count that the compiler knows.
         prefetch_digests(digests);
         locate(layout, rounds, digests.first(tile_keys), *next);
       } else {

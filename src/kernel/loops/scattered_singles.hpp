@@ -19,8 +19,9 @@ constexpr counter_masks nibble_masks;
 
 template <class V, class Layout, cell_policy Cell>
 struct scattered_singles {
-  /// Fills in the versions of each call from `Version` on. A version is a number of probes, or zero
-  /// for any number.
+  /// Points each entry point of `calls` at its function below, for the versions from `Version` on.
+  /// A version is a number of probes, or zero for any number. The insert into bits stays null
+  /// unless it has a vector version.
   template <std::uint32_t Version = 0>
   static constexpr void fill(scattered_calls<Layout, Cell>& calls) {
     if constexpr (Version == 0 || V::width == 1) {
@@ -116,8 +117,8 @@ struct scattered_singles {
     return true;
   }
 
-  /// Looks a digest up with a branch after every three probes. Three probes reject seven of eight
-  /// absent keys, so that branch is seldom mispredicted.
+  /// Looks a digest up with a branch after every three probes. With half of the cells occupied,
+  /// three probes reject seven of eight absent keys, so that branch is seldom mispredicted.
   [[gnu::noinline]] BLOOMERY_KERNEL static bool contains_by_threes(const Layout& layout,
                                                                    const word* words,
                                                                    digest hashed) noexcept {

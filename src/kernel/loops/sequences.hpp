@@ -4,7 +4,8 @@
 // scattered layouts, or a block in the blocked layout. A sequence's `locate` stores a position and
 // a pattern for each round and key. `word_at` turns the position into the index of the unit's first
 // word, and `pattern_at` gives the key's cells within the unit. The type `probe_unit` tests, raises
-// and lowers those cells.
+// and lowers those cells. policy/scattered_layout.hpp and policy/blocked_layout.hpp have the scalar
+// forms, and define windows and blocks.
 
 #include <cstdint>
 
@@ -12,8 +13,9 @@
 
 namespace bloomery::kernel::BLOOMERY_CPU {
 
-/// The probe unit of the scattered layouts. Its pattern is the lowest bit of the cell. `raise`
-/// returns whether the cell was occupied before. Storing only the cell's byte gained nothing.
+/// The probe unit of the scattered layouts. Its pattern is a mask of the cell's lowest bit. `raise`
+/// returns whether the cell was occupied before, and takes a `counter_sink` for counters. Storing
+/// only the cell's byte gained nothing.
 template <cell_policy Cell>
 struct single_cell {
   static constexpr unsigned words = 1;

@@ -1,5 +1,6 @@
 // Lookups of a chunk that drop absent keys early, with no branch for each key. A *sieve* probes one
 // round for the whole chunk, compacts the keys that match, and goes on with only those *survivors*.
+// A *round* probes one cell or one block of each key; see sequences.hpp.
 
 #include <algorithm>
 #include <bit>
@@ -68,9 +69,9 @@ class scattered_sieve {
   using sequence = scattered_sequence<V, Cell>;
   using vec = typename V::vec;
 
-  // Lanes past the last survivor hold copies of other keys, so that they too index real words.
+  // Lanes past the last survivor hold padding or copies of other keys. Both index real words.
   struct alignas(cache_line_bytes) survivors {
-    word states[chunk_size];  ///< Of the layout's generator.
+    word states[chunk_size];  ///< Each key's state of the generator that picks its cells.
     word tags[chunk_size];    ///< The region's first cell times `chunk_size`, plus the key's index.
   };
 
@@ -92,8 +93,8 @@ class scattered_sieve {
     return value;
   }
 
-  /// Appends the lanes that have `matches` set to the `kept` survivors so far, and returns the new
-  /// number. Only the first `remaining` lanes hold keys.
+  /// Appends the lanes whose lowest bit is set in `matches` to the `kept` survivors so far, and
+  /// returns the new number of survivors. Only the first `remaining` lanes hold keys.
   BLOOMERY_KERNEL static std::size_t keep(survivors& keys, std::size_t kept, vec states, vec tags,
                                           vec matches, std::size_t remaining) {
     unsigned mask = V::signs(matches << 63);

@@ -1,6 +1,10 @@
 // Detects digests that crowd into some regions or blocks of a slice, by a Poisson test on their
 // loads, and estimates the false-positive rate for such digests. A block's *load* is the number of
-// keys that set a pattern in it.
+// keys that set cells in it.
+//
+// A *region* is one of the equal parts of a slice, and holds all of a key's cells. In the blocked
+// layout a region consists of *blocks* of eight *lanes*, and a key has one cell in each lane of
+// each of its blocks. Within a region, skew affects only the choice of a key's first block.
 #include "bloomery/detail/fixed/crowding.hpp"
 
 #include <algorithm>
@@ -17,15 +21,16 @@ namespace {
 
 constexpr unsigned lanes = layout::blocked::lanes;
 
-/// Evenly spread digests reach this `surprise` about once in e^25, or 7e10, tries.
+/// Evenly spread digests reach this `surprise` at most about once in e^25, or 7e10, tries.
 constexpr double max_chance_surprise = 25;
 
 /// Returns how unlikely `load` keys are where `expected` are expected: minus the logarithm of the
-/// Poisson tail. The load was estimated from cells that `depth` probes have hit on average. Fuller
-/// cells give a noisier estimate, and the result is discounted for that.
-double surprise(double load, double expected, double depth, unsigned probes) {
+/// Chernoff bound on the Poisson tail. The load was estimated from cells that `probes_per_cell`
+/// probes have hit on average, and each key has `probes` probes among them. Fuller cells give a
+/// noisier estimate, and the result is discounted for that noise.
+double surprise(double load, double expected, double probes_per_cell, unsigned probes) {
   if (load <= expected) return 0;
-  const double noise = (std::expm1(depth) - depth) / (depth * probes);
+  const double noise = (std::expm1(probes_per_cell) - probes_per_cell) / (probes_per_cell * probes);
   return (load * std::log(load / expected) - load + expected) / (1 + noise);
 }
 
@@ -37,8 +42,8 @@ double mean_of(std::span<const double> values) {
   return sum_of(values) / static_cast<double>(values.size());
 }
 
-/// Splits `loads` into runs of `width` blocks. Returns the loads of the runs that are nearer to the
-/// fullest run than to the mean.
+/// Splits `loads` into runs of `width` blocks, and keeps the runs whose total is nearer to that of
+/// the fullest run than to the mean. Returns the load of each block in the kept runs.
 std::vector<double> fullest_runs(std::span<const double> loads, std::size_t width) {
   const double mean = mean_of(loads);
   const auto run_at = [&](std::size_t first) {
@@ -79,24 +84,26 @@ class block_loads {
 
   [[nodiscard]] double keys() const { return sum_of(loads_) / blocks_per_key_; }
 
-  /// Returns the rates for keys whose first block is among the crowded ones, and whose other blocks
-  /// are anywhere in the region. Returns nothing if no blocks are crowded.
+  /// Finds the crowded blocks, and returns nothing if there are none. Otherwise it sets two fields.
+  /// `estimated_error_rate` is for absent digests whose first block is crowded, and whose other
+  /// blocks are anywhere in the region. `crowd` describes those among them whose other blocks are
+  /// all crowded too.
   [[nodiscard]] std::optional<occupancy_stats> crowded_stats() const {
-    std::vector<double> crowd = loads_;
-    for (std::size_t width = 0; (width = most_surprising_width(crowd)) != 0;) {
+    std::vector<double> crowd_loads = loads_;
+    for (std::size_t width = 0; (width = most_surprising_width(crowd_loads)) != 0;) {
       // Keeps runs of a quarter of that width, so that most of the kept runs lie wholly within the
       // crowd.
-      crowd = fullest_runs(crowd, std::max<std::size_t>(1, width / 4));
+      crowd_loads = fullest_runs(crowd_loads, std::max<std::size_t>(1, width / 4));
     }
-    if (crowd.size() == loads_.size()) return std::nullopt;
-    const double anywhere = match_rate(loads_);
-    const double crowded = match_rate(crowd);
+    if (crowd_loads.size() == loads_.size()) return std::nullopt;
+    const double rate_in_region = match_rate(loads_);
+    const double rate_in_crowd = match_rate(crowd_loads);
     const double share =
-        std::pow(static_cast<double>(crowd.size()) / static_cast<double>(loads_.size()),
+        std::pow(static_cast<double>(crowd_loads.size()) / static_cast<double>(loads_.size()),
                  blocks_per_key_ - 1);
     return occupancy_stats{
-        .estimated_error_rate = crowded * std::pow(anywhere, blocks_per_key_ - 1),
-        .crowd = {share, share * std::pow(crowded, blocks_per_key_)}};
+        .estimated_error_rate = rate_in_crowd * std::pow(rate_in_region, blocks_per_key_ - 1),
+        .crowd = {share, share * std::pow(rate_in_crowd, blocks_per_key_)}};
   }
 
  private:
@@ -105,13 +112,15 @@ class block_loads {
     double& load = load_by_occupancy_[occupied];
     if (load < 0) {
       const double cells = lanes * lane_cells_;
+      // A completely full block would have an infinite load, so it counts as a quarter cell short.
       const double fill = std::min(static_cast<double>(occupied), cells - 0.25) / cells;
       load = std::log1p(-fill) / std::log1p(-1 / lane_cells_);
     }
     return load;
   }
 
-  /// Returns the chance that a random pattern matches a random one of the blocks with `loads`.
+  /// Returns the chance that an absent key finds all of its eight cells occupied, in a random one
+  /// of the blocks with `loads`.
   [[nodiscard]] double match_rate(std::span<const double> loads) const {
     double total = 0;
     for (const double load : loads)
@@ -120,7 +129,8 @@ class block_loads {
   }
 
   /// Returns the width, a power of two, at which a run of blocks is fuller than chance explains by
-  /// the widest margin, or zero if there is no such run. Each round joins neighbouring runs.
+  /// the widest margin, or zero if there is no such run. `runs` starts as the load of each block,
+  /// and each round adds up neighbouring runs.
   [[nodiscard]] std::size_t most_surprising_width(std::vector<double> runs) const {
     const double mean = mean_of(runs);
     std::size_t best_width = 0;
@@ -180,8 +190,9 @@ void correct_for_crowding(occupancy_stats& stats, const geometry& shape, unsigne
 
   const double total = sum_of(keys);
   const double mean_keys = total / shape.regions;
-  const double depth = mean_keys * shape.probes / static_cast<double>(region_cells);
-  if (surprise(std::ranges::max(keys), mean_keys, depth, shape.probes) <= max_chance_surprise &&
+  const double probes_per_cell = mean_keys * shape.probes / static_cast<double>(region_cells);
+  if (surprise(std::ranges::max(keys), mean_keys, probes_per_cell, shape.probes) <=
+          max_chance_surprise &&
       std::ranges::none_of(crowds, [](const auto& crowd) { return crowd.has_value(); })) {
     return;
   }

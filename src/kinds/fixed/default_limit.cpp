@@ -10,7 +10,7 @@ namespace bloomery::detail {
 word inserts_below_default_limit(const geometry& shape, std::uint64_t occupied_cells,
                                  error_model model) {
   // The occupancy tells the number of keys with a standard deviation of about 8. With a margin of
-  // six deviations, chance refuses no key within the capacity.
+  // six deviations, a key within the capacity is practically never refused.
   constexpr double max_keys = default_capacity + 50;
   const auto max_occupied = static_cast<std::uint64_t>(occupancy_for_keys(shape, max_keys));
   if (occupied_cells < max_occupied) return (max_occupied - occupied_cells) / shape.probes;

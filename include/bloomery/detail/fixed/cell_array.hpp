@@ -1,5 +1,7 @@
 // The base class of `slice`: its cells, and all that can be done to them without a digest, such as
-// clearing, merging, comparing and counting.
+// clearing, merging, comparing and counting. slice.hpp defines *unallocated*. A cell is *occupied*
+// if it is not zero. A counter is *full* if it shows `Cell::max`, and *stuck* if its exact count is
+// then unknown; see kernel/full_counts.hpp.
 #pragma once
 
 #include <algorithm>
@@ -54,7 +56,7 @@ class cell_array {
  public:
   using allocator_type = allocator_of<Storage>;
   static constexpr bool writable = writable_storage<Storage>;
-  /// Whether the counters count on past 15, in a `kernel::full_count_map`.
+  /// Whether a `kernel::full_count_map` keeps the exact counts of the full counters.
   static constexpr bool keeps_full_counts = !std::same_as<full_counts_type, no_full_counts>;
   /// See `concurrently_allocated_core`.
   static constexpr bool allocates_concurrently = Access::concurrent && writable;
@@ -266,7 +268,7 @@ class cell_array {
   /// Adds `Step`, 1 or -1, to a cell, and returns the former value of its bits.
   template <int Step>
   [[gnu::always_inline]] word step_cell(word* cells, std::uint64_t cell) {
-    // From this value on, the step changes `full_counts_`, and needs its mutex.
+    // A step from this value or a higher one changes `full_counts_`, and needs its mutex.
     constexpr word min_full_step = Step > 0 ? Cell::max - 1 : Cell::max;
     const unsigned shift = shift_of(cell);
     const word before = locks_.update(cells, cell / cells_per_word, [shift](word current) {
@@ -302,8 +304,9 @@ class cell_array {
   using count_map = kernel::full_count_map;
 
   /// Replaces each word by `combine_words` of it and the word of `other`, and the count of each
-  /// counter that was or becomes full by `combine_counts`. `combine_run` is the fast way: it does
-  /// any number of words from the front of its spans, and returns that number.
+  /// counter that was or becomes full by `combine_counts`. `combine_run` is a fast path: it
+  /// combines as many words from the front of its spans as it can, perhaps none, and returns their
+  /// number.
   template <storage_policy S, access_policy A, std::invocable<word, word> CombineWords,
             std::invocable<std::uint64_t, std::uint64_t> CombineCounts,
             std::invocable<std::span<word>, std::span<const word>> CombineRun>
@@ -341,8 +344,9 @@ class cell_array {
                     : full_counts_.template lower<Access>(cells, cell);
   }
 
-  // A thread allocates a concurrent slice by assigning to it under this mutex. The flag is the last
-  // member, and so is assigned last: a thread that sees it set also sees all other members.
+  // A thread allocates a concurrent slice by assigning to the slice under this mutex. `allocated_`
+  // is declared last, and so is assigned last: a thread that sees it set also sees all other
+  // members of this class.
   [[no_unique_address]] mutable optional_mutex<allocates_concurrently> allocation_mutex_;
   movable_flag<allocates_concurrently> allocated_;
 };

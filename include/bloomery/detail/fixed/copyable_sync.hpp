@@ -36,7 +36,7 @@ class optional_mutex<true> {
   void unlock() noexcept;
 
  private:
-  /// Holds the standard mutex, which is largest on macOS. The source asserts that it fits.
+  /// Holds the standard mutex, which is largest on macOS. The constructor asserts that it fits.
   alignas(std::uint64_t) std::byte storage_[64];
 };
 

@@ -1,6 +1,7 @@
 // Corrects the estimated false-positive rate of a slice whose digests *crowd*: their top bits,
 // which choose the region and the first block, are skewed. That happens to one part of a data set
-// that was partitioned by those bits, and to 32-bit hashes.
+// that was partitioned by those bits, and to 32-bit hashes. geometry.hpp defines regions, and
+// policy/blocked_layout.hpp blocks.
 #pragma once
 
 #include <cstddef>
@@ -17,7 +18,8 @@ using occupancy_counter =
     std::function<std::uint64_t(std::size_t first_word, std::size_t word_count)>;
 
 /// Tests whether the occupied cells are spread less evenly than chance explains. If so, it replaces
-/// the rate in `stats` by that for absent digests which crowd where the present ones do.
+/// `stats.estimated_error_rate` by the rate for absent digests that crowd where the present ones
+/// do, and fills in `stats.crowd`.
 void correct_for_crowding(occupancy_stats& stats, const geometry& shape, unsigned cell_bits,
                           const occupancy_counter& count_occupied, error_model model);
 

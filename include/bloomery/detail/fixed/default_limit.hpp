@@ -1,5 +1,5 @@
 // The limit of `default_capacity` keys on a fixed-size filter that was constructed without a
-// capacity. It keeps such a filter from filling up unnoticed.
+// capacity, whose slice is called *unsized*. The limit keeps the filter from overfilling unnoticed.
 #pragma once
 
 #include <cstdint>
@@ -10,8 +10,9 @@
 
 namespace bloomery::detail {
 
-/// Returns how many inserts cannot reach the limit in a slice with `occupied_cells`. Throws
-/// `std::length_error` if the slice is past the limit, and its rate past `default_error_rate`.
+/// Returns how many more inserts are sure to stay within the limit, in a slice with
+/// `occupied_cells`. Throws `std::length_error` if the slice is *full*: it has reached the limit,
+/// and its estimated false-positive rate is above `default_error_rate`.
 [[nodiscard]] word inserts_below_default_limit(const geometry& shape, std::uint64_t occupied_cells,
                                                error_model model);
 
@@ -45,7 +46,8 @@ class default_limit {
     Access::update(unchecked_inserts_, [inserts](word) { return inserts; });
   }
 
-  /// The inserts that cannot reach the limit, and so need not count the occupied cells.
+  /// The number of further inserts that cannot pass the limit, and so need not count occupied
+  /// cells.
   word unchecked_inserts_ = 0;
 };
 

@@ -17,9 +17,10 @@ std::uint64_t fold_slice(Slice& cells, double error_rate) {
   if (cells.unallocated()) return 1;
   const fold_plan plan = layout_type::folding(cells.shape());
   const double keys = cells.estimated_size();
-  for (std::uint64_t places = 1; places <= plan.places / 2; ++places) {
-    if (plan.places % places != 0) continue;
-    const std::uint64_t factor = plan.places / places;
+  // Tries the smallest result first. `fold_plan` says what a place is.
+  for (std::uint64_t folded_places = 1; folded_places <= plan.places / 2; ++folded_places) {
+    if (plan.places % folded_places != 0) continue;
+    const std::uint64_t factor = plan.places / folded_places;
     geometry smaller = cells.shape();
     smaller.cells /= factor;
     if (layout_type::error_rate(smaller, keys) > error_rate) continue;

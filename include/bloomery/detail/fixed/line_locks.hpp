@@ -1,5 +1,6 @@
-// The spin locks for the cache lines of a concurrent slice of blocked bits. An insert writes a line
-// with plain stores under its lock, so every other writer of such a slice takes the lock too.
+// The spin locks for the cache lines of a concurrent slice of bits in the blocked layout. Many
+// lines share each lock. An insert writes a line under its lock and without compare-and-swap, so
+// every other writer of the slice has to take the lock too.
 #pragma once
 
 #include <concepts>
@@ -17,8 +18,9 @@ template <class Layout, class Cell, class Access>
 concept concurrent_blocked_bits = std::same_as<Layout, layout::blocked> &&
     std::same_as<Cell, cell::bit> && std::same_as<Access, word_access::atomic>;
 
-/// No locks. Concurrent blocked bits go without them too in any storage but `owned`, since other
-/// processes may write to that storage and would not see the locks.
+/// The primary template, for slices that have no locks. Those include concurrent blocked bits in
+/// any storage but `owned`, since other processes may write to that storage and would not see the
+/// locks.
 template <class Layout, class Cell, class Storage, class Access>
 struct line_locks {
   static constexpr bool in_use = false;
@@ -33,13 +35,14 @@ struct line_locks {
   }
 };
 
-/// The locks come from the allocator of the cells, so whoever can reach the cells can reach them.
+/// The locks come from the allocator of the cells. So if that allocator puts the cells in shared
+/// memory, the locks are there too.
 template <class Layout, class Cell, class Allocator, class Access>
 requires concurrent_blocked_bits<Layout, Cell, Access>
 struct line_locks<Layout, Cell, storage::owned<Allocator>, Access> {
   static constexpr bool in_use = true;
 
-  storage::owned<Allocator> locks;
+  storage::owned<Allocator> locks;  ///< One word for each lock. A storage is sized in bits.
 
   line_locks() = default;
   explicit line_locks(const storage::owned<Allocator>& cells)

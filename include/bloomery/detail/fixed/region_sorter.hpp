@@ -1,5 +1,6 @@
 // Inserts a very large batch region by region, as a radix partition does. All of a key's probes lie
-// in one region, and a region fits the cache, so a cache line is fetched once for many probes.
+// in one *region*, a part of the slice that is small enough for the cache. So a cache line is
+// fetched once for many probes.
 #pragma once
 
 #include <algorithm>
@@ -13,13 +14,14 @@
 
 namespace bloomery::detail {
 
-/// Buffers digests in a bucket for each region, and inserts a bucket when that is full. The buckets
+/// Buffers digests in a bucket for each region, and inserts a bucket once it is full. The buckets
 /// take at most a quarter of the slice's size. If the batch would not gain by them, or if there is
 /// no memory for them, `add` inserts at once.
 template <class Slice>
 class region_sorter {
  public:
-  /// Throws `std::invalid_argument` for a bad BLOOMERY_KERNEL, so that the destructor does not.
+  /// Throws `std::invalid_argument` for a bad BLOOMERY_KERNEL, which the inserts in the destructor
+  /// would otherwise do.
   region_sorter(Slice& cells, std::size_t key_count) : cells_(cells) {
     kernel::choose_cpu();
     // A smaller slice is in the last-level cache, and a smaller batch seldom probes a line twice.
@@ -30,10 +32,12 @@ class region_sorter {
 
     const std::size_t regions = cells.layout().regions;
     const std::size_t max_capacity = bytes / sizeof(digest) / 4 / regions;
-    // Pays for rounding, for `bucket_sizes_` and for the prefetch past the last bucket.
+    // Digests' worth of memory in each bucket's share that is set aside for rounding, for
+    // `bucket_sizes_` and for the prefetch past the last bucket.
     constexpr std::size_t overhead = 3 * digests_per_line;
     if (max_capacity <= 2 * overhead) return;
-    // A region's keys come in rounds of equal size, and may be 1/32 more than the average.
+    // Sizes the buckets so that each fills a whole number of times, `rounds`, if its region gets
+    // 1/32 more keys than the average.
     const std::size_t region_keys = key_count / regions + key_count / regions / 32 + 1;
     const std::size_t rounds = divide_up(region_keys, max_capacity - overhead);
     // An odd number of lines, so that the buckets' ends do not compete for one set of the cache.

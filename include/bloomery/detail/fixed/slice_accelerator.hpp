@@ -1,5 +1,7 @@
 // The one interface through which a slice reaches anything faster than its reference loops, and the
-// choice among those: a kernel, the inlined probe of one cache line, or locked cache lines.
+// choice among the *accelerators* behind it: a kernel (the loops compiled for the CPU in use), the
+// inlined probe of one cache line, or locked cache lines. slice.hpp defines *unallocated* and
+// *unsized*.
 #pragma once
 
 #include <concepts>
@@ -18,25 +20,26 @@
 namespace bloomery::detail {
 
 /// States the interface, and accelerates nothing. The other accelerators derive from this one, and
-/// hide the members that they can do faster. A slice that gets a limit resets its accelerator to a
-/// default-constructed one.
+/// hide the members that they can do faster. A slice that becomes unsized resets its accelerator to
+/// a default-constructed one.
 ///
-/// An operation takes the slice as `cells`, and does what the slice's member of that name does. A
-/// `try_` member may decline, by returning false with nothing changed; the slice calls those that
-/// insert only if it is allocated and has no limit. The operations on one digest are announced by
-/// constants instead: returning a `std::optional` cost them up to a tenth more instructions.
+/// Each operation takes `owner`, the slice that holds the accelerator, and does what the slice's
+/// member of the same name does. A `try_` member may decline, by returning false with nothing
+/// changed. The slice calls a `try_` member that inserts only if it is allocated and not unsized.
+/// The other operations cannot decline, and a `has_` constant says whether each exists: returning a
+/// `std::optional` cost them up to a tenth more instructions.
 template <layout_policy Layout>
 struct no_accelerator {
   using digest_type = typename Layout::digest_type;
   using chunk = std::span<const digest_type>;
 
-  /// Whether there is `contains(cells, digest)`.
+  /// Whether there is `contains(owner, digest)`.
   static constexpr bool has_contains = false;
-  /// Whether there is `insert(cells, digest)`.
+  /// Whether there is `insert(owner, digest)`.
   static constexpr bool has_insert = false;
-  /// Whether there is `erase(cells, digest)`, which may be called while `can_lower(cells)`.
+  /// Whether there is `erase(owner, digest)`, which may be called while `can_lower(owner)`.
   static constexpr bool has_erase = false;
-  /// Whether there are `raise(cells, digest)` and, while `can_lower(cells)`, `lower` likewise.
+  /// Whether there are `raise(owner, digest)` and, while `can_lower(owner)`, `lower` likewise.
   static constexpr bool has_raise_and_lower = false;
   /// Whether there are `try_contains_unhashed` and `try_insert_unhashed`, for arrays of integers.
   static constexpr bool has_fused_hashing = false;
@@ -46,14 +49,14 @@ struct no_accelerator {
   no_accelerator() = default;
   explicit no_accelerator(const Layout& /*probing*/) noexcept {}
 
-  static bool try_prefetch(const auto& /*cells*/, digest_type) noexcept { return false; }
-  static bool try_contains(const auto& /*cells*/, chunk, bool* /*answers*/) { return false; }
-  static bool try_insert(auto& /*cells*/, chunk, bool* /*answers*/) { return false; }
-  static bool try_erase(auto& /*cells*/, chunk, bool* /*answers*/) { return false; }
+  static bool try_prefetch(const auto& /*owner*/, digest_type) noexcept { return false; }
+  static bool try_contains(const auto& /*owner*/, chunk, bool* /*answers*/) { return false; }
+  static bool try_insert(auto& /*owner*/, chunk, bool* /*answers*/) { return false; }
+  static bool try_erase(auto& /*owner*/, chunk, bool* /*answers*/) { return false; }
 };
 
-/// For one writer at a time: forwards each operation that `kernel::accelerator` has for the layout
-/// and the cell.
+/// For one writer at a time. Adapts `kernel::accelerator`, which sees only a layout and words, to a
+/// slice: this class deals with unallocated slices, the limit of unsized ones, and full counts.
 template <layout_policy Layout, cell_policy Cell>
 class kernel_accelerator : public no_accelerator<Layout> {
   using base = no_accelerator<Layout>;
@@ -71,95 +74,97 @@ class kernel_accelerator : public no_accelerator<Layout> {
   static constexpr bool gains_by_sorting =
       kernel::built_in_scattered<Layout> && kernel::built_in_cell<Cell>;
 
-  /// No kernel lowers a full counter, so none may erase while the slice has the count of one.
+  /// No kernel lowers a full counter, one at 15. So a kernel may erase only while the slice keeps
+  /// no exact count of a full counter.
   template <class Slice>
-  static bool can_lower(const Slice& cells) noexcept {
-    return cells.full_counts().size() == 0;
+  static bool can_lower(const Slice& owner) noexcept {
+    return owner.full_counts().size() == 0;
   }
 
   template <class Slice>
-  [[gnu::always_inline]] static bool contains(const Slice& cells, digest_type hashed) {
-    if (cells.unallocated()) [[unlikely]]
+  [[gnu::always_inline]] static bool contains(const Slice& owner, digest_type hashed) {
+    if (owner.unallocated()) [[unlikely]]
       return false;
-    return kernels::contains(cells.layout(), cells.words().data(), hashed);
+    return kernels::contains(owner.layout(), owner.words().data(), hashed);
   }
 
   template <class Slice>
-  [[gnu::always_inline]] static bool insert(Slice& cells, digest_type hashed) {
-    cells.prepare_insert(hashed);
+  [[gnu::always_inline]] static bool insert(Slice& owner, digest_type hashed) {
+    owner.prepare_insert(hashed);
     if constexpr (Slice::keeps_full_counts) {
-      return kernels::insert(cells.layout(), cells.words().data(), hashed, cells.full_counts());
+      return kernels::insert(owner.layout(), owner.words().data(), hashed, owner.full_counts());
     } else {
-      return kernels::insert(cells.layout(), cells.words().data(), hashed);
+      return kernels::insert(owner.layout(), owner.words().data(), hashed);
     }
   }
 
   template <class Slice>
-  [[gnu::always_inline]] static bool erase(Slice& cells, digest_type hashed) {
-    return !cells.unallocated() && kernels::erase(cells.layout(), cells.words().data(), hashed);
+  [[gnu::always_inline]] static bool erase(Slice& owner, digest_type hashed) {
+    return !owner.unallocated() && kernels::erase(owner.layout(), owner.words().data(), hashed);
   }
 
   template <class Slice>
-  [[gnu::always_inline]] static unsigned raise(Slice& cells, digest_type hashed) {
-    return kernels::raise(cells.layout(), cells.words().data(), hashed, cells.full_counts());
+  [[gnu::always_inline]] static unsigned raise(Slice& owner, digest_type hashed) {
+    return kernels::raise(owner.layout(), owner.words().data(), hashed, owner.full_counts());
   }
 
   template <class Slice>
-  [[gnu::always_inline]] static unsigned lower(Slice& cells, digest_type hashed) {
-    return kernels::lower(cells.layout(), cells.words().data(), hashed);
+  [[gnu::always_inline]] static unsigned lower(Slice& owner, digest_type hashed) {
+    return kernels::lower(owner.layout(), owner.words().data(), hashed);
   }
 
   template <class Slice>
-  static bool try_contains(const Slice& cells, chunk digests, bool* answers) {
+  static bool try_contains(const Slice& owner, chunk digests, bool* answers) {
     if constexpr (kernel::has_batches<Layout, Cell>) {
-      if (cells.unallocated()) return false;
-      kernels::batch().contains(cells.layout(), cells.words(), digests, answers);
+      if (owner.unallocated()) return false;
+      kernels::batch().contains(owner.layout(), owner.words(), digests, answers);
       return true;
     }
     return false;
   }
 
-  /// Declines for the counters of a user's `batch_accelerator`, which cannot count past 15.
+  /// Declines to use a user's `batch_accelerator` for `cell::counter`, since it could not keep the
+  /// counts past 15.
   template <class Slice>
-  static bool try_insert(Slice& cells, chunk digests, bool* answers) {
+  static bool try_insert(Slice& owner, chunk digests, bool* answers) {
     if constexpr (kernel::has_single_calls<Layout, Cell> && Slice::keeps_full_counts) {
-      kernels::batch().insert(cells.layout(), cells.words(), digests, answers,
-                              {cells.words().data(), &cells.full_counts()});
+      kernels::batch().insert(owner.layout(), owner.words(), digests, answers,
+                              {owner.words().data(), &owner.full_counts()});
       return true;
     } else if constexpr (kernel::has_batches<Layout, Cell> && !Slice::keeps_full_counts) {
-      kernels::batch().insert(cells.layout(), cells.words(), digests, answers);
+      kernels::batch().insert(owner.layout(), owner.words(), digests, answers);
       return true;
     }
     return false;
   }
 
   template <class Slice>
-  static bool try_erase(Slice& cells, chunk digests, bool* answers) {
+  static bool try_erase(Slice& owner, chunk digests, bool* answers) {
     if constexpr (kernel::has_batches<Layout, Cell>) {
-      if (cells.unallocated() || !can_lower(cells)) return false;
-      kernels::batch().erase(cells.layout(), cells.words(), digests, answers);
+      if (owner.unallocated() || !can_lower(owner)) return false;
+      kernels::batch().erase(owner.layout(), owner.words(), digests, answers);
       return true;
     }
     return false;
   }
 
   template <class Slice>
-  static bool try_contains_unhashed(const Slice& cells, kernel::integers keys, bool* answers) {
-    const auto* const fused = cells.unallocated() ? nullptr : kernels::fused(cells.layout());
-    if (fused != nullptr) fused->contains(cells.layout(), cells.words(), keys, answers);
+  static bool try_contains_unhashed(const Slice& owner, kernel::integers keys, bool* answers) {
+    const auto* const fused = owner.unallocated() ? nullptr : kernels::fused(owner.layout());
+    if (fused != nullptr) fused->contains(owner.layout(), owner.words(), keys, answers);
     return fused != nullptr;
   }
 
   template <class Slice>
-  static bool try_insert_unhashed(Slice& cells, kernel::integers keys, bool* answers) {
-    const auto* const fused = kernels::fused(cells.layout());
-    if (fused != nullptr) fused->insert(cells.layout(), cells.words(), keys, answers);
+  static bool try_insert_unhashed(Slice& owner, kernel::integers keys, bool* answers) {
+    const auto* const fused = kernels::fused(owner.layout());
+    if (fused != nullptr) fused->insert(owner.layout(), owner.words(), keys, answers);
     return fused != nullptr;
   }
 };
 
 /// For blocked bits and one writer at a time. Its fast path inlines the whole probe of a key, if
-/// that is one cache line and the CPU has vectors. Everything else goes to the kernel.
+/// the key's cells are in one cache line and the CPU has vectors. All else goes to the kernel.
 template <std::same_as<layout::blocked> Layout>
 class inline_probe_accelerator : public kernel_accelerator<Layout, cell::bit> {
   using base = kernel_accelerator<Layout, cell::bit>;
@@ -171,23 +176,23 @@ class inline_probe_accelerator : public kernel_accelerator<Layout, cell::bit> {
       : line_count_(kernel::can_inline_probe(probing) ? probing.blocks : 0) {}
 
   template <class Slice>
-  [[nodiscard, gnu::always_inline]] bool contains(const Slice& cells, digest hashed) const {
+  [[nodiscard, gnu::always_inline]] bool contains(const Slice& owner, digest hashed) const {
     if (has_fast_path()) [[likely]]
-      return line::test(cells.words().data() + first_word(hashed), pattern_of(hashed));
-    return base::contains(cells, hashed);
+      return line::test(owner.words().data() + first_word(hashed), pattern_of(hashed));
+    return base::contains(owner, hashed);
   }
 
   template <class Slice>
-  [[gnu::always_inline]] bool insert(Slice& cells, digest hashed) const {
+  [[gnu::always_inline]] bool insert(Slice& owner, digest hashed) const {
     if (has_fast_path()) [[likely]]
-      return !line::raise(cells.words().data() + first_word(hashed), pattern_of(hashed));
-    return base::insert(cells, hashed);
+      return !line::raise(owner.words().data() + first_word(hashed), pattern_of(hashed));
+    return base::insert(owner, hashed);
   }
 
   template <class Slice>
-  [[nodiscard, gnu::always_inline]] bool try_prefetch(const Slice& cells, digest hashed) const {
+  [[nodiscard, gnu::always_inline]] bool try_prefetch(const Slice& owner, digest hashed) const {
     if (!has_fast_path()) return false;
-    __builtin_prefetch(cells.words().data() + first_word(hashed), 0, 2);
+    __builtin_prefetch(owner.words().data() + first_word(hashed), 0, 2);
     return true;
   }
 
@@ -203,12 +208,12 @@ class inline_probe_accelerator : public kernel_accelerator<Layout, cell::bit> {
   }
 
   /// The number of the slice's cache lines, or zero for no fast path. It is zero too if the slice
-  /// is unallocated or has a limit, so the fast path needs this one test and no `prepare_insert`.
+  /// is unallocated or unsized, so the fast path needs this one test and no `prepare_insert`.
   reset_on_move<std::uint32_t> line_count_;
 };
 
-/// For blocked bits and many threads. Lookups read atomic words. An insert takes a spin lock for
-/// each cache line, and so needs a slice that has `line_locks`.
+/// For blocked bits and many threads. Lookups read atomic words. An insert takes the spin lock of
+/// each cache line that it writes, and so is accelerated only in a slice that has `line_locks`.
 template <std::same_as<layout::blocked> Layout, bool HasLineLocks>
 struct concurrent_blocks_accelerator : no_accelerator<Layout> {
   using no_accelerator<Layout>::no_accelerator;
@@ -217,30 +222,30 @@ struct concurrent_blocks_accelerator : no_accelerator<Layout> {
   static constexpr bool has_insert = HasLineLocks;
 
   template <class Slice>
-  [[gnu::always_inline]] static bool contains(const Slice& cells, digest hashed) {
-    if (cells.unallocated()) [[unlikely]]
+  [[gnu::always_inline]] static bool contains(const Slice& owner, digest hashed) {
+    if (owner.unallocated()) [[unlikely]]
       return false;
-    return kernel::atomic_contains(cells.layout(), cells.storage().words().data(), hashed);
+    return kernel::atomic_contains(owner.layout(), owner.storage().words().data(), hashed);
   }
 
   template <class Slice>
-  [[gnu::always_inline]] static bool insert(Slice& cells, digest hashed) {
-    cells.prepare_insert(hashed);
-    return kernel::locked_insert(cells.layout(), cells.allocated_words().data(), cells.lock_words(),
+  [[gnu::always_inline]] static bool insert(Slice& owner, digest hashed) {
+    owner.prepare_insert(hashed);
+    return kernel::locked_insert(owner.layout(), owner.allocated_words().data(), owner.lock_words(),
                                  hashed);
   }
 
   template <class Slice>
-  static bool try_contains(const Slice& cells, std::span<const digest> digests, bool* answers) {
-    if (cells.unallocated()) return false;
-    kernel::atomic_contains(cells.layout(), cells.storage().words().data(), digests, answers);
+  static bool try_contains(const Slice& owner, std::span<const digest> digests, bool* answers) {
+    if (owner.unallocated()) return false;
+    kernel::atomic_contains(owner.layout(), owner.storage().words().data(), digests, answers);
     return true;
   }
 
   template <class Slice>
-  static bool try_insert(Slice& cells, std::span<const digest> digests, bool* answers) {
+  static bool try_insert(Slice& owner, std::span<const digest> digests, bool* answers) {
     if constexpr (HasLineLocks) {
-      kernel::locked_insert(cells.layout(), cells.allocated_words().data(), cells.lock_words(),
+      kernel::locked_insert(owner.layout(), owner.allocated_words().data(), owner.lock_words(),
                             digests, answers);
     }
     return HasLineLocks;
@@ -251,7 +256,8 @@ template <class Layout, class Cell, class Access>
 concept plain_blocked_bits =
     std::same_as<Layout, layout::blocked> && std::same_as<Cell, cell::bit> && !Access::concurrent;
 
-/// Vector loads and stores are not atomic, so a concurrent slice uses no kernel.
+/// Vector loads and stores are not atomic, so a concurrent slice uses no vector loop. Concurrent
+/// blocked bits, below, call the scalar functions of kernel/concurrent_blocks.hpp instead.
 template <class Layout, class Cell, class Storage, class Access>
 struct accelerator_choice {
   using type = std::conditional_t<Access::concurrent, no_accelerator<Layout>,

@@ -1,4 +1,5 @@
-// Which slices keep the exact counts of their full counters, and the memory for those counts.
+// Which slices keep the exact counts of their *full* counters, those at 15, and the memory for the
+// counts. kernel/full_counts.hpp has the map itself.
 #pragma once
 
 #include <concepts>
@@ -25,7 +26,7 @@ class owned_full_counts final : public kernel::full_count_map {
       : full_count_map(cell_count), slots_(make_storage<slots_type>(allocator)) {}
   owned_full_counts(std::uint64_t cell_count, no_allocator /*none*/) : full_count_map(cell_count) {}
 
-  /// Returns zero for an empty map, although that may keep a kibibyte of slots.
+  /// Returns zero for an empty map, although the map may still hold a kibibyte of slots.
   [[nodiscard]] std::uint64_t size_bytes() const noexcept {
     return size() == 0 ? 0 : slots().size_bytes();
   }

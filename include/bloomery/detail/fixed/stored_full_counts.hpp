@@ -10,17 +10,19 @@
 
 namespace bloomery::detail {
 
-/// The front of a counting filter's `descriptor::parameters`. It is left out if no slice has an
-/// entry.
+/// The counts are at the front of a counting filter's `descriptor::parameters`. They take no bytes
+/// if no slice has any. kernel/full_counts.hpp describes an entry.
 struct stored_full_counts {
   std::vector<std::vector<word>> slices;  ///< The entries of each slice's `full_count_map`.
   std::span<const std::byte> rest{};      ///< The parameters that follow the counts.
 
-  /// Parses the counts in `stored`. Throws `format_error` if they are cut short, or all empty.
+  /// Parses the counts in `stored`, if it has any. Throws `format_error` if their list is cut
+  /// short, or is present but has no entry.
   [[nodiscard]] static stored_full_counts of(const descriptor& stored);
-  /// Throws `format_error` if any parameters follow the counts. A fixed-size filter has none.
+  /// Throws `format_error` if `stored` has other parameters, which no fixed-size filter has.
   static void check_nothing_follows(const descriptor& stored);
-  /// Returns `stored` without the counts, so that its full counters are stuck. Redis needs that.
+  /// Returns `stored` without the counts, for Redis, which keeps none. Counters at 15 then stay
+  /// there for good.
   [[nodiscard]] static descriptor removed_from(descriptor stored);
 
   /// Appends the counts to the parameters of `result`.

@@ -1,5 +1,9 @@
 // For each built-in layout and cell, the calls that pick a kernel's entry point and enter it. A
-// slice reaches these through fixed/slice_accelerator.hpp.
+// slice reaches these through `detail::kernel_accelerator` in fixed/slice_accelerator.hpp, which
+// handles the slice's state; the calls here see only a layout and allocated words.
+//
+// entry_points.hpp describes the function pointers. src/kernel/loops/families.hpp names the
+// function behind each, and leaves those of `scattered_calls` to `scattered_singles::fill`.
 #pragma once
 
 #include <concepts>
@@ -17,7 +21,9 @@ namespace bloomery::kernel {
 template <class Layout, class Cell>
 struct accelerator : batch_accelerator<Layout, Cell> {};
 
-/// The classic and the partitioned layout. A single call has a version for each number of probes.
+/// The classic and the partitioned layout. Each call for one digest has a version for each number
+/// of probes up to eight. With more probes `probes_in_vector` is zero, which selects a general
+/// loop.
 template <built_in_scattered Layout, built_in_cell Cell>
 struct accelerator<Layout, Cell> {
   static const batches<layout::scattered, Cell>& batch() {
@@ -29,21 +35,23 @@ struct accelerator<Layout, Cell> {
     return entry_points<calls>().contains[probing.probes_in_vector](probing, words, hashed);
   }
 
+  /// Inserts into counters, and returns true if the digest tested absent before.
   [[gnu::always_inline]] static bool insert(const Layout& probing, word* words, digest hashed,
                                             full_count_map& counts) noexcept {
     return entry_points<calls>().insert[probing.probes_in_vector](probing, words, hashed, counts);
   }
 
-  /// Inserts into bits. The answer comes from a separate lookup, which the compiler drops if the
-  /// caller ignores the result.
+  /// Inserts into bits, and returns true if the digest tested absent before. On x86, if the kernel
+  /// has an entry point that sets the bits, the answer comes from a separate lookup, which the
+  /// compiler drops if the caller ignores the result. Otherwise an inline loop does both.
   [[gnu::always_inline]] static bool insert(const Layout& probing, word* words,
                                             digest hashed) noexcept {
 #ifdef __x86_64__
     const calls& versions = entry_points<calls>();
-    if (const auto set = versions.insert[probing.probes_in_vector]) [[likely]] {
+    if (const auto set_bits = versions.insert[probing.probes_in_vector]) [[likely]] {
       const bool was_present =
           call_as_pure(probing, words, hashed, versions.contains[probing.probes_in_vector]);
-      set(probing, words, hashed);
+      set_bits(probing, words, hashed);
       return !was_present;
     }
 #endif
@@ -80,8 +88,8 @@ struct accelerator<Layout, Cell> {
   }
 };
 
-/// The blocked layout. A key that is one whole cache line takes a shorter way than one with several
-/// blocks or narrow ones.
+/// The blocked layout. There is a shorter path for a geometry in which each key has one block and
+/// that block fills a cache line. Other geometries give a key several blocks, or smaller ones.
 template <built_in_cell Cell>
 struct accelerator<layout::blocked, Cell> {
   using blocked = layout::blocked;
@@ -104,6 +112,8 @@ struct accelerator<layout::blocked, Cell> {
     return entry_points<blocked_calls<Cell>>().contains(probing, words, hashed);
   }
 
+  /// Returns true if the digest tested absent before, which is the opposite of what `line::raise`
+  /// returns. `counts` is one map for counters, and nothing for bits.
   template <std::derived_from<full_count_map>... Counts>
   [[gnu::always_inline]] static bool insert(const blocked& probing, word* words, digest hashed,
                                             Counts&... counts) noexcept {
@@ -123,6 +133,8 @@ struct accelerator<layout::blocked, Cell> {
                     digest hashed) noexcept requires counting_cell<Cell> {
     return entry_points<blocked_calls<Cell>>().erase(probing, words, hashed);
   }
+
+  /// These two return how many of the digest's counters were zero, and how many became zero.
   static unsigned raise(const blocked& probing, word* words, digest hashed,
                         full_count_map& counts) noexcept requires counting_cell<Cell> {
     return entry_points<blocked_calls<Cell>>().raise(probing, words, hashed, counts);

@@ -1,6 +1,6 @@
-// Lookups and inserts in blocked bits that many threads use at once. A lookup reads atomic words
-// and never locks. An insert takes a spin lock for each of its cache lines, which costs less than
-// eight compare-and-swaps.
+// Lookups and inserts in a slice of bits in the blocked layout that many threads use at once. A
+// lookup reads atomic words and never locks. An insert takes the spin lock of each cache line that
+// it writes, which costs less than eight compare-and-swaps.
 #pragma once
 
 #include <cstddef>
@@ -24,8 +24,8 @@ class line_guard {
   word& lock_;
 };
 
-/// Returns the number of locks for a slice: at most a sixty-fourth of its words, from one lock up
-/// to 64 KiB of them.
+/// Returns the number of locks for a slice: a sixty-fourth of its words, rounded down to a power of
+/// two, but at least 1 and at most 8,192.
 [[nodiscard]] std::size_t lock_count(std::size_t word_count) noexcept;
 
 // These do what a slice's `contains` and `insert` do. Of threads that race to insert one new

@@ -1,5 +1,6 @@
 // Run-time CPU dispatch: the one choice of instruction set, and `per_cpu`, through which each
-// family of loops follows that choice.
+// family of loops follows that choice. A *family* is a set of loops that are called through one
+// struct of function pointers, its *entry points*.
 #pragma once
 
 #include <algorithm>
@@ -36,14 +37,16 @@ void choose_cpu();
 template <class Calls>
 class per_cpu {
  public:
-  /// Takes the entry points in the order of `cpu`. The last ones also serve all higher levels.
+  /// Takes a `Calls` for each level, in the order of `cpu`. If the list is shorter than that, its
+  /// last element also serves all higher levels.
   consteval per_cpu(std::initializer_list<Calls> by_level) {
     for (std::size_t level = 0; level < calls_.size(); ++level) {
       calls_[level] = by_level.begin()[std::min(level, by_level.size() - 1)];
     }
   }
 
-  /// Returns the entry points of the active CPU with no check, which a single key cannot afford.
+  /// Returns the entry points of the active CPU. It does not call `choose_cpu`, which would cost
+  /// too much for a single key.
   [[nodiscard, gnu::always_inline]] const Calls& for_active_cpu() const noexcept {
     return calls_[static_cast<std::size_t>(active_cpu.load(std::memory_order_relaxed))];
   }

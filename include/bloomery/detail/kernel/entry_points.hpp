@@ -19,12 +19,13 @@
 
 namespace bloomery::kernel {
 
-/// The maximum number of digests in a chunk. A chunk and its scratch space stay in the first-level
-/// cache, and the stall while a prefetch pipeline fills is spread over many keys.
+/// The maximum number of digests in a *chunk*, the part of a batch that one call takes. A chunk and
+/// its scratch space stay in the first-level cache, and the stall while a prefetch pipeline fills
+/// is spread over many keys.
 inline constexpr std::size_t chunk_size = 1024;
 
 /// A slice of up to this size is taken to be in a CPU's private cache, where prefetching only
-/// costs.
+/// wastes time.
 inline constexpr std::size_t cached_bytes = std::size_t{512} << 10;
 
 template <class Cell>
@@ -35,14 +36,14 @@ concept built_in_scattered =
     std::same_as<Layout, layout::classic> || std::same_as<Layout, layout::partitioned>;
 
 /// The type of a function that raises cells. For counters it takes a `ForCounters` after its
-/// `Arguments`, through which it reaches the counts of full counters.
+/// `Arguments`, through which it reaches the counts of full counters; see full_counts.hpp.
 template <cell_policy Cell, class ForCounters, class Result, class... Arguments>
 using raising_function = std::conditional_t<counting_cell<Cell>, Result(Arguments..., ForCounters),
                                             Result(Arguments...)>;
 
-/// The calls for a chunk. Each does what the slice's loop over the digests does. `answers` has an
-/// element for each digest, and may be null in an insert or an erase. No `erase` or `lower` of any
-/// kernel moves a full counter, so those are only for a slice whose `full_count_map` is empty.
+/// The calls for a chunk. Each has the effect of a loop of the slice's single calls. `answers` has
+/// an element for each digest, and may be null in an insert or an erase. No `erase` or `lower` of
+/// any kernel moves a full counter, so those are only for a slice whose `full_count_map` is empty.
 template <class Layout, cell_policy Cell>
 struct batches {
   using read = void(const Layout&, std::span<const word>, std::span<const digest>, bool* answers);
@@ -59,7 +60,9 @@ using half_word [[gnu::may_alias]] = std::uint32_t;
 
 /// The calls for one digest in the classic or the partitioned layout. Code for a fixed number of
 /// probes has no loop and no branch between probes, so each call has a version for each value of
-/// the layout's `probes_in_vector`. Version zero takes any number of probes.
+/// the layout's `probes_in_vector`. Version zero takes any number of probes, and serves layouts
+/// with more than eight. `scattered_singles::fill` in src/kernel/loops names the function behind
+/// each.
 template <class Layout, cell_policy Cell>
 struct alignas(cache_line_bytes) scattered_calls {
   template <class Function>
@@ -75,8 +78,8 @@ struct alignas(cache_line_bytes) scattered_calls {
   versions<bool(const Layout&, word*, digest) noexcept> erase{};  ///< Null for bits.
 };
 
-/// The calls for one digest in the blocked layout. The first six do what the slice's member of that
-/// name does. `erase`, `raise` and `lower` are null for bits.
+/// The calls for one digest in the blocked layout. `contains`, `insert`, `erase`, `raise` and
+/// `lower` do what the slice's member of that name does. The last three are null for bits.
 template <cell_policy Cell>
 struct alignas(cache_line_bytes) blocked_calls {
   using blocked = layout::blocked;
@@ -97,8 +100,8 @@ struct alignas(cache_line_bytes) blocked_calls {
                      bool(word*, word)>* raise_line = nullptr;
 
   /// Looks a digest up in `count` slices of a chain, at least one, from `newest` to the oldest.
-  /// Each link lies `stride` bytes before the next newer one. Returns the number of slices up to
-  /// and including the newest that matches, or zero if none does.
+  /// Each link lies `stride` bytes before the next newer one. Returns the position of the newest
+  /// slice that matches, counting the oldest as 1, or zero if none matches.
   std::size_t (*newest_match)(const chain_link* newest, std::size_t count, std::size_t stride,
                               digest) noexcept = nullptr;
 };
@@ -106,8 +109,8 @@ struct alignas(cache_line_bytes) blocked_calls {
 /// Passes over two whole arrays of words, which have equal lengths.
 template <cell_policy Cell>
 struct sweeps {
-  /// Merges words from the front, and returns how many. It stops before a counter of eight or more,
-  /// since the sum of such counters could be full.
+  /// Merges words from the front, and returns how many. It stops before the first word in which
+  /// either array has a counter of eight or more, since a sum there could reach 15.
   std::size_t (*merge)(std::span<word> target, std::span<const word> source);
   /// Counts the cells that are occupied in `a`, in `b` or in both.
   std::uint64_t (*count_occupied)(std::span<const word> a, std::span<const word> b);
@@ -121,8 +124,8 @@ struct integers {
 };
 
 /// The most common batches, hashed and probed in one pass: integer keys, in blocked bits with one
-/// cache line for each key. Hashing then overlaps the probes' wait for memory. Both are null except
-/// with AVX-512, since neither AVX2 nor the scattered layouts gained by them.
+/// cache line for each key. Hashing then overlaps the probes' wait for memory. Both pointers are
+/// null except with AVX-512. Fusing gained nothing with AVX2, nor in the scattered layouts.
 struct fused_batches {
   void (*contains)(const layout::blocked&, std::span<const word>, integers, bool* answers);
   void (*insert)(const layout::blocked&, std::span<word>, integers, bool* answers);
@@ -156,7 +159,7 @@ template <class Calls>
   return family<Calls>::entry_points_by_cpu.checked();
 }
 
-/// Returns the active CPU's entry points for a single key, with no check.
+/// Returns the active CPU's entry points for a single key, without calling `choose_cpu`.
 template <class Calls>
 [[nodiscard, gnu::always_inline]] inline const Calls& entry_points() noexcept {
   return family<Calls>::entry_points_by_cpu.for_active_cpu();

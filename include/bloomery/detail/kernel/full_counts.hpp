@@ -1,5 +1,5 @@
-// The exact counts of 4-bit counters that are full. They are kept in a hash map beside the cells,
-// which only a counter at 15 consults.
+// The exact counts of 4-bit counters that are *full*, which means that their bits show 15. The
+// counts are kept in a hash map beside the cells. Lower counters have no entry in it.
 #pragma once
 
 #include <concepts>
@@ -35,11 +35,11 @@ class full_count_map {
 
   [[nodiscard]] std::size_t size() const noexcept { return size_; }
 
-  /// Returns the count of a counter whose bits show `value`.
+  /// Returns the count of a counter whose bits show `value`, or `unknown` if the counter is stuck.
   [[nodiscard]] std::uint64_t count(std::uint64_t cell, word value) const noexcept;
 
-  /// Records a counter's count, which may be below 15 or `unknown`: it then has no entry. The
-  /// caller changes the counter's bits.
+  /// Records a counter's count. A count that is below 15 or `unknown` leaves the counter without an
+  /// entry. The caller changes the counter's bits.
   void set_count(std::uint64_t cell, std::uint64_t count) noexcept;
 
   // These two add one to a counter and subtract one from it, in both its bits and the map. Each
@@ -117,16 +117,16 @@ class full_count_map {
   word max_count_;
 };
 
-/// Where a kernel sends a counter of eight or more to be raised. The kernel recognises such a
-/// counter by its top bit, and raises any lower one itself, by a plain addition.
+/// What a kernel needs to raise a *high* counter: one of eight or more, which it recognises by the
+/// top bit. A kernel raises any lower counter itself, by a plain addition.
 struct counter_sink {
   word* words;  ///< The slice's first word.
   full_count_map* counts;
 };
 
-// These two raise counters through `sink`, and return whether all of them were occupied before: the
-// counter in `*cells` whose lowest bit is `lowest_bit`, and the eight that `pattern` names in
-// `block`.
+// These two raise counters through `sink`, and return whether all of them were above zero before.
+// `raise_high_cell` raises the counter in `*cells` whose lowest bit is `lowest_bit`.
+// `raise_high_line` raises the eight counters of `block` that the blocked layout's `pattern` names.
 
 [[gnu::cold]] bool raise_high_cell(word* cells, word lowest_bit, counter_sink sink) noexcept;
 [[gnu::cold]] bool raise_high_line(word* block, word pattern, counter_sink sink) noexcept;

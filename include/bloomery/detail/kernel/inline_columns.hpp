@@ -18,9 +18,10 @@ namespace bloomery::kernel {
 /// The columns that one call takes.
 inline constexpr unsigned vector_columns = 8;
 
-/// Returns the XOR of the slots that the bits of `selection` name: its low half in `first`, and its
-/// high half in `second`. Each of those is eight columns of 32 bits, at any alignment. So bit i of
-/// the result is the parity of the selected bits in column i of both. Not for `cpu::portable`.
+/// Returns the XOR of the slots that the bits of `selection` name. The low 32 bits select slots in
+/// `first`, and the high 32 bits in `second`. Each pointer is to eight columns of 32 bits, at any
+/// alignment. So bit i of the result is the parity of the selected bits in column i of both. Do not
+/// call this on a CPU that runs only `cpu::portable`.
 [[gnu::always_inline]] inline word sum_of_columns([[maybe_unused]] const std::byte* first,
                                                   [[maybe_unused]] const std::byte* second,
                                                   [[maybe_unused]] word selection) noexcept {

@@ -12,8 +12,8 @@
 
 namespace bloomery::kernel {
 
-/// Returns whether `inline_line` suits a slice of bits: the CPU has vectors, and a key is one block
-/// that fills a cache line.
+/// Returns whether `inline_line` suits a slice of bits: the active kernel has vectors, and each key
+/// has one block, which fills a cache line.
 [[nodiscard]] inline bool can_inline_probe(const layout::blocked& probing) noexcept {
   const bool has_vectors = active_cpu.load(std::memory_order_relaxed) != cpu::portable;
   return has_vectors && probing.only_block_lane_cells == word_bits;
@@ -38,8 +38,9 @@ struct called_line {
 #ifdef __x86_64__
 
 /// Each byte of a pattern is the shift that takes a lane's bit to its sign. The shifts go through
-/// memory, which was faster than a broadcast and shuffles. Each asm statement reads the block,
-/// which may not exist, so the compiler cannot move one ahead of the caller's test.
+/// memory, which was faster than a broadcast and shuffles. No asm statement needs `volatile`: each
+/// reads the block, whose address may be invalid off the fast path, so the compiler cannot move it
+/// ahead of the caller's test for that path.
 struct inline_line {
   static constexpr word pattern_bits = 0x3f3f3f3f3f3f3f3f;
 

@@ -14,8 +14,9 @@
 
 namespace bloomery::kernel::neon {
 
-/// Has the members of `vector_line` in src/kernel/loops/line.hpp, which describes them. Each byte
-/// of a pattern is the left shift that takes its cell to the top of its lane.
+/// Has the members of `vector_line` in src/kernel/loops/line.hpp, which describes them, except for
+/// `test_by_mask`. Each byte of a pattern is the left shift that takes its cell to the top of its
+/// lane.
 template <cell_policy Cell>
 struct line {
   static constexpr unsigned words = 8;
