@@ -40,7 +40,8 @@ concept clock_parameter = check_clock<Argument>();
 /// the requested false-positive rate at every moment, whatever the traffic.
 ///
 /// Keys also age while the filter is saved. If the clock is set back, no key expires early, and
-/// every key expires within 1.25 lifetimes of the first call after that.
+/// every key expires within 1.25 lifetimes of the first lookup or insert that sees the earlier
+/// time.
 ///
 /// The constructors, which are in `detail::chained_filter`, take the number of keys expected in a
 /// quarter of the lifetime. Each quarter starts with that capacity, or with an eighth more than the

@@ -28,7 +28,7 @@ using scalable_chain = std::conditional_t<counting_cell<typename Slice::cell_typ
 
 /// A scalable Bloom filter (Almeida, Baquero, Preguica and Hutchison): a chain of Bloom filters,
 /// called slices, that adds a slice when the newest is full. The whole chain stays under the
-/// requested false-positive rate, however far it grows.
+/// requested false-positive rate, however far it grows. Only `merge` can raise that bound.
 ///
 /// The constructors, which are in `detail::chained_filter`, take the capacity of the first slice.
 /// An insert throws `std::length_error` if it needs a slice past `growth_options::max_bytes`, past
@@ -82,12 +82,15 @@ class basic_scalable_filter
   }
 
   /// Adds the keys of `other`, whose slices may have any size. The false-positive rate is then at
-  /// most the sum of both filters' rates, as `error_rate_bound` reports. A filter that has no cells
-  /// yet becomes a copy of `other`, with its seed.
+  /// most the sum of both filters' rates, as `error_rate_bound` reports.
   ///
-  /// Throws `std::invalid_argument` if the seeds differ. Throws `std::length_error` past the memory
-  /// cap, or if the rate could pass `rate_limit`, now or after any inserts. The default limit is
-  /// twice the higher `error_rate()` of the two. A merge that throws changes nothing.
+  /// Throws `std::invalid_argument` if the seeds differ or `rate_limit` is out of range. Throws
+  /// `std::length_error` past `growth_options::max_bytes` or `max_slices`, or if the rate could
+  /// pass `rate_limit`, now or after any inserts. The default limit is twice the higher
+  /// `error_rate()` of the two. A merge that throws changes nothing.
+  ///
+  /// A filter that has no cells yet becomes a copy of `other`, with its seed and settings. The
+  /// default limit does not apply to that copy, but an explicit `rate_limit` does.
   template <storage_policy S, access_policy A>
   void merge(const basic_scalable_filter<Key, Layout, Cell, Hasher, S, A>& other,
              std::optional<max_error_rate> rate_limit = {}) requires not_read_only<chain_type> {
@@ -95,6 +98,7 @@ class basic_scalable_filter
     if (const auto lock = this->core().lock_allocation(); this->core().unallocated()) {
       auto copy = detail::copy_chain<chain_type>(other.core(), this->get_allocator());
       if (rate_limit) {
+        // `other` may have *imported* slices from earlier merges, which add to its rate.
         detail::check_merged_rate(copy.rate_bound(copy.imported_occupancy()), copy.error_rate(),
                                   rate_limit);
       }

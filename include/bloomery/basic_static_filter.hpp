@@ -98,7 +98,8 @@ class basic_static_filter : public keyed_filter<Key, Hasher, detail::static_core
   /// which is no higher.
   [[nodiscard]] double error_rate() const noexcept { return core().settings().error_rate; }
 
-  /// Compares the seeds and the slots, so equal filters give the same answers.
+  /// Compares the seeds and the ribbons' bytes, but not the requested rates. Equal filters give the
+  /// same answers.
   template <storage_policy S>
   [[nodiscard]] bool operator==(const basic_static_filter<Key, Hasher, S>& other) const {
     return this->hash_seed() == other.hash_seed() &&

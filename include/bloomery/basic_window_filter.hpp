@@ -14,9 +14,9 @@ namespace bloomery {
 /// of one size, called generations. Inserts go to the newest, and when that is full the filter
 /// rotates: it clears the oldest generation and makes it the newest.
 ///
-/// The filter always finds the keys of the last `capacity()` inserts, has forgotten a key
-/// `horizon()` inserts after the key's last insert, and is under the requested false-positive rate
-/// at every moment. A repeated insert counts as an insert, and renews its key.
+/// Unless `advance` is called, the filter finds the keys of the last `capacity()` inserts. It has
+/// forgotten a key `horizon()` inserts after the key's last insert, and is under the requested
+/// false-positive rate at every moment. A repeated insert counts as an insert, and renews its key.
 ///
 /// The constructors are in `detail::chained_filter`.
 template <class Key, layout_policy Layout, class Hasher = default_hasher,
@@ -38,8 +38,8 @@ class basic_window_filter
     return this->core().window().generations;
   }
 
-  /// Returns the number of inserts after which a key is forgotten. That is `capacity()` plus one
-  /// generation: a quarter more with the default options.
+  /// Returns the number of inserts after which a key is forgotten. That is about `capacity()` plus
+  /// the inserts of one generation, or 1.25 times `capacity()` with the default options.
   [[nodiscard]] std::uint64_t horizon() const noexcept {
     return detail::inserts_per_generation(this->capacity(), this->core().window()) * generations();
   }

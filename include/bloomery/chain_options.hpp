@@ -1,4 +1,5 @@
-// The options of the filters that are chains of slices: scalable filters and window filters.
+// The options of scalable filters and window filters. Both are chains of Bloom filters, which are
+// called *slices*.
 #pragma once
 
 #include <cstdint>

@@ -1,5 +1,5 @@
 // `descriptor`, a filter's metadata: everything about it except the words that hold its cells.
-// Files, archives and Redis all store a filter as a descriptor followed by those words.
+// Files, archives and Redis all store a filter as a descriptor plus those words.
 #pragma once
 
 #include <cstddef>
@@ -39,16 +39,17 @@ struct slice_descriptor {
   /// What the slice was sized for. Both are zero if it was constructed from a geometry.
   std::uint64_t capacity = 0;
   double error_rate = 0;
-  /// The count that tells when a chain's slice is full: new keys in a scalable filter, occupied
-  /// cells in a scalable counting filter, and inserts in a window filter. A fixed-size filter uses
-  /// it as a flag, which is 1 if the filter was constructed without a capacity.
+  /// The count that tells when a chain's slice is full: new keys in a scalable or expiring filter,
+  /// occupied cells in a scalable counting filter, and inserts in a window filter. A fixed-size
+  /// filter uses this field as a flag, which is 1 if the filter was constructed without a capacity.
   std::uint64_t load = 0;
 
   friend constexpr bool operator==(const slice_descriptor&, const slice_descriptor&) = default;
 };
 
-/// A kind that has no slices leaves `cell_bits`, `layout` and the fields from `growth` to
-/// `erases_since_retry` at their defaults, and uses `own_kind`, `parameters` and `sections`.
+/// A kind that has no slices, such as the compact or the static filter, leaves `cell_bits`,
+/// `layout` and the fields from `growth` to `erases_since_retry` at their defaults, and uses
+/// `own_kind`, `parameters` and `sections`.
 struct descriptor {
   filter_kind kind = filter_kind::fixed;
   std::uint8_t cell_bits = 1;
@@ -88,8 +89,9 @@ struct descriptor {
 void validate(const descriptor& description);
 
 /// Checks that the filter described by `stored` can be opened as the type described by `expected`.
-/// Throws `format_error`, naming both, if they differ in kind, layout, cell width, hasher or key
-/// encoding, or in fingerprint unless that of `expected` is zero.
+/// Throws `format_error` if they differ in kind, layout, cell width, hasher or key encoding, or in
+/// `hash_identity::fingerprint` unless that of `expected` is zero. What an older release recorded
+/// for the same hashing counts as equal.
 void check_opens_as(const descriptor& stored, const descriptor& expected);
 
 /// Serializes a descriptor as docs/formats.md specifies. Throws `format_error` if it is not valid.

@@ -28,14 +28,15 @@ struct digest {
 namespace detail {
 
 /// Which of two schemes the default hasher follows. They differ in the digests of UUIDs and wide
-/// text, and in how much a file records about its key type.
+/// text (strings of characters wider than a byte), and in how much a file records about its key
+/// type.
 enum class key_form : std::uint8_t {
-  /// The seed does not come from a filter that has the default hasher. Hashes as `earlier` does,
-  /// because users' hashers that call the default one have stored such digests.
+  /// No filter has chosen a scheme for the seed, or the filter has another hasher. The default
+  /// hasher then hashes as with `earlier`, because users' hashers that call it have stored such
+  /// digests.
   unset,
   /// The scheme of releases 1.0 and 1.1, which passed UUIDs and wide text to `boost::hash`. A
-  /// filter
-  /// that those releases saved keeps this scheme.
+  /// filter that those releases saved keeps this scheme.
   earlier,
   /// The scheme of new filters: UUIDs and wide text are hashed as bytes, whatever the Boost
   /// version.
@@ -47,8 +48,8 @@ enum class key_form : std::uint8_t {
 /// The hash seed. The default is a constant, so that filters created separately can be merged.
 struct seed {
   std::uint64_t value = 0;
-  /// Part of the seed so that a filter of any kind that is constructed with another filter's
-  /// `hash_seed()` hashes as that filter does. `==` ignores it.
+  /// The scheme is part of the seed so that a filter of any kind that is constructed with another
+  /// filter's `hash_seed()` hashes as that filter does. `==` ignores it.
   detail::key_form form = detail::key_form::unset;
 
   friend constexpr bool operator==(seed a, seed b) noexcept { return a.value == b.value; }

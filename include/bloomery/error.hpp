@@ -1,5 +1,6 @@
-// `format_error`, the library's own exception type, and `detail::fail`, which formats a message and
-// throws. All errors are raised through `fail`, so the headers compile with -fno-exceptions.
+// `format_error`, the exception for bad stored data, and `detail::fail`, which formats a message
+// and throws. Headers raise errors only through `fail` and `throw_bad_alloc`, so they compile with
+// -fno-exceptions.
 #pragma once
 
 #include <initializer_list>

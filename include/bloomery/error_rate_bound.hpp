@@ -6,8 +6,8 @@
 namespace bloomery {
 
 /// Returns the false-positive rate that the scalable filter described by `chain` stays under,
-/// however far it grows. That is the requested rate, plus the error budgets of any slices that
-/// merges have copied in from other filters.
+/// however far it grows. That is the requested rate, plus the planned rate of each slice that a
+/// merge has copied in from another filter.
 [[nodiscard]] double error_rate_bound(const descriptor& chain);
 
 }  // namespace bloomery

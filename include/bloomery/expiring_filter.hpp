@@ -1,8 +1,8 @@
 // expiring_filter: a Bloom filter whose keys have a time to live.
 //
-//   Layout  any; by default layout::blocked: a key's cells share a cache line
+//   Layout  any; by default layout::blocked: a key's cells share cache lines, eight to a line
 //   Cell    cell::bit
-//   Size    a growing chain of slices for each quarter of the lifetime
+//   Size    a growing chain of Bloom filters (slices) for each quarter of the lifetime
 //   Access  word_access::plain: one writer at a time
 #pragma once
 

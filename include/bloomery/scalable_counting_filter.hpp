@@ -1,8 +1,8 @@
 // scalable_counting_filter: a scalable Bloom filter that can also erase keys.
 //
-//   Layout  any; by default layout::blocked: a key's cells share a cache line
+//   Layout  any; by default layout::blocked: a key's cells share cache lines, eight to a line
 //   Cell    cell::counter: 4 bits, four times the memory; a side map has counts from 15 up
-//   Size    a chain of slices, each larger than the one before
+//   Size    a chain of Bloom filters (slices); by default each holds twice the keys of the last
 //   Access  word_access::plain: one writer at a time
 #pragma once
 

@@ -1,8 +1,8 @@
 // scalable_filter: a scalable Bloom filter, which grows with its keys.
 //
-//   Layout  any; by default layout::blocked: a key's cells share a cache line
+//   Layout  any; by default layout::blocked: a key's cells share cache lines, eight to a line
 //   Cell    cell::bit
-//   Size    a chain of slices, each larger than the one before
+//   Size    a chain of Bloom filters (slices); by default each holds twice the keys of the last
 //   Access  word_access::plain: one writer at a time
 #pragma once
 

@@ -1,8 +1,8 @@
 // window_filter: a sliding-window Bloom filter, which keeps the latest keys of a stream.
 //
-//   Layout  any; by default layout::blocked: a key's cells share a cache line
+//   Layout  any; by default layout::blocked: a key's cells share cache lines, eight to a line
 //   Cell    cell::bit
-//   Size    fixed: a ring of slices, of which the oldest is cleared and reused
+//   Size    fixed: a ring of Bloom filters (slices), of which the oldest is cleared and reused
 //   Access  word_access::plain: one writer at a time
 #pragma once
 

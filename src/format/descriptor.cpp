@@ -59,7 +59,8 @@ void validate_common_fields(const descriptor& description) {
 }
 
 /// Checks that a fixed-size, scalable or window filter uses only the fields of its kind. Counting
-/// filters may have `parameters`, in which they store counts above 15.
+/// filters may have `parameters`, in which they store counts of 15 or more, and a scalable one also
+/// part of its `erase_ledger`.
 void validate_numbered_kind(const descriptor& description) {
   const bool is_counting =
       detail::has_counters(description) && description.kind != filter_kind::window;

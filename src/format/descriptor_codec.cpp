@@ -38,7 +38,8 @@ void transfer(Codec& codec, T& field) {
   }
 }
 
-/// Transfers the fields that are stored only for the numbered kinds. Format 1 ends with them.
+/// Transfers the options, slices and pending erases of a kind that `filter_kind` numbers. Format 1
+/// ends with these fields. Of them, a named kind stores only the slices.
 template <class Codec, maybe_const<descriptor> T>
 void transfer_chain_fields(Codec& codec, T& description) {
   codec.fields(description.growth.growth_factor, description.growth.tightening_ratio,

@@ -1,4 +1,6 @@
 // Compares the hash identities of two descriptors, allowing for what older releases recorded.
+// `key_form` in digest.hpp describes the earlier and the portable scheme, and hash_identity.hpp the
+// basic and extended fingerprints.
 #include "bloomery/detail/descriptor_hashing.hpp"
 
 #include <algorithm>
@@ -20,7 +22,8 @@ bool extends_fingerprint(std::uint64_t extended, std::uint64_t basic) {
          extended >> 32 == basic >> 32;
 }
 
-/// Only the default hasher has basic and extended fingerprints. Those of others must be equal.
+/// Only the default hasher has basic and extended fingerprints. Any other hasher's fingerprints
+/// must be equal.
 bool fingerprints_agree(const hash_identity& a, const hash_identity& b) {
   if (a.fingerprint == b.fingerprint) return true;
   return a.hasher == default_hasher_name && (extends_fingerprint(a.fingerprint, b.fingerprint) ||
@@ -87,7 +90,8 @@ void check_same_hashing(const descriptor& stored, const descriptor& expected) {
                                       theirs.key_encoding != ours.key_encoding;
   theirs = without_standard_hash(theirs);
   ours = without_standard_hash(ours);
-  // The default hasher's name follows from the key type, so report its two names as two key types.
+  // The default hasher's name follows from the key type, so a difference between its two names is
+  // reported as a difference in key type.
   const bool both_default = names_default_hasher(theirs) && names_default_hasher(ours);
   if (theirs.hasher != ours.hasher && !both_default) {
     fail<format_error>("the stored filter uses the hasher ", theirs.hasher, ", not ", ours.hasher);

@@ -2,7 +2,8 @@
 //
 // The textbook formula is too low for small filters, because it assumes that no two probes of a key
 // coincide. These models count such coincidences, and then treat different cells (or blocks) as
-// independent. The loads of bins are negatively associated, so that can only overstate the rate.
+// independent. The loads of bins are negatively associated, so assuming independence can only
+// overstate the rate.
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -45,9 +46,10 @@ double all_set_probability(unsigned probes, double cells, double fill) {
   return total;
 }
 
-/// The number of `patterns` that land in one of `blocks`, its load, is binomially distributed. For
-/// each likely load, calls `visit(fill, weight)` with the fraction of a lane's cells that are then
-/// set, and a weight proportional to that load's probability.
+/// A *pattern* is the eight cells that a key sets in one block. The number of `patterns` that land
+/// in one of `blocks`, its load, is binomially distributed. For each likely load, calls
+/// `visit(fill, weight)` with the fraction of a lane's cells that are then set, and a weight
+/// proportional to that load's probability.
 template <std::invocable<double, double> Visit>
 void for_each_block_load(double patterns, double blocks, double lane_cells, Visit visit) {
   if (blocks == 1) return visit(hit_probability(lane_cells, patterns), 1.0);
@@ -75,9 +77,9 @@ void for_each_block_load(double patterns, double blocks, double lane_cells, Visi
 /// Element t is the probability that t random patterns all match one block.
 using match_probabilities = std::array<double, max_blocks_per_key + 1>;
 
-/// Computes those probabilities for t up to `blocks_per_key`. Sizing spends most of its time here,
-/// and loop overhead would dominate, so the recursion turns `blocks_per_key` into the constant
-/// `Blocks`.
+/// Computes the `match_probabilities` for t up to `blocks_per_key`. Sizing spends most of its time
+/// here, and loop overhead would dominate, so the recursion turns `blocks_per_key` into the
+/// constant `Blocks`.
 template <unsigned Blocks = 1>
 match_probabilities block_match_probabilities(const blocked& layout, double keys) {
   if constexpr (Blocks < max_blocks_per_key) {

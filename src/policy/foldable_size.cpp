@@ -1,4 +1,5 @@
 // Finds foldable sizes in a list of 13-smooth numbers, which is computed at compile time.
+// foldable_size.hpp says which sizes are foldable.
 #include "foldable_size.hpp"
 
 #include <algorithm>

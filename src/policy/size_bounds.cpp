@@ -36,7 +36,8 @@ size_bounds with_margins(double cells, const geometry& unit, const sizing_target
 }  // namespace
 
 size_bounds classic_bounds(const geometry& unit, const sizing_target& target) {
-  // That probes of one key may coincide costs as much as (probes - 1) / 2 further probes in all.
+  // Two probes of one key may hit the same cell. That costs as much space as (probes - 1) / 2
+  // further probes in the whole filter.
   const double total_probes = target.keys * unit.probes + (unit.probes - 1) / 2.0;
   return with_margins(critical_load(unit, target).cells_for(total_probes), unit, target);
 }

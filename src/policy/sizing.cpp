@@ -23,8 +23,9 @@ namespace {
 
 using detail::fail;
 
-// 512 KiB of bits or 2 MiB of counters: enough keys that regions fill evenly, and few enough cells
-// that 32 bits of hash pick one without bias. Rounding may make a region slightly larger.
+// A region has up to about 512 KiB of bits or 2 MiB of counters: enough keys that regions fill
+// evenly, and few enough cells that 32 bits of hash pick one without bias. Rounding may make a
+// region slightly larger.
 constexpr std::uint64_t target_region_cells = std::uint64_t{1} << 22;
 constexpr std::uint64_t max_region_cells = 2 * target_region_cells;
 

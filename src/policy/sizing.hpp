@@ -60,8 +60,9 @@ struct sizing_rules {
   double min_saving_per_step;  ///< The fraction of space that `probe_step` more probes must save.
 };
 
-/// Returns about the smallest foldable geometry that holds `capacity` keys at `rate`. Throws
-/// `std::invalid_argument` for a bad argument, and `std::length_error` past `max_slice_bytes`.
+/// Returns about the smallest geometry that holds `capacity` keys at `rate`, rounded up by
+/// `round_up_to_foldable`. Throws `std::invalid_argument` for a bad argument, and
+/// `std::length_error` past `max_slice_bytes`.
 geometry plan_geometry(const sizing_rules& rules, std::uint64_t capacity, double rate,
                        unsigned cell_bits);
 

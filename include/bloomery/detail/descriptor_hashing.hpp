@@ -1,5 +1,6 @@
 // Decides from two descriptors whether their filters hash keys alike. Comparing `hash_identity` for
-// equality is not enough, because older releases recorded less about the same hashing.
+// equality is not enough, because older releases recorded less about the same hashing. The default
+// hasher has an *earlier* and a *portable* scheme, which `key_form` in digest.hpp describes.
 #pragma once
 
 #include <string_view>
@@ -13,12 +14,13 @@ struct descriptor;
 
 namespace detail {
 
-/// Returns the identity that saving the filter writes: `description.hashing`, or its form in
-/// releases 1.0 and 1.1 if the seed has `key_form::earlier`.
+/// Returns the identity that saving the filter writes: `description.hashing`, or what releases 1.0
+/// and 1.1 recorded in its place if the seed has `key_form::earlier`.
 [[nodiscard]] hash_identity stored_identity(const descriptor& description);
 
-/// Returns the `key_form` for the seed of a loaded filter, since files do not store it: `earlier`
-/// if `stored` may come from release 1.0 or 1.1 and the scheme could matter, and otherwise `unset`.
+/// Returns the `key_form` for the seed of a loaded filter, since files do not store the form. That
+/// is `earlier` if `stored` may come from release 1.0 or 1.1 and its keys are not just strings or
+/// integers, which both schemes treat alike. Otherwise it is `unset`.
 [[nodiscard]] key_form key_form_of(const hash_identity& stored);
 
 /// Does the part of `check_opens_as` that compares hasher, key encoding and fingerprint.

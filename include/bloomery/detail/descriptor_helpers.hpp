@@ -11,8 +11,8 @@ struct descriptor;
 
 namespace detail {
 
-/// Returns "fixed", "scalable" or "window" for a numbered kind, and `own_kind` for a named one.
-/// Throws `format_error` for an unknown number.
+/// Returns "fixed", "scalable" or "window" for the kinds that `filter_kind` numbers, and `own_kind`
+/// for any other. Throws `format_error` for an unknown number.
 [[nodiscard]] std::string_view stored_kind(const descriptor& description);
 
 /// Returns a descriptor whose `stored_kind` is `name`, with defaults in all other fields.

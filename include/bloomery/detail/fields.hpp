@@ -1,4 +1,4 @@
-// Binary serialization of the fields of stored formats: little-endian scalars, and packed flags.
+// Writes and reads the fields of stored formats: little-endian scalars, and runs of bytes.
 #pragma once
 
 #include <cstddef>

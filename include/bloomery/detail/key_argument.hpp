@@ -1,5 +1,6 @@
 // `key_argument`: the types that a filter of `Key` accepts in place of a key, as in heterogeneous
-// lookup. Each concept before it is one way in which `key_hashing` gets the digest of an `Arg`.
+// lookup. `Arg` is the type of the argument. Each `hashed_...` concept here is one way in which
+// `key_hashing` gets the digest of an `Arg`. The remaining way is in key_conversion.hpp.
 #pragma once
 
 #include <concepts>
@@ -18,12 +19,13 @@ concept hashed_without_conversion = std::same_as<Arg, Key> || requires {
   requires Hasher::template same_key<Key, Arg>;
 };
 
-/// `Arg` is a string that also has `key_fields`. A filter of strings ignores those fields.
+/// `Arg` is a user's type that can be read as a string and also has `key_fields`; a standard string
+/// never qualifies. A filter of strings hashes the bytes of such an `Arg`, and ignores its fields.
 template <class Arg, class Key, class Hasher>
 concept hashed_as_bytes = string_key<Arg> && has_key_fields<Arg> &&
     hashed_without_conversion<std::span<const std::byte>, Key, Hasher>;
 
-/// `Arg` is a digest, is hashed in one of those two ways, or converts to `Key`.
+/// The filter accepts an `Arg` without first turning it into a standard string view.
 template <class Arg, class Key, class Hasher, class Digest>
 concept direct_key_argument =
     std::same_as<Arg, Digest> || hashed_without_conversion<Arg, Key, Hasher> ||
@@ -37,7 +39,8 @@ concept third_party_string =
   typename Arg::traits_type;
 };
 
-/// A `bool` compiles faster inside another concept, as with `is_byte_range`.
+/// Other concepts use this `bool`, which compiles faster. `is_byte_range` in policy/key.hpp says
+/// why.
 template <class Arg>
 inline constexpr bool is_third_party_string = third_party_string<Arg>;
 
@@ -50,7 +53,8 @@ concept hashed_as_string_view =
     !direct_key_argument<Arg, Key, Hasher, Digest> && is_third_party_string<Arg> &&
     direct_key_argument<string_view_for<Arg>, Key, Hasher, Digest>;
 
-/// A plain `bool`, so that Clang's error for a wrong argument does not explain each alternative.
+/// This is a `bool` instead of a concept, so that Clang's error for a wrong argument does not
+/// explain each alternative.
 template <class Arg, class Key, class Hasher, class Digest>
 inline constexpr bool is_key_argument = direct_key_argument<Arg, Key, Hasher, Digest> ||
                                         hashed_as_string_view<Arg, Key, Hasher, Digest>;

@@ -20,7 +20,7 @@ namespace bloomery::detail {
 template <class T>
 concept byte_type = one_of<T, signed char, unsigned char, std::byte>;
 
-/// A plain or smart pointer to characters or bytes. Boost hashes its address, where the user surely
+/// A raw or smart pointer to characters or bytes. Boost hashes its address, where the user surely
 /// means its contents. `std::make_tuple` silently turns an array into such a pointer.
 template <class T>
 struct points_to_text : std::false_type {};
@@ -56,8 +56,8 @@ constexpr bool built_with_fast_math = true;
 constexpr bool built_with_fast_math = false;
 #endif
 
-/// Every field and nested element of `Key` has a hash. For any other type the default hasher skips
-/// its body, so that the assertion in `check_key` is the only compile error.
+/// Every field and nested element of `Key` has a hash. For a `Key` that fails this, the default
+/// hasher compiles no hashing code, so that the assertion in `check_key` is the only compile error.
 template <class Key>
 concept all_parts_hashable = !any_boost_hashed_type<lacks_boost_hash, Key>;
 

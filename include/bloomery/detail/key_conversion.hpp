@@ -1,6 +1,6 @@
 // Converts an argument of another type, `Arg`, to a filter's `Key`, so that it gets the digest of
-// that key. Guards against the ways in which a plain conversion goes wrong: null pointers, narrowed
-// numbers, and character arrays without a terminating NUL.
+// that key. Guards against the ways in which an unchecked conversion goes wrong: null pointers,
+// narrowed numbers, and character arrays without a terminating NUL.
 #pragma once
 
 #include <algorithm>
@@ -72,8 +72,8 @@ concept brace_constructible_from = requires(Arg arg) {
   Key{arg};
 };
 
-/// `Key` can be read as a string, but is hashed by its `key_fields`. So a string argument has to be
-/// turned into a `Key` first, even if only by an explicit constructor.
+/// `Key` is a user's type that can be read as a string, but is hashed by its `key_fields`. So a
+/// string argument has to be turned into a `Key` first, even if only by an explicit constructor.
 template <class Arg, class Key>
 concept string_for_key_with_fields = string_key<Arg> && string_key<Key> && has_key_fields<Key> &&
     (brace_constructible_from<Key, const std::string&> ||

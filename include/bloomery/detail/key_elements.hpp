@@ -29,7 +29,8 @@ auto concatenate_types(type_list<First...> /*first*/, type_list<Second...> /*sec
 template <class... Lists>
 using concatenated_types = decltype(detail::concatenate_types(type_list<>{}, Lists{}...));
 
-// Overloads, unlike specialisations, also match a class derived from the wrapper, as Boost's do.
+// Overloads, unlike specialisations, also match a class derived from a standard wrapper such as
+// `std::tuple`, as Boost's overloads of `hash_value` do.
 template <class T>
 type_list<T> unwrap_types(const std::optional<T>*);
 template <class T>
@@ -78,7 +79,8 @@ constexpr auto type_and_nested_elements() {
 template <class Key>
 concept hashed_by_fields = has_key_fields<Key> || is_tuple<Key>;
 
-/// The default hasher has no rule of its own for the type, and passes it to `boost::hash`.
+/// The type is no number, text, time or tuple, so the default hasher passes it to `boost::hash`. A
+/// UUID qualifies too, although new filters hash it as bytes.
 template <class Key>
 concept hashed_by_boost = !(integer_key<Key> || std::floating_point<Key> || string_key<Key> ||
                             text_key<Key> || time_key<Key> || hashed_by_fields<Key>);

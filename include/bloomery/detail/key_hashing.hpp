@@ -43,8 +43,9 @@ struct key_hashing {
 
   key_hashing() noexcept : key_hashing(seed{}) {}
 
-  /// A seed from a filter of release 1.0 or 1.1 keeps its `key_form`. Any other seed gets the
-  /// portable form if the hasher is the default one.
+  /// A seed from a filter of release 1.0 or 1.1 keeps `key_form::earlier` (see digest.hpp). Any
+  /// other seed gets `key_form::portable` with the default hasher, and `key_form::unset` with
+  /// others.
   explicit key_hashing(seed filter_seed) noexcept : salt(filter_seed) {
     check_hasher<Key, Hasher, Digest>();
     if (salt.form == key_form::earlier) return;
@@ -62,7 +63,7 @@ struct key_hashing {
   }
 
   /// Returns the digest of the `Key` that `key` stands for; a digest is returned unchanged. Throws
-  /// `std::invalid_argument` for a null string, or a number that `Key` cannot hold.
+  /// `std::invalid_argument` for a null string, or a number outside the range of an integer `Key`.
   template <key_argument<Key, Hasher, Digest> Arg>
   Digest operator()(const Arg& key) const {
     if constexpr (std::same_as<Arg, Digest>) {
@@ -150,8 +151,8 @@ struct key_hashing {
     return count;
   }
 
-  /// In an array of strings, prefetches the characters of a string further on. They lie outside the
-  /// array, and the cache misses on them are most of the cost of hashing.
+  /// In an array of strings, prefetches the characters of a string further on. The characters lie
+  /// outside the array, and the cache misses on them are most of the cost of hashing.
   template <std::input_iterator Iterator, std::sentinel_for<Iterator> End>
   [[gnu::always_inline]] static void prefetch_later_string(const Iterator& next, const End& end) {
     using element = std::iter_value_t<Iterator>;

@@ -81,12 +81,14 @@ void append_key_encoding(hash_identity& identity) {
   }
 }
 
-/// Returns the default hasher's identity for `Key` under the scheme `Form`.
+/// Returns the default hasher's identity for `Key` under the scheme `Form`. `key_form` in
+/// digest.hpp describes the earlier and the portable scheme.
 template <class Key, key_form Form>
 [[nodiscard]] hash_identity default_identity() {
   hash_identity identity{.hasher = std::string(default_hasher_name), .key_encoding = ""};
   append_key_encoding<Key, Form>(identity);
-  // The portable scheme differs from the earlier one only in that name and in sizes in brackets.
+  // A portable identity differs from the earlier one only if it has `portable_hasher_name`, or a
+  // size in brackets as in "float[64]".
   if (identity.hasher == portable_hasher_name ||
       identity.key_encoding.find('[') != std::string::npos) {
     identity.earlier = default_identity<Key, key_form::earlier>;

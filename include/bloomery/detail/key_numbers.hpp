@@ -54,7 +54,8 @@ constexpr To convert_floating_point(From value) noexcept {
 }
 
 /// Returns the word that is hashed for a number: an integer's value, or the bits of the `double`.
-/// Equal numbers give the same word on every platform, and so do all NaNs.
+/// Equal integers give the same word on every platform. So do equal floating-point numbers, and all
+/// NaNs.
 template <word_key Key>
 constexpr std::uint64_t key_word(Key key) noexcept {
   if constexpr (std::floating_point<Key>) {
@@ -117,8 +118,9 @@ template <class Key, class Number>
       limits::value_bits + limits::is_signed, " bits: convert it, or choose a wider Key");
 }
 
-/// Throws `std::invalid_argument` if `arg` is a number that an integer `Key` cannot hold. Integers
-/// are hashed by value, so such a number and the `Key` that it converts to would be different keys.
+/// Throws `std::invalid_argument` if `arg` is a number outside the range of an integer `Key`. A
+/// fraction is not an error. Integers are hashed by value, so a number out of range and the `Key`
+/// that it converts to would be different keys.
 template <class Key, class Arg>
 [[gnu::always_inline]] inline void check_in_range([[maybe_unused]] const Arg& arg) {
   if constexpr (needs_range_check<Arg, Key>) {

@@ -23,8 +23,8 @@ void free_aligned(void* memory, std::size_t size_bytes) noexcept;
 /// zeroing part after part until memory runs out.
 void check_heap_can_allocate(std::uint64_t size_bytes);
 
-/// Gives the physical pages of a large block from `allocate_aligned` back to the operating system.
-/// The block can still be read and written, but its contents are unspecified.
+/// Gives the physical pages of a block from `allocate_aligned` back to the operating system, in
+/// whole units of 2 MiB. The block can still be read and written, but its contents are unspecified.
 void release_pages(std::span<std::byte> block) noexcept;
 
 }  // namespace detail

@@ -13,9 +13,10 @@
 
 namespace bloomery::layout {
 
-/// A block is eight lanes of 64 bits or 16 counters, and a key has one cell in each lane. At low
-/// false-positive rates a key has several blocks, chosen independently within its region.
-/// `layout_policy` and `foldable_layout` describe the members that all layouts have.
+/// A *block* is eight *lanes*, each of 64 bits or of 16 counters, and a key has one cell in each
+/// lane. At low false-positive rates a key has several blocks, chosen independently within its
+/// region (see `geometry`). `layout_policy` and `foldable_layout` describe the members that all
+/// layouts have.
 struct blocked {
   using digest_type = digest;
   static constexpr std::string_view name = "blocked";
@@ -92,8 +93,8 @@ struct blocked {
   }
 
   /// Returns the cell, in [0, cells), that a pattern selects in a lane. The low six bits of the
-  /// lane's byte count 64ths of the lane from its top, so that SIMD code tests the cell by shifting
-  /// it left into the sign bit.
+  /// pattern's byte for that lane give the cell's distance from the top of the lane, in 64ths of
+  /// the lane. So SIMD code can test the cell by shifting it left into the sign bit.
   [[nodiscard]] static constexpr unsigned cell_in_lane(word pattern, unsigned lane,
                                                        unsigned cells) noexcept {
     return static_cast<unsigned>(~pattern >> (8 * lane)) % word_bits * cells / word_bits;

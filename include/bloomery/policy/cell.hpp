@@ -12,7 +12,8 @@ namespace bloomery {
 ///
 /// - `bits` is the width of a cell, and `max` its largest value.
 /// - `raise` returns the word with that cell set or incremented.
-/// - `merge` and `intersect` return the cell-by-cell union and intersection of two words.
+/// - `merge` and `intersect` return the cell-by-cell union and intersection of two words. For
+///   counters, those are the saturating sum and the minimum.
 /// - `occupied` returns a mask with the lowest bit of each nonzero cell set.
 template <class C>
 concept cell_policy = requires(word cells, unsigned shift) {
@@ -50,7 +51,9 @@ struct bit {
 };
 
 /// A 4-bit saturating counter. Neither `raise` nor `lower` changes a counter of 15, since its true
-/// count may be higher. A slice keeps the excess over 15 in a separate structure.
+/// count may be higher. A slice keeps the whole count of such a counter in a
+/// `kernel::full_count_map`. The exception is a concurrent slice in any storage but
+/// `storage::owned`, such as a mapped file: there a full counter stays at 15.
 struct counter {
   static constexpr unsigned bits = 4;
   static constexpr word max = 15;

@@ -103,8 +103,8 @@ struct default_hasher {
     return {detail::xxh3(std::as_bytes(elements), salt.value)};
   }
 
-  /// Hashes one field of a tuple. For an array of any character type but `char`, the format hashes
-  /// the whole extent, with zeros in place of whatever follows the first NUL.
+  /// Hashes one field of a tuple. For an array of any character type but `char`, the stored format
+  /// requires hashing the whole extent, with zeros in place of whatever follows the first NUL.
   template <class Field>
   digest hash_field(const Field& field, seed salt) const {
     if constexpr (detail::zero_padded_field<Field>) {
@@ -116,7 +116,8 @@ struct default_hasher {
     }
   }
 
-  /// Gives a value that fits in 64 bits, signed or unsigned, the digest that it has at that width.
+  /// Hashes a 128-bit integer. A value that fits in 64 bits, signed or unsigned, gets the digest of
+  /// that 64-bit integer.
   static digest hash_int128(__uint128_t key, seed salt) noexcept {
     const auto low = static_cast<std::uint64_t>(key);
     const auto high = static_cast<std::uint64_t>(key >> 64);

@@ -120,8 +120,9 @@ concept byte_range = std::ranges::contiguous_range<Key> && std::ranges::sized_ra
 template <class Key>
 inline constexpr bool is_byte_range = byte_range<Key>;
 
-/// A type that can be read as a string of bytes: narrow text or, unless it has a `hash_value`, a
-/// contiguous range of bytes or anything that converts to `std::string_view`.
+/// A type that can be read as a string of bytes: text of one-byte characters, a contiguous range of
+/// bytes, or anything that converts to `std::string_view`. The last two qualify only if they have
+/// no `hash_value`.
 template <class Key>
 concept string_key = (text_key<Key> && !wide_text_key<Key>) ||
                      (!has_hash_value<Key> && !std::is_null_pointer_v<Key> &&
@@ -200,11 +201,13 @@ struct field_tuple : std::type_identity<Key> {};
 template <has_key_fields Key>
 struct field_tuple<Key> : std::type_identity<decltype(key_fields(std::declval<const Key&>()))> {};
 
-/// A `string_key` that the default hasher does hash as bytes: `key_fields` takes precedence.
+/// A `string_key` without `key_fields`. The default hasher hashes only these strings as bytes,
+/// because `key_fields` takes precedence.
 template <class Key>
 concept plain_string_key = string_key<Key> && !has_key_fields<Key>;
 
-/// Any of the above. `check_key` in key_checks.hpp still refuses some of these types.
+/// A type for which the default hasher has a rule. `check_key` in key_checks.hpp still refuses some
+/// of these types.
 template <class Key>
 concept default_hashable = integer_key<Key> || std::floating_point<Key> || string_key<Key> ||
     text_key<Key> || time_key<Key> || is_tuple<Key> || has_key_fields<Key> || boost_hashable<Key>;

@@ -13,14 +13,16 @@
 
 namespace bloomery::layout {
 
-/// The probe sequence of both layouts. The digest picks a region. Then each step of a
-/// multiplicative congruential generator picks a cell in the current window, and the window
-/// advances by `stride`. Unlike with double hashing (`h1 + i * h2`), two keys that have some probes
-/// in common are no likelier to have the rest in common.
+/// The probe sequence of both layouts. The digest picks a region (see `geometry`). Then each step
+/// of a multiplicative congruential generator picks a cell in the current *window*, a range of
+/// `window_cells` cells, and the window advances by `stride`.
+///
+/// Unlike with double hashing (`h1 + i * h2`), two keys that have some probes in common are no
+/// likelier to have the rest in common.
 struct scattered {
   using digest_type = digest;
-  /// Is XORed into the generator's first state, so that a digest of zero does not give the state
-  /// zero, which would never change.
+  /// The generator's first state is the digest XOR this constant, so that a digest of zero does not
+  /// give the state zero, which would never change.
   static constexpr std::uint64_t state_salt = 0x5bd1e995;
   /// The most probes whose cell indexes fit in one SIMD vector.
   static constexpr std::uint32_t vector_probes = 8;
@@ -61,8 +63,8 @@ struct scattered {
   };
 };
 
-/// Everything of the two layouts except `name`. `layout_policy` and `foldable_layout` describe the
-/// members.
+/// Has all members of the classic and the partitioned layout except `name`. `layout_policy` and
+/// `foldable_layout` describe the members.
 template <bool Partitioned>
 struct basic_scattered : scattered {
   using cursor = basic_cursor<Partitioned>;

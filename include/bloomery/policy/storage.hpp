@@ -46,8 +46,8 @@ concept word_allocator = std::same_as<typename A::value_type, word> && std::copy
 
 namespace detail {
 
-/// `boost::dynamic_bitset` has no `data()`, but passes its vector of blocks to any
-/// Boost.Serialization archive. This fake archive only notes the address of that vector, and
+/// `boost::dynamic_bitset` has no `data()`, but passes its vector of words, which it calls blocks,
+/// to any Boost.Serialization archive. This fake archive only notes the address of that vector, and
 /// optimizes to nothing.
 template <class Blocks>
 struct block_finding_archive {
@@ -101,8 +101,8 @@ class owned {
 
   /// Returns a storage of `bit_count` bits, whose words `fill(std::span<word>)` writes piece by
   /// piece. `size_verified` says that the source is known to hold that many bits. Otherwise memory
-  /// grows eightfold at a time as pieces arrive, so that a corrupt count allocates little, and a
-  /// correct one at most an eighth extra.
+  /// grows eightfold at a time as pieces arrive, so that a corrupt `bit_count` allocates little.
+  /// With a correct one, the peak is an eighth above the final size.
   template <std::invocable<std::span<word>> Fill>
   [[nodiscard]] static owned filled(std::uint64_t bit_count, bool size_verified, Fill fill,
                                     const Allocator& allocator = Allocator()) {
@@ -176,7 +176,8 @@ template <class Storage>
 template <class Storage>
 using allocator_of = decltype(detail::allocator_in(std::declval<const Storage&>()));
 
-/// A storage whose words are known to come from `operator new`.
+/// A storage whose words are known to come from `operator new`. Any other storage can say so with a
+/// true `uses_heap`.
 template <class Storage>
 concept heap_storage = std::same_as<Storage, storage::owned<>> ||
     std::same_as<Storage, storage::owned<std::allocator<word>>> || requires {

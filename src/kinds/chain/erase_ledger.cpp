@@ -1,8 +1,9 @@
 // Stores, loads and merges the notes and pending erases of a scalable counting filter.
 //
-// There are two stored forms. In format 1, `descriptor::pending_erases` repeats a digest once for
-// each of its pending erases, and there are no notes. In format 2 it lists each digest once, and
-// the parameters go on with a count for each digest and then the notes.
+// There are two stored forms. In the form that format 1 can hold, `descriptor::pending_erases`
+// repeats a digest once for each of its pending erases, and there are no notes. In the other form,
+// which is used only where needed, it lists each digest once. `descriptor::parameters` then ends
+// with a count for each of those digests, followed by the notes.
 #include "bloomery/detail/chain/erase_ledger.hpp"
 
 #include <algorithm>
@@ -38,14 +39,15 @@ erase_ledger::erase_ledger(const descriptor& stored)
 }
 
 void erase_ledger::describe(descriptor& result) const {
-  constexpr std::uint64_t max_repeats_in_format_1 = 16;
-  const bool needs_format_2 = !notes.empty() || std::ranges::any_of(pending, [](const auto& entry) {
-    return entry.second > max_repeats_in_format_1;
-  });
+  constexpr std::uint64_t max_listed_repeats = 16;
+  const bool uses_parameters =
+      !notes.empty() || std::ranges::any_of(pending, [](const auto& entry) {
+        return entry.second > max_listed_repeats;
+      });
   result.erases_since_retry = erases_since_retry;
   for (const auto& [hashed, count] : pending) {
-    result.pending_erases.insert(result.pending_erases.end(), needs_format_2 ? 1 : count, hashed);
-    if (needs_format_2) append_field(result.parameters, count);
+    result.pending_erases.insert(result.pending_erases.end(), uses_parameters ? 1 : count, hashed);
+    if (uses_parameters) append_field(result.parameters, count);
   }
   for (const auto& [hashed, entry] : notes) {
     append_field(result.parameters, hashed.value);

@@ -103,8 +103,9 @@ std::uint64_t expiry::follow_clock(std::uint64_t period) noexcept {
   if (is_set_back(period)) {
     std::uint64_t previous = 0;
     for (std::uint64_t& written : periods) {
-      // Only slices from the clock's future move. A live one keeps its age, less one period for
-      // rounding. An expired one starts anew, since a clock that was ahead may have expired it.
+      // A slice moves only if its period is later than `period`. A live slice keeps its age, less
+      // one period for rounding. An expired slice becomes live again with an age of zero, since it
+      // may have expired only because the clock was ahead.
       const bool was_live = written + periods_per_lifetime >= newest;
       if (written > period) {
         written = was_live ? std::min(period, period + 1 - (newest - written)) : period;

@@ -1,4 +1,5 @@
 // Computes the capacity, error budget and geometry of each slice of a scalable or window filter.
+// chain.hpp defines error budget and load.
 #include "bloomery/detail/chain/growth.hpp"
 
 #include <algorithm>
@@ -54,7 +55,7 @@ geometry plan_growing_slice(const slice_descriptor& slice, unsigned cell_bits, p
   const auto skipped_keys =
       static_cast<std::uint64_t>(static_cast<double>(slice.capacity) / 2 *
                                  std::min(1.0, slice.error_rate / (1 - slice.error_rate)));
-  // The maximum guards against overflow.
+  // `std::max` guards against overflow of the sum.
   return plan(std::max(slice.capacity, slice.capacity + skipped_keys), slice.error_rate, cell_bits);
 }
 

@@ -1,4 +1,5 @@
-// Parses the layers of a ribbon filter, and has the lookups that are not inlined.
+// Parses the layers of a ribbon filter, and has the lookups that are not inlined. layer.hpp defines
+// the terms.
 #include "bloomery/detail/static/ribbon.hpp"
 
 #include "bloomery/detail/fixed/prefetching.hpp"
@@ -49,8 +50,8 @@ ribbon::ribbon(std::span<const std::byte> layers, unsigned slot_bits)
       !ribbons::has_vector_kernel()) {
     return;
   }
-  // The inlined lookup loads a whole vector from the start of a group, which may be shorter. That
-  // load has to stay within the bytes even for the last group.
+  // The inlined lookup loads a whole vector from the start of a group, although a group may be
+  // shorter than a vector. That load has to stay within the bytes even for the last group.
   const std::byte* const last_group =
       first_layer_.groups + first_layer_.band_count * first_layer_.group_bytes;
   const auto readable_bytes = static_cast<std::size_t>(bytes_.data() + bytes_.size() - last_group);
@@ -71,8 +72,9 @@ ribbon::ribbon(std::span<const std::byte> layers, unsigned slot_bits)
     if (current.bumps(key)) continue;
 
     const std::byte* const band = current.band_of(key);
-    // These vector loads end with the group, and so start some columns before it. Then they can
-    // serve even the smallest filter at 1%, where no bytes follow the last group.
+    // The last vector load of a group ends where the group ends, so the first starts
+    // `padding_columns` before the group. No load then reads past the band, which suits even the
+    // smallest filter at 1%, where no bytes follow the last group.
     const unsigned padding_columns = -slot_bits_ % kernel::vector_columns;
     word retrieved = 0;
     if (has_vector_kernel() &&

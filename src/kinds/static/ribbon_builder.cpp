@@ -1,5 +1,5 @@
 // Builds a ribbon: sorts the digests by position and drops repeats, solves a layer, and goes on
-// with the keys that this layer bumped until none is left.
+// with the keys that this layer bumped until none is left. layer.hpp defines the terms.
 #include "bloomery/detail/static/ribbon_builder.hpp"
 
 #include <algorithm>
@@ -20,8 +20,8 @@ void radix_sort(std::span<word> positions, word* scratch, unsigned equal_bits) {
   if (positions.size() <= 32 || equal_bits >= word_bits) {
     return std::sort(positions.begin(), positions.end());
   }
-  // What fits the CPU's cache is split in one pass, into more bins than it has elements. Anything
-  // larger is split into 1,024 bins first.
+  // A list that fits the CPU's cache is split in one pass, into more bins than it has elements. A
+  // larger list is split into 1,024 bins first.
   constexpr std::size_t max_size_in_cache = 1 << 16;
   const auto digit_bits = positions.size() < max_size_in_cache
                               ? static_cast<unsigned>(std::bit_width(positions.size()))
@@ -51,7 +51,8 @@ void sort_and_deduplicate(position_list& positions) {
 }
 
 /// Guesses from a sample of 4 sqrt(n) of the n positions whether deduplicating is worth its time.
-/// If half of the positions are repeats, the sample is expected to have eight (birthday paradox).
+/// If half of the positions are repeats, the sample is expected to have eight repeats (birthday
+/// paradox).
 bool has_many_repeats(const position_list& positions) {
   const auto stride =
       static_cast<std::size_t>(std::sqrt(static_cast<double>(positions.size())) / 4) + 1;
@@ -94,8 +95,8 @@ void ribbon_builder::add(std::span<const digest> digests) {
   if (const std::size_t capacity = positions_.capacity();
       positions_.size() + digests.size() > capacity) {
     if (ribbons::has_many_repeats(positions_)) ribbons::sort_and_deduplicate(positions_);
-    // Unless that freed half of the list, it grows by a quarter. The old list and the new one then
-    // take 18 bytes a key together.
+    // Unless deduplicating freed half of the list, the list grows by a quarter. The old list and
+    // the new one then take 18 bytes a key together.
     if (positions_.size() + digests.size() > capacity / 2) {
       positions_.reserve(capacity + capacity / 4 + digests.size());
     }

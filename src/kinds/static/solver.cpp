@@ -1,6 +1,7 @@
 // Solves one layer of a ribbon filter: Gaussian elimination over GF(2), bucket by bucket, and then
 // back-substitution. A bucket whose equations are linearly dependent raises its threshold, and so
-// bumps keys, until they are independent. layer.hpp defines band, group, bucket and threshold.
+// bumps keys, until they are independent. layer.hpp defines slot, group, band, bucket, rank,
+// threshold and position.
 //
 // The result does not depend on the order of the equations. They determine which slots are free
 // variables, and those are set to zero.
@@ -45,7 +46,7 @@ class layer_solver {
                        [&](word position) {
                          return equation(digest_at(position), band_count_).rank < min_rank;
                        });
-          if (band_count_ + 1 == min_groups) return bumped;  // It has nowhere to put a threshold.
+          if (band_count_ + 1 == min_groups) return bumped;  // This layer stores no threshold.
           store_threshold(group / groups_per_bucket, min_rank);
         }
         positions = {bucket_end, positions.end()};
@@ -79,7 +80,8 @@ class layer_solver {
         if (pivot.coefficients == 0) return false;
         const int slot = std::countr_zero(pivot.coefficients);
         band_pivots[slot] = {pivot.coefficients >> slot, pivot.result};
-        // The aligned vector may include rows up to i. They are stored, so changing them is safe.
+        // The aligned vector may include rows up to i. Those are already copied to `band_pivots`,
+        // so changing them here is safe.
         for (std::size_t next = i / 4 * 4; next < count; next += 4) {
           four_words& others = reinterpret_cast<four_words&>(coefficients[next]);
           const four_words has_slot = -(others >> slot & 1);

@@ -1,4 +1,4 @@
-// Solves the linear equations of one layer of a ribbon filter.
+// Solves the linear equations of one layer of a ribbon filter. layer.hpp defines the terms.
 #pragma once
 
 #include <cstddef>
@@ -11,7 +11,8 @@
 namespace bloomery::detail::ribbons {
 
 /// Writes a layer of `groups` groups to `bytes`, which must be `layer_bytes` zeros. `positions` has
-/// the keys, sorted and distinct. Returns the positions of the keys that the layer bumps.
+/// the `position_of` each key, sorted and distinct. Returns the positions of the keys that the
+/// layer bumps.
 ///
 /// A layer of `min_groups` cannot store a threshold. If it bumps a key, `bytes` is not a valid
 /// layer, and the caller has to try again with more groups.

@@ -7,6 +7,10 @@
 //       expiring_chain      expiring filter: also drops slices by age
 //       mergeable_chain     scalable filter: also merges
 //         counting_chain    scalable counting filter: also erases
+//
+// A slice's *load* says how full it is, and its *error budget* is the part of the filter's
+// false-positive rate that it may spend; sized_slice.hpp has both. A *chunk* is a batch of at most
+// `kernel::chunk_size` digests.
 #pragma once
 
 #include <cstddef>
@@ -191,7 +195,8 @@ template <class Chain, class Other>
   return copy;
 }
 
-/// Copies a chain into memory from `allocator`. detail/propagation.hpp calls this for any core.
+/// Copies a chain into memory from `allocator`. `allocator_aware_core`, in detail/propagation.hpp,
+/// finds this function by argument-dependent lookup.
 template <class Chain>
 requires requires(const Chain& other) { other.slices(); }
 [[nodiscard]] Chain copy_with(const Chain& other, const typename Chain::allocator_type& allocator) {

@@ -174,12 +174,12 @@ class chained_filter : public keyed_filter<Key, Hasher, Chain> {
                                       const allocator_type& allocator = allocator_type()) {
     check_opens_as(stored, base::describe_type(Chain::kind_name));
     for (const slice_descriptor& slice : stored.slices) slice_type::check_stored(slice.shape);
-    const stored_full_counts excess_counts = stored_full_counts::of(stored);
+    const stored_full_counts full_counts = stored_full_counts::of(stored);
     Chain restored(stored, allocator);
     for (std::size_t i = 0; i < stored.slices.size(); ++i) {
       const slice_descriptor& slice = stored.slices[i];
       slice_type cells(slice.shape, storage_of(i));
-      cells.restore_full_counts(excess_counts.slices[i]);
+      cells.restore_full_counts(full_counts.slices[i]);
       restored.append({std::move(cells), slice.capacity, slice.error_rate, slice.load});
     }
     return Filter(std::move(restored), stored.hash_seed);
@@ -189,8 +189,9 @@ class chained_filter : public keyed_filter<Key, Hasher, Chain> {
   template <class, class, class, filter_core>
   friend class chained_filter;
 
-  /// The sizes of a filter that is not allocated yet. The descriptor is filled in place, and has no
-  /// names of kind, layout or hasher, since small filters would be measurably slower to construct.
+  /// The sizes of a filter that is not allocated yet. Unlike `describe_new`, this fills the
+  /// descriptor in place and leaves out the names of the kind, layout and hasher, which makes small
+  /// filters measurably faster to construct.
   struct planned_filter {
     planned_filter(std::uint64_t capacity, double error_rate,
                    const typename Chain::options_type& options) {

@@ -105,8 +105,8 @@ class concurrent_slice_list {
   }
 
  private:
-  /// The slots from `first` up to `end`. Both are zero in an empty list. Aligned, so that Clang
-  /// loads it atomically in one instruction.
+  /// The slots from `first` up to `end`. Both are zero in an empty list. The alignment lets Clang
+  /// load the range atomically in one instruction.
   struct alignas(std::uint64_t) slot_range {
     std::uint32_t first = 0;
     std::uint32_t end = 0;
@@ -151,14 +151,16 @@ class concurrent_slice_list {
     publish(range.end, slice, {range.first, range.end + 1});
   }
 
-  /// Points `slot` at `slice`, and then makes `new_range` the slots in use. Both are release
-  /// stores, since a reader with an older range can reach a reused slot.
+  /// Points `slot` at `slice`, and then makes `new_range` the slots in use. The slot needs a
+  /// release store of its own, since a reader that loaded an older range can reach a slot that is
+  /// being reused.
   void publish(std::uint32_t slot, item& slice, slot_range new_range) noexcept {
     (*slots_)[slot].store(&slice, std::memory_order_release);
     used_slots_.store(new_range, std::memory_order_release);
   }
 
-  /// Owns the slices that the used slots point to. Only the slots have their order.
+  /// Owns the slices that the used slots point to. This list is not sorted by age: only the slots
+  /// are.
   std::list<item> active_;
   std::list<item> retired_;
   std::unique_ptr<slot_array> slots_;

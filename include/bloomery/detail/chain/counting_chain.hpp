@@ -1,4 +1,5 @@
 // The core of a scalable counting filter: a growing chain of counting Bloom filters that can erase.
+// chain.hpp defines load, error budget and chunk, and mergeable_chain.hpp defines imported slices.
 #pragma once
 
 #include <algorithm>
@@ -23,8 +24,8 @@ namespace bloomery::detail {
 /// one would cause false negatives, so an erase never guesses:
 ///
 /// - Every insert is counted in exactly one slice, which matches the key until the insert is
-///   undone. If several slices match at the insert, a *note* in the ledger says which was raised.
-///   So all of a key's inserts that have no note are in one slice.
+///   undone. If several slices match at the insert, a *note* in the `erase_ledger` says which
+///   slice was raised. So all of a key's inserts that have no note are in one slice.
 /// - An erase uses the key's note if there is one. Otherwise, if only one slice matches, that is
 ///   the right one to lower.
 /// - Any other erase is *pending*: the ledger keeps it until other erases have cleared the false
@@ -50,11 +51,11 @@ class counting_chain : public mergeable_chain<Slice> {
   /// Fills `result` with the settings, the slices, the counts that are too large for their cells,
   /// and the ledger, and returns it.
   [[nodiscard]] descriptor describe(descriptor result = {}) const {
-    stored_full_counts excess_counts;
+    stored_full_counts full_counts;
     for (const sized_slice<Slice>& slice : slices()) {
-      excess_counts.slices.push_back(slice.cells.full_count_entries());
+      full_counts.slices.push_back(slice.cells.full_count_entries());
     }
-    excess_counts.describe(result);
+    full_counts.describe(result);
     ledger_.describe(result);
     return base::describe(std::move(result));
   }
@@ -138,7 +139,7 @@ class counting_chain : public mergeable_chain<Slice> {
 
   /// Calls `operation(digest, candidates)` for each digest in order, and stores what it returns in
   /// `answers` unless that is null. The candidates are the slices that matched the digest before
-  /// the first call, plus those that have gone stale since.
+  /// the first call, plus the `stale_slices_`, which earlier calls have changed.
   template <std::predicate<digest, slice_mask> Operation>
   void for_each_digest(std::span<const digest> digests, bool* answers, Operation operation) {
     constexpr std::size_t prefetch_distance = 16;
@@ -214,8 +215,9 @@ class counting_chain : public mergeable_chain<Slice> {
       return true;
     }
     lower_counters(*target, hashed);
-    // A retry costs a lookup for each pending digest. To amortize that, it waits for as many erases
-    // as there are pending digests, or for 1/32 as many if a slice has just become empty.
+    // A retry costs a lookup for each pending digest. To amortize that cost, a retry waits for as
+    // many erases as there are pending digests, and for at least 32. If a slice has just become
+    // empty, it waits for only 1/32 of the number of pending digests.
     constexpr std::size_t min_retry_interval = 32;
     if (++ledger_.erases_since_retry >= std::max(min_retry_interval, ledger_.pending.size()) ||
         (target->load == 0 &&
@@ -258,7 +260,8 @@ class counting_chain : public mergeable_chain<Slice> {
   }
 
   /// Carries out a digest's pending `erases` and returns true, unless several slices still match.
-  /// Erases beyond the digest's count are dropped, which also bounds the loop.
+  /// Erases beyond the digest's count in the matching slice are dropped, which also bounds the
+  /// loop.
   bool try_resolve(digest hashed, std::uint64_t erases, slice_mask candidates) {
     const matches matching = find_matches(hashed, candidates);
     if (matching.newest == nullptr || matching.ambiguous) return !matching.ambiguous;
@@ -271,7 +274,7 @@ class counting_chain : public mergeable_chain<Slice> {
 
   /// Frees an empty slice if the chain would be at most half full without it. That hysteresis keeps
   /// steady churn from freeing and adding slices in turn. An empty imported slice is always freed,
-  /// and the first slice of the growth schedule never is.
+  /// and the first slice that is not imported never is.
   void free_empty_slices() {
     const std::size_t first_scheduled = this->imported_count();
     for (std::size_t index = slices().size(); index-- > 0;) {
@@ -284,8 +287,8 @@ class counting_chain : public mergeable_chain<Slice> {
     }
   }
 
-  /// Returns true if the load of the slices from `first` on is more than half of the cell budget
-  /// that they would have without slice `index`.
+  /// Returns true if the load of the slices from `first` on is more than half of the total
+  /// `cell_budget()` that they would have without slice `index`.
   [[nodiscard]] bool is_over_half_full_without(std::size_t index, std::size_t first) const {
     std::uint64_t load = 0;
     std::uint64_t budget = 0;

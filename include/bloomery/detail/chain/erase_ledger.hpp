@@ -16,7 +16,8 @@ struct erase_ledger {
   struct note {
     /// The index of the slice whose counters the first insert raised.
     std::uint32_t slice = 0;
-    /// That insert plus its repeats, less the erases since. The repeats raise no counter.
+    /// The number of inserts of the key from that first one on, minus the erases since. The repeats
+    /// raise no counter.
     std::uint64_t inserts = 0;
   };
 
@@ -31,15 +32,16 @@ struct erase_ledger {
   /// Reads the ledger from a descriptor. Throws `format_error` if its fields are not valid.
   explicit erase_ledger(const descriptor& stored);
 
-  /// Adds the ledger to `result`. It appends to the `parameters`, which take format version 2, only
-  /// if there are notes or a digest has more than 16 pending erases.
+  /// Adds the ledger to `result`. Appends to `result.parameters` only if there are notes or a
+  /// digest has more than 16 pending erases, because a descriptor with parameters needs format
+  /// version 2.
   void describe(descriptor& result) const;
 
   /// Returns the number of pending erases of all digests.
   [[nodiscard]] std::uint64_t pending_erases() const noexcept;
 
   /// Moves in the notes and pending erases of `other`, whose slice i has become slice
-  /// `destinations[i]`. This ledger's slices have moved up by `prepended_slices`.
+  /// `destinations[i]`. The indexes of this chain's own slices have risen by `prepended_slices`.
   void merge(erase_ledger other, std::span<const std::uint32_t> destinations,
              std::size_t prepended_slices);
 

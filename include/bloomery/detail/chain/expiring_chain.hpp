@@ -1,6 +1,7 @@
 // The core of an expiring filter. Time is cut into periods of a quarter of the lifetime. The slices
 // written in one period are a *generation*, which grows like a scalable filter and expires as a
-// whole. All generations are in one list of slices, oldest first.
+// whole. All generations are in one list of slices, oldest first. expiry.hpp defines *setback* and
+// *leap*, the two kinds of jump of the clock.
 #pragma once
 
 #include <chrono>
@@ -24,7 +25,8 @@ struct clocked_expiry : expiry {
   }
 
   /// Reads the clock, and returns how many of the oldest slices have expired. If the clock was set
-  /// back and no insert has come since, all slices expire `live_periods` after that was first seen.
+  /// back and no insert has come since, all slices expire `live_periods` periods after the setback
+  /// was first seen.
   [[nodiscard]] std::size_t expired_slices() const {
     const std::uint64_t period = period_at(clock_time());
     return period >= observe_setback(period) + live_periods ? periods.size()
@@ -113,15 +115,16 @@ class expiring_chain : public growing_chain<Slice, clocked_expiry<Clock>> {
     std::size_t first_current;
   };
 
-  /// Makes sure that the newest generation is the one to write to at `time`. If that takes a new
-  /// generation, it frees expired slices first.
+  /// Makes sure that the newest generation is the one to write to at `time`. Frees expired slices
+  /// before it starts a new generation.
   generation_bounds prepare_generation(std::chrono::nanoseconds time) {
     std::uint64_t period = expiry_.period_at(time);
     if (!expiry_.periods.empty() && expiry_.periods.back() == expiry::unwritten) {
       expiry_.periods.back() = period;
     }
     if (period != expiry_.newest_period()) {
-      // A setback counts from when a lookup first saw it, and only then comes the time since.
+      // First follows any setback to the period in which a lookup first saw it, and then follows
+      // the clock to `period`. The time between the two thus ages the keys.
       expiry_.follow_clock(expiry_.observe_setback(period));
       period = expiry_.follow_clock(period);
     }
@@ -146,7 +149,7 @@ class expiring_chain : public growing_chain<Slice, clocked_expiry<Clock>> {
     expiry_.periods.push_back(period);
   }
 
-  /// Frees the oldest `count` slices. With the last slice goes the history of the clock too.
+  /// Frees the oldest `count` slices. If no slice is left, any setback is forgotten too.
   void free_oldest(std::size_t count) noexcept {
     expiry_.periods.erase(expiry_.periods.begin(), expiry_.periods.begin() + std::ptrdiff_t(count));
     if (expiry_.periods.empty()) expiry_ = {expiry{expiry_.lifetime}};

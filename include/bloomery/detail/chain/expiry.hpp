@@ -24,10 +24,10 @@ void check_lifetime(std::chrono::milliseconds lifetime);
 /// key lasts from 1 to 1.25 lifetimes.
 ///
 /// A *setback* is a jump of the clock to two or more periods before the newest slice. The slices'
-/// periods then move back with the clock, or their keys would stay for far too long. Nobody can
-/// tell whether the clock was wrong before the setback or is wrong now. So if it later *leaps*
-/// forward about as far, that counts as a correction and the periods move forward again, or the
-/// keys would expire early.
+/// periods then move back with the clock, since their keys would otherwise stay for far too long.
+/// The filter cannot tell whether the clock was wrong before the setback or is wrong now. So a
+/// later jump forward by about as much or more, a *leap*, counts as a correction. The periods then
+/// move forward again, so that the keys do not expire early.
 struct expiry {
   /// The number of periods in which a generation is live, and so the number of live generations.
   static constexpr unsigned live_periods = 5;
@@ -38,8 +38,8 @@ struct expiry {
   std::chrono::milliseconds lifetime = default_lifetime;
   /// The period of each slice, in ascending order.
   std::vector<std::uint64_t> periods{};
-  /// By how many periods the clock was set back in all, and the latest period that it had reached.
-  /// Both go back to zero when the clock gets there again, or leaps.
+  /// The total of all setbacks, in periods, and the latest period that a slice had before them.
+  /// Both go back to zero when the clock reaches that period again, or leaps.
   std::uint64_t setback_periods = 0;
   std::uint64_t period_before_setback = 0;
   /// The earliest period in which a lookup, on any thread, saw a setback that `periods` does not
@@ -60,8 +60,9 @@ struct expiry {
     return periods.empty() ? 0 : periods.back();
   }
 
-  /// Returns true if a clock that shows `period` has had a setback. A clock that is one period
-  /// behind has not, and is left to catch up: a step of one second can cross a period's boundary.
+  /// Returns true if a clock that shows `period` has had a setback. A clock that is only one period
+  /// behind the newest slice is left to catch up, since even a step of one second can cross a
+  /// period's boundary.
   [[nodiscard]] bool is_set_back(std::uint64_t period) const noexcept {
     return period + 1 < newest_period();
   }
@@ -97,8 +98,9 @@ struct expiry {
 [[nodiscard]] std::optional<std::chrono::milliseconds> lifetime_of(const descriptor& stored);
 
 /// Returns the slice that the expiring filter `chain` adds next in `period`. Each generation grows
-/// as a scalable filter does, with a fifth of the false-positive rate as its error budget. Its
-/// first slice holds at least the keys of the previous period. Throws as `next_slice` does.
+/// as a scalable filter does, with a fifth of the false-positive rate as its error budget. A
+/// generation's first slice is sized for `chain.capacity` keys, or for an eighth more than the
+/// previous period's keys if that is larger. Throws as `next_slice` does.
 [[nodiscard]] slice_descriptor next_expiring_slice(const descriptor& chain, std::uint64_t period,
                                                    planner plan);
 

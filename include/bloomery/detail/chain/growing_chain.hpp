@@ -1,5 +1,6 @@
 // A chain that inserts into its newest slice, and adds a slice when that is full. Scalable and
-// expiring filters build on it. growth.hpp has the sizes of the slices.
+// expiring filters build on it. growth.hpp has the sizes of the slices, and chain.hpp defines load
+// and chunk.
 #pragma once
 
 #include <array>
@@ -15,8 +16,8 @@
 
 namespace bloomery::detail {
 
-/// A slice's load counts the keys that were new to the chain. With concurrent slices, inserts take
-/// the chain's mutex only to add a slice.
+/// The inserts of this class add to a slice's load only for the keys that they write to it. With
+/// concurrent slices, inserts take the chain's mutex only to add a slice.
 template <class Slice, class Expiry = never_expires>
 class growing_chain : public chain<Slice, Expiry> {
   using base = chain<Slice, Expiry>;
@@ -60,8 +61,8 @@ class growing_chain : public chain<Slice, Expiry> {
  protected:
   using base::slices_, base::slices_mutex_;
 
-  /// Inserts as if the chain began at `first_slice`. A digest that one of those slices matches is
-  /// not inserted again, so repeated keys use no capacity. If the newest slice is full, calls
+  /// Inserts as if the chain began at `first_slice`. A digest that matches in any slice from there
+  /// on is not inserted again, so repeated keys use no capacity. If the newest slice is full, calls
   /// `add_slice(n)` with the number of slices that it saw, and tries again.
   template <std::invocable<std::size_t> AddSlice>
   bool insert_from(std::size_t first_slice, digest hashed, AddSlice add_slice) {
@@ -96,8 +97,9 @@ class growing_chain : public chain<Slice, Expiry> {
       }
       absent.remove_matches(current.last(1));
     }
-    // The chain may have to grow within this chunk, so the absent digests go in one by one. If it
-    // cannot grow, `insert_in_order` puts `position` in the exception.
+    // The chain may have to grow within this chunk, so the absent digests go in one by one. If the
+    // chain cannot grow, `insert_in_order` records in the exception that the digests before
+    // `position` are done.
     absent.write_answers(true, answers);
     std::size_t position = 0;
     insert_in_order(digests, position, [&] {

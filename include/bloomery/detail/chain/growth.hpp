@@ -16,13 +16,14 @@ namespace bloomery::detail {
 
 /// Returns the slice that the scalable filter `chain` adds next, or its first if it has none.
 ///
-/// Slice i has the error budget (1 - r) r^i P, where P is the filter's false-positive rate and r is
-/// the tightening ratio. So the budgets of any number of slices add up to less than P. A chain that
-/// is one of several in a filter passes the fraction of P that it may spend as `rate_share`.
+/// The *error budget* of slice i, the false-positive rate that it may reach, is (1 - r) r^i P,
+/// where P is the filter's false-positive rate and r is the tightening ratio. So the budgets of any
+/// number of slices add up to less than P. A chain that is one of several in a filter passes the
+/// fraction of P that it may spend as `rate_share`.
 ///
-/// Near the memory cap the capacity is halved until the slice fits. Throws `std::length_error` if
-/// the chain cannot grow, and `std::invalid_argument` if 64-bit digests cannot give the first slice
-/// its rate.
+/// Near the memory cap, `growth_options::max_bytes`, the capacity is halved until the slice fits,
+/// but not below that of the first slice. Throws `std::length_error` if the chain cannot grow, and
+/// `std::invalid_argument` if 64-bit digests cannot give the first slice its rate.
 [[nodiscard]] slice_descriptor next_slice(const descriptor& chain, planner plan,
                                           double rate_share = 1);
 
@@ -42,9 +43,9 @@ void check_chain_size(std::size_t slice_count, std::uint64_t total_bytes,
   return divide_up(capacity, window.generations - 1);
 }
 
-/// Returns the slice that each generation of a window filter is. The generations split `error_rate`
-/// equally. Throws `std::invalid_argument` for a rate that is out of reach, and `std::length_error`
-/// past the size limit.
+/// Returns the size of each slice, or generation, of a window filter. The generations split
+/// `error_rate` equally. Throws `std::invalid_argument` for a rate that is out of reach, and
+/// `std::length_error` past the size limit.
 [[nodiscard]] slice_descriptor generation_slice(std::uint64_t capacity, double error_rate,
                                                 const window_options& window, planner plan);
 

@@ -1,4 +1,5 @@
-// The core of a scalable filter: a growing chain that can also merge in another chain.
+// The core of a scalable filter: a growing chain that can also merge in another chain. chain.hpp
+// defines load and error budget, and growth.hpp has the growth schedule.
 #pragma once
 
 #include <algorithm>
@@ -36,7 +37,8 @@ class mergeable_chain : public growing_chain<Slice> {
   using base::base, base::slices;
 
   /// Adds the keys of `other` to this chain, which must be allocated. Throws `std::length_error`,
-  /// and changes nothing, past the memory cap or if the false-positive rate could pass the limit.
+  /// and changes nothing, past the memory cap or `max_slices`, or if the false-positive rate could
+  /// pass `rate_limit`, whose default is in max_error_rate.hpp.
   ///
   /// Returns, for each slice of `other`, the index of the slice that now has its keys. Empty slices
   /// are skipped, and get zero.
@@ -71,15 +73,17 @@ class mergeable_chain : public growing_chain<Slice> {
   }
 
   /// Returns the false-positive rate that the chain stays under until its next merge, if its
-  /// imported slices have the occupancy `imported`. Those take no new keys, so their current rates
-  /// count, and not their whole budgets.
+  /// imported slices have the occupancy `imported`. Imported slices take no new keys, so the bound
+  /// counts their current rates instead of their whole budgets.
   [[nodiscard]] double rate_bound(std::span<const occupancy_stats> imported) const {
-    descriptor scheduled = this->describe();
-    scheduled.slices.erase(scheduled.slices.begin(),
-                           scheduled.slices.begin() + std::ptrdiff_t(imported_count()));
-    return std::min(1.0, error_rate_bound(scheduled) + combined(imported).estimated_error_rate);
+    descriptor without_imports = this->describe();
+    without_imports.slices.erase(without_imports.slices.begin(),
+                                 without_imports.slices.begin() + std::ptrdiff_t(imported_count()));
+    return std::min(1.0,
+                    error_rate_bound(without_imports) + combined(imported).estimated_error_rate);
   }
 
+  /// Returns how full each imported slice is, and so its current false-positive rate.
   [[nodiscard]] std::vector<occupancy_stats> imported_occupancy() const {
     std::vector<occupancy_stats> result;
     for (const sized_slice<Slice>& slice : slices().first(imported_count())) {
@@ -92,8 +96,11 @@ class mergeable_chain : public growing_chain<Slice> {
   using base::growth_, base::slices_, base::slices_mutex_;
 
   /// Returns the number of imported slices, which is the index of the first slice of the growth
-  /// schedule. That index is not stored. Every later slice has a smaller error budget, so the first
-  /// is the newest slice that has the full budget (1 - tightening ratio) * `error_rate()`.
+  /// schedule. That index is not stored.
+  ///
+  /// The schedule starts with a budget of (1 - tightening ratio) * `error_rate()`, and each later
+  /// slice has less. So the schedule's first slice is the newest slice that has at least that
+  /// budget.
   [[nodiscard]] std::size_t imported_count() const {
     constexpr double rounding_margin = 1 - 1e-9;
     const double first_budget =
@@ -167,8 +174,8 @@ class mergeable_chain : public growing_chain<Slice> {
   /// Returns the index of a slice that can host `source` and is not a host in `plan` yet.
   ///
   /// Only the best candidate is read in full, so that merging many filters one by one takes linear
-  /// time. A sample of the first words picks it: a slice that has the source's cells already, or
-  /// else the slice whose union with the source is emptiest.
+  /// time. The candidates are compared by their first words. The best is a slice that has all of
+  /// the source's cells already, or else the slice whose union with the source is emptiest.
   template <class Other>
   [[nodiscard]] std::optional<std::size_t> find_host(const sized_slice<Other>& source,
                                                      const merge_plan<Other>& plan) const {
@@ -205,7 +212,8 @@ class mergeable_chain : public growing_chain<Slice> {
   template <class Other>
   void check_rate(const merge_plan<Other>& plan, double requested_rate,
                   std::optional<max_error_rate> rate_limit) const {
-    // No slice passes its error budget. So if the budgets add up to little enough, no cell is read.
+    // Each slice is kept within its error budget. So if the sum of all budgets is low enough, no
+    // cell has to be read.
     double budgets = rate_bound({});
     for (const sized_slice<Slice>& slice : slices().first(imported_count())) {
       budgets += slice.error_rate;
@@ -216,7 +224,7 @@ class mergeable_chain : public growing_chain<Slice> {
       return check_merged_rate(budgets, requested_rate, rate_limit);  // Validates `rate_limit`.
     }
 
-    // Otherwise it takes the occupancy that the old and new imported slices will really have.
+    // Otherwise the bound uses the occupancy that the old and new imported slices will really have.
     std::vector<occupancy_stats> imported = imported_occupancy();
     for (std::size_t i = 0; i < imported.size(); ++i) {
       if (plan.joins[i].slice == nullptr) continue;

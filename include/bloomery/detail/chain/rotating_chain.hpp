@@ -1,5 +1,6 @@
 // The core of a window filter: a fixed number of equal slices, called generations. When the newest
-// is full the chain rotates, which clears the oldest generation and makes it the newest.
+// is full the chain rotates, which clears the oldest generation and makes it the newest. chain.hpp
+// defines load and chunk.
 #pragma once
 
 #include <algorithm>

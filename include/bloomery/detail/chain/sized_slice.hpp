@@ -12,9 +12,10 @@
 
 namespace bloomery::detail {
 
-/// A slice that can have a `kernel::chain_link`, which points at its words so that one call of a
-/// kernel can search a whole chain. Excludes concurrent slices, because vector loads are not
-/// atomic. Excludes a user's storage, which may move its words and leave the link dangling.
+/// A blocked slice of built-in cells that can have a `kernel::chain_link`, which points at its
+/// words so that one call of a kernel can search a whole chain. Excludes concurrent slices, because
+/// vector loads are not atomic. Excludes a user's storage, which may move its words and leave the
+/// link dangling.
 template <class Slice>
 concept linkable_slice =
     std::same_as<typename Slice::layout_type, layout::blocked> &&
@@ -53,11 +54,11 @@ struct sized_slice : linked_slice<Slice> {
 
   /// The number of keys that the slice was sized for.
   std::uint64_t capacity;
-  /// The slice's error budget: its false-positive rate at `capacity`.
+  /// The slice's error budget: the false-positive rate that it may reach with `capacity` keys.
   double error_rate;
   /// How full the slice is: new keys in a scalable or expiring filter, occupied cells in a scalable
-  /// counting filter, and inserts in a window filter. Concurrent writers contend for it, so they
-  /// get it on a cache line apart from what lookups read.
+  /// counting filter, and inserts in a window filter. Concurrent writers contend for the load, so a
+  /// concurrent slice keeps it on a cache line apart from what lookups read.
   alignas(access::concurrent ? cache_line_bytes : sizeof(word)) word load;
   /// A counting chain caches `cell_budget()` here, since it is slow to compute. Zero until then.
   std::uint64_t cached_cell_budget = 0;

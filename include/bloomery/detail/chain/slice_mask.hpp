@@ -1,5 +1,5 @@
-// A set of a chain's slices as a bit mask. A counting chain keeps one for each digest of a chunk,
-// to know which slices may match that digest.
+// A set of a chain's slices as a bit mask. A counting chain keeps one for each digest of a batch (a
+// chunk), to know which slices may match that digest.
 #pragma once
 
 #include <algorithm>

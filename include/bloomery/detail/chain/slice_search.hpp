@@ -18,7 +18,7 @@ template <std::ranges::bidirectional_range Slices>
   using slice_type = decltype(slices.back().cells);
   std::size_t count = slices.size();
   if constexpr (linkable_slice<slice_type>) {
-    // One slice has an inlined probe. For more, one call of the kernel searches them all.
+    // A single slice is probed directly. Several are searched in one call of the kernel.
     if (count <= 1) return count == 1 && slices.back().cells.contains(hashed) ? 1 : 0;
     const auto& calls =
         kernel::entry_points<kernel::blocked_calls<typename slice_type::cell_type>>();

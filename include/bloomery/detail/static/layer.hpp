@@ -5,8 +5,8 @@
 //
 // A *slot* is an unknown of `slot_bits` bits, and a *group* is 32 adjacent slots. A key's equation
 // covers a *band* of two adjacent groups, which at a rate of 1% take 56 bytes. A *bucket* is 32
-// adjacent groups. A key whose rank is below the threshold of the bucket where its band starts is
-// *bumped*: it is in a later layer.
+// adjacent groups. A key's *rank* is a byte computed from its digest. A key whose rank is below the
+// *threshold* of the bucket where its band starts is *bumped*: its equation is in a later layer.
 #pragma once
 
 #include <cstddef>
@@ -42,8 +42,8 @@ Number load_unaligned(const std::byte* array, std::uint64_t index) noexcept {
   return number;
 }
 
-/// Returns where in a layer the digest's band starts, as a fraction of 2^64. The multiplication
-/// spreads digests that have the same top bits.
+/// Returns the digest's *position*: where in a layer its band starts, as a fraction of 2^64. The
+/// multiplication spreads digests that have the same top bits.
 constexpr word position_of(digest hashed) noexcept { return hashed.value * golden_ratio; }
 /// Inverts `position_of`, so that the builder can keep and sort positions alone.
 constexpr digest digest_at(word position) noexcept { return {position * 0xf1de83e19937733d}; }
@@ -77,7 +77,8 @@ struct equation {
     rank = fraction >> 56;
   }
 
-  /// With slots of up to eight bits, a lookup can use `rank` for this, and saves the hashing.
+  /// Returns the right-hand side of the equation. With slots of up to eight bits, a lookup can use
+  /// `rank` in its place, and so skip the call of `mix`.
   [[nodiscard]] word fingerprint() const noexcept {
     return rank | mix(hashed.value, {}).value << 8;
   }

@@ -1,7 +1,8 @@
 // Lookups in a ribbon filter, which is what a static filter is. Each key is a linear equation over
-// a band of 64 adjacent slots, and the slots hold a solution of all keys' equations. Where a band
-// is overloaded, a few keys are bumped to a further layer, as in Dillinger, Hübschle-Schneider,
-// Sanders and Walzer's "bumped ribbon retrieval" (BuRR). layer.hpp has the layout and the terms.
+// a band of 64 adjacent slots, and the slots hold a solution of all keys' equations. Where the
+// equations depend on each other, a few keys are bumped to a further layer, as in Dillinger,
+// Hübschle-Schneider, Sanders and Walzer's "bumped ribbon retrieval" (BuRR). layer.hpp has the
+// layout and the terms.
 #pragma once
 
 #include <cstddef>
@@ -28,8 +29,9 @@ class ribbon {
   /// layers.
   ribbon(std::span<const std::byte> layers, unsigned slot_bits);
 
-  /// From RAM a lookup's time follows its count of instructions. So one branch covers all rare
-  /// cases: a bumped key, and any ribbon that has no `fast_layer_`.
+  /// When the ribbon is not in the cache, fewer instructions let the cache misses of more lookups
+  /// overlap. So one branch covers both rare cases: a bumped key, and a ribbon whose `fast_layer_`
+  /// is `no_layer`.
   [[nodiscard, gnu::always_inline]] bool contains(digest hashed) const noexcept {
     const ribbons::equation key(hashed, fast_layer_.band_count);
     if (fast_layer_.bumps(key)) [[unlikely]]

@@ -1,4 +1,5 @@
-// Builds the bytes of a static filter, a ribbon, from a stream of digests.
+// Builds the bytes of a static filter, a ribbon, from a stream of digests. layer.hpp defines the
+// terms.
 #pragma once
 
 #include <cstddef>

@@ -60,7 +60,8 @@ class static_core : public ribbon {
   }
   ~static_core() = default;
 
-  /// Copies a core into memory from `allocator`. detail/propagation.hpp calls this for any core.
+  /// Copies a core into memory from `allocator`. `allocator_aware_core`, in detail/propagation.hpp,
+  /// finds this function by argument-dependent lookup.
   friend static_core copy_with(const static_core& other, const allocator_type& allocator) {
     return {other.settings_, other.bytes(), allocator};
   }

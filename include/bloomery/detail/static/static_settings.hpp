@@ -1,4 +1,5 @@
-// The sizing of a static filter, and the fields that it stores in its descriptor.
+// The sizing of a static filter, and the fields that it stores in its descriptor. layer.hpp defines
+// slot, group, layer and fingerprint.
 #pragma once
 
 #include <cstdint>
@@ -14,7 +15,7 @@ struct static_settings {
   unsigned slot_bits = 7;
   std::uint64_t size_bytes = 0;  ///< The length of all layers.
 
-  /// Chooses the narrowest slots that give `keys` distinct keys the rate, and estimates
+  /// Chooses the narrowest slots that meet `error_rate` with `keys` distinct keys, and estimates
   /// `size_bytes`. Throws `std::invalid_argument` for a rate that is out of range or that 64-bit
   /// digests cannot give, and `std::length_error` for more than 10^11 keys.
   [[nodiscard]] static static_settings plan(std::uint64_t keys, double error_rate);
