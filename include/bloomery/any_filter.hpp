@@ -31,9 +31,10 @@ namespace bloomery {
 /// Returns the kinds that `any_filter` and the command make by name, such as "scalable-counting".
 [[nodiscard]] std::vector<std::string_view> kind_names();
 
-/// Holds a plain filter of any built-in kind, layout and cell, and acts and saves as that filter
-/// does. It has the members of every kind, most of them from `forwarding_filter`. A member that
-/// the present kind lacks throws `std::invalid_argument`, which names the kinds that have it.
+/// Holds a non-concurrent filter of any built-in kind, layout and cell, and acts and saves as that
+/// filter does. It has the members of every kind except `bits` and `get_allocator`, most of them
+/// from `forwarding_filter`. A member that the present kind lacks throws `std::invalid_argument`,
+/// which names the kinds that have it.
 ///
 /// A default-constructed or moved-from `any_filter` is a scalable filter that has no cells yet.
 template <class Key, class Hasher, detail::one_of<storage::owned<>, storage::view> Storage>
@@ -84,15 +85,16 @@ class basic_any_filter
       : basic_any_filter(detail::make_filter({kind, capacity, error_rate, salt,
                                               identity_of<Hasher, Key>(), std::nullopt, goal})) {}
 
-  /// Copies a view, or a filter whose type is known. Throws `format_error` if that has other keys.
+  /// Copies a view, or a filter whose type is known. Throws `format_error` if `other` has another
+  /// key type or hasher.
   template <stored_filter Filter>
   explicit basic_any_filter(const Filter& other) requires not_read_only<core_type>
       : basic_any_filter(copy_of(other)) {}
 
   void swap(basic_any_filter& other) noexcept { this->swap_core_and_seed(other); }
 
-  /// Adds the keys of `other`. Throws `format_error` if that has another kind, layout or cell, but
-  /// a default-constructed filter merges with any. `rate_limit` applies to the kinds that grow.
+  /// Adds the keys of `other`. Throws `format_error` if `other` has another kind, layout or cell,
+  /// but a default-constructed filter merges with any. `rate_limit` applies to the kinds that grow.
   template <class S>
   void merge(const with_storage<S>& other, std::optional<max_error_rate> rate_limit =
                                                std::nullopt) requires not_read_only<core_type> {
@@ -152,7 +154,7 @@ class basic_any_filter
            std::ranges::equal(slice_words(), other.slice_words(), std::ranges::equal);
   }
 
-  // The stored form, which is that of the filter that it holds.
+  // An `any_filter` is stored exactly as the filter that it holds would be.
 
   [[nodiscard]] descriptor describe() const { return with_own_key_type(core().read().describe()); }
 
@@ -181,7 +183,7 @@ class basic_any_filter
   void merge_filters(std::span<const detail::local_filter* const> others,
                      std::optional<max_error_rate> rate_limit) {
     core().write().merge(others, rate_limit);
-    // A filter that had no cells has taken the seed of the first that it merged.
+    // A filter that had no cells has taken the seed of the first filter that it merged.
     this->take_seed(core().read().describe().hash_seed);
   }
 
@@ -207,7 +209,8 @@ class basic_any_filter
 template <class K, class H, class S>
 inline constexpr bool enable_stored_filter<basic_any_filter<K, H, S>> = true;
 
-/// With `digest` as its key, it opens a filter of any key type and hasher, and saves it as such.
+/// `any_filter<digest>` opens a filter of any key type and hasher, and records that same key type
+/// and hasher when it is saved.
 template <class Key, class Hasher = std::conditional_t<std::same_as<Key, digest>, detail::prehashed,
                                                        default_hasher>>
 using any_filter = basic_any_filter<Key, Hasher, storage::owned<>>;

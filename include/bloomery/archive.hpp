@@ -1,5 +1,5 @@
 // Boost.Serialization support for filters, and for `std::shared_ptr` to filters. Any type of
-// archive works, and carries the same checksummed image as a file.
+// archive works, and carries the same checksummed bytes as a file: the *image* of image.hpp.
 #pragma once
 
 #include <cstdint>
@@ -91,9 +91,9 @@ namespace boost::serialization {
 template <bloomery::stored_filter Filter>
 struct version<Filter> : mpl::int_<bloomery::detail::archive_version> {};
 
-// Filters are values, so Boost must not track their addresses. By default it would as soon as the
-// program saves the type through a pointer anywhere, and a variable that is changed and saved again
-// would then load as its first state.
+// Filters are values, so Boost must not track their addresses. By default Boost tracks a type as
+// soon as the program saves that type through a pointer anywhere, and a variable that is changed
+// and saved again would then load as its first state.
 template <bloomery::stored_filter Filter>
 struct tracking_level<Filter> : mpl::int_<track_never> {};
 

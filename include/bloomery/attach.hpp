@@ -2,8 +2,8 @@
 //
 //   mapped  `concurrent_filter` and `concurrent_counting_filter`. The cells are a shared memory
 //           mapping of the file, so several processes can change them at once.
-//   logged  Every other filter. It lives in one process's memory, and appends each change to a
-//           write-ahead log at the end of the file.
+//   logged  Every other filter that can change. It lives in one process's memory, and appends each
+//           change to a write-ahead log at the end of the file.
 #pragma once
 
 #include <concepts>
@@ -38,15 +38,19 @@ using over_mapped_words = basic_filter<typename Filter::key_type, typename Filte
 
 }  // namespace detail
 
-/// A `Filter` whose file has every change that has returned. Copies share the attachment, which
-/// ends with the last of them. This is the logged form, and `logged_filter` has its members.
+/// A `Filter` that keeps its file up to date. A change that has returned survives the death of the
+/// process, and after `sync` it survives a power cut too. Copies share the attachment, which ends
+/// with the last of them.
+///
+/// This primary template is the logged form. Its calls on keys come from `keyed_filter`, and its
+/// other members from `forwarding_filter` and `logged_filter`.
 template <class Filter>
 class attached_filter : public detail::logged_filter<Filter> {
  public:
   using detail::logged_filter<Filter>::logged_filter;
 };
 
-/// The mapped form. No call takes a lock, so a process that dies blocks no other.
+/// The mapped form. No lookup or change takes a lock, so a process that dies blocks no other.
 template <class Filter>
 requires detail::maps_its_cells<Filter>
 class attached_filter<Filter> : public detail::over_mapped_words<Filter> {
@@ -63,7 +67,7 @@ class attached_filter<Filter> : public detail::over_mapped_words<Filter> {
   [[nodiscard]] const base& filter() const noexcept { return *this; }
 
   /// Puts all changes so far on the disk. Throws `std::system_error` if that fails, or if the file
-  /// has been deleted or replaced, so that no one who opens its name would see them.
+  /// has been moved, deleted or replaced, so that no one who opens its path would see the changes.
   void sync() {
     if (!file_) detail::fail<std::invalid_argument>("a moved-from filter has no file to sync");
     file_->sync();
@@ -88,18 +92,19 @@ requires(!detail::maps_its_cells<Filter>) struct detail::file_form<attached_filt
 };
 
 /// Attaches to a file that `save` wrote, or that a crashed process had attached. If a `bloomery`
-/// command is changing the file, it waits for that.
+/// command is changing the file, this waits until the command ends.
 ///
-/// Throws `std::system_error` if the disk is too full, if another attachment excludes this one, or
-/// if the file is on a file system where it could not be kept up to date. With `verify::no`, the
-/// mapped form does not read the cells to check them.
+/// Throws `std::system_error` if the disk is too full, or if the file is attached already, unless
+/// both attachments are mapped. The mapped form also throws it on a network file system, and the
+/// logged form if the file could never be replaced. With `verify::no`, the mapped form does not
+/// read the cells to check them.
 template <stored_filter Filter>
 [[nodiscard]] auto attach(const std::filesystem::path& path,
                           [[maybe_unused]] verify check = verify::yes) {
   static_assert(detail::loggable<Filter>,
                 "a view or a static filter cannot change: load or map it");
   if constexpr (detail::maps_its_cells<Filter>) {
-    // A logged attachment replays the log, and seals the file when it ends.
+    // A brief logged attachment replays a leftover log, and leaves a file without a log.
     const auto apply_log = [&] {
       detail::logged_core<typename Filter::plain_type>(path).file().sync();
     };

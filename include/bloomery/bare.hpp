@@ -48,7 +48,8 @@ class bare_view : public keyed_filter<typename Filter::key_type, typename Filter
                                 reader.hash_seed()) {}
 };
 
-/// Returns the bare form of `filter`. The bytes have no checksum, and do not hold the seed.
+/// Returns the bare form of `filter`. The bytes have no checksum of the cells, and do not hold the
+/// seed, which `map_bare` therefore needs as an argument.
 template <has_bare_form Filter>
 [[nodiscard]] std::vector<std::byte> bare_bytes(const Filter& filter) {
   return detail::with_snapshot(filter, [](const auto& snapshot) {

@@ -3,7 +3,7 @@
 
 #include "bloomery/version.hpp"  // IWYU pragma: export
 
-#if __cplusplus >= 202002L  // Or the one error above would drown in others.
+#if __cplusplus >= 202002L  // Before C++20, only the error in version.hpp should be reported.
 
 #include "bloomery/any_filter.hpp"                  // IWYU pragma: export
 #include "bloomery/archive.hpp"                     // IWYU pragma: export

@@ -23,7 +23,7 @@ using byte_sink = std::function<void(std::span<const std::byte>)>;
 struct byte_source {
   /// Fills the span and returns the number of bytes read, which is short only at the end of input.
   std::function<std::size_t(std::span<std::byte>)> read;
-  /// The total size of the input, if known. Readers then check the stored lengths against it.
+  /// The total size of the input, if known. Readers check the stored lengths against this size.
   std::optional<std::uint64_t> size_bytes;
 };
 
@@ -37,10 +37,12 @@ struct byte_source {
 [[nodiscard]] byte_source memory_source(std::span<const std::byte> bytes);
 
 /// Returns a sink that fills `out` from the front. Throws `std::length_error` at once if `out` is
-/// smaller than the expected `size_bytes`, and so does any write that would overflow `out`.
+/// smaller than the expected `size_bytes`. The sink throws the same for any write that would
+/// overflow `out`.
 [[nodiscard]] byte_sink memory_sink(std::span<std::byte> out, std::size_t size_bytes);
 
-/// Calls `write` with a sink to `out`, and then flushes `out`.
+/// Calls `write` with a sink to `out`, and then flushes `out`. A failed write does not throw until
+/// that flush, unless `out` itself has exceptions enabled.
 void write_stream(std::ostream& out, const std::function<void(const byte_sink&)>& write);
 
 /// What a save does when its path already names a file.
@@ -58,8 +60,8 @@ class BOOST_SYMBOL_VISIBLE durability_error : public std::system_error {
 ///
 /// - `path` is always the complete old file or the complete new file. After any exception but
 ///   `durability_error` it is the old file.
-/// - The new file keeps the old file's permissions and access control list. A symbolic link is
-///   followed, and stays a link.
+/// - The new file keeps the old file's permissions, and on Linux and Windows its access control
+///   list. A symbolic link is followed, and stays a link.
 /// - Throws `std::system_error` if the file is attached, or if a `bloomery` command is changing it.
 /// - If the process is killed, the next write to `path` removes the temporary file.
 void write_file(const std::filesystem::path& path,

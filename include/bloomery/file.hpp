@@ -4,8 +4,9 @@
 // `std::system_error`.
 //
 // A concurrent filter may be saved while threads write to it, and the file then holds every key
-// whose insert had returned. The filter is copied first: a compact filter one of its 64 stripes at
-// a time, and any other filter whole.
+// whose insert had returned. The filter is copied before it is written. A compact filter is copied
+// one *stripe* at a time, which is one of its 64 separately locked parts, and any other filter is
+// copied whole.
 #pragma once
 
 #include <cstddef>
@@ -79,7 +80,7 @@ std::size_t save(const Filter& filter, std::span<std::byte> out) {
 // For a filter in Bloomery's format, every `load` takes an optional allocator as its last argument.
 
 /// Loads the filter that takes up the whole file, including the changes in its write-ahead log if
-/// the file is attached or was at a crash. Takes no lock.
+/// the file is attached, or was attached when its process crashed. Takes no lock.
 template <detail::has_file_form Filter, detail::allocator_argument<Filter>... Allocator>
 [[nodiscard]] Filter load(const std::filesystem::path& path, const Allocator&... allocator) {
   return detail::read_with_retry(path, [&] {
@@ -123,8 +124,9 @@ template <detail::has_file_form Filter, detail::allocator_argument<Filter>... Al
 /// layout, the log is ignored.
 [[nodiscard]] descriptor read_descriptor(const std::filesystem::path& path);
 
-/// Returns a read-only filter that uses `image` in place, and keeps its owner alive. Throws
-/// `std::invalid_argument` unless the bytes are aligned to 8; an alignment of 64 is faster.
+/// Returns a read-only filter that uses the bytes of `image` in place, and keeps `image.owner`
+/// alive. Throws `std::invalid_argument` unless the bytes are aligned to 8; an alignment of 64 is
+/// faster.
 ///
 /// `options` are an `at_offset`, a `verify`, or both in that order. The view has a copy of the
 /// cells if the image is at an unaligned offset, or has a write-ahead log.

@@ -23,12 +23,14 @@ struct at_offset {
   std::uint64_t bytes;
 };
 
-/// Whether `map` and `attach` read all cells to verify their checksums. Headers are always checked.
+/// Whether `map` and `attach` read all cells to verify their checksums. Headers are always checked,
+/// and so are cells that have to be copied.
 enum class verify : bool { no, yes };
 
 /// Returns the size in bytes of the image that `write_image` would write. `sections` is the
-/// filter's `slice_words()`, and is needed only if the filter has sections beyond its slices; it
-/// throws `std::invalid_argument` then if their number differs from the descriptor's.
+/// filter's `slice_words()`, and is needed only if the filter has sections beyond its slices. In
+/// that case, throws `std::invalid_argument` if the number of `sections` differs from the
+/// descriptor's.
 [[nodiscard]] std::uint64_t image_size(const descriptor& description,
                                        std::span<const std::span<const word>> sections = {});
 
@@ -63,7 +65,8 @@ struct log_record;
 }  // namespace detail
 
 /// The parser that every image goes through. Sections are either copied out in order, with
-/// `read_slice`, or located in mapped memory, with `find_slice`.
+/// `read_slice`, or located in mapped memory, with `find_slice`. Despite their names, both take any
+/// section, and not only a slice.
 ///
 /// Members throw `format_error` for damaged data. A reader is not thread-safe, even when `const`.
 class image_reader {
@@ -74,15 +77,16 @@ class image_reader {
   /// Returns the descriptor in the header, which does not reflect any log that follows.
   [[nodiscard]] const descriptor& description() const noexcept { return description_; }
 
-  /// Returns whether the cells have a valid checksum. They have none while processes update them in
-  /// place through a shared mapping, or after the last of those processes crashed.
+  /// Returns whether the cells have checksums, as they do in an ordinary file and in one with a
+  /// log. They have none while processes update them in place through a shared mapping, or after
+  /// the last of those processes crashed.
   [[nodiscard]] bool has_cell_checksums() const noexcept { return has_cell_checksums_; }
   /// Returns whether a write-ahead log may follow the image. The answer can change to true when the
   /// last section is read or found, since only then is the image's length known.
   [[nodiscard]] bool logged() const noexcept { return log_in_header_ || log_implied_by_size_; }
 
-  /// Copies section `index` into new storage, and verifies its checksum. Throws
-  /// `std::invalid_argument` unless sections are read in order, from 0.
+  /// Copies section `index` into new storage, and verifies its checksum if `has_cell_checksums()`.
+  /// Throws `std::invalid_argument` unless sections are read in order, from 0.
   template <writable_storage Storage>
   [[nodiscard]] Storage read_slice(
       std::size_t index,
@@ -91,8 +95,9 @@ class image_reader {
   /// Verifies and discards all unread sections, through a buffer of 64 KiB.
   void skip_rest();
 
-  /// Calls `apply` for each record of the write-ahead log, if there is a log. A torn write that was
-  /// never synced ends the log silently. All sections must have been read.
+  /// Calls `apply` for each record of the write-ahead log, if there is a log. A bad record that was
+  /// never synced is taken for an interrupted write, and ends the log without an error. All
+  /// sections must have been read.
   void replay(const std::function<void(detail::log_record&)>& apply);
 
   /// Throws unless every section has been read.
@@ -102,7 +107,7 @@ class image_reader {
 
   /// Returns the words of section `index` in place. `image` must be the bytes that the source
   /// reads, aligned to 8, or `std::invalid_argument` is thrown. Without `verify_checksum`, only the
-  /// last word is read, and damage to the others goes unnoticed.
+  /// last word and the padding are checked, and damage to the other words goes unnoticed.
   [[nodiscard]] std::span<const word> find_slice(std::size_t index,
                                                  std::span<const std::byte> image,
                                                  bool verify_checksum) const;
@@ -134,7 +139,7 @@ class image_reader {
   byte_source source_;
   detail::extent extent_;
   bool has_cell_checksums_ = true;
-  bool log_has_salt_ = true;
+  bool log_has_salt_ = true;  ///< False for a log of release 1.2. See log_frame.hpp.
   /// The header says that there is no log, but the source has the size of a file with a log. A
   /// backup tool leaves such a copy if it reads the header just before the file is attached.
   mutable bool log_implied_by_size_ = false;

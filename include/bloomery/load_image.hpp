@@ -1,5 +1,5 @@
 // Loading a filter from an `image_reader`: restores the image, and replays any write-ahead log.
-// Files, streams, archives and Redis snapshots are all loaded this way.
+// Files, streams, bytes in memory and archives in Bloomery's format are all loaded this way.
 #pragma once
 
 #include <concepts>
@@ -17,7 +17,7 @@ namespace detail {
 template <class Argument, class Filter>
 concept allocator_argument = std::convertible_to<const Argument&, typename Filter::allocator_type>;
 
-/// A filter that can replay a write-ahead log: it takes inserts, and is no read-only view.
+/// A filter that can replay a write-ahead log: it takes inserts, and is not a read-only view.
 template <class Filter>
 concept loggable = stored_filter<Filter> && requires(Filter& filter, digest hashed) {
   core_access::of(filter).insert(hashed);

@@ -7,7 +7,8 @@ namespace bloomery::detail {
 
 bool bare_blocked_core::contains(digest hashed) const noexcept {
   using layout::blocked;
-  // A key has one bit in each lane of a block. All are tested, to avoid a branch for each.
+  // A block has eight equal parts, its *lanes*, and a key has one bit in each. All eight bits are
+  // tested, to avoid a branch for each.
   const auto block_matches = [this](std::uint64_t block, word pattern) {
     const unsigned lane_cells = block_layout.lane_cells;
     unsigned all_set = 1;

@@ -1,4 +1,5 @@
-// Encodes and decodes the header of a bare form. Its first 32 bits are, from the lowest:
+// Encodes and decodes the header of a bare form (see bare.hpp). Its first 32 bits are, from the
+// lowest:
 //
 //   2 bits    the `bare_kind`
 //   7 bits    the kind's parameter: a static filter's bits per slot, or a blocked filter's blocks
@@ -7,7 +8,7 @@
 //   1 bit     set if the seed is not 0
 //   21 bits   a checksum of the hasher, the key encoding and the seed
 //
-// A blocked filter's header has 32 more bits, for its number of regions.
+// A blocked filter's header has 32 more bits, for its `geometry::regions`.
 #include "bloomery/detail/file/bare_form.hpp"
 
 #include <algorithm>
@@ -19,7 +20,8 @@
 namespace bloomery::detail {
 namespace {
 
-/// A blocked filter's lanes have 64 cells, or 16 in `narrow_blocks`.
+/// `ribbon` is a static filter. A blocked filter's block has eight *lanes* of 64 cells each, or of
+/// 16 cells each in `narrow_blocks`.
 enum class bare_kind : std::uint32_t { ribbon = 1, blocks = 2, narrow_blocks = 3 };
 constexpr std::uint32_t narrow_lane_cells = 16;
 

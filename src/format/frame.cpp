@@ -1,4 +1,5 @@
-// Encodes and decodes the preamble and the section prefixes of an image.
+// Encodes and decodes an image's preamble, computes the size of its header, and makes its section
+// prefixes. frame.hpp has the layout.
 #include "frame.hpp"
 
 #include <bit>
@@ -28,8 +29,8 @@ std::uint64_t header_size(std::uint32_t version, std::uint64_t descriptor_bytes,
   return padded(preamble_bytes + descriptor_bytes + slice_checksum_bytes);
 }
 
-std::uint64_t preamble::header_bytes() const {
-  return header_size(version, descriptor_bytes, sections);
+std::uint64_t preamble::header_size() const {
+  return frame::header_size(version, descriptor_bytes, sections);
 }
 
 std::uint64_t preamble::checksum_of(std::span<const std::byte> header_body) const {
@@ -72,6 +73,8 @@ preamble parse_preamble(std::span<const std::byte> bytes) {
   if (checksum != detail::xxh3(bytes.first(preamble_bytes - sizeof checksum))) {
     fail<format_error>("the filter is damaged: its header has a wrong checksum");
   }
+  // Only a filter of one slice is changed in place. Sealing it again rewrites that slice's
+  // checksum, at the place in the header where format 1 keeps it.
   const bool may_be_mapped = result.version == 1 && result.sections == 1;
   if (result.version == 0 || result.file_state > state::logged ||
       (result.file_state == state::mapped && !may_be_mapped)) {

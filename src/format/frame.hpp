@@ -36,7 +36,7 @@ inline constexpr std::size_t prefix_bytes = cache_line_bytes;
 /// Whether and how a file is being updated. A crash leaves the file in the state that it had.
 enum class state : std::uint32_t {
   sealed,               ///< An ordinary file: every checksum is valid, and no log follows.
-  mapped,               ///< Processes change the cells in place, so those have no checksum.
+  mapped,               ///< Processes change the cells in place, so the cells have no checksum.
   logged_without_salt,  ///< As `logged`, in the log format of release 1.2. Never written now.
   logged,               ///< A write-ahead log may follow the image.
 };
@@ -45,15 +45,16 @@ enum class state : std::uint32_t {
 struct preamble {
   std::uint32_t version;
   std::uint32_t descriptor_bytes;
-  std::uint32_t sections;
+  std::uint32_t sections;  ///< All sections, including the slices.
   state file_state;
   std::uint64_t body_checksum;
 
-  [[nodiscard]] std::uint64_t header_bytes() const;
-  /// Returns the `body_checksum` that fits `header_body`. In a `mapped` file it covers only the
+  /// Returns the size in bytes of the whole header that this preamble begins.
+  [[nodiscard]] std::uint64_t header_size() const;
+  /// Returns the correct `body_checksum` for `header_body`. In a `mapped` file it covers only the
   /// descriptor, so that the cells' checksum can be rewritten before the file is sealed.
   [[nodiscard]] std::uint64_t checksum_of(std::span<const std::byte> header_body) const;
-  /// Returns the encoded preamble.
+  /// Returns the preamble as it is stored: `preamble_bytes` bytes, with the magic and its checksum.
   [[nodiscard]] std::vector<std::byte> bytes() const;
 };
 
@@ -76,7 +77,8 @@ struct section_prefix {
 static_assert(sizeof(section_prefix) == prefix_bytes);
 
 /// Returns a prefix with its own checksum filled in. `checksum_seed` is the `body_checksum` plus
-/// the section's index, so that a section from another file or position fails its check.
+/// the section's index, so that a section fails its check at another index, or in a file with
+/// another descriptor.
 [[nodiscard]] section_prefix make_prefix(std::uint64_t word_count, std::uint64_t words_checksum,
                                          std::uint64_t checksum_seed);
 

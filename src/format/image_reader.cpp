@@ -43,7 +43,7 @@ image_reader::image_reader(byte_source source, detail::extent source_extent)
   std::array<std::byte, frame::preamble_bytes> buffer{};
   bytes_read_ = source_.read(buffer);
   const frame::preamble preamble = frame::parse_preamble(std::span(buffer).first(bytes_read_));
-  header_bytes_ = preamble.header_bytes();
+  header_bytes_ = preamble.header_size();
   has_cell_checksums_ = preamble.file_state != frame::state::mapped;
   log_has_salt_ = preamble.file_state != frame::state::logged_without_salt;
   log_in_header_ = preamble.file_state == frame::state::logged || !log_has_salt_;
@@ -126,7 +126,8 @@ void image_reader::check_section_exists(std::size_t index) const {
 }
 
 /// Compares the source's size, if it has one, with the sections that are known so far. This runs
-/// before a section is allocated, so that a forged length cannot exhaust memory.
+/// before a section is allocated, so that a forged length cannot exhaust memory. If the excess has
+/// the size of a log, this sets `log_implied_by_size_` and does not throw.
 void image_reader::check_source_size() const {
   const std::size_t unknown_sections = section_count_ - known_sections_.size();
   const std::uint64_t min_size = end_of_known_sections() + unknown_sections * frame::prefix_bytes;
@@ -142,7 +143,7 @@ void image_reader::check_source_size() const {
                      unknown_sections != 0 ? " or more" : "");
 }
 
-/// Verifies the prefix of the first unknown section, and adds that to `known_sections_`.
+/// Verifies the prefix of the first unknown section, and adds the section to `known_sections_`.
 void image_reader::parse_section_prefix(std::span<const std::byte> bytes) const {
   const std::size_t index = known_sections_.size();
   frame::section_prefix prefix{};

@@ -18,7 +18,7 @@ namespace bloomery::frame {
 /// The two high-water marks, in their stored order. Each counts bytes of the record area.
 enum class mark : std::uint8_t {
   synced,   ///< The records that are known to be durable. A bad record among these is damage.
-  written,  ///< All records. A bad record past `synced` is a torn write, and ends the log.
+  written,  ///< All records. A bad one past `synced` is a torn (partial) write, and ends the log.
 };
 
 /// The size of both marks, which is the whole log header in a file of release 1.2.
@@ -28,8 +28,9 @@ inline constexpr std::size_t marks_bytes = 2 * sizeof(word);
 /// sector's earlier contents, and the records of an older log there must not pass as this log's.
 inline constexpr std::size_t log_header_bytes = marks_bytes + sizeof(word);
 
-/// The record area is always a multiple of this size. That lets a reader tell a backup whose length
-/// was taken before the log grew, as `tar` does, from a file that was truncated at a disk block.
+/// The record area is always a multiple of this size. A backup tool such as `tar` may take the
+/// length of the file before the log grows, and copy the marks afterwards. By the size, a reader
+/// can tell such a backup from a file that was truncated at a disk block.
 inline constexpr std::uint64_t log_growth_unit = 1 << 14;
 
 /// The low 44 bits of a mark are its byte count, and the top 20 bits are a checksum of that count.

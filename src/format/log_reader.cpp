@@ -21,8 +21,9 @@ struct log_header {
   word salt;
 };
 
-/// Returns `std::nullopt` if the log has no records yet. `log_expected` tells whether the image's
-/// header says that a log follows. Throws `format_error`.
+/// Reads the log header. Returns `std::nullopt` if it is missing or was only partly written, in
+/// which case the log has no records. `log_expected` tells whether the image's header says that a
+/// log follows. Throws `format_error`.
 std::optional<log_header> read_log_header(const byte_source& source, bool has_salt,
                                           bool log_expected) {
   std::array<word, frame::log_header_bytes / sizeof(word)> fields{};
@@ -74,8 +75,9 @@ class record_buffer {
   std::size_t consumed_ = 0;
 };
 
-/// Returns whether a record area that ends early, after `area_bytes`, has a size that the file once
-/// had. It is then a valid backup: `tar` takes a file's length first, and reads the marks later.
+/// Returns whether a record area that ends before the `synced` mark, after `area_bytes`, has a size
+/// that it could have had before it grew. The file is then a valid backup: `tar` takes a file's
+/// length first, and reads the marks later.
 bool is_size_before_growth(std::uint64_t area_bytes, const log_header& header) {
   return area_bytes < header.synced_bytes && area_bytes % frame::log_growth_unit == 0;
 }

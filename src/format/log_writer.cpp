@@ -22,10 +22,11 @@ bool log_writer::try_seal() {
 }
 
 bool log_writer::extend(std::uint64_t filter_bytes) {
-  // The zeros are written in small units. Linux caches a write in folios as large as that write,
-  // and each sync has to write out every folio that a record has touched.
+  // The zeros are written in small units. Linux caches a write in folios (runs of pages) as large
+  // as that write, and each sync has to write out every folio that a record has touched.
   constexpr std::uint64_t unit = frame::log_growth_unit;
-  // The log grows by an eighth of the filter, but at most 1 MiB, as the next sync writes all of it.
+  // The log grows by an eighth of the filter, from 16 KiB up to 1 MiB. The step is capped because
+  // the next sync has to write all of the new zeros.
   const std::uint64_t growth = unit * std::clamp<std::uint64_t>(filter_bytes / 8 / unit, 1, 64);
   if (bulk_records_ >= max_bulk_records) return false;
   if (written_bytes_ != 0 && is_oversized(filter_bytes, growth)) return false;
@@ -45,7 +46,9 @@ void log_writer::append(const log_record& change) noexcept {
   encode_record(change, ++checksum_seed_, record_area_.subspan(written_bytes_));
   written_bytes_ += change.size_bytes();
   publish_mark(frame::mark::written);
-  // `clear` and `advance` have no digests. An expiring filter starts a generation in each period.
+  // Counts the bulk records: `clear` and `advance`, which have no digests, and an expiring filter's
+  // first insert in each period, which starts a generation. expiry.hpp defines periods and
+  // generations.
   const std::chrono::nanoseconds time(static_cast<std::int64_t>(change.argument));
   const std::uint64_t period = lifetime_ ? expiry{*lifetime_}.period_at(time) : 0;
   if (std::exchange(last_period_, period) != period || change.digests.empty()) ++bulk_records_;

@@ -1,5 +1,5 @@
-// Appends to the write-ahead log that follows an image in its file. Both attached filters and the
-// command's checkpoints write their logs with it. log_frame.hpp has the layout.
+// Appends to the write-ahead log that follows an image in its file. Both an attached filter that
+// logs and the command's `--checkpoint` write their logs with it. log_frame.hpp has the layout.
 #pragma once
 
 #include <chrono>
@@ -24,8 +24,8 @@ namespace bloomery::detail {
 /// exception from `extend` and not a SIGBUS in `append`.
 class log_writer {
  public:
-  /// Marks the file as logged. The caller has locked `file`, which holds just a sealed image.
-  /// `lifetime` is that of the filter, if it is an expiring filter.
+  /// Marks the file as logged. The caller has locked `file`, which must be sealed: an ordinary
+  /// image with nothing after it. `lifetime` is that of the filter, if it is an expiring filter.
   log_writer(std::shared_ptr<const os::file> file,
              std::optional<std::chrono::milliseconds> lifetime);
 
@@ -38,10 +38,11 @@ class log_writer {
   }
 
   /// Returns whether the file, grown by `extra_bytes`, would be more than 64 KiB larger than twice
-  /// `filter_bytes`. The log should then be replaced by a new snapshot.
+  /// `filter_bytes`, the filter's saved size. The caller should then write a new *snapshot*: a file
+  /// with the filter's present image and an empty log.
   [[nodiscard]] bool is_oversized(std::uint64_t filter_bytes,
                                   std::uint64_t extra_bytes) const noexcept {
-    constexpr std::uint64_t slack_bytes = 1 << 16;  // So that a small snapshot is worth its fsync.
+    constexpr std::uint64_t slack_bytes = 1 << 16;  // Or a small filter would be saved too often.
     return image_bytes_ + record_area_.size() + extra_bytes > 2 * filter_bytes + slack_bytes;
   }
 
@@ -57,7 +58,7 @@ class log_writer {
 
  private:
   /// A *bulk record* clears the filter or starts a new generation. It is only a few bytes, but its
-  /// replay touches a whole slice, so the log is limited in these as well as in size.
+  /// replay touches a whole slice, so the number of such records in a log is limited too.
   static constexpr unsigned max_bulk_records = 64;
 
   void write_log_header();

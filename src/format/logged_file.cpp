@@ -1,9 +1,11 @@
 // Keeps a file in step with a filter in memory: appends each change to the write-ahead log, and
-// checkpoints when the log is full or a change cannot be logged.
+// writes a new snapshot when the log is full or a change cannot be logged. logged_file.hpp defines
+// a snapshot, and frame.hpp the states `sealed`, `mapped` and `logged`.
 //
 // Locking: a process first takes the file's exclusive advisory lock, which keeps out any second
 // attachment, and then downgrades it to a shared lock. Processes that map a file's cells hold a
-// shared lock too, so saves and commands detect both kinds of attachment in the same way.
+// shared lock too, so saves and `bloomery` commands detect both kinds of attachment in the same
+// way.
 #include "bloomery/detail/log/logged_file.hpp"
 
 #include <array>
@@ -52,15 +54,17 @@ class logged_file_impl final : public logged_file {
     lifetime_ = lifetime_of(reader.description());
     mapped = {};
     if (!reader.has_cell_checksums() || file_->has_hard_links()) {
-      // Writing to this file would change it under its views, or under its other names.
-      checkpoint(filter_.write);
+      // A log cannot be added to this file. Either a crash left it `mapped`, with no checksum of
+      // its cells, or it has hard links, which must keep their contents.
+      write_snapshot(filter_.write);
     } else if (reader.logged()) {
       // A log that a crash left is never appended to, since its end may be torn. The lock stays
-      // exclusive until a checkpoint succeeds. On a full disk, lookups work in the meantime.
+      // exclusive until a new snapshot is written. On a full disk, lookups work in the meantime.
       mark_file_stale();
     } else {
-      // The downgrade is not atomic. A process that gets the lock in between finds the `logged`
-      // state, and so replaces the file before it shares the lock, which the last check detects.
+      // The downgrade is not atomic. Another attachment that gets the lock in between finds the
+      // `logged` state, and so replaces the file before it shares the lock. `check_file_is_at_path`
+      // then throws.
       log_.emplace(file_, lifetime_);
       file_->downgrade_lock();
       check_file_is_at_path("attach");
@@ -72,7 +76,7 @@ class logged_file_impl final : public logged_file {
   ~logged_file_impl() override {
     try {
       check_not_forked();
-      if (file_is_stale_ || !log_->try_seal()) checkpoint(filter_.write, frame::state::sealed);
+      if (file_is_stale_ || !log_->try_seal()) write_snapshot(filter_.write, frame::state::sealed);
       if (file_) file_->unlock();  // Closing would not unlock it while a forked child has it open.
     } catch (const std::exception&) {
       // The file stays as a crash would have left it, and can be recovered.
@@ -92,14 +96,14 @@ class logged_file_impl final : public logged_file {
       log_->append(record);
     }
     const bool filter_shrank = filter_.size_bytes() < size_before;
-    if (filter_shrank && log_->is_oversized(filter_.saved_size(), 0)) try_checkpoint();
+    if (filter_shrank && log_->is_oversized(filter_.saved_size(), 0)) try_write_snapshot();
   }
 
   void replace(const write_callback& write_changed,
                const std::function<void()>& change_in_memory) override {
     check_not_forked();
     const std::scoped_lock lock(mutex_);
-    checkpoint(write_changed);
+    write_snapshot(write_changed);
     try {
       change_in_memory();
     } catch (...) {
@@ -111,13 +115,13 @@ class logged_file_impl final : public logged_file {
   void sync() override {
     check_not_forked();
     const std::scoped_lock lock(mutex_);
-    if (file_is_stale_ || sync_error_) checkpoint(filter_.write);
+    if (file_is_stale_ || sync_error_) write_snapshot(filter_.write);
     if (sync_error_) std::rethrow_exception(sync_error_);
     try {
       log_->sync();
     } catch (const std::system_error&) {
       // After a failed fsync the kernel may drop the dirty pages, and a retry would then report
-      // success. So only a checkpoint, which writes everything again, clears the error.
+      // success. So only a new snapshot, which writes everything again, clears the error.
       sync_error_ = std::current_exception();
       throw;
     }
@@ -140,14 +144,14 @@ class logged_file_impl final : public logged_file {
   /// Does all the I/O that a record needs before the filter changes, so that a full disk cannot
   /// leave a change in the filter that is missing from the log.
   void reserve_log_space(std::size_t record_size) {
-    if (file_is_stale_) checkpoint(filter_.write);
+    if (file_is_stale_) write_snapshot(filter_.write);
     while (!log_->can_append(record_size)) {
-      if (!log_->extend(filter_.saved_size())) checkpoint(filter_.write);
+      if (!log_->extend(filter_.saved_size())) write_snapshot(filter_.write);
     }
   }
 
-  /// Logs only the erases that found their key. In a replay, one that had found nothing might match
-  /// and remove another key.
+  /// Logs only the erases that found their key. In a replay, an erase that had found nothing might
+  /// match and remove another key.
   void erase_and_log(log_record& record, bool* answers) {
     std::array<bool, kernel::chunk_size> answer_buffer;
     if (answers == nullptr) answers = answer_buffer.data();
@@ -168,8 +172,9 @@ class logged_file_impl final : public logged_file {
     }
   }
 
-  /// Changes the filter. If a batch throws after changing some of its keys, brings the file into
-  /// line first: by logging those keys if the exception names them, and otherwise by a checkpoint.
+  /// Changes the filter. If a batch throws after changing some of its keys, the file gets those
+  /// changes before the exception goes on: by logging those keys if the exception names them, and
+  /// otherwise by a new snapshot.
   void apply_to_filter(log_record& record, bool* answers) {
     // The change of one key either happens or leaves the filter as it was.
     if (record.digests.size() == 1) return filter_.apply(record, answers);
@@ -188,23 +193,24 @@ class logged_file_impl final : public logged_file {
     }
   }
 
-  /// Notes that the file needs a checkpoint before any further record, and tries one at once.
+  /// Notes that the file needs a new snapshot before any further record, and tries to write it now.
   void mark_file_stale() noexcept {
     file_is_stale_ = true;
-    try_checkpoint();
+    try_write_snapshot();
   }
 
-  void try_checkpoint() noexcept {
+  void try_write_snapshot() noexcept {
     try {
-      checkpoint(filter_.write);
+      write_snapshot(filter_.write);
     } catch (const std::exception&) {
-      // The next change that needs the checkpoint tries again, and reports the error.
+      // The next change that needs the snapshot tries again, and reports the error.
     }
   }
 
   /// Atomically replaces the file with the image that `write` produces, and starts an empty log
-  /// unless `state` is `sealed`. If this throws, the old file is still in place.
-  void checkpoint(const write_callback& write, frame::state state = frame::state::logged) {
+  /// unless `state` is `sealed`. If this throws, the old file is still in place, except on Windows
+  /// when the new file cannot be reopened. After that failure, every change and sync throws.
+  void write_snapshot(const write_callback& write, frame::state state = frame::state::logged) {
     check_file_is_at_path("change");
     os::lock_handover handover{file_.get(), os::lock_kind::shared};
     std::optional<log_writer> next_log;
@@ -252,7 +258,7 @@ class logged_file_impl final : public logged_file {
   std::optional<log_writer> log_;
   /// The file may differ from the filter, or has a log that must not be appended to.
   bool file_is_stale_ = false;
-  /// An fsync has failed since the last checkpoint, so the disk may lack some of the file.
+  /// An fsync has failed since the last snapshot, so the disk may lack some of the file.
   std::exception_ptr sync_error_;
 };
 

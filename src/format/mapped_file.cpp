@@ -2,7 +2,8 @@
 //
 // Attaching *unseals* the file: it sets the state `mapped`, in which the cells have no checksum.
 // Each process holds a shared advisory lock, which the kernel releases if the process dies. A
-// detaching process that can then get the exclusive lock is the last, and *seals* the file again.
+// detaching process that can then get the exclusive lock is the last, and *seals* the file again:
+// it stores the cells' checksum, and sets the state `sealed`.
 #include <chrono>
 #include <exception>
 #include <mutex>
@@ -53,7 +54,7 @@ void set_state_durably(const os::file& file, const os::mapping& mapped, frame::s
   frame::preamble preamble = frame::read_preamble(file);
   preamble.file_state = state;
   preamble.body_checksum = preamble.checksum_of(
-      mapped.bytes.first(preamble.header_bytes()).subspan(frame::preamble_bytes));
+      mapped.bytes.first(preamble.header_size()).subspan(frame::preamble_bytes));
   file.write_at(0, preamble.bytes());
   sync_cells(file, mapped);
 }
@@ -143,24 +144,26 @@ class mapped_attachment final : public attachment {
     if (file.regular_size("attach") != 0) mapping_ = os::map(file, os::access_mode::read_write);
     const std::span<const std::byte> image = mapping_.bytes;
     bool logged = false;
-    bool sealed = false;
+    bool has_cell_checksums = false;
     const std::span<const word> cells = read_with_retry(absolute_path_, [&] {
       const image_reader reader(memory_source(image));
       description_ = reader.description();
       logged = reader.logged();
-      sealed = reader.has_cell_checksums();
+      has_cell_checksums = reader.has_cell_checksums();
       if (logged) {
-        // The other checks wait: the log may allocate the cells, or take all counts below 15.
+        // The other checks wait until the log is applied: it may allocate the cells, or take all
+        // counts below 15.
         check_opens_as(description_, type);
         return std::span<const word>();
       }
       check_shareable(description_, type);
-      if (!has_links || !sealed) file.reserve_blocks();  // Otherwise the file is copied below.
+      // A sealed file that has hard links is copied below, so it needs no blocks reserved.
+      if (!has_links || !has_cell_checksums) file.reserve_blocks();
       return reader.find_slice(0, image, check == verify::yes);
     });
     // Hard links are broken only if nobody has the file attached. A link that was made during an
     // attachment stays, because all processes have to map the same file.
-    if (logged || has_links_and_no_users || (has_links && sealed)) {
+    if (logged || has_links_and_no_users || (has_links && has_cell_checksums)) {
       mapping_ = {};
       file_.reset();
       logged ? apply_log() : break_hard_links(absolute_path_);
@@ -189,7 +192,7 @@ class mapped_attachment final : public attachment {
   descriptor description_;
   std::span<word> words_;  ///< The cells within `mapping_`. Empty if `try_attach` stopped early.
   /// The kernel reports a writeback error to only one sync. No other thread's sync may succeed
-  /// before that one has dirtied the pages again.
+  /// before the failed one has dirtied the pages again.
   std::mutex sync_mutex_;
 };
 
@@ -203,7 +206,8 @@ std::shared_ptr<attachment> attachment::open(const fs::path& path, const descrip
       auto attempt = std::make_shared<mapped_attachment>(path);
       if (attempt->try_attach(type, check, apply_log)) return attempt;
     } catch (const std::system_error& error) {
-      // Another process that is applying the same leftover log briefly looks like its writer.
+      // Another process that is applying the same leftover log makes the file look attached for a
+      // moment, so a "busy" error is retried.
       const bool busy = error.code() == std::errc::device_or_resource_busy;
       if (!busy || ++busy_errors == max_busy_errors) throw;
       std::this_thread::sleep_for(std::chrono::milliseconds(5));

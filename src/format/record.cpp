@@ -1,7 +1,7 @@
 // Encodes and decodes one record of a write-ahead log: a header word, an optional argument word,
 // and the digests. The header word has, from its lowest bit:
 //
-//   7 bits    the `log_operation`, which is never 0, so that zeroed space is no record
+//   7 bits    the `log_operation`, which is never 0, so that zeroed space is not a record
 //   1 bit     set if an argument follows
 //   16 bits   the number of digests
 //   40 bits   a checksum of the whole record
@@ -22,7 +22,8 @@ constexpr unsigned checksum_shift = 24;
 /// All of the header word but the checksum.
 constexpr word header_fields_mask = (word{1} << checksum_shift) - 1;
 
-/// Returns `fields` with the checksum above them. That covers `fields` through the hash's seed.
+/// Returns the header word: `fields`, with the checksum in the bits above. The checksum covers
+/// `fields` too, since they are part of the hash's seed.
 word record_header(word fields, std::uint64_t checksum_seed,
                    std::span<const std::byte> payload) noexcept {
   return xxh3(payload, checksum_seed << checksum_shift | fields) << checksum_shift | fields;

@@ -52,6 +52,7 @@ class file {
   void write_at(std::uint64_t offset, std::span<const std::byte> bytes) const;
   /// Allocates disk blocks wherever the file has holes or shares blocks with a reflink copy, and
   /// throws if the disk is full. A write through a mapping could report that only with SIGBUS.
+  /// POSIX systems other than Linux only check the free space.
   void reserve_blocks() const;
   /// Makes the file's data and size durable, as `fdatasync` does.
   void sync() const;

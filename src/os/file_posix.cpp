@@ -125,7 +125,8 @@ void sync_mapping(const file& source, const mapping& mapped) {
 
 bool try_mark_dirty([[maybe_unused]] const mapping& mapped) noexcept {
 #ifdef MADV_POPULATE_WRITE
-  // EINVAL means an older kernel. After any other error, a store would only raise SIGBUS.
+  // EINVAL means an older kernel. Any other error counts as success, because the caller's fallback,
+  // a store to each page, would only raise SIGBUS.
   return ::madvise(mapped.bytes.data(), mapped.bytes.size(), MADV_POPULATE_WRITE) == 0 ||
          errno != EINVAL;
 #else

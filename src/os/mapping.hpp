@@ -24,7 +24,7 @@ void sync_mapping(const file& source, const mapping& mapped);
 
 /// Marks every page of a writable mapping as dirty, so that the next sync writes them all. Unlike a
 /// store to each page, this raises no SIGBUS if the file system has shut down. Returns false where
-/// there is no system call for that, which is everywhere but on Linux 5.14 and later.
+/// there is no system call to do this, which is everywhere but on Linux 5.14 and later.
 [[nodiscard]] bool try_mark_dirty(const mapping& mapped) noexcept;
 
 [[nodiscard]] std::size_t page_size() noexcept;

@@ -54,11 +54,11 @@ struct stat posix_file::status() const {
 
 posix_file::lock_attempt posix_file::try_lock_to_replace() const {
   if (try_lock_exclusive()) return lock_attempt::taken;
-  // NFS refuses an exclusive lock on a read-only descriptor with EBADF. The flag in the file is
-  // then the only sign of an attachment.
+  // NFS refuses an exclusive lock on a read-only descriptor with EBADF. The byte at
+  // `attached_flag_offset` is then the only sign of an attachment.
   const bool contended = errno == EWOULDBLOCK;
   if (!contended && errno != EBADF) return lock_attempt::not_supported;
-  // Attachments hold shared locks. Saves and commands hold the exclusive lock.
+  // Attachments hold shared locks. Saves and `bloomery` commands hold the exclusive lock.
   if (::flock(handle_, LOCK_SH | LOCK_NB) != 0) return lock_attempt::busy;
   char flag = 0;
   const bool attached = ::pread(handle_, &flag, 1, os::attached_flag_offset) == 1 && flag != 0;

@@ -39,7 +39,7 @@ void check_regular(const struct stat& status, std::string_view action,
 /// Returns whether `error` can mean that the kernel or the file system does not implement a call.
 [[nodiscard]] bool is_unsupported(int error) noexcept;
 
-/// Calls `fsync`, and returns 0 or -1 as it does. On macOS, where that leaves the data in the
+/// Calls `fsync`, and returns 0 or -1 as it does. On macOS, where `fsync` leaves the data in the
 /// drive's cache, tries F_FULLFSYNC first.
 int full_fsync(int fd);
 
@@ -74,7 +74,7 @@ class posix_file : file_name_storage, public os::file {
   /// Throws for `errno` if `result`, which a system call returned, is negative.
   void check(ssize_t result, std::string_view action) const;
 
-  /// Makes a system call on this file, with the retries and the check of the free function.
+  /// Makes a system call on this file, with the retries and the check of `detail::checked_call`.
   template <std::invocable SystemCall>
   std::size_t checked_call(std::string_view action, SystemCall call) const {
     return detail::checked_call(action, name_, call);

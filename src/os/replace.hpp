@@ -11,15 +11,17 @@
 
 namespace bloomery::detail::os {
 
-/// The offset of the byte in a filter file that is nonzero while the file is attached. If such a
-/// file is locked, the lock belongs to a long-lived attachment, so replacing it fails at once
-/// instead of waiting. This is all that the OS layer knows of the file format.
+/// The offset of the byte in a filter file that is nonzero while the file is attached, and stays so
+/// after a crash. If the byte is nonzero and the file has a shared lock, that lock belongs to a
+/// long-lived attachment, so replacing the file fails at once instead of waiting. This is all that
+/// the OS layer knows of the file format.
 inline constexpr std::size_t attached_flag_offset = 20;
 
 enum class lock_kind : bool { shared, exclusive };
 
 /// Moves the caller's advisory lock from a file to its replacement, so that no other process can
-/// lock the path in between.
+/// lock the path in between. Only POSIX systems can do so: on Windows, `replace_file` ignores the
+/// handover, and the caller has to lock the new file itself.
 struct lock_handover {
   /// The file that the caller has locked. If the path no longer leads to it, nothing is replaced.
   const file* current;

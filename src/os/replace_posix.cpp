@@ -54,8 +54,8 @@ void copy_acl(const fs::path& from, const posix_file& to) {
 void copy_acl(const fs::path& /*from*/, const posix_file& /*to*/) {}
 #endif
 
-/// Copies owner, group, access control list and mode as far as this user may. Nobody gains access
-/// to `to` that they did not have to `from`, or else this throws.
+/// Copies owner, group and mode as far as this user may, and on Linux the access control list.
+/// Throws if the mode or the list cannot be set.
 void copy_permissions(const fs::path& from, const struct stat& from_status, const posix_file& to) {
   // Only root may change the owner. Other users can keep the group if they belong to it.
   const bool same_group = ::fchown(to.handle(), from_status.st_uid, from_status.st_gid) == 0 ||
@@ -129,16 +129,18 @@ std::unique_ptr<posix_file> open_to_lock(const fs::path& path, const fs::path& n
   return std::make_unique<posix_file>(path, access | O_NONBLOCK | O_NOFOLLOW, 0, name);
 }
 
-/// Locks `target` exclusively, where that is possible, so that no process can attach or change it
-/// while the result lives. Throws if it is attached, or stays locked for two seconds.
+/// Locks `target` exclusively, so that no process can attach or change it while the result lives.
+/// Takes no lock if the file is missing or unreadable, or if the file system offers none. Throws if
+/// it is attached, or stays locked for two seconds.
 std::unique_ptr<posix_file> lock_to_replace(const fs::path& target, const fs::path& name) {
-  // Another save holds the lock only around its rename. A command holds it for its whole run.
+  // Another save holds the lock only around its rename. A `bloomery` command holds it for its whole
+  // run.
   const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(2);
   do {
     std::unique_ptr<posix_file> file = open_to_lock(target, name);
     if (!file) return nullptr;
     const bool is_free = file->try_lock_to_replace() != posix_file::lock_attempt::busy;
-    // An attachment's checkpoint may just have renamed another file over `target`.
+    // An attached filter may just have renamed a new file over `target`.
     if (is_free && file->is_at(target)) return file;
     std::this_thread::sleep_for(std::chrono::milliseconds(1));
   } while (std::chrono::steady_clock::now() < deadline);
@@ -251,7 +253,7 @@ void os::replace_file(const fs::path& path, const std::function<void(const byte_
   if (old_status && !may_replace) fail_io(EEXIST, "create", path);
   if (old_status) check_not_mount_point(target, path);
 
-  // Everything that can fail, even building this message, comes before the rename.
+  // Only the directory's fsync may fail after the rename, so even its message is built beforehand.
   const fs::path parent = target.parent_path();
   const std::string durability_message = path.string() + " was saved, but a crash may undo that";
   // A replacement is private until it has the old file's permissions.

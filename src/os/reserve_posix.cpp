@@ -26,12 +26,12 @@ constexpr std::string_view reserve_action = "reserve disk space for";
 struct unreserved_range {
   std::uint64_t offset;
   std::uint64_t size;
-  bool
-      is_reflinked;  ///< A copy uses the same blocks, as after `cp` on XFS. Otherwise it is a hole.
+  /// A copy of the file uses the same blocks, as after `cp` on XFS. Otherwise the range is a hole.
+  bool is_reflinked;
 };
 
 /// Lists the holes and reflinked extents of a file with the FIEMAP ioctl. Returns `std::nullopt` if
-/// the system or the file system does not have that.
+/// the system or the file system lacks that ioctl.
 std::optional<std::vector<unreserved_range>> find_unreserved_ranges(
     [[maybe_unused]] int fd, [[maybe_unused]] std::uint64_t file_size) {
 #ifdef __linux__

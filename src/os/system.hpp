@@ -1,5 +1,5 @@
 // Everything that the core library asks of the operating system. None of these headers includes an
-// OS header or knows about filters.
+// OS header. Of filters they know only `attached_flag_offset`, in replace.hpp.
 //
 // Sources named *_posix.cpp and *_windows.cpp implement them for one system each, and compile to
 // nothing on the other. posix_file.hpp and windows_file.hpp are what those sources have in common.

@@ -14,12 +14,13 @@
 namespace bloomery::detail {
 
 /// One process's writable mapping of a filter's file. While any process has one, the file is
-/// *unsealed*: its cells have no checksum. The last attachment to end writes that and seals the
-/// file.
+/// *unsealed*: its cells have no checksum. The last attachment to end writes the checksum, which
+/// *seals* the file: it is an ordinary file again.
 class attachment {
  public:
-  /// Maps the file. Throws `format_error` unless it holds a filter of the given `type`, with cells.
-  /// If the file has a log, this first calls `apply_log`, which has to leave a sealed file.
+  /// Maps the file. Throws `format_error` unless it holds a filter of the type that `type`
+  /// describes, whose cells are allocated and hold all of its state. If the file has a log, this
+  /// first calls `apply_log`, which has to leave a sealed file.
   [[nodiscard]] static std::shared_ptr<attachment> open(const std::filesystem::path& path,
                                                         const descriptor& type, verify check,
                                                         const std::function<void()>& apply_log);

@@ -5,7 +5,7 @@
 
 namespace bloomery::detail {
 
-/// Returns the number of distinct keys that are in both filters, by inclusion and exclusion.
+/// Estimates the number of distinct keys that are in both filters, by inclusion and exclusion.
 template <class Filter, class Other>
 [[nodiscard]] double estimate_intersection(const Filter& a, const Other& b) {
   const double in_either = a.estimated_union_size(b);

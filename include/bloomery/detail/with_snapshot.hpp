@@ -3,8 +3,8 @@
 
 namespace bloomery::detail {
 
-/// Returns `use(filter)`. For a concurrent filter it passes a plain copy instead, so that the
-/// sizes, checksums and words which `use` reads agree with each other.
+/// Returns `use(filter)`. For a concurrent filter it passes a non-concurrent copy instead, so that
+/// the sizes, checksums and words which `use` reads agree with each other.
 template <class Filter, class Use>
 auto with_snapshot(const Filter& filter, Use use) {
   if constexpr (requires { requires Filter::access_type::concurrent; }) {

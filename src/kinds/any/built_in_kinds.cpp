@@ -1,14 +1,15 @@
 // The entries of the registry: one for each built-in kind, layout and cell.
 //
-// Each class template of filters has a traits type here, which gives what the filter does not tell:
+// Each class template of filters has a traits type here, with what the registry needs to know:
 //
 //   filter   the type, with `digest` keys and the hasher `prehashed`
-//   view     the type that shows it over borrowed words
+//   view     the read-only type over borrowed words, which may be `filter` itself
 //   options  the constructor's arguments between the error rate and the seed, for a request
 //   plan     the descriptor and the cost of a new filter
 //   report   its own lines in `bloomery info`; its core can add more in a member `report`
 //
-// Traits whose filter has two forms also have `goal_of`, which reads the form from a descriptor.
+// If the filter can be optimized for speed or for memory, its traits also have `goal_of`, which
+// reads that choice from a descriptor.
 #include <array>
 #include <tuple>
 
@@ -176,7 +177,7 @@ struct static_traits {
 // The functions of an entry that are the same for all traits.
 
 template <class Traits>
-filter_plan plan_in(const filter_request& request) {
+filter_plan plan_from_traits(const filter_request& request) {
   check_target(request.capacity, request.error_rate);
   filter_plan plan = Traits::plan(request);
   plan.description.hashing = request.hashing;
@@ -184,7 +185,8 @@ filter_plan plan_in(const filter_request& request) {
 }
 
 template <class Traits>
-std::unique_ptr<local_filter> make_in(const registered_kind& kind, const filter_request& request) {
+std::unique_ptr<local_filter> make_from_traits(const registered_kind& kind,
+                                               const filter_request& request) {
   using filter = typename Traits::filter;
   if constexpr (filter::can.insert) {
     return std::make_unique<typed_filter<filter, typename Traits::view>>(
@@ -214,11 +216,11 @@ registered_kind entry(std::string_view name) {
   registered_kind kind{.name = name,
                        .can = filter::can,
                        .blank = filter().describe(),
-                       .plan = plan_in<Traits>,
+                       .plan = plan_from_traits<Traits>,
                        .report = Traits::report,
                        .goal_of = nullptr,
                        .supports = supports_call<filter>,
-                       .make = make_in<Traits>,
+                       .make = make_from_traits<Traits>,
                        .restore = typed_filter<filter, view>::restore,
                        .restore_view = typed_filter<view, view>::restore};
   if constexpr (has_forms<filter>) kind.goal_of = Traits::goal_of;

@@ -1,4 +1,6 @@
-// Opens a file whose kind of filter is not known in advance.
+// Opens a file whose kind of filter is not known in advance. `load` and `map` need a filter type,
+// so `any_filter<digest>` serves as one: its `restore` calls `restore_filter`, and only the
+// `local_filter` inside it is kept.
 #include "bloomery/any_filter.hpp"
 #include "bloomery/detail/any/registry.hpp"
 #include "bloomery/file.hpp"
@@ -14,7 +16,8 @@ std::shared_ptr<detail::local_filter> detail::map_filter(const std::filesystem::
 }
 
 // This function of file.hpp is defined here because a log can change the descriptor, and replaying
-// a log of any kind needs the registry. So only a program that calls it links every kind.
+// a log of any kind needs the registry. Defined beside `load`, it would make every program that
+// uses files link every kind.
 descriptor read_descriptor(const std::filesystem::path& path) {
   return detail::read_with_retry(path, [&] {
     image_reader reader(file_source(path));

@@ -1,4 +1,5 @@
-// Looks kinds up in the registry, and words the errors that name the kinds which would do.
+// Looks kinds up in the registry, and builds the errors that name the kinds which have a missing
+// feature.
 #include "bloomery/detail/any/registry.hpp"
 
 #include <algorithm>

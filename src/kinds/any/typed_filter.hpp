@@ -13,12 +13,13 @@
 
 namespace bloomery::detail {
 
-/// Wraps a `Filter` whose keys are digests. `View` is the type that shows such a filter over
-/// borrowed words, through which another `local_filter` becomes an argument of `Filter`'s members.
+/// Wraps a `Filter` whose keys are digests. `View` is the corresponding type over borrowed words.
+/// To pass another `local_filter` to a member of `Filter`, such as `merge`, a `View` of its words
+/// is made.
 template <stored_filter Filter, stored_filter View>
 class typed_filter final : public local_filter {
  public:
-  /// `hashing` is how the keys of the digests are hashed, which `Filter` itself does not know.
+  /// `hashing` names the key type and hasher behind the digests, which `Filter` does not know.
   typed_filter(const registered_kind& kind, Filter filter, hash_identity hashing)
       : local_filter(std::string(kind.name), Filter::can),
         filter_(std::move(filter)),
@@ -122,7 +123,8 @@ class typed_filter final : public local_filter {
   void merge(std::span<const local_filter* const> others,
              std::optional<max_error_rate> rate_limit) override {
     if constexpr (writable && Filter::can.merge) {
-      // A filter can merge with itself only if it can tell that it does, and a view would hide it.
+      // A merge with itself is safe only if the filter can detect it, and a view would look like
+      // another filter.
       if (others.size() == 1 && others.front() == this) return merge_typed(filter_, rate_limit);
       std::vector<View> views;
       for (const local_filter* const other : others) views.push_back(view_of(*other));
@@ -188,7 +190,7 @@ class typed_filter final : public local_filter {
   [[nodiscard]] core_type& core() noexcept { return core_access::of(filter_); }
   [[nodiscard]] const core_type& core() const noexcept { return core_access::of(filter_); }
 
-  /// A core takes at most one chunk of digests at a time.
+  /// A core takes at most `kernel::chunk_size` digests at a time.
   template <std::invocable<batch, bool*> Operation>
   static void in_chunks(batch digests, bool* answers, Operation operation) {
     for (std::size_t first = 0; first < digests.size(); first += kernel::chunk_size) {
@@ -249,7 +251,8 @@ class typed_filter final : public local_filter {
     return Restored::restore(stored, std::cref(sections));
   }
 
-  /// Throws `format_error` unless `other` has this filter's type and hashes its keys alike.
+  /// Returns a view of the words of `other`. Throws `format_error` unless `other` has this filter's
+  /// type and hashes its keys alike.
   [[nodiscard]] View view_of(const local_filter& other) const {
     const descriptor theirs = other.describe();
     check_can_combine(theirs, describe());

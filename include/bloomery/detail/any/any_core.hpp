@@ -37,7 +37,7 @@ class any_core {
   any_core& operator=(any_core&&) noexcept = default;
   ~any_core() = default;
 
-  /// Is null in a core that was default-constructed or moved from.
+  /// Returns null if the core was default-constructed or moved from, and has not changed since.
   [[nodiscard]] const std::shared_ptr<local_filter>& pointer() const noexcept { return filter_; }
 
   /// Returns the filter, for reading.

@@ -53,9 +53,10 @@ class digest_filter {
 
   /// Returns the filter's settings and the sizes of its slices, without reading any cell.
   [[nodiscard]] virtual descriptor describe() const = 0;
-  /// Returns the memory that the cells take.
+  /// Returns the bytes of memory that the cells take.
   [[nodiscard]] virtual std::uint64_t size_bytes() const = 0;
-  /// Counts the occupied cells, and estimates the keys and the false-positive rate from them.
+  /// Returns the number of occupied cells, and estimates of the number of keys and of the
+  /// false-positive rate.
   [[nodiscard]] virtual filter_occupancy occupancy() const = 0;
   /// Appends the lines of `bloomery info` that the descriptor does not determine, if there are any.
   virtual void report(std::vector<report_field>& fields) const = 0;
@@ -74,8 +75,8 @@ class file_filter : public digest_filter {
  public:
   /// Passes the bytes of the filter's file to `sink`.
   virtual void write(const byte_sink& sink) const = 0;
-  /// Shrinks the filter as far as `error_rate` allows, and returns the factor. Throws
-  /// `std::invalid_argument` unless `can().fold`.
+  /// Shrinks the filter as far as `error_rate` allows, and returns the factor by which it shrank.
+  /// Throws `std::invalid_argument` unless `can().fold`.
   virtual std::uint64_t fold(double error_rate) = 0;
 
  protected:

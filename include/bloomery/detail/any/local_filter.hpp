@@ -31,9 +31,9 @@ using any_modification =
 using any_result = std::variant<std::monostate, bool, std::uint64_t, double, growth_options,
                                 geometry, std::chrono::milliseconds, std::vector<std::uint64_t>>;
 
-/// Adds to a `file_filter` all else that the library's filter types have. Each member means what it
-/// does on those types. If the kind lacks an operation, its member throws `std::invalid_argument`
-/// and names the kinds that have it.
+/// A `file_filter` with the remaining members of the library's filter types. Each member has the
+/// same meaning as on those types. If the kind lacks an operation, its member throws
+/// `std::invalid_argument` and names the kinds that have it.
 class local_filter : public file_filter {
  public:
   /// Returns a copy that owns its cells.
@@ -60,7 +60,8 @@ class local_filter : public file_filter {
   [[nodiscard]] virtual double estimated_error_rate() const = 0;
   [[nodiscard]] virtual std::unique_ptr<local_filter> to_bits() const = 0;
 
-  /// Each makes the call, and returns its `result` type, or `std::monostate` for `void`.
+  /// Each makes the call, and returns a value of the call's `result` type, or `std::monostate` if
+  /// that type is `void`.
   [[nodiscard]] virtual any_result query(const any_query& call) const = 0;
   virtual any_result modify(const any_modification& call) = 0;
 
@@ -73,7 +74,7 @@ class local_filter : public file_filter {
   virtual void intersect(const local_filter& other) = 0;
   [[nodiscard]] virtual double estimated_union_size(const local_filter& other) const = 0;
 
-  // The stored form, and logs: see the functions of these names in record.hpp.
+  // The stored form, and logs. record.hpp describes `apply` and `enforce_limits`.
 
   [[nodiscard]] virtual std::vector<std::span<const word>> slice_words() const = 0;
   void write(const byte_sink& sink) const final;

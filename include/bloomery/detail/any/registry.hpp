@@ -39,7 +39,8 @@ struct filter_request {
 struct filter_plan {
   descriptor description;
   std::uint64_t size_bytes = 0;
-  /// The most cells that a lookup reads, and the most cache lines that those are in.
+  /// The cells that a lookup in the new filter reads, and the most cache lines that hold them. A
+  /// compact or static filter counts as one probe, and a compact filter's overflow is left out.
   std::uint64_t probes = 0;
   std::uint64_t cache_lines = 0;
 };
@@ -60,9 +61,11 @@ struct registered_kind {
   filter_plan (*plan)(const filter_request&);
   /// Returns the kind's own lines of `bloomery info` that its descriptor determines.
   std::vector<report_field> (*report)(const descriptor&);
-  /// Returns what a filter is optimized for. It is null if the kind has only one form.
+  /// Returns whether a filter is optimized for speed or for memory. The pointer is null if the kind
+  /// does not offer that choice.
   optimize_for (*goal_of)(const descriptor&);
-  /// Tells whether the type has the member of `any_query` or `any_modification` with this name.
+  /// Tells whether the type has the call whose `name` is `call_name`. The calls are those of
+  /// `any_query` and `any_modification`, and `to_bits`.
   bool (*supports)(std::string_view call_name);
 
   std::unique_ptr<local_filter> (*make)(const registered_kind&, const filter_request&);
@@ -84,23 +87,23 @@ struct registered_kind {
 /// As `kind_of`, but returns null in place of throwing.
 [[nodiscard]] const registered_kind* find_kind(const descriptor& stored);
 
-/// Returns the names of the kinds that have both capabilities. A null pointer asks for nothing.
+/// Returns the names of the kinds that have both capabilities. A null capability is ignored.
 [[nodiscard]] std::vector<std::string_view> kinds_that(bool capabilities::*first,
                                                        bool capabilities::*second = nullptr);
 
-// Refusals. Each throws `std::invalid_argument`, and names the kinds that would do.
+// Refusals. The error is `std::invalid_argument`, and it names the kinds that have what is missing.
 
-/// Says that `filter` does not `verb`, since it lacks the capability `needed`.
+/// Throws an error that says that `filter` does not `verb`, since it lacks the capability `needed`.
 [[noreturn]] void refuse_operation(const digest_filter& filter, std::string_view verb,
                                    bool capabilities::*needed);
-/// Says that `filter` does not have the call of `any_query` or `any_modification` with this name.
+/// Throws an error that says that `filter` lacks the call in calls.hpp with this `name`.
 [[noreturn]] void refuse_call(const digest_filter& filter, std::string_view call_name);
-/// Returns only if the kind can be optimized for speed or for memory.
+/// Throws unless the kind can be optimized for speed or for memory.
 void check_takes_goal(const registered_kind& requested);
-/// Returns only if Redis can keep the kind.
+/// Throws unless Redis can keep the kind.
 void check_redis_can_keep(const registered_kind& kind);
 
-// Local filters. Each keeps the `hashing` of its request or descriptor, whatever that is.
+// Local filters. Each records the `hashing` of its request or descriptor, and does not check it.
 
 [[nodiscard]] std::unique_ptr<local_filter> make_filter(const filter_request& request);
 
@@ -110,7 +113,7 @@ void check_redis_can_keep(const registered_kind& kind);
 [[nodiscard]] std::unique_ptr<local_filter> restore_filter(
     const descriptor& stored, const section_source<storage::view>& sections);
 
-/// Returns a filter with a copy of the words that another's `slice_words` gave.
+/// Returns a filter with a copy of the words that another filter's `slice_words` returned.
 [[nodiscard]] std::unique_ptr<local_filter> copy_filter(
     const descriptor& description, std::span<const std::span<const word>> words);
 
@@ -124,7 +127,7 @@ void check_redis_can_keep(const registered_kind& kind);
 
 // Reports.
 
-/// Returns what the filter is optimized for, or `std::nullopt` if its kind has only one form.
+/// Returns what the filter is optimized for, or `std::nullopt` if its kind offers no such choice.
 [[nodiscard]] std::optional<optimize_for> goal_of(const descriptor& description);
 
 /// Returns all of the lines in `bloomery info` that are particular to the filter's kind.

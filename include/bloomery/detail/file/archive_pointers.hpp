@@ -18,8 +18,8 @@ struct tracked_filters {
   std::map<const void*, std::uint64_t> number_by_address;  ///< Used only in saving.
 };
 
-/// Set in a stored number that counts the filters of the whole archive. Releases up to 1.2 did not
-/// set it, and each shared library with hidden symbols had a numbering of its own.
+/// Set in a filter's stored number if the numbering covers the whole archive. Releases up to 1.2
+/// did not set this flag, and each shared library with hidden symbols had a numbering of its own.
 inline constexpr std::uint64_t archive_wide_flag = std::uint64_t{1} << 63;
 
 /// Returns the `tracked_filters` for `Filter`, which live in `archive` as a Boost helper object.

@@ -1,7 +1,8 @@
-// Streams a filter's image through a Boost.Serialization archive of any type.
+// Streams a filter's image (see image.hpp) through a Boost.Serialization archive of any type.
 //
 // The archive gets the image's size, and then the image as binary *segments* of up to 48 KiB. If
-// the size is not known in advance, a zero takes its place and each segment follows its own size.
+// the size is not known in advance, a zero takes its place and each segment is preceded by its own
+// size.
 #pragma once
 
 #include <cstddef>
@@ -28,7 +29,8 @@ struct archive_adapter {
   std::function<void(std::span<std::byte>)> serialize_segment;
 };
 
-/// Returns an adapter for `archive`, which must outlive it. The two XML tags are stored format.
+/// Returns an adapter for `archive`, which must outlive it. The XML tags "size" and "chunk" are
+/// part of the stored format, and must not change.
 template <class Archive>
 archive_adapter adapt_archive(Archive& archive) {
   using boost::serialization::make_nvp;
@@ -45,7 +47,7 @@ void write_to_archive(const archive_adapter& archive, std::optional<std::uint64_
                       const std::function<void(const byte_sink&)>& write);
 
 /// Calls `read` with a reader of the archive's next image. Throws `format_error` unless `version`
-/// is `archive_version`, and in place of Boost's exceptions for a damaged archive.
+/// is `archive_version`. Boost's exceptions for a damaged archive become `format_error` too.
 void read_from_archive(const archive_adapter& archive, unsigned version,
                        const std::function<void(image_reader&)>& read);
 

@@ -17,7 +17,8 @@ namespace bloomery::detail {
 /// Checksums of a `hash_identity`. A bare header has no space for the names of the hasher and the
 /// key encoding, so it holds 21 bits that are derived from one of these and the seed.
 struct identity_checksums {
-  /// One checksum for each way that a seed's `key_form` can hash UUIDs and wide text.
+  /// One checksum for each way that a seed's `key_form` (see digest.hpp) can hash UUIDs and wide
+  /// text.
   struct by_key_form {
     word portable;
     word earlier;  ///< Through Boost, as releases up to 1.1 did.
@@ -36,7 +37,7 @@ template <class Key, class Hasher>
   return checksums;
 }
 
-/// Returns the bare form of a static filter.
+/// Returns the bare form of a static filter, whose core is a `ribbon`.
 [[nodiscard]] std::vector<std::byte> write_bare_form(const identity_checksums& identity, seed salt,
                                                      const ribbon& core);
 /// Returns the bare form of a blocked filter of bits.

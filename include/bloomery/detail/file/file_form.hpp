@@ -25,8 +25,9 @@ concept has_file_form = requires {
   sizeof(file_form<Filter>);
 };
 
-/// A concurrent filter that is copied and saved one stripe at a time, instead of whole. Threads can
-/// grow the later stripes meanwhile, so the size of its image is not known in advance.
+/// A concurrent filter that is copied and saved one stripe at a time, instead of whole. A *stripe*
+/// is a part of a compact filter that has its own lock. Threads can grow the later stripes
+/// meanwhile, so the size of its image is not known in advance.
 template <class Filter>
 concept saved_by_stripe = stored_filter<Filter> && Filter::access_type::concurrent &&
     requires(const Filter& filter) {
@@ -75,8 +76,8 @@ struct file_form<Filter> {
 };
 
 /// Calls `consume(size, write)`, where `write(sink)` serializes `filter` and `size` is exactly the
-/// number of bytes that it will produce: both see one snapshot. `size` is `std::nullopt` for a
-/// filter that is `saved_by_stripe`.
+/// number of bytes that it will produce: for a concurrent filter, both come from the same copy.
+/// `size` is `std::nullopt` for a filter that is `saved_by_stripe`.
 template <class Filter, class Consume>
 void with_size_and_writer(const Filter& filter, Consume consume) {
   const auto writer_of = []<class Saved>(const Saved& saved) {

@@ -1,4 +1,5 @@
-// The implementation of `map`: builds a read-only view of a filter over an image in memory.
+// The implementation of `map`: builds a read-only view of a filter over an image (see image.hpp) in
+// memory.
 #pragma once
 
 #include <bit>
@@ -71,7 +72,8 @@ template <stored_filter Filter, class View = typename Filter::view_type>
     return storage::view(copy->words(), copy);
   });
   reader.check_count(sections_used);
-  // A log that the header does not mention shows only once the image's length is known.
+  // A backup can have a log that its header does not mention. The reader detects such a log only
+  // once it knows the image's length.
   if (reader.logged()) return load_with_log();
   return view;
 }

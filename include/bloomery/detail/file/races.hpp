@@ -10,9 +10,9 @@
 
 namespace bloomery::detail {
 
-/// Calls `read`, and calls it again if it throws `format_error` while the file's header or
-/// modification time changed. Readers take no lock, so a file can look damaged to them just when
-/// another process attaches or seals it. Gives up after 50 retries.
+/// Calls `read`, and calls it again if it throws `format_error` and the file's header or
+/// modification time changed during the call. Readers take no lock, so a file can look damaged to
+/// them just when another process attaches or detaches it. Gives up after 50 retries.
 void retry_while_changing(const std::filesystem::path& path, const std::function<void()>& read);
 
 /// Returns the result of `read`, with the retries of `retry_while_changing`.

@@ -1,11 +1,12 @@
-// The members that only some kinds of filter have, each as a function object.
+// The members of a filter that a wrapper forwards, each as a function object.
 //
 // `call::capacity{}(filter)` is `filter.capacity()`, and is well formed only if the filter has that
 // member. As objects, calls can be passed to a wrapper, which decides how to make them: on its own
 // filter, on a copy under a lock, or through a virtual function. forwarding_filter.hpp turns them
 // back into members.
 //
-// `name` is for error messages. `result` is what the call returns through `any_filter`.
+// `name` identifies the call in the registry of kinds and in error messages. `result` is what the
+// call returns through `any_filter`.
 #pragma once
 
 #include <chrono>
@@ -131,7 +132,7 @@ struct count_many {
   }
 };
 
-// Queries that `any_filter` answers in a way of its own, or not at all.
+// Queries that are not in `any_query`. `any_filter` answers each by other means, or lacks it.
 
 struct count {
   digest hashed;

@@ -1,5 +1,5 @@
-// The members that an attached filter, a Redis filter and `any_filter` forward to the filter that
-// they wrap. They are stated here once, so that no wrapper can lack one by oversight.
+// The members that an attached filter that logs, a Redis filter and `any_filter` forward to the
+// filter that they wrap. They are stated here once, so that no wrapper can lack one by oversight.
 #pragma once
 
 #include <concepts>
@@ -27,8 +27,8 @@ concept forwards_modification = requires(Core& core, const Call& modification) {
   core.modify(modification);
 };
 
-/// A `keyed_filter` that also has each member below if its `Core` forwards that call. Each means
-/// what it does on the wrapped filter; docs/reference.md describes them.
+/// A `keyed_filter` that also has each member below if its `Core` forwards that call. Each has the
+/// same meaning as on the wrapped filter; docs/reference.md describes them.
 template <class Key, class Hasher, filter_core Core>
 class forwarding_filter : public keyed_filter<Key, Hasher, Core> {
   using base = keyed_filter<Key, Hasher, Core>;

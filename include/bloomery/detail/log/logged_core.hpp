@@ -24,7 +24,8 @@ concept has_allocator = requires(const Filter& filter) {
 };
 
 /// Owns a `Filter` and its open file. Lookups go straight to the filter. Changes go through the
-/// file, which applies each to the filter and appends it to the log. Copies share both.
+/// `logged_file`, which applies each to the filter and appends it to the log. Copies of the core
+/// share the filter and the file.
 template <loggable Filter>
 class logged_core : public policies_of<Filter> {
   using wrapped_core = std::remove_cvref_t<decltype(core_access::of(std::declval<Filter&>()))>;
@@ -129,7 +130,7 @@ class logged_core : public policies_of<Filter> {
   }
 
   /// Applies `change` to a copy of the filter, saves the copy as the new file, and only then
-  /// applies it to the filter. So a failure leaves both the filter and the file as they were.
+  /// applies it to the filter. So if the first `change` or the save fails, the filter is as it was.
   template <std::invocable<Filter&> Change>
   void rewrite(const Change& change) {
     const auto write_changed_copy = [&](const byte_sink& sink) {

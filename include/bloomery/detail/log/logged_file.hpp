@@ -1,5 +1,6 @@
-// Makes a filter in memory durable. Its file holds a snapshot, followed by a write-ahead log of the
-// changes since. A *checkpoint* atomically replaces the file with a new snapshot and an empty log.
+// Makes a filter in memory durable. Its file holds a *snapshot*, which is the filter's image (see
+// image.hpp), followed by a write-ahead log of the changes since. Writing a new snapshot replaces
+// the file atomically, and starts an empty log.
 #pragma once
 
 #include <cstdint>
@@ -14,8 +15,8 @@
 namespace bloomery::detail {
 
 /// The file of an attached filter that logs. All members are thread-safe. An I/O error throws
-/// `std::system_error`, and leaves the filter unchanged. The destructor leaves an ordinary image
-/// without a log.
+/// `std::system_error`, and leaves the filter unchanged. The destructor leaves an ordinary file
+/// without a log. If it cannot write one, the file stays as a crash would have left it.
 class logged_file {
  public:
   /// Writes an image of the filter to the sink.
@@ -27,8 +28,8 @@ class logged_file {
     std::function<void(image_reader&)> load;
     /// Makes a change, and stores one answer for each digest unless the pointer is null.
     std::function<void(log_record&, bool*)> apply;
-    std::function<std::uint64_t()> size_bytes;  ///< In memory.
-    std::function<std::uint64_t()> saved_size;  ///< As an image.
+    std::function<std::uint64_t()> size_bytes;  ///< Returns the bytes of the filter in memory.
+    std::function<std::uint64_t()> saved_size;  ///< Returns the bytes of its image.
     write_callback write;
   };
 
@@ -41,8 +42,9 @@ class logged_file {
   /// Applies `record` to the filter, and appends it to the log. On return the change survives a
   /// killed process, but not yet a power cut. `answers` may be null.
   virtual void change(log_record record, bool* answers) = 0;
-  /// Makes a change that no log record can express, such as a merge. First checkpoints the image
-  /// that `write_changed` produces, and then calls `change_in_memory` to make the filter match it.
+  /// Makes a change that no log record can express, such as a merge. First writes the image that
+  /// `write_changed` produces as a new snapshot, and then calls `change_in_memory` to make the
+  /// filter match. If `change_in_memory` throws, the filter is saved again as it then is.
   virtual void replace(const write_callback& write_changed,
                        const std::function<void()>& change_in_memory) = 0;
   /// Makes all changes so far durable. Throws if the file has been moved, deleted or replaced.

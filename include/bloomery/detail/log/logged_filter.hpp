@@ -1,4 +1,4 @@
-// An attached filter that lives in memory, and logs each change to its file.
+// The logged form of `attached_filter`: it lives in memory, and logs each change to its file.
 #pragma once
 
 #include "bloomery/detail/forwarding/forwarding_filter.hpp"
@@ -17,9 +17,9 @@ template <class Operand>
   }
 }
 
-/// Has each member that `Filter` has. `forwarding_filter` gives most, and this class adds those
-/// that take another filter. It does not derive from `Filter`, so that nothing can change the
-/// filter without logging the change.
+/// Offers the calls of `Filter`. Those on keys come from `keyed_filter`, and most others from
+/// `forwarding_filter`. This class adds `sync`, and the calls that take another filter. It does not
+/// derive from `Filter`, so that nothing can change the filter without logging the change.
 template <loggable Filter>
 class logged_filter : public forwarding_filter<typename Filter::key_type, typename Filter::hasher,
                                                logged_core<Filter>> {
@@ -58,7 +58,7 @@ class logged_filter : public forwarding_filter<typename Filter::key_type, typena
   { return filter().estimated_intersection_size(underlying_filter(other)); }
 
   // `merge` and `intersect` write a new file. They make their change twice, on a copy and on the
-  // filter, so both times they need the same snapshot of a concurrent `other`.
+  // filter, so a concurrent `other` is copied once, and both changes read that same copy.
 
   template <class Other, class... Limit>
   void merge(const Other& other, const Limit&... rate_limit) requires requires(Filter& ours) {
@@ -68,8 +68,8 @@ class logged_filter : public forwarding_filter<typename Filter::key_type, typena
     with_snapshot(underlying_filter(other), [&](const auto& snapshot) {
       core().modify([&](Filter& ours) {
         ours.merge(snapshot, rate_limit...);
-        // A filter without cells would take the other's seed, but copies of this one hash with
-        // ours.
+        // A merge gives a filter without cells the seed of `other`. Copies of this `logged_filter`
+        // share the filter but would still hash with the old seed, so a new seed is refused.
         this->check_same_seed(ours.hash_seed());
       });
     });

@@ -2,7 +2,9 @@
 // docs/formats.md has the bytes.
 //
 // A logged filter is a snapshot and a log of the changes since. Records are numbered in sequence.
-// A snapshot has the number of the last record that it includes, and only later ones are replayed.
+// In a file, each snapshot starts a new log, whose records count from 1. In Redis the numbers run
+// on: a snapshot has the number of the last record that it includes, and only later records are
+// replayed.
 #pragma once
 
 #include <algorithm>
@@ -30,7 +32,7 @@ struct log_record {
   /// nanoseconds since the epoch. Otherwise zero.
   std::uint64_t argument = 0;
 
-  /// Returns the size of the encoded record: a header word, any argument, and the digests.
+  /// Returns the size in bytes of the encoded record: a header word, any argument, and the digests.
   [[nodiscard]] constexpr std::size_t size_bytes() const noexcept {
     return (argument != 0 ? 2 : 1) * sizeof(word) + digests.size_bytes();
   }
@@ -41,7 +43,7 @@ struct log_record {
 void encode_record(const log_record& change, std::uint64_t checksum_seed,
                    std::span<std::byte> out) noexcept;
 
-/// Returns the size that the record with this header word has, if it is undamaged.
+/// Returns the size in bytes of the record that begins with `header`. The header is not verified.
 [[nodiscard]] std::size_t record_bytes(word header) noexcept;
 
 /// Decodes the record that takes up all of `bytes`, and keeps its digests in `buffer`. Returns
@@ -50,10 +52,11 @@ void encode_record(const log_record& change, std::uint64_t checksum_seed,
                                                       std::uint64_t checksum_seed,
                                                       std::vector<digest>& buffer);
 
-/// Turns the limits that refuse an insert off or on again, if the core has any: a compact filter's
-/// memory cap, and the default capacity of a filter that was made without one. They are off while a
-/// file's log is replayed. Its changes were accepted once, perhaps by a plain or concurrent filter
-/// that needed less memory, or by an earlier release.
+/// Turns off or on the limits at which the core refuses an insert, if it has any: a compact
+/// filter's memory cap, and the default capacity of a filter that was made without a capacity. They
+/// are off while a file's log is replayed, because the logged changes were accepted once. The
+/// writer may have been an earlier release, or a concurrent or non-concurrent variant that needed
+/// less memory.
 template <filter_core Core>
 void enforce_limits([[maybe_unused]] Core& core, [[maybe_unused]] bool enforced) {
   if constexpr (requires { core.enforce_limits(enforced); }) core.enforce_limits(enforced);
@@ -66,7 +69,7 @@ concept timed_core = requires(Core& core, std::chrono::nanoseconds time, digest 
   core.insert_at(time, hashed);
 };
 
-/// A core that wraps another, whose type is known only at run time, and passes records on to it.
+/// A core that passes records on to a wrapped filter whose type is known only at run time.
 template <class Core>
 concept delegating_core = requires(Core& core, log_record& change, bool* answers) {
   core.apply(change, answers);
