@@ -47,11 +47,11 @@ geometry parquet_layout::plan(std::uint64_t capacity, double rate, unsigned cell
 // An absent key is a false positive if all eight of its cells are set. One inserted key leaves a
 // chosen i of those cells clear with probability q(i) = 1 - (1 - (31/32)^i) / blocks. So by
 // inclusion-exclusion the rate is the sum over i of (-1)^i * C(8, i) * q(i)^keys. That is exactly
-// the mean of (1 - (31/32)^load)^8 over the binomial load of a block. The coefficients add up to 0,
-// so each power can be replaced by its `expm1`.
+// the mean of (1 - (31/32)^load)^8 over the load of a block, which is its binomially distributed
+// number of keys. The coefficients add up to 0, so each power can be replaced by its `expm1`.
 //
-// To that is added a floor: the chance that an inserted key has the same block and the same low 32
-// bits of its digest. The alternating sum loses about 1e-5 of that floor to cancellation.
+// The result also includes a floor: the chance that an inserted key has the same block and the same
+// low 32 bits of its digest. The alternating sum loses about 1e-5 of that floor to cancellation.
 double parquet_layout::error_rate(const geometry& shape, double keys) {
   const double blocks = parquet_layout(fit(shape)).block_count;
   double rate = std::ldexp(keys / blocks, -32);

@@ -1,4 +1,5 @@
-// Describes, deletes and expires a filter, from its manifest alone.
+// Describes, deletes and expires a filter, from its manifest alone. session/manifest.hpp defines
+// the manifest, parts and shards. Every key in this file is a Redis key.
 #include "bloomery/redis/management.hpp"
 
 #include <set>
@@ -11,7 +12,7 @@
 namespace bloomery::redis {
 namespace {
 
-/// The hexadecimal digits of a part's id in a key.
+/// The number of hexadecimal digits of a part's id in a key.
 constexpr std::size_t id_digits = 16;
 
 // Deletes a key unless it holds a manifest: another filter's name can look like a shard of ours.
@@ -65,7 +66,8 @@ bool drop(const address& where, strays fate) {
 
 // Wherever this is interrupted, no shard may expire before the manifest. So a deadline that comes
 // sooner goes into the manifest first, and one that comes later goes there last. The first write is
-// a swap in either case: a server that is out of memory refuses that, but would change the shards.
+// a swap of the manifest in either case, even if it changes nothing. A server that is out of memory
+// refuses a swap, and so stops the call before it has changed any shard's expiry.
 bool expire(const address& where, std::optional<std::chrono::milliseconds> lifetime) {
   router servers(where);
   const std::uint64_t deadline = deadline_in(servers, lifetime);

@@ -1,4 +1,5 @@
-// Opens or creates a filter in Redis, with the session that suits the way in which it is stored.
+// Opens or creates a filter in Redis, as a `logged_session` if it is a compact filter and otherwise
+// as a `sharded_session`.
 #include "bloomery/detail/redis/remote_filter.hpp"
 
 #include "logged/logged_session.hpp"

@@ -18,8 +18,9 @@ namespace bloomery {
 /// capacity and false-positive rate give the same bytes as in Java. `foreign_filter` has the
 /// constructors and operations that it has in common with `parquet_filter`.
 ///
-/// `Key` must match the `Funnel` that the Java side uses; docs/interop.md has the table. The stream
-/// does not record its funnel, so a wrong `Key` is not detected, and gives false negatives.
+/// `Key` must match the Java side's `Funnel`, which turns a key into bytes; docs/interop.md has the
+/// table. The stream does not record its funnel, so a wrong `Key` is not detected, and gives false
+/// negatives.
 template <detail::interop::guava_key Key>
 class guava_filter : public detail::interop::foreign_filter<Key, detail::interop::guava_slice> {
   using base = detail::interop::foreign_filter<Key, detail::interop::guava_slice>;
@@ -27,9 +28,9 @@ class guava_filter : public detail::interop::foreign_filter<Key, detail::interop
  public:
   using base::base;
 
-  /// Makes an empty filter with the given strategy, as for merging with a filter of the older one.
-  /// Throws `std::invalid_argument` for a bad geometry or strategy, and `std::length_error` past
-  /// 16 GiB.
+  /// Makes an empty filter with the given strategy, which is needed to merge with a filter that has
+  /// the older strategy. Throws `std::invalid_argument` for a bad geometry or strategy, and
+  /// `std::length_error` past 16 GiB.
   guava_filter(const geometry& requested, guava_strategy strategy)
       : base(detail::interop::guava_slice::create(requested, strategy)) {}
 

@@ -40,9 +40,9 @@ struct client_options {
   /// The time limit of each exchange, which is one set of pipelined commands with all of its
   /// retries, reconnections and redirects. From 1 ms to a day.
   std::chrono::milliseconds timeout = std::chrono::seconds(5);
-  /// How often an open filter checks that its name still refers to it. It normally learns that it
-  /// was replaced or dropped by finding its shards deleted; this check covers a client that died
-  /// before deleting them. From zero to a day.
+  /// How often an open filter checks that its name still refers to it. A filter normally learns
+  /// that it was replaced or dropped when it finds its Redis keys deleted. This check covers the
+  /// case that the replacing client died before it deleted them. From zero to a day.
   std::chrono::milliseconds recheck = std::chrono::seconds(1);
 
   // The URL can also set the options from `db` to `wait_for_replicas`, and takes precedence.

@@ -7,20 +7,22 @@
 namespace bloomery::redis {
 
 enum class errc {
-  /// A server could not be reached, or did not reply before the deadline.
+  /// A server could not be reached, or did not reply before the deadline. Or the filter changed or
+  /// expired faster than the call could follow.
   unreachable = 1,
   /// A write was sent, but no reply came or the replicas did not acknowledge it. It was applied
   /// once or not at all.
   unknown_outcome,
   /// A server replied with an error, such as a wrong password, a missing ACL permission or no
-  /// memory. Or the server is a replica, or TLS failed.
+  /// memory. Or its reply was malformed, the server is a replica, or TLS failed.
   refused,
   /// No filter has the name in the URL.
   not_found,
   /// A filter with the name in the URL exists already.
   exists,
-  /// The filter's data is gone: a shard or log was deleted or evicted, the open filter was dropped
-  /// or has expired, or its server has rolled back to an earlier state.
+  /// The filter's data is gone: one of its Redis keys was deleted or evicted, or its server has
+  /// rolled back to an earlier state. Or the open filter was dropped, has expired, or was replaced
+  /// by one of another type or seed.
   lost,
 };
 

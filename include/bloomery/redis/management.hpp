@@ -12,19 +12,21 @@
 
 namespace bloomery::redis {
 
-/// Returns the descriptor of the filter at `where`, without reading its cells. So each slice's load
-/// is the one that it was created with. Throws `errc::not_found` if there is no such filter.
+/// Returns the descriptor of the filter at `where`, without reading its cells. So each
+/// `slice_descriptor::load` leaves out the keys that have been inserted in Redis. Throws
+/// `errc::not_found` if there is no such filter.
 [[nodiscard]] descriptor read_descriptor(const address& where);
 
-/// Whether `drop` also looks for *strays*: shards that belong to no filter, because the client that
-/// was creating them died. Finding them scans every key on the servers.
+/// Whether `drop` also looks for *strays*: shards (the Redis keys that hold cells) which belong to
+/// no filter, because the client that was creating them died. Finding them scans every Redis key on
+/// the servers.
 enum class strays : bool { left, swept };
 
-/// Deletes the filter, and returns false if there was none. Clients that have it open get
-/// `errc::lost`. A drop that failed midway can be repeated.
+/// Deletes the filter, and returns false if it found neither a filter nor a stray. Clients that
+/// have the filter open get `errc::lost`. A drop that failed midway can be repeated.
 bool drop(const address& where, strays fate = strays::left);
 
-/// Has Redis delete the filter after `lifetime`, with any slices that it adds until then.
+/// Has Redis delete the filter after `lifetime`, with any slices that the filter adds until then.
 /// `std::nullopt` removes the time limit. Returns false if there is no such filter.
 bool expire(const address& where, std::optional<std::chrono::milliseconds> lifetime);
 

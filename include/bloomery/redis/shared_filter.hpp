@@ -25,9 +25,10 @@ namespace bloomery::redis {
 /// The filter type `Local`, with its cells in Redis. It has the members of `Local`, from
 /// `forwarding_filter`, except those that combine, rebuild or expose all of the cells.
 ///
-/// Each operation on a key is atomic: of all the clients that insert one new key, exactly one is
-/// told that it is new. Any member may be called from any thread. Copies share their connections
-/// and run one call at a time, so `open` the filter once for each thread that should not wait.
+/// Each operation on a key is atomic: of all the clients that insert a key that tests absent,
+/// exactly one is told that it is new. Any member may be called from any thread. Copies share their
+/// connections and run one call at a time, so `open` the filter once for each thread that should
+/// not wait.
 ///
 /// A failure of a server or of the network throws `std::system_error` with a `redis::errc`, and is
 /// never answered as "absent". A batch that throws may have been applied to any of the keys that it
@@ -55,9 +56,9 @@ class shared_filter
         detail::open_remote(where, detail::remote_type::of<Local>(expected), expected));
   }
 
-  // Each `create` takes the arguments of a constructor of `Local`, and throws for a bad value as
-  // that does. Clients that race to create one name end up with one filter. If this call creates
-  // it, `expires_in` is as for `expire`.
+  // Each `create` takes the arguments of a constructor of `Local`, and throws what that constructor
+  // throws for a bad value. Clients that race to create one name end up with one filter. If the
+  // call creates the filter, Redis deletes it after `expires_in`, as if `expire` had been called.
 
   static shared_filter create(const address& where, std::uint64_t capacity, double error_rate,
                               seed salt = {}, if_taken taken = if_taken::open,
@@ -90,7 +91,7 @@ class shared_filter
     }
   }
 
-  /// Creates a compact filter whose every client's copy is optimized for `goal`.
+  /// Creates a compact filter that is optimized for `goal` in every client's copy.
   static shared_filter create(const address& where, std::uint64_t capacity, double error_rate,
                               optimize_for goal, seed salt = {}, if_taken taken = if_taken::open,
                               time_to_live expires_in = {}) requires detail::has_forms<Local> {
@@ -105,7 +106,7 @@ class shared_filter
                      expires_in);
   }
 
-  /// Creates an expiring filter. `lifetime` is that of each key, on the server's clock.
+  /// Creates an expiring filter. `lifetime` is how long each key stays, by the server's clock.
   static shared_filter create(const address& where, std::uint64_t first_capacity, double error_rate,
                               std::chrono::milliseconds lifetime, seed salt = {},
                               if_taken taken = if_taken::open,

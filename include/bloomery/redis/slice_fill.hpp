@@ -8,7 +8,7 @@
 
 namespace bloomery::redis {
 
-/// Its base gives `occupied_cells`, `estimated_size` and `estimated_error_rate`.
+/// The base class has `occupied_cells`, `estimated_size` and `estimated_error_rate`.
 struct slice_fill : detail::occupancy_stats {
   geometry shape{};
   /// The number of Redis keys that hold the slice's cells.

@@ -1,5 +1,5 @@
-// `push` and `pull`, which copy a whole filter to Redis and back. Failures throw as those of a
-// `shared_filter` do.
+// `push` and `pull`, which copy a whole filter to Redis and back. They report failures with the
+// same exceptions as `shared_filter`.
 #pragma once
 
 #include <chrono>
@@ -20,7 +20,7 @@ inline constexpr bool is_any_filter = false;
 template <class K, class H, class S>
 inline constexpr bool is_any_filter<basic_any_filter<K, H, S>> = true;
 
-/// A filter that Redis can keep, or an `any_filter`, for which that is checked at run time.
+/// A filter that Redis can keep, or an `any_filter`, whose kind is checked at run time.
 template <class F>
 concept transferable = shareable_filter<F> || is_any_filter<F>;
 
@@ -43,8 +43,9 @@ namespace bloomery::redis {
 /// seed are the same.
 ///
 /// Throws `errc::exists` for `if_exists::refuse` if the name is taken. Throws
-/// `std::invalid_argument` if `filter` has no cells, or is an `any_filter` of a kind that Redis
-/// cannot keep. `expires_in` is as for `expire`.
+/// `std::invalid_argument` if `filter` is a fixed-size or scalable filter that has no cells yet, or
+/// an `any_filter` of a kind that Redis cannot keep. Redis deletes the new filter after
+/// `expires_in`, as if `expire` had been called.
 template <detail::transferable Filter>
 void push(const Filter& filter, const address& where, if_exists existing = if_exists::replace,
           std::optional<std::chrono::milliseconds> expires_in = {}) {

@@ -20,7 +20,7 @@ inline constexpr std::size_t max_arguments = 3999;
 
 /// Arguments encoded as RESP bulk strings. Those are length-prefixed, so no byte of a key or value
 /// can be mistaken for protocol syntax. hiredis has an encoder too, but its `sprintf` is too slow
-/// for a batch, which has about thirty arguments for each key.
+/// for a batch, which has about thirty arguments for each of the filter's keys.
 class argument_list {
  public:
   /// Appends each argument: a string, an unsigned number, or all arguments of another list.

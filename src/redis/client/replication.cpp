@@ -76,7 +76,8 @@ std::optional<std::system_error> replication_monitor::confirm(
       continue;
     }
     info_is_forbidden_ = error_prefix(*info_reply) == "NOPERM";
-    // Any other error has none of the fields, so it reads as a primary without replicas.
+    // An error reply that is not transient has none of INFO's fields, so the node counts as a
+    // primary without replicas.
     const std::string_view info = text_of(*info_reply);
     node_state& state = states_[node];
     const std::size_t previous_replicas =

@@ -14,9 +14,10 @@
 
 namespace bloomery::redis {
 
-/// Implements `client_options::wait_for_replicas`. Every pipeline ends with `INFO replication`,
-/// because replicas come and go, and a proxy can keep a client on a server that has been demoted.
-/// Only a write to a primary that has replicas costs a further round trip, for WAIT.
+/// Implements `client_options::wait_for_replicas`. Every pipeline of the commands that `router`
+/// runs for its caller ends with `INFO replication`, because replicas come and go, and a proxy can
+/// keep a client on a server that has been demoted. Only a write to a primary that has replicas
+/// costs a further round trip, for WAIT.
 class replication_monitor {
  public:
   /// Appends `INFO replication`, which must be the last command of the node's pipeline.
@@ -26,8 +27,9 @@ class replication_monitor {
   /// `written_nodes`. A node whose replies cannot be relied on discards them, so that its commands
   /// count as unanswered.
   ///
-  /// If a node is a replica or its write was not acknowledged, returns the error to throw should
-  /// retries not succeed by the deadline. Throws `errc::unknown_outcome` if the ACL forbids WAIT.
+  /// If a node is a replica or its write was not acknowledged, returns the error that the caller is
+  /// to throw if no retry succeeds by the deadline. Throws `errc::unknown_outcome` if the ACL
+  /// forbids WAIT.
   [[nodiscard]] std::optional<std::system_error> confirm(std::span<connection* const> nodes,
                                                          std::span<connection* const> written_nodes,
                                                          clock::time_point deadline);

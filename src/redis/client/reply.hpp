@@ -1,4 +1,5 @@
-// A parsed reply of a Redis server: type-checked access to its value, and the classes of errors.
+// A parsed reply of a Redis server: type-checked access to its value, and tests that tell which
+// kind of error an error reply is.
 #pragma once
 
 #include <cstddef>
@@ -29,7 +30,8 @@ struct reply_deleter {
 /// Owns a reply and all of its nested elements.
 using reply = std::unique_ptr<redisReply, reply_deleter>;
 
-/// Throws `errc::refused` unless `is_well_formed`: for a reply of an unexpected type or length.
+/// Throws `errc::refused` unless `is_well_formed`. Callers use it to reject a reply of an
+/// unexpected type or length.
 void check_reply_format(bool is_well_formed);
 
 /// Returns the value of an integer reply. Throws `errc::refused` for any other type.
@@ -45,7 +47,8 @@ void check_reply_format(bool is_well_formed);
                                                              std::size_t min_count = 0);
 
 /// Returns the first word of an error reply, such as MOVED, or empty text if `value` is no error.
-/// Only that word is the same on every server and version.
+/// Only that word is the same on every server and version. The result is READONLY also for a
+/// script's READONLY error, which Redis before version 7 wraps in ERR.
 [[nodiscard]] std::string_view error_prefix(const redisReply& value);
 
 [[nodiscard]] bool is_error_reply(const redisReply& value) noexcept;
@@ -58,8 +61,8 @@ void check_reply_format(bool is_well_formed);
 /// in protected mode or has reached `maxclients`.
 [[nodiscard]] bool is_connection_rejection(const redisReply& value);
 
-/// Returns an error reply's text, made safe for a message: only printable ASCII, and without the
-/// user name that a NOPERM error can quote.
+/// Returns an error reply's text, made safe for a message by dropping all but printable ASCII. A
+/// NOPERM error can quote the user's name, so its whole text is replaced by a fixed one.
 [[nodiscard]] std::string printable_error(const redisReply& error);
 
 }  // namespace bloomery::redis

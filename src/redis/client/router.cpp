@@ -151,7 +151,8 @@ void router::collect_replies(exchange_state& exchange) {
 }
 
 /// Replaces the pending attempts with those of the next round. A command that failed is retried. So
-/// is a successful read behind it in the same hash slot, which would otherwise miss its effect.
+/// is any later successful read in the same hash slot, since that read must see the failed
+/// command's effect.
 void router::schedule_retries(exchange_state& exchange) {
   std::map<std::size_t, attempt> retry_by_slot;
   for (const attempt& sent : std::exchange(exchange.pending, {})) {
@@ -168,8 +169,8 @@ void router::schedule_retries(exchange_state& exchange) {
   }
 }
 
-/// Returns how to retry a command for `slot` that got the reply `error`, or no reply if that is
-/// null. Throws if no retry can help.
+/// Returns how to retry a command for `slot` that got the reply `error`. A null `error` means that
+/// no reply came. Throws if no retry can help.
 router::attempt router::next_attempt(const attempt& failed, const redisReply* error,
                                      std::size_t slot) {
   connection& node = *failed.node;

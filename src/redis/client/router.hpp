@@ -41,7 +41,8 @@ class router {
   ///
   /// A command of `effect::none` sees every earlier command of the exchange for its hash slot. With
   /// `client_options::wait_for_replicas`, every reply is from a primary, and that primary's online
-  /// replicas have every write.
+  /// replicas have every write whose effect is not `effect::none`. A server that lacks INFO or WAIT
+  /// is trusted without those checks.
   ///
   /// Throws `errc::unreachable`, `errc::unknown_outcome` or `errc::refused`, and `format_error` if
   /// a key holds a value of the wrong type. Any of the commands may have run by then.
@@ -50,7 +51,8 @@ class router {
   /// Runs one command as an exchange.
   reply run(const command& request);
 
-  /// Returns one hash slot of each primary, so that a command without a key can be sent to all.
+  /// Returns one hash slot of each primary in the slot map, so that a command without a key can be
+  /// sent to all.
   [[nodiscard]] std::vector<std::size_t> slot_of_each_primary();
 
   [[nodiscard]] const address& where() const noexcept { return url_; }
@@ -60,7 +62,8 @@ class router {
   [[nodiscard]] bool any_replicas() const { return replication_.any_replicas(); }
 
   /// Returns the replication id that the node with `key` last reported, which changes with a
-  /// restart or a failover. Returns empty text if the node has reported none.
+  /// restart or a failover. Returns empty text if the node has reported none, as is always so
+  /// without `client_options::wait_for_replicas`.
   [[nodiscard]] std::string replication_id_of(std::string_view key);
 
  private:

@@ -47,7 +47,8 @@ class tcp_socket {
   static void poll(std::span<poll_entry> entries, std::chrono::milliseconds timeout);
 
  private:
-  /// hiredis resolves the name, connects, and owns the file descriptor. It does no I/O here.
+  /// hiredis resolves the name, connects, and owns the file descriptor. This class does all sending
+  /// and receiving itself.
   std::unique_ptr<redisContext, void (*)(redisContext*)> context_;
 };
 

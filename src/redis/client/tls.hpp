@@ -9,7 +9,7 @@
 
 #include "bloomery/redis/address.hpp"
 
-// OpenSSL's SSL_CTX and SSL. Only tls.cpp includes its headers.
+// OpenSSL's SSL_CTX and SSL. Only tls.cpp includes OpenSSL's headers.
 struct ssl_ctx_st;
 struct ssl_st;
 
@@ -23,8 +23,8 @@ using tls_context = std::shared_ptr<ssl_ctx_st>;
 /// `std::invalid_argument` if a file cannot be used, or if the key does not match the certificate.
 [[nodiscard]] tls_context make_tls_context(const client_options& options);
 
-/// The hosts of which a server's certificate must name one. There are two because a cluster names
-/// its nodes by IP address, while their certificates tend to have only the host name in the URL.
+/// A server's certificate must name one of these hosts. There are two because a cluster names its
+/// nodes by IP address, while their certificates tend to have only the host name in the URL.
 struct certificate_hosts {
   std::string node;  ///< The host that is being connected to.
   std::string url;   ///< The host in the filter's URL.

@@ -24,7 +24,8 @@ void logged_session::log_change(const detail::log_record& change, bool* answers)
     rest = rest.subspan(chunk.size());
     reload_if_stale();
     if (!is_loaded()) catch_up();
-    // A new id is needed after a failed call, whose record may still arrive, and in a forked child.
+    // A new writer id is needed after a failed call, whose record may still arrive, and in a forked
+    // child.
     if (std::exchange(writer_process_, 0) != process_id()) writer_id_ = random_seed().value | 1;
     save_snapshot_if_due();
     const receipt result = append({change.operation, chunk, change.argument});
@@ -36,8 +37,8 @@ void logged_session::log_change(const detail::log_record& change, bool* answers)
   }
 }
 
-// If a reply is lost, the outcome is in doubt. It then retries for one more timeout, and either
-// finds its receipt or appends the record.
+// If a reply is lost, the outcome is in doubt. This function then retries for one more timeout, and
+// either finds the record's receipt (see receipts.hpp) or appends the record.
 receipt logged_session::append(const detail::log_record& change) {
   std::string record(change.size_bytes(), '\0');
   detail::encode_record(change, writer_id_, std::as_writable_bytes(std::span(record)));
@@ -83,8 +84,8 @@ log_page logged_session::send(std::uint64_t writer, std::string_view record) {
   return log().append(position_, tag, writer, record);
 }
 
-/// Tells whether the log since the snapshot has reached `thirds` thirds of the filter's size, or
-/// the filter has become much smaller than its snapshot.
+/// Tells whether the log since the snapshot has passed `thirds` thirds of the filter's size and
+/// `thirds` times `min_log_bytes`, or the filter has become much smaller than its snapshot.
 bool logged_session::snapshot_is_due(std::uint64_t thirds) const {
   const std::uint64_t filter_bytes = copy_->size_bytes();
   const std::uint64_t max_log_bytes = thirds * std::max(min_log_bytes, filter_bytes / 3);
@@ -102,7 +103,8 @@ void logged_session::save_snapshot_if_due() {
   try {
     change_exclusively(is_overdue, [this] { save_snapshot(); });
   } catch (const std::system_error& failure) {
-    // The filter is the same with either snapshot, and a real loss shows again in the append.
+    // These two errors are ignored: the filter is the same with the old snapshot or the new, and
+    // the append that follows reports any real loss.
     if (failure.code() != errc::unknown_outcome && failure.code() != errc::lost) throw;
   }
 }
@@ -111,7 +113,8 @@ void logged_session::save_snapshot() {
   // This waits for the replicas, so that no failover can lose a record that the snapshot includes.
   replay_pages([this] { return send(0, {}); });
   if (!snapshot_is_due(1)) return;
-  // Trimming only to the previous snapshot spares a client that is a little behind a new load.
+  // The log is trimmed only up to the previous snapshot, so that a client which is a little behind
+  // need not load the new one.
   log().trim_to(cached_manifest().snapshot);
   const std::vector<word> image = encode_snapshot(describe_copy(), copy_->slice_words(), receipts_);
   manifest next = cached_manifest();

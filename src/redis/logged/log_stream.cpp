@@ -12,7 +12,8 @@
 namespace bloomery::redis {
 namespace {
 
-/// The most stream entries in one reply. That is two for each record, and so at most 4 MiB.
+/// The most stream entries in one reply. A record takes two entries and up to about 8 KiB, so a
+/// reply has up to about 4 MiB.
 constexpr std::uint64_t max_page_entries = 1024;
 
 // ARGV: the stream ID of the start of the log, and the seconds to live.
@@ -21,7 +22,7 @@ constexpr std::string_view create_log_script = R"(if redis.call('EXISTS', KEYS[1
   redis.call('EXPIRE', KEYS[1], ARGV[2])
 end)";
 
-// ARGV: the stream ID to read from, the most entries, the tag, the writer and the record.
+// ARGV: the stream ID to read from, the most entries, the tag, the writer's id and the record.
 constexpr std::string_view read_and_append_script =
     R"(local page = redis.call('XRANGE', KEYS[1], ARGV[1], '+', 'COUNT', ARGV[2])
 if #page == 0 or page[1][1] ~= ARGV[1] or #page == tonumber(ARGV[2]) then return page end
@@ -78,7 +79,7 @@ log_page parse_page(reply answer, log_position position) {
 }  // namespace
 
 log_stream::log_stream(router& servers, const manifest& filter)
-    : servers_(servers), key_(shard_map(servers.where().name(), filter, log_part).key(0)) {}
+    : servers_(servers), key_(shard_map(servers.where().name(), filter, log_part).redis_key(0)) {}
 
 void log_stream::create() const {
   servers_.run(command::script(create_log_script, key_, effect::idempotent)

@@ -36,17 +36,17 @@ class log_stream {
  public:
   log_stream(router& servers, const manifest& filter);
 
-  /// Creates an empty log, which expires after `draft_seconds` unless it is kept.
+  /// Creates an empty log, which expires after `draft_seconds` unless `shard_set::keep` is called.
   void create() const;
 
   [[nodiscard]] log_page read(const log_position& from) const;
 
-  /// Reads as `read` does. If that reaches the end of the log, it appends `record` in the same
-  /// atomic step, and waits for the replicas.
+  /// Reads as `read` does. If the page reaches the end of the log, this appends `record` in the
+  /// same atomic step, and waits for the replicas.
   ///
-  /// It is idempotent: the record is left out if `writer` already has one after `from`. So it can
-  /// be retried, even while the first attempt is still in flight. Each attempt needs a `tag` of its
-  /// own.
+  /// It is idempotent: the record is left out if `writer` already has one after `from`. So the
+  /// caller can retry it, even while the first attempt is still in flight. Each attempt needs a
+  /// `tag` of its own.
   [[nodiscard]] log_page append(const log_position& from, std::uint64_t tag, std::uint64_t writer,
                                 std::string_view record) const;
 

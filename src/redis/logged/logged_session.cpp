@@ -114,12 +114,13 @@ void logged_session::check_same_options(const descriptor& existing,
   check_same_setting("optimization for", detail::name_of(theirs.goal), detail::name_of(ours.goal));
 }
 
-part_writer logged_session::writer_of(sections words) {
+part_writer logged_session::make_part_writer(sections words) {
   const auto create_parts = [this, words](const manifest& draft, std::size_t first_new_part) {
     const bool is_new_filter = first_new_part == log_part;
     if (is_new_filter) log_stream(servers(), draft).create();
     if (words.empty()) return;
-    // A later snapshot has to outlive only its writer's exchanges, each of which has a timeout.
+    // A snapshot that replaces another needs a time to live only for its upload, each exchange of
+    // which has a timeout.
     const shard_set shards(servers(), draft, snapshot_part);
     const auto timeout = std::chrono::ceil<std::chrono::seconds>(where().options().timeout);
     const std::uint64_t upload_seconds =
@@ -127,7 +128,8 @@ part_writer logged_session::writer_of(sections words) {
     shards.create(words[0], 0, is_new_filter ? draft_seconds : upload_seconds);
   };
   // The log has no trailer to check. A snapshot may have been evicted while it had a time to live,
-  // and a later one may have outlived that if its writer stalled.
+  // and one that replaces another may have expired if its writer stalled. A first snapshot with a
+  // deadline is not checked, since it may rightly have expired by now.
   const auto needs_check = [](const manifest& draft, std::size_t part) {
     return part == snapshot_part && (deadline_of(draft, part) == 0 || draft.snapshot.sequence != 0);
   };

@@ -52,7 +52,7 @@ class logged_session final : public session, private detail::replicated_filter {
 
   bool on_manifest(const manifest& next) const override;
   void check_same_options(const descriptor& existing, const descriptor& requested) const override;
-  [[nodiscard]] part_writer writer_of(sections words) override;
+  [[nodiscard]] part_writer make_part_writer(sections words) override;
 
   [[nodiscard]] log_stream log() const { return {servers(), cached_manifest()}; }
   /// Tells whether the manifest still names the log that the copy was built from.
@@ -81,7 +81,7 @@ class logged_session final : public session, private detail::replicated_filter {
 
   // Writing the log.
 
-  /// Logs a change of any length, one chunk of digests to a record.
+  /// Logs a change of any length, as records of up to `kernel::chunk_size` digests each.
   void log_change(const detail::log_record& change, bool* answers);
   /// Appends one record exactly once, and returns its result.
   [[nodiscard]] receipt append(const detail::log_record& change);
@@ -93,16 +93,18 @@ class logged_session final : public session, private detail::replicated_filter {
 
   // The state that replay builds.
 
-  /// Is empty before the first call, and while it has to be loaded again.
+  /// This client's copy of the filter. It is empty before the first call, and whenever the snapshot
+  /// has to be loaded again.
   mutable std::optional<detail::compact_copy> copy_;
   mutable receipt_book receipts_;
-  mutable std::uint64_t log_id_ = 0;
-  mutable log_position position_;  ///< Of the last record that the copy includes.
+  mutable std::uint64_t log_id_ = 0;  ///< The part id of the log that the copy was built from.
+  mutable log_position position_;     ///< Just after the last record that the copy includes.
   /// The copy has every record that was in the log at this time.
   mutable std::optional<clock::time_point> fresh_as_of_;
   /// The log has lost records that the copy had.
   mutable bool lost_ = false;
-  /// The `log_bytes` before which this client does not try to write a snapshot again.
+  /// Until `position_.log_bytes` reaches this, this client tries no further snapshot unless one is
+  /// overdue.
   mutable std::uint64_t next_snapshot_attempt_ = 0;
 
   // This client as a writer.
@@ -112,7 +114,8 @@ class logged_session final : public session, private detail::replicated_filter {
   mutable long writer_process_ = 0;
   std::uint64_t attempts_ = 0;  ///< Makes each attempt's tag differ.
 
-  // What the latest record held and gave.
+  // The digests and answers of the record that was replayed last, and the message of the latest
+  // `std::length_error` with which the copy refused a digest.
 
   mutable std::vector<digest> digests_;
   mutable std::array<bool, kernel::chunk_size> answers_{};

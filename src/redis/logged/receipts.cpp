@@ -8,7 +8,7 @@
 namespace bloomery::redis {
 namespace {
 
-/// Every client has to evict alike, so this is a part of the format.
+/// Every client has to evict the same receipts, so this number is a part of the format.
 constexpr std::size_t max_writers = 1024;
 
 }  // namespace

@@ -1,4 +1,5 @@
-// The result of each writer's latest log record.
+// *Receipts*: the result of each writer's latest log record. A writer is a client that changes a
+// compact filter, and is known by a random id.
 //
 // A writer learns its answers by replaying its own record. If its reply is lost and the log is
 // trimmed before it retries, that record is gone. So snapshots store these results too.
@@ -36,9 +37,9 @@ class receipt_book {
   /// Tells whether no receipt for a record later than `sequence` has been evicted.
   [[nodiscard]] bool is_complete_after(word sequence) const;
 
-  /// Tells whether this book can come from a longer run of the log that `earlier` came from. It
-  /// cannot if one of those receipts has been neither kept, superseded nor evicted: the record was
-  /// then lost.
+  /// Tells whether this book can be the result of replaying more records after those that gave
+  /// `earlier`. It cannot if a receipt of `earlier` has been neither kept, superseded nor evicted,
+  /// since the log has then lost that receipt's record.
   [[nodiscard]] bool descends_from(const receipt_book& earlier) const;
 
   [[nodiscard]] std::vector<word> encode() const;

@@ -29,9 +29,9 @@ void logged_session::catch_up() const {
 }
 
 void logged_session::replay_pages(const std::function<log_page()>& next_page) const {
-  constexpr int max_loads = 20;
+  constexpr int max_snapshot_loads = 20;
   fresh_as_of_.reset();
-  for (int loads = 0; !fresh_as_of_;) {
+  for (int snapshot_loads = 0; !fresh_as_of_;) {
     if (!is_loaded()) load_snapshot();
     const clock::time_point request_time = clock::now();
     const log_page page = next_page();
@@ -39,11 +39,11 @@ void logged_session::replay_pages(const std::function<log_page()>& next_page) co
     if (page.reached_end) fresh_as_of_ = request_time;
     if (page.position_found) continue;
 
-    // The log lacks our position, which is data loss unless it was replaced or trimmed.
+    // The log lacks our position, which is data loss unless the log was replaced or trimmed.
     reload();
     if (has_same_log() && (lost_ || cached_manifest().snapshot.sequence <= position_.sequence))
       fail_as_lost();
-    if (++loads > max_loads) {
+    if (++snapshot_loads > max_snapshot_loads) {
       fail_with(errc::unreachable, to_string(where()), " changes faster than it can be loaded");
     }
     copy_.reset();
@@ -65,8 +65,9 @@ void logged_session::replay(const log_entry& entry) const {
       result.refused = 1;
       refusal_ = full.what();
     } catch (...) {
-      // The copy may now differ from other clients', so it is loaded again. That replays our
-      // earlier records, which must not be taken for the next one.
+      // The copy may now differ from other clients', so it is loaded again. Loading replays this
+      // client's earlier records, whose receipts must not be taken for that of its next record. So
+      // the next change draws a new writer id.
       copy_.reset();
       writer_process_ = 0;
       throw;

@@ -1,4 +1,4 @@
-// Encodes and decodes a snapshot, with the writer and the reader of files.
+// Encodes and decodes a snapshot, with the code that writes and reads Bloomery's files.
 #include "snapshot.hpp"
 
 #include "bloomery/detail/prehashed.hpp"

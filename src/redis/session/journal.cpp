@@ -24,7 +24,8 @@ return list)";
 
 journal_entries edit_journal(router& servers, std::string_view edit,
                              const journal_entries& entries) {
-  // The key has the form of a shard's, so that `drop` of any release sweeps it away too.
+  // The journal's Redis key has the form of a shard's, so that every release's `drop` with
+  // `strays::swept` deletes it too.
   const std::string key = part_prefix(servers.where().name(), 0) + '0';
   command script = command::script(journal_script, key, effect::none);
   script.add(edit);

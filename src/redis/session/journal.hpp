@@ -1,8 +1,9 @@
-// The journal, which keeps a client that dies while it replaces a manifest from leaking shards.
+// The journal: a list in Redis of the manifests that clients are swapping. It keeps a client that
+// dies during a swap from leaking shards. manifest.hpp defines manifests, parts and shards.
 //
-// Before a swap, a client adds the old and the new manifest to the journal. After it, the client
-// deletes the shards of the one that lost, and removes both entries. If it dies in between, the
-// next client to swap finds the entries and does that.
+// Before a swap, a client adds the old and the new manifest to the journal. Afterwards the client
+// deletes the shards that only the manifest which is not in force names, and removes both entries.
+// If it dies in between, the next client to swap finds the entries and cleans up.
 #pragma once
 
 #include <cstdint>
@@ -28,8 +29,8 @@ void remove_parts(router& servers, const manifest& filter,
                   std::span<const std::uint64_t> ids_in_use);
 
 /// Calls `remove_parts` for each of `entries`, and removes them from the journal. The caller must
-/// have swapped the manifest since it read them: only then has each of their swaps either happened
-/// or become impossible.
+/// have swapped the manifest since it read the entries: only then has the swap that each entry
+/// announces either happened or become impossible.
 void collect_garbage(router& servers, const journal_entries& entries,
                      std::span<const std::uint64_t> ids_in_use);
 

@@ -17,8 +17,8 @@
 namespace bloomery::detail {
 namespace {
 
-// The key holds a first-in, first-out queue of leases, each a holder's id, an expiry time and the
-// digests. A lease waits only for those ahead of it, so none starves or deadlocks. The clients
+// One Redis key holds a first-in, first-out queue of leases, each a holder's id, an expiry time and
+// the digests. A lease waits only for those ahead of it, so none starves or deadlocks. The clients
 // compare the digests, since Lua would take a microsecond for each.
 //
 // The script adds, renews or removes one lease, and returns the digests of the leases ahead of it.
@@ -58,7 +58,7 @@ bool overlap(std::span<const std::uint64_t> sorted, std::string_view packed) {
 
 struct lease::state {
   state(const redis::router& known, std::string_view purpose)
-      : servers(known), key(redis::part_prefix(known.where().name(), 0).append(purpose)) {}
+      : servers(known), queue_key(redis::part_prefix(known.where().name(), 0).append(purpose)) {}
 
   /// Adds or renews our entry in the queue, or removes it if we have no digests. Returns true if a
   /// lease ahead of ours has any of them.
@@ -66,7 +66,7 @@ struct lease::state {
     const std::string_view packed(reinterpret_cast<const char*>(leased.data()),
                                   leased.size() * sizeof(std::uint64_t));
     const redis::reply ahead = servers.run(
-        redis::command::script(queue_script, key, redis::effect::none)
+        redis::command::script(queue_script, queue_key, redis::effect::none)
             .add(holder, static_cast<std::uint64_t>(servers.where().options().timeout.count()),
                  packed));
     return std::ranges::any_of(redis::elements_of(*ahead), [&](const redisReply* other) {
@@ -80,7 +80,8 @@ struct lease::state {
       try {
         if (!leased.empty()) update_queue();
       } catch (const std::exception&) {
-        // If the lease lapses, a key may be acted on twice. The holder's next call throws.
+        // If the lease lapses, a filter's key may be acted on twice. The error is dropped here: the
+        // holder's next call throws its own if the server is still failing.
       }
     }
   }
@@ -89,17 +90,17 @@ struct lease::state {
   std::condition_variable closing;
   bool closed = false;
   redis::router servers;
-  std::string key;
+  std::string queue_key;
   std::uint64_t holder = 0;           ///< A random id, new for each `take`.
   std::vector<std::uint64_t> leased;  ///< The digests, sorted.
-  /// It takes no signals, since those are meant to interrupt the holder's own thread.
+  /// This thread blocks all signals, since they are meant to interrupt the holder's own thread.
   std::thread renewer = redis::start_thread_without_signals([this] { renew_until_closed(); });
 };
 
 lease::lease(const redis::address& where, std::string_view purpose)
     : lease(redis::router(where), purpose) {
-  static_cast<void>(
-      state_->servers.slot_of_each_primary());  // Discovers the cluster while the URL's node is up.
+  // Discovers the cluster while the URL's node is up.
+  static_cast<void>(state_->servers.slot_of_each_primary());
 }
 
 lease::lease(const redis::router& known, std::string_view purpose)

@@ -28,18 +28,20 @@ constexpr std::uint64_t max_shards = std::uint64_t{1} << 20;
 /// Redis's limit on a string, which only a user's own layout can reach.
 constexpr std::uint64_t max_shard_bytes = std::uint64_t{1} << 29;
 
-/// With its trailer and Redis's own header, a shard of a snapshot just fits an allocation of 1 MiB.
+/// With its `trailer` and Redis's own header, a shard of a snapshot just fits an allocation of 1
+/// MiB.
 constexpr std::uint64_t snapshot_shard_words = (std::uint64_t{1} << 17) - 8;
 
-/// A shard of a slice is eight regions of bits or two of counters. That is the fewest that always
-/// end on a byte, and about 4 MiB.
+/// A shard holds whole *regions*, the equal ranges of a slice within one of which all of a key's
+/// cells lie. It has eight regions of bits or two of counters, which is the fewest that always end
+/// on a byte, and about 4 MiB.
 std::uint64_t cells_per_shard(const geometry& shape, unsigned cell_bits) {
   return std::min(shape.cells, shape.cells / shape.regions * (8 / cell_bits));
 }
 
 /// Returns the oldest version whose clients can safely use the filter. A client of version 1 would
-/// add keys that never expire to a filter that does. One of version 2 knows no logged filter, and
-/// one of version 3 cannot replay the log of a filter that is optimized for speed.
+/// add shards that never expire to a filter that expires. A client of version 2 knows no logged
+/// filter, and a client of version 3 cannot replay the log of a filter that is optimized for speed.
 std::uint32_t version_of(const manifest& filter) {
   if (is_logged(filter.description)) {
     return detail::compact_settings::of(filter.description).goal == optimize_for::speed ? 4 : 3;
@@ -131,7 +133,8 @@ std::size_t part_count(const descriptor& description) {
 
 part_size size_of_part(const manifest& filter, std::size_t part) {
   if (is_logged(filter.description)) {
-    // The log is one key, so that it is named, kept and deleted as a part of one shard is.
+    // The log is one Redis key. Counting it as one cell makes it a part with one shard, so that the
+    // code for shards also names it, sets its expiry and deletes it.
     const std::uint64_t bits = part == log_part ? 1 : filter.snapshot_words * word_bits;
     return {bits, 1, snapshot_shard_words * word_bits};
   }
@@ -143,7 +146,7 @@ part_size size_of_part(const manifest& filter, std::size_t part) {
 std::uint64_t deadline_of(const manifest& filter, std::size_t part) {
   if (!detail::lifetime_of(filter.description)) return filter.deadline;
   const detail::expiry times = detail::expiry::of(filter.description);
-  // A shard outlives its generation a little, in case the clock of its node is ahead.
+  // A shard outlives its slice's keys a little, in case the clock of its node is ahead.
   const auto margin =
       std::min<std::chrono::milliseconds>(times.lifetime / 20, std::chrono::minutes(1));
   const auto end =

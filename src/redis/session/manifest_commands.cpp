@@ -56,8 +56,8 @@ std::uint64_t deadline_in(router& servers, std::optional<std::chrono::millisecon
   return static_cast<std::uint64_t>((now + *lifetime).count());
 }
 
-// The command is never sent twice. A retry would take its own first success for another client's,
-// and its caller would then delete shards that are in use.
+// The command is not retried if its reply is lost. A retry would take its own first success for
+// another client's, and its caller would then delete shards that are in use.
 bool swap_manifest(router& servers, const std::optional<manifest>& expected,
                    const std::optional<manifest>& desired) {
   const auto encoded = [](const std::optional<manifest>& value) {

@@ -1,5 +1,6 @@
-// The protocol of a replacement: create the new keys with a time to live, journal both manifests,
-// make the keys permanent, compare-and-swap the manifest, and collect the garbage.
+// The protocol of a replacement: create the new Redis keys with a time to live, add both manifests
+// to the journal (see journal.hpp), lift that time to live, compare-and-swap the manifest, and
+// delete the Redis keys that are no longer named.
 #include "publish.hpp"
 
 #include <system_error>
@@ -13,7 +14,8 @@
 namespace bloomery::redis {
 namespace {
 
-/// Ends the time to live of the new parts. Returns false if a shard has been lost meanwhile.
+/// Replaces the new parts' short time to live by the manifest's deadline, or by none. Returns false
+/// if a part that `writer` wants checked has lost a shard meanwhile.
 bool keep_new_parts(router& servers, const manifest& draft, std::size_t first_new_part,
                     const part_writer& writer) {
   try {
@@ -29,8 +31,8 @@ bool keep_new_parts(router& servers, const manifest& draft, std::size_t first_ne
 }
 
 /// Makes one attempt to publish `draft`. If it succeeds, returns the journal as it was before the
-/// swap. If it fails, it deletes the new keys: they cannot serve a second attempt, since the client
-/// that won the race may be deleting them.
+/// swap. Otherwise it deletes the new Redis keys and returns no value: they cannot serve a second
+/// attempt, since the client that won the race may be deleting them.
 std::optional<journal_entries> try_publish(router& servers, manifest& draft,
                                            const precondition& allowed, const part_writer& writer) {
   const std::vector<std::uint64_t> existing_ids = draft.part_ids;
@@ -57,7 +59,8 @@ std::optional<journal_entries> try_publish(router& servers, manifest& draft,
       }
     }
   } catch (const std::system_error& failure) {
-    // After any other failure the servers are unreachable, or the swap may have happened.
+    // Other failures get no rollback: either the servers are unreachable, or the swap may have
+    // happened and the new Redis keys may be in use.
     if (failure.code() == errc::refused || failure.code() == errc::lost ||
         (failure.code() == errc::unknown_outcome && !reached_swap)) {
       roll_back();

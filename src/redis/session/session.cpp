@@ -50,7 +50,8 @@ session::lineage session::lineage_of(const manifest& next) const {
   const std::vector<std::uint64_t>& theirs = next.part_ids;
   if (ours.empty() || std::ranges::count(theirs, ours.back()) != 0) return lineage::same_or_later;
   if (!theirs.empty() && std::ranges::count(ours, theirs.back()) != 0) return lineage::earlier;
-  // A restart or a failover changes the replication id. Without one, nothing is rolled back.
+  // A restart or a failover changes the replication id. While the id is the same, nothing has been
+  // rolled back.
   const bool same_history =
       servers_.replication_id_of(manifest_key(where().name())) == replication_id_;
   return same_history ? lineage::same_or_later : lineage::unknown;
@@ -70,7 +71,7 @@ void session::publish_new(manifest draft, if_taken taken,
     return created = !current || taken == if_taken::replace;
   };
   draft.deadline = deadline_in(servers_, expires_in);
-  manifest result = publish(servers_, draft, allowed, writer_of(words)).value();
+  manifest result = publish(servers_, draft, allowed, make_part_writer(words)).value();
   if (!created && taken == if_taken::refuse) fail_with(errc::exists, to_string(where()));
   adopt(std::move(result));
 
@@ -85,15 +86,15 @@ void session::publish_successor(const manifest& next, sections words) {
   const auto is_unchanged = [this](const std::optional<manifest>& current) {
     return current == manifest_;
   };
-  follow(publish(servers_, next, is_unchanged, writer_of(words)));
+  follow(publish(servers_, next, is_unchanged, make_part_writer(words)));
 }
 
 void session::publish_empty(descriptor empty) {
-  const auto compatible = [this](const std::optional<manifest>& current) {
-    return is_compatible(current);
+  const auto is_followable = [this](const std::optional<manifest>& current) {
+    return can_follow(current);
   };
-  follow(
-      publish(servers_, {0, {}, std::move(empty), manifest_.deadline}, compatible, writer_of({})));
+  follow(publish(servers_, {0, {}, std::move(empty), manifest_.deadline}, is_followable,
+                 make_part_writer({})));
 }
 
 void session::change_exclusively(const std::function<bool()>& keep_waiting,
@@ -104,7 +105,7 @@ void session::change_exclusively(const std::function<bool()>& keep_waiting,
   if (allocation.take(whole_filter, still_needed) && !reload()) change();
 }
 
-bool session::is_compatible(const std::optional<manifest>& candidate) const {
+bool session::can_follow(const std::optional<manifest>& candidate) const {
   if (!candidate || candidate->identity != manifest_.identity) return false;
   try {
     check_opens_as(candidate->description, expected_);
@@ -116,7 +117,7 @@ bool session::is_compatible(const std::optional<manifest>& candidate) const {
 }
 
 bool session::follow(std::optional<manifest> next) const {
-  if (!is_compatible(next)) {
+  if (!can_follow(next)) {
     const bool replaced = next && next->identity == manifest_.identity;
     fail_with(errc::lost, to_string(where()),
               replaced ? " was replaced by a filter of another type or seed"

@@ -1,4 +1,8 @@
 // One client's view of a filter in Redis: it caches the manifest, and follows its replacements.
+//
+// The *manifest* is the Redis value that describes the filter and lists its *parts*. A part is a
+// slice, a log or a snapshot, and is stored in one or more Redis keys, its *shards*. See
+// manifest.hpp.
 #pragma once
 
 #include <chrono>
@@ -29,7 +33,8 @@ class session : public detail::remote_filter {
  public:
   using sections = std::span<const std::span<const word>>;
 
-  // Exactly one of these two comes first. They are as `open_remote` and `create_remote`.
+  // A new session needs one call of either `open` or `create` before any other call. They implement
+  // `open_remote` and `create_remote`, which remote_filter.hpp describes.
 
   void open();
   virtual void create(if_taken taken, std::optional<std::chrono::milliseconds> expires_in,
@@ -63,8 +68,8 @@ class session : public detail::remote_filter {
   /// the manifest is unchanged, since the shard has then been deleted or evicted.
   void recover(const missing_shard& gap) const;
 
-  /// Reloads, and returns what `read` does. If `read` throws `missing_shard` because the filter has
-  /// been replaced, it is called again for the new one.
+  /// Reloads the manifest, and returns the result of `read()`. If `read` throws `missing_shard`
+  /// because the filter has been replaced, it is called again for the new one.
   template <std::invocable Read>
   std::invoke_result_t<Read> read_consistently(Read read) const {
     for (reload();;) {
@@ -76,8 +81,9 @@ class session : public detail::remote_filter {
     }
   }
 
-  /// Throws `errc::lost` if the server has been rolled back to an older state, as `detected` or an
-  /// earlier call says. It stays an error, since other clients' writes would soon hide the signs.
+  /// Throws `errc::lost` if `detected` is true, or was in any earlier call. `detected` means that
+  /// the server has been rolled back to an older state. The session remembers that, since other
+  /// clients' writes would soon hide the signs.
   void check_no_rollback(bool detected = false) const;
 
   /// How a manifest that has just been read relates to `cached_manifest()`.
@@ -90,18 +96,23 @@ class session : public detail::remote_filter {
 
   // Replacing the manifest.
 
-  /// Publishes `draft` as a new filter, or opens the existing one, as `taken` says.
+  /// Publishes `draft` as a new filter. If the name is in use, `taken` says whether to open the
+  /// existing filter, to replace it or to throw.
   void publish_new(manifest draft, if_taken taken,
                    std::optional<std::chrono::milliseconds> expires_in, sections words);
 
-  /// Publishes `next`, unless another client has changed the manifest first.
+  /// Replaces `cached_manifest()` by `next`. If another client has changed the manifest first, it
+  /// moves to that client's manifest instead, as `reload` does.
   void publish_successor(const manifest& next, sections words = {});
 
-  /// Publishes a filter without keys, whatever other clients have changed meanwhile.
+  /// Replaces the filter by the empty one that `empty` describes, even if other clients have grown
+  /// or replaced it meanwhile. Throws `errc::lost` if the filter was dropped, or replaced by one of
+  /// another type or seed.
   void publish_empty(descriptor empty);
 
-  /// Runs `change` under a lease, unless another client changes the manifest first. While another
-  /// holds the lease, it waits for as long as `keep_waiting` returns true.
+  /// Runs `change` under a lease (a lock among clients; see lease.hpp), or returns without running
+  /// it and without an error. It skips `change` if `reload` finds that the filter has changed, or
+  /// if `keep_waiting` returns false while another client holds the lease.
   void change_exclusively(const std::function<bool()>& keep_waiting,
                           const std::function<void()>& change);
 
@@ -127,12 +138,14 @@ class session : public detail::remote_filter {
   virtual void check_same_options(const descriptor& existing,
                                   const descriptor& requested) const = 0;
 
-  /// Returns what creates the keys of new parts: from `words`, or empty if there are none.
-  [[nodiscard]] virtual part_writer writer_of(sections words) = 0;
+  /// Returns the `part_writer` that creates the Redis keys of new parts. It fills them from
+  /// `words`, or leaves them empty if there are no words.
+  [[nodiscard]] virtual part_writer make_part_writer(sections words) = 0;
 
-  /// Tells whether this client can go on with `candidate`, whose digests have to be the same.
-  [[nodiscard]] bool is_compatible(const std::optional<manifest>& candidate) const;
-  /// As `reload`, for a manifest that has been read already.
+  /// Tells whether this client can move to `candidate`: the name has not been dropped in between,
+  /// and the filter has the same type, hasher and seed, so that keys have the same digests.
+  [[nodiscard]] bool can_follow(const std::optional<manifest>& candidate) const;
+  /// Does what `reload` does, with a manifest that has been read already.
   bool follow(std::optional<manifest> next) const;
   bool adopt(manifest next) const;
 

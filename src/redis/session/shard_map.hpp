@@ -1,4 +1,5 @@
-// Where a part's cells are: in which Redis key, and at which bit of its value.
+// Where a part's cells are: in which Redis key, and at which bit of its value. A part is a slice, a
+// log or a snapshot, and each of its Redis keys is a *shard*; see manifest.hpp.
 #pragma once
 
 #include <algorithm>
@@ -17,9 +18,10 @@ namespace bloomery::redis {
 ///
 /// Redis reads a missing key as zeros, so the marker tells a lost shard from an empty one.
 ///
-/// In a chain, the quota is the number of new keys that the shard may still take. Each new key
-/// moves one from `quota` to `added`, and a shard whose quota is zero never changes again. In a
-/// fixed-size filter each write takes one from the quota, which wraps around. So the quota only
+/// In a chain (a scalable or expiring filter), the *quota* is the number of new filter keys that
+/// the shard may still take. Each new key moves one from `quota` to `added`, and the cells of a
+/// shard whose quota is zero never change again. In a fixed-size filter the quota limits nothing:
+/// it starts at zero, and each command that writes subtracts one, modulo 2^32. So the quota only
 /// ever falls, and a client that finds it higher than before knows that the server was rolled back.
 struct trailer {
   static constexpr std::size_t size = 9;
@@ -45,7 +47,7 @@ struct trailer {
 /// same size.
 class shard_map {
  public:
-  /// `name` is the filter's.
+  /// `name` is the filter's name.
   shard_map(std::string_view name, const manifest& filter, std::size_t part);
 
   [[nodiscard]] const part_size& size() const noexcept { return size_; }
@@ -53,7 +55,7 @@ class shard_map {
   [[nodiscard]] std::uint64_t shard_count() const noexcept {
     return detail::divide_up(size_.cells, size_.cells_per_shard);
   }
-  [[nodiscard]] std::string key(std::uint64_t shard) const {
+  [[nodiscard]] std::string redis_key(std::uint64_t shard) const {
     return prefix_ + std::to_string(shard);
   }
 
@@ -85,7 +87,7 @@ class shard_map {
   }
 
   /// Returns a shard's share of `total_quota`, in proportion to its cells. The shares add up to the
-  /// total.
+  /// total, unless one is capped at 2^32 - 1.
   [[nodiscard]] std::uint32_t quota_of(std::uint64_t shard,
                                        std::uint64_t total_quota) const noexcept;
 

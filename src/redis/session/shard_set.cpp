@@ -23,8 +23,8 @@ constexpr std::string_view create_empty_script = R"(if redis.call('EXISTS', KEYS
   redis.call('EXPIRE', KEYS[1], ARGV[3])
 end)";
 
-// Zeroes a shard's quota, and returns its added keys. A bare BITFIELD would create a missing shard.
-// ARGV: the bit offsets of the quota and of the added keys.
+// Zeroes a shard's quota, and returns the trailer's `added` field. A bare BITFIELD would create a
+// missing shard. ARGV: the bit offsets of `quota` and of `added`.
 constexpr std::string_view close_script = R"(if redis.call('EXISTS', KEYS[1]) == 0 then return 0 end
 return redis.call('BITFIELD', KEYS[1], 'SET', 'u32', ARGV[1], 0, 'GET', 'u32', ARGV[2])[2])";
 
@@ -71,10 +71,10 @@ void shard_set::create(std::span<const word> words, std::uint64_t quota,
     const std::string trailer_bytes = trailer::encode(quota_of(shard, quota));
     const std::uint64_t cell_bytes = size_bytes(shard);
     if (bytes.empty()) {
-      return command::script(create_empty_script, key(shard), effect::idempotent)
+      return command::script(create_empty_script, redis_key(shard), effect::idempotent)
           .add(cell_bytes, trailer_bytes, seconds);
     }
-    command set("SET", key(shard), effect::idempotent);
+    command set("SET", redis_key(shard), effect::idempotent);
     set.add(std::string(bytes.substr(first_byte(shard), cell_bytes)) + trailer_bytes, "NX", "EX",
             seconds);
     return set;
@@ -84,7 +84,7 @@ void shard_set::create(std::span<const word> words, std::uint64_t quota,
 
 void shard_set::send_to_each(std::string_view command_name, const argument_list& arguments) const {
   const auto command_for = [&](std::uint64_t shard) {
-    return command(command_name, key(shard), effect::idempotent).add(arguments);
+    return command(command_name, redis_key(shard), effect::idempotent).add(arguments);
   };
   for_each(cost::constant, command_for, ignore_reply);
 }
@@ -102,7 +102,7 @@ std::uint64_t shard_set::close() const {
       cost::constant,
       [&](std::uint64_t shard) {
         const std::uint64_t start = trailer_bit(shard);
-        return command::script(close_script, key(shard), effect::idempotent)
+        return command::script(close_script, redis_key(shard), effect::idempotent)
             .add(start + trailer::quota_bit, start + trailer::added_bit);
       },
       [&](std::uint64_t /*shard*/, const redisReply& added) {
@@ -118,7 +118,7 @@ std::uint64_t shard_set::added_keys(
       cost::constant,
       [&](std::uint64_t shard) {
         const std::uint64_t start = trailer_bit(shard);
-        return command("BITFIELD_RO", key(shard), effect::none)
+        return command("BITFIELD_RO", redis_key(shard), effect::none)
             .add("GET", trailer::status_type, start, "GET", "u32", start + trailer::added_bit);
       },
       [&](std::uint64_t shard, const redisReply& answer) {

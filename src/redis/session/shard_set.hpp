@@ -1,4 +1,5 @@
-// Commands that go to every shard of one part: create, keep, read and delete.
+// Commands that go to every shard of one part: create, keep, read and delete. manifest.hpp defines
+// parts and shards, and shard_map.hpp a shard's quota.
 #pragma once
 
 #include <cstddef>
@@ -12,8 +13,9 @@
 
 namespace bloomery::redis {
 
-/// Thrown if a shard does not exist. That is data loss only if the manifest is unchanged, since a
-/// filter that was replaced has none of its old shards. `session::recover` tells which.
+/// Thrown if a shard does not exist, or lacks its trailer. That is data loss only if the manifest
+/// is unchanged, since a filter that was replaced has none of its old shards. `session::recover`
+/// tells which.
 struct missing_shard {
   std::uint64_t shard;
   std::size_t part;
@@ -24,9 +26,9 @@ class shard_set : public shard_map {
  public:
   shard_set(router& servers, const manifest& filter, std::size_t part);
 
-  /// Creates the shards, from `words` or empty if there are none, and shares `quota` out among
-  /// them. They expire after `seconds` unless `keep` is called, so a client that dies leaks
-  /// nothing.
+  /// Creates the shards, filled from `words` or with zeros if there are no words, and shares
+  /// `quota` out among them. They expire after `seconds` unless `keep` is called, so a client that
+  /// dies leaks nothing.
   void create(std::span<const word> words, std::uint64_t quota, std::uint64_t seconds) const;
 
   /// Sets each shard's expiry to the deadline that the manifest has for it, or to never.
@@ -34,11 +36,11 @@ class shard_set : public shard_map {
 
   void remove() const;
 
-  /// Sets each quota to zero, so that no shard takes another key. Returns the number of keys that
-  /// have been added to the shards which exist.
+  /// Sets each quota to zero, so that no shard takes another of the filter's keys. Returns the
+  /// number of keys that have been added to the shards. A missing shard counts as zero.
   [[nodiscard]] std::uint64_t close() const;
 
-  // Each of these three throws `missing_shard`.
+  // Each of the next three throws `missing_shard` if a shard is gone.
 
   /// Returns the number of keys that a chain has added to the slice since its creation. It passes
   /// each shard's quota to `observe`, if that is given.
@@ -62,7 +64,9 @@ class shard_set : public shard_map {
                 const std::function<void(std::uint64_t shard, const redisReply&)>& on_reply) const;
 
   /// Returns the command that fetches a whole shard.
-  [[nodiscard]] command get(std::uint64_t shard) const { return {"GET", key(shard), effect::none}; }
+  [[nodiscard]] command get(std::uint64_t shard) const {
+    return {"GET", redis_key(shard), effect::none};
+  }
   /// Returns the cells in the reply to `get`, without the trailer. Throws `missing_shard`.
   [[nodiscard]] std::string_view cells_of(std::uint64_t shard, const redisReply& value) const;
 

@@ -1,11 +1,16 @@
 // The lookups, inserts and erases of a sharded filter, which carry on while it grows or is
 // replaced.
 //
+// Each slice is split into Redis strings, its *shards*, and each shard stores a *quota* (see
+// `trailer` in shard_map.hpp). In a chain, which is a scalable or expiring filter, that is the
+// number of new keys that the shard may still take. In a fixed-size filter it only counts changes,
+// downwards, so that a client can notice a rollback.
+//
 // In a scalable filter a key maps to one shard in each slice, and belongs in the first of those
-// that has a quota left. A shard whose quota is used up never changes. So every client passes the
-// same shards and reaches the same one, where a single atomic command decides whether the key is
-// new. Only a client that finds all of them full has to ask whether there are more slices. An
-// expiring filter does the same within its present generation.
+// that has a quota left. A shard whose quota is used up is *full*, and its cells never change. So
+// every client passes the same shards and reaches the same one, where a single atomic command
+// decides whether the key is new. Only a client that finds all of them full has to ask whether
+// there are more slices. An expiring filter does the same among the slices of the present period.
 #include <algorithm>
 #include <set>
 #include <stdexcept>
@@ -16,9 +21,9 @@
 namespace bloomery::redis {
 namespace {
 
-/// Tells whether a shard had the quota `first` before it had `second`. The quota of a fixed-size
-/// filter wraps around, so this looks back only a sixteenth of the range: 268 million commands, or
-/// hours of a server's work.
+/// Tells whether a shard had the quota `first` before it had `second`. Quotas only fall, but that
+/// of a fixed-size filter wraps around. So `first` must be higher, modulo 2^32, by less than a
+/// sixteenth of the range: 268 million commands, or hours of a server's work.
 bool precedes(std::uint32_t first, std::uint32_t second) {
   return first != second && first - second < std::uint32_t{1} << 28;
 }
@@ -76,8 +81,8 @@ void sharded_session::erase(batch digests, bool* answers) {
 
 void sharded_session::probe_shards(probe_action action, std::span<key_probe> keys) const {
   probe(servers(), live_, layout_, action, keys);
-  // The commands of one exchange can overtake each other, so each is compared only with the quotas
-  // from earlier exchanges.
+  // The commands of one exchange can overtake each other, so each reply's quota is compared only
+  // with the quotas from earlier exchanges.
   for (const key_probe& key : keys) {
     const auto seen = quotas_.find({live_.part_ids[key.slice], key.shard});
     check_no_rollback(!key.shard_missing && seen != quotas_.end() &&
@@ -110,8 +115,9 @@ void sharded_session::probe_single_slice(probe_action action, std::vector<key_pr
   } while (recover_if_missing(pending));
 }
 
-/// Tests each key in every slice, in one exchange, and sets its count to 1 if any slice holds it.
-/// Each element of `keys` then becomes the first of these probes that exists:
+/// Tests each key in every slice, in one exchange. Sets `counts[key.position]` to 1 if any slice
+/// holds the key, unless one of the key's shards is missing. Each element of `keys` is then
+/// replaced by the first of these probes of that key that exists:
 ///
 /// 1. one whose shard is missing;
 /// 2. one that found the key, from `first_open_slice` on;
@@ -163,8 +169,8 @@ void sharded_session::add_to_chain(std::vector<key_probe> pending, std::span<uns
         pending.push_back(key);
       } else if (key.count == 0 || (servers().any_replicas() &&
                                     shards_to_replicate.emplace(key.slice, key.shard).second)) {
-        // A key that is present may not have reached the replicas yet. One write to its shard makes
-        // the call wait until it has.
+        // An absent key is inserted. A key that is present may not have reached the replicas yet,
+        // so one such key for each shard is written again, which makes the call wait for them.
         writes.push_back(key);
       }
     }

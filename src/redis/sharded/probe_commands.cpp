@@ -7,9 +7,10 @@
 namespace bloomery::redis {
 namespace {
 
-// Both scripts take as ARGV the trailer's bit offset, the probes for each key, and then the bit
-// offset of every probe. They return the shard's status and one number for each key. Each
-// redis.call is for one key, since Lua's `unpack` takes fewer than 8,000 values.
+// Both scripts take as ARGV the trailer's bit offset, the number of probes for each filter key, and
+// then the bit offset of every probe. They return the shard's status, and then the smallest cell
+// that each key had before. Each redis.call covers only one key's cells, since Lua's `unpack` takes
+// fewer than 8,000 values.
 
 // Decrements a key's counters if none is zero, except those that are saturated at 15. A counter
 // that two probes share is decremented twice, as it was incremented twice. SAT stops it at zero.
@@ -34,9 +35,10 @@ for at = 2, #ARGV - 1, probes do
 end
 return out)";
 
-// Sets a key's bits while the shard has a quota. A key that is absent and finds none gets -1. If no
-// key is new it writes the marker again, because WAIT covers only what precedes a client's own last
-// write, and the replicas may still lack the bits that other clients have set.
+// Sets a key's bits while the shard has a quota. The result for an absent key is -1 if no quota is
+// left. If no key is new, the script writes the trailer's marker again, because WAIT covers only
+// what precedes a client's own last write, and the replicas may still lack the bits that other
+// clients have set.
 constexpr std::string_view insert_within_quota_script =
     R"(local shard, probes = KEYS[1], tonumber(ARGV[2])
 local out = redis.call('BITFIELD_RO', shard, 'GET', 'u40', ARGV[1])
@@ -66,17 +68,18 @@ return out)";
 
 }  // namespace
 
-// It uses BITFIELD_RO, because a server that is out of memory refuses BITFIELD even if it only
+// This uses BITFIELD_RO, because a server that is out of memory refuses BITFIELD even if it only
 // reads.
-command read_status(std::string_view key, std::uint64_t trailer_bit) {
-  return command("BITFIELD_RO", key, effect::none).add("GET", trailer::status_type, trailer_bit);
+command read_status(std::string_view shard_key, std::uint64_t trailer_bit) {
+  return command("BITFIELD_RO", shard_key, effect::none)
+      .add("GET", trailer::status_type, trailer_bit);
 }
 
 trailer status_of(const redisReply& answer) {
   return trailer::from_status(integer_of(*elements_of(answer, 1).front()));
 }
 
-// An increment is never safe to retry, so counters have no blind insert.
+// An increment is never safe to retry, so on counters `insert_blindly` becomes `insert`.
 probe_syntax::probe_syntax(probe_action action, bool has_counters)
     : action_(has_counters && action == probe_action::insert_blindly ? probe_action::insert
                                                                      : action),
@@ -87,18 +90,18 @@ probe_syntax::probe_syntax(probe_action action, bool has_counters)
   if (action != probe_action::test) after_offset_.add("1");
 }
 
-command probe_syntax::start(std::string_view key, std::uint64_t trailer_bit,
+command probe_syntax::start(std::string_view shard_key, std::uint64_t trailer_bit,
                             std::uint32_t probes) const {
   if (uses_script()) {
     const std::string_view source =
         action_ == probe_action::erase ? erase_script : insert_within_quota_script;
-    return command::script(source, key, effect::non_idempotent).add(trailer_bit, probes);
+    return command::script(source, shard_key, effect::non_idempotent).add(trailer_bit, probes);
   }
-  if (action_ == probe_action::test) return read_status(key, trailer_bit);
-  command request("BITFIELD", key,
+  if (action_ == probe_action::test) return read_status(shard_key, trailer_bit);
+  command request("BITFIELD", shard_key,
                   action_ == probe_action::insert ? effect::non_idempotent : effect::idempotent);
   request.add("GET", trailer::status_type, trailer_bit);
-  // The quota wraps around. The counters that follow it saturate.
+  // The quota wraps around, and OVERFLOW SAT makes the counters in the later fields saturate.
   request.add("INCRBY", "u32", trailer_bit + trailer::quota_bit, "-1", "OVERFLOW", "SAT");
   return request;
 }
@@ -108,8 +111,10 @@ void probe_syntax::parse(const redisReply& answer, std::uint32_t probes,
   const trailer status = status_of(answer);
   const bool uses_quota = action_ == probe_action::insert_within_quota;
   const std::size_t values_per_key = uses_script() ? 1 : probes;
-  const std::size_t first_value = creates_key() ? 2 : 1;  // After the status, and any new quota.
-  std::uint32_t quota = status.quota - (creates_key() || action_ == probe_action::erase ? 1 : 0);
+  // The cells' values come after the status, and after the new quota if the reply has one.
+  const std::size_t first_value = creates_redis_key() ? 2 : 1;
+  std::uint32_t quota =
+      status.quota - (creates_redis_key() || action_ == probe_action::erase ? 1 : 0);
   // INCRBY replies with a cell's new value, and SET with its old one.
   const std::int64_t increment = action_ == probe_action::insert && has_counters_ ? 1 : 0;
   for (std::size_t i = 0; i < keys.size(); ++i) {

@@ -1,4 +1,6 @@
-// The Redis commands that probe a shard's cells, and how to read their replies.
+// The Redis commands that probe a shard's cells, and how to read their replies. A `shard_key` is
+// the name of a shard in Redis, and any other "key" is a key of the filter. `trailer`, in
+// shard_map.hpp, defines a shard's status and quota.
 #pragma once
 
 #include <cstdint>
@@ -13,7 +15,7 @@
 namespace bloomery::redis {
 
 /// Returns the command that reads the status in a shard's trailer. More reads can be added to it.
-[[nodiscard]] command read_status(std::string_view key, std::uint64_t trailer_bit);
+[[nodiscard]] command read_status(std::string_view shard_key, std::uint64_t trailer_bit);
 
 /// Returns the status that comes first in the reply to any command of this file.
 [[nodiscard]] trailer status_of(const redisReply& answer);
@@ -24,12 +26,14 @@ class probe_syntax {
  public:
   probe_syntax(probe_action action, bool has_counters);
 
-  /// Tells whether the command is a BITFIELD that writes, and so creates its key if that is
-  /// missing.
-  [[nodiscard]] bool creates_key() const { return !uses_script() && action_ != probe_action::test; }
+  /// Tells whether the command is a BITFIELD that writes, and so creates the shard's Redis key if
+  /// that is missing.
+  [[nodiscard]] bool creates_redis_key() const {
+    return !uses_script() && action_ != probe_action::test;
+  }
 
-  /// Returns a command for the shard `key`, without any cells yet. Each key has `probes` cells.
-  [[nodiscard]] command start(std::string_view key, std::uint64_t trailer_bit,
+  /// Returns a command for one shard, without any cells yet. Each key has `probes` cells.
+  [[nodiscard]] command start(std::string_view shard_key, std::uint64_t trailer_bit,
                               std::uint32_t probes) const;
 
   /// Adds the cell at the offset `bit` to `request`.

@@ -19,9 +19,9 @@ namespace {
 struct shard_group {
   const shard_map& map;
   std::uint64_t shard;
-  std::uint32_t probes;  ///< The cells of each key.
+  std::uint32_t probes;  ///< The number of cells of each key.
   std::vector<key_probe*> keys{};
-  std::vector<std::uint64_t> cells{};  ///< Those of the first key, then of the second, and so on.
+  std::vector<std::uint64_t> cells{};  ///< The first key's cells, then the second's, and so on.
 };
 
 /// Returns the most keys to put in one command. With short commands, the client writes one and
@@ -71,35 +71,37 @@ std::vector<shard_group> group_by_shard(const descriptor& filter,
 void probe_cells(router& servers, const probe_syntax& syntax, std::span<const shard_group> groups) {
   const std::vector<reply> replies = servers.run(groups.size(), [&](std::size_t index) {
     const auto& [map, shard, probes, keys, cells] = groups[index];
-    command request = syntax.start(map.key(shard), map.trailer_bit(shard), probes);
+    command request = syntax.start(map.redis_key(shard), map.trailer_bit(shard), probes);
     for (const std::uint64_t cell : cells) syntax.add_cell(request, map.bit_of(cell));
     return request;
   });
   // A write to a missing shard has created its Redis key, which has to be deleted again.
-  std::vector<std::string> stray_keys;
+  std::vector<std::string> stray_shards;
   for (std::size_t index = 0; index < groups.size(); ++index) {
     const auto& [map, shard, probes, keys, cells] = groups[index];
     syntax.parse(*replies[index], probes, keys);
-    if (syntax.creates_key() && keys.front()->shard_missing) stray_keys.push_back(map.key(shard));
+    if (syntax.creates_redis_key() && keys.front()->shard_missing) {
+      stray_shards.push_back(map.redis_key(shard));
+    }
   }
-  servers.run(stray_keys.size(),
-              [&](std::size_t i) { return command("UNLINK", stray_keys[i], effect::none); });
+  servers.run(stray_shards.size(),
+              [&](std::size_t i) { return command("UNLINK", stray_shards[i], effect::none); });
 }
 
 /// Tests keys of the blocked layout by fetching their 64-byte blocks with GETRANGE, which costs
 /// both sides less than a BITFIELD field for each cell.
 ///
-/// That is several commands, so it is not atomic. The status is read after the blocks, to prove
-/// that the shard existed. In a chain it is also read before them, since only a shard that was
-/// already full then cannot have gained the key afterwards.
+/// A test takes several commands, so it is not atomic. The shard's status is read after the blocks,
+/// to prove that the shard existed. In a chain it is also read before them, since only a shard that
+/// was already full then cannot have gained the key afterwards.
 void test_blocks(router& servers, const descriptor& filter, std::span<const shard_group> groups) {
   constexpr std::size_t probes_per_block = layout::blocked::lanes;
   constexpr std::uint64_t block_bytes = layout::blocked::lanes * sizeof(word);
   const std::size_t statuses_before = is_chain(filter) ? 1 : 0;
   std::vector<command> commands;
   for (const auto& [map, shard, probes, keys, cells] : groups) {
-    const command status = read_status(map.key(shard), map.trailer_bit(shard));
-    const command get_range("GETRANGE", map.key(shard), effect::none);
+    const command status = read_status(map.redis_key(shard), map.trailer_bit(shard));
+    const command get_range("GETRANGE", map.redis_key(shard), effect::none);
     commands.insert(commands.end(), statuses_before, status);
     for (std::size_t i = 0; i < cells.size(); i += probes_per_block) {
       const std::uint64_t first_byte = map.bit_of(cells[i]) / 8 / block_bytes * block_bytes;

@@ -1,5 +1,6 @@
 // Reads or changes the cells of a batch of keys: a few short commands for each shard, all pipelined
-// in one exchange.
+// in one exchange. A shard is one of the Redis strings that hold a slice, and its quota is the
+// number of new keys that it may still take: see `trailer` in shard_map.hpp.
 #pragma once
 
 #include <cstddef>
@@ -17,7 +18,7 @@ enum class probe_action {
   test,
   /// Sets bits or increments counters.
   insert,
-  /// As `insert`, for a caller that ignores the answer. On bits that makes it safe to retry.
+  /// An `insert` whose caller ignores the answer. On bits, such an insert is safe to retry.
   insert_blindly,
   /// Decrements the key's counters, if none is zero.
   erase,
@@ -31,7 +32,8 @@ struct key_probe {
   std::size_t position;  ///< The key's index in its batch.
   std::size_t slice = 0;
 
-  /// The shard's quota is zero. After `insert_within_quota`, it means that the key is still absent.
+  /// The shard's quota is zero. That matters only in a chain. After `insert_within_quota`, true
+  /// also means that the key is still absent.
   bool shard_full = false;
   /// The shard does not exist, and nothing was done.
   bool shard_missing = false;
@@ -42,14 +44,15 @@ struct key_probe {
   std::uint32_t quota_before = 0;
   std::uint32_t quota_after = 0;
 
-  /// In a chain, tells whether the key needs another slice or another manifest.
+  /// In a chain, tells whether this probe settles nothing: the key is absent from a full shard and
+  /// may belong in a later slice, or its shard is missing and the manifest has to be read again.
   [[nodiscard]] bool is_undecided() const noexcept {
     return shard_missing || (shard_full && count == 0);
   }
 };
 
-/// Applies `action` to each of `keys`, atomically for each key. Keys of one shard are dealt with in
-/// order, unless a server postpones one command and runs the next.
+/// Applies `action` to each of `keys`, and makes each key's change atomically. Keys of one shard
+/// are dealt with in order, unless a server postpones one command and runs the next.
 void probe(router& servers, const manifest& filter, const detail::layout_functions& layout,
            probe_action action, std::span<key_probe> keys);
 

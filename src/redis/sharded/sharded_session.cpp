@@ -1,4 +1,5 @@
 // The slices of a sharded filter: creating, growing, expiring, measuring and downloading them.
+// chain/expiry.hpp defines an expiring filter's periods and generations.
 #include "sharded_session.hpp"
 
 #include <algorithm>
@@ -12,7 +13,7 @@
 namespace bloomery::redis {
 namespace {
 
-/// A call fails if so many periods of an expiring filter begin before it can finish.
+/// A call fails if more than this many periods of an expiring filter begin before it can finish.
 constexpr unsigned max_periods_in_call = 200;
 
 /// Returns an expiring filter's manifest without the slices that have expired by `period`.
@@ -27,7 +28,7 @@ manifest without_expired_slices(manifest filter, std::uint64_t period) {
   return filter;
 }
 
-/// In Redis an expiring filter starts without slices, since a slice's keys get their expiry time
+/// In Redis an expiring filter starts without slices, since a slice's shards get their expiry time
 /// from the period of its first insert. Any other descriptor is returned as it is.
 descriptor without_unused_generation(descriptor description) {
   if (const auto lifetime = detail::lifetime_of(description)) {
@@ -99,7 +100,7 @@ descriptor sharded_session::download(const section_allocator& allocate) const {
     for (std::size_t slice = 0; slice < before.slices.size(); ++slice) {
       shards_of(slice).read(allocate(slice, before.slices[slice].shape.cells * before.cell_bits));
     }
-    // Loads that are read after the cells count every key that those hold.
+    // The loads are read again after the cells, so that they count every key in the copied cells.
     return describe_with_loads();
   });
 }
@@ -120,7 +121,7 @@ bool sharded_session::on_manifest(const manifest& next) const {
   // After a restart, a manifest that lacks our slices is harmless only if those have all expired.
   const lineage relation = lineage_of(next);
   const auto ours_have_expired = [this] {
-    return expires() && without_expired_slices(live_, period_).part_ids.empty();
+    return is_expiring() && without_expired_slices(live_, period_).part_ids.empty();
   };
   check_no_rollback(relation == lineage::earlier ||
                     (relation == lineage::unknown && !ours_have_expired()));
@@ -149,25 +150,26 @@ void sharded_session::check_same_options(const descriptor& existing,
     return detail::lifetime_of(filter).value_or(std::chrono::milliseconds()).count();
   };
   check_same_setting("lifetime in ms", lifetime_ms(existing), lifetime_ms(requested));
-  // Only a geometry that the user gave has to match. Releases may plan another for one capacity.
+  // Only a geometry that the user gave has to match. Two releases may plan different geometries for
+  // the same capacity.
   if (requested.capacity == 0)
     check_same(existing.slices.front().shape, requested.slices.front().shape);
 }
 
-part_writer sharded_session::writer_of(sections words) {
+part_writer sharded_session::make_part_writer(sections words) {
   const auto create_slices = [this, words](const manifest& draft, std::size_t first_new) {
     const std::vector<slice_descriptor>& slices = draft.description.slices;
     for (std::size_t slice = first_new; slice < slices.size(); ++slice) {
-      // A lookup stops at the first shard that has a quota, so only a chain's newest slice gets
-      // one.
+      // A client takes a shard with a quota as proof that no later slice holds the key. So only a
+      // chain's newest slice gets a quota.
       const bool takes_keys = is_chain(draft.description) && slice + 1 == slices.size();
       const std::uint64_t quota = takes_keys ? slices[slice].capacity - slices[slice].load : 0;
       shard_set(servers(), draft, slice)
           .create(words.empty() ? std::span<const word>() : words[slice], quota, draft_seconds);
     }
   };
-  // A shard may have been evicted while it had a time to live. One with a deadline is not checked,
-  // since that may rightly have passed.
+  // A shard may have been evicted while it had a time to live. A shard with a deadline is not
+  // checked, since it may rightly have expired by now.
   const auto needs_check = [](const manifest& draft, std::size_t slice) {
     return deadline_of(draft, slice) == 0;
   };
@@ -183,7 +185,7 @@ std::unique_lock<std::mutex> sharded_session::begin_call() const {
 std::unique_lock<std::mutex> sharded_session::begin_key_call() const {
   std::unique_lock call = begin_call();
   check_no_rollback();
-  if (expires() || manifest_is_stale()) reload();
+  if (is_expiring() || manifest_is_stale()) reload();
   return call;
 }
 
@@ -203,7 +205,7 @@ std::uint64_t sharded_session::added_keys(std::size_t slice) const {
 }
 
 std::size_t sharded_session::closed_slices() const {
-  return expires() ? detail::expiry::of(description()).slices_before(period_) : 0;
+  return is_expiring() ? detail::expiry::of(description()).slices_before(period_) : 0;
 }
 
 void sharded_session::grow() {
@@ -213,7 +215,7 @@ void sharded_session::grow() {
 manifest sharded_session::with_next_slice() {
   manifest longer = live_;
   std::vector<slice_descriptor>& slices = longer.description.slices;
-  if (!expires()) {
+  if (!is_expiring()) {
     slices.push_back(detail::next_slice(description(), layout_.plan));
     return longer;
   }

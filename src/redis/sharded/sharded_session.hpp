@@ -1,4 +1,6 @@
 // A Bloom filter in Redis: its cells are in shards on the servers, and clients hold none of them.
+// manifest.hpp defines shards, shard_map.hpp their quotas, and chain/expiry.hpp the periods and
+// generations of an expiring filter.
 #pragma once
 
 #include <cstddef>
@@ -43,11 +45,12 @@ class sharded_session final : public session {
  private:
   bool on_manifest(const manifest& next) const override;
   void check_same_options(const descriptor& existing, const descriptor& requested) const override;
-  [[nodiscard]] part_writer writer_of(sections words) override;
+  [[nodiscard]] part_writer make_part_writer(sections words) override;
 
   /// Takes the lock, and starts counting the periods that pass during the call.
   [[nodiscard]] std::unique_lock<std::mutex> begin_call() const;
-  /// As `begin_call`, and reloads the manifest if it is stale or the filter is an expiring one.
+  /// Does what `begin_call` does, and reloads the manifest if it is stale or the filter is an
+  /// expiring one.
   [[nodiscard]] std::unique_lock<std::mutex> begin_key_call() const;
 
   // The slices.
@@ -55,29 +58,35 @@ class sharded_session final : public session {
   /// Returns the descriptor, without an expiring filter's slices that have expired.
   [[nodiscard]] const descriptor& description() const noexcept { return live_.description; }
   [[nodiscard]] shard_set shards_of(std::size_t slice) const { return {servers(), live_, slice}; }
-  [[nodiscard]] bool expires() const noexcept { return period_ != 0; }
+  [[nodiscard]] bool is_expiring() const noexcept { return period_ != 0; }
 
-  /// Returns the descriptor with each slice's present load. Throws `missing_shard`.
+  /// Returns the descriptor with each slice's present `load`, which in a chain is its number of
+  /// keys. Throws `missing_shard`.
   [[nodiscard]] descriptor describe_with_loads() const;
-  /// Returns the number of keys that have been added to a slice. Throws `missing_shard`.
+  /// Returns the number of keys that a chain has added to a slice in Redis, and zero for a
+  /// fixed-size filter. Throws `missing_shard`.
   [[nodiscard]] std::uint64_t added_keys(std::size_t slice) const;
   /// Returns the number of slices in an expiring filter's past generations, which take no keys.
   [[nodiscard]] std::size_t closed_slices() const;
 
-  /// Returns once the manifest has changed, because this client or another has added a slice.
+  /// Adds a slice, unless another client changes the manifest first or a new period begins. In each
+  /// case the caller has to probe again.
   void grow();
+  /// Returns the manifest with one more slice. If that slice begins a generation, this first sets
+  /// the previous generation's quotas to zero.
   [[nodiscard]] manifest with_next_slice();
   /// If the server's clock has been set back, publishes the slices' adjusted periods, so that they
   /// go on ageing from now.
   void publish_clock_setback();
 
-  // Keys. Each of the last three sets `counts[position]` for every key: to zero if the key was
-  // absent before, and otherwise to a positive number, which for a lookup in one slice is its
-  // smallest cell.
+  // The filter's keys. `counts` has an element for each key of the batch, and starts as zeros.
+  // `probe_single_slice`, `find_in_chain` and `add_to_chain` make `counts[key.position]` positive
+  // if the key tested present before. For a lookup in one slice, it is the key's smallest cell.
 
   /// Runs `redis::probe`. Throws `errc::lost` if a shard's quota shows a rollback.
   void probe_shards(probe_action action, std::span<key_probe> keys) const;
-  /// Remembers the lowest quota of a shard. Returns false if a lower one has been seen before.
+  /// Remembers the lowest quota of a shard, allowing for wraparound. Returns false if a lower one
+  /// has been seen before.
   bool observe_quota(std::size_t slice, std::uint64_t shard, std::uint32_t quota) const;
   /// If the shard of any key was missing, calls `recover` and returns true.
   bool recover_if_missing(std::span<const key_probe> keys) const;

@@ -1,4 +1,5 @@
 // Counts each shard's occupied cells, and looks for crowded digests in the fullest shard.
+// fixed/crowding.hpp says what crowding is.
 #include "slice_occupancy.hpp"
 
 #include <algorithm>
@@ -31,7 +32,7 @@ std::vector<std::uint64_t> occupied_in_each_shard(const shard_set& shards) {
       shard_set::cost::per_byte,
       [&](std::uint64_t shard) {
         if (cell_bits != 1) return shards.get(shard);
-        return command("BITCOUNT", shards.key(shard), effect::none)
+        return command("BITCOUNT", shards.redis_key(shard), effect::none)
             .add("0", shards.size_bytes(shard) - 1);
       },
       [&](std::uint64_t shard, const redisReply& answer) {
@@ -72,8 +73,8 @@ detail::occupancy_stats measure_occupancy(router& servers, const shard_set& shar
   detail::correct_for_crowding(in_shard, shard_shape, cell_bits, occupied_in_words, model);
 
   const detail::occupancy_stats whole = detail::occupancy_stats_of(shape, total, model);
-  // The keys in a shard follow a Poisson distribution, so chance stays within seven standard
-  // deviations.
+  // The number of keys in a shard has a Poisson distribution. An occupancy that is over seven
+  // standard deviations above the mean is not chance.
   const double expected = double(total) * double(shard_shape.cells) / double(shape.cells);
   const bool is_outlier =
       double(counts[fullest]) > expected + 7 * std::sqrt(expected * shard_shape.probes);

@@ -23,7 +23,7 @@ namespace bloomery::detail::interop {
 /// - `read` parses one filter, and reads no byte past its end. With `extent::whole`, a source of
 ///   known size must end there. It throws `format_error` for malformed data, before it allocates
 ///   much more memory than the source has delivered or is known to hold.
-/// - `header` and `write_words` produce the two parts. The slice must not be unallocated.
+/// - `header` and `write_words` produce the header and the words. The slice must have cells.
 template <class Slice>
 concept foreign_slice = requires(const Slice& cells, const byte_source& source,
                                  const byte_sink& sink) {
@@ -67,7 +67,8 @@ class foreign_filter : public keyed_filter<Key, typename Slice::hasher, Slice> {
 
   void swap(foreign_filter& other) noexcept { this->swap_core_and_seed(other); }
 
-  /// Returns the geometry that the constructor would choose, without allocating. Throws as it does.
+  /// Returns the geometry that the constructor would choose, without allocating. Throws what that
+  /// constructor throws.
   [[nodiscard]] static geometry plan(std::uint64_t capacity, double error_rate) {
     return base::layout_type::plan(capacity, error_rate);
   }
@@ -84,7 +85,7 @@ class foreign_filter : public keyed_filter<Key, typename Slice::hasher, Slice> {
   void intersect(const foreign_filter& other) { this->core().intersect(compatible_cells(other)); }
 
   /// Shrinks the filter as far as its estimated false-positive rate stays within `error_rate`, and
-  /// returns the factor, which is 1 if it cannot shrink. No key is lost. Throws
+  /// returns the factor by which it shrank, which is 1 if it cannot shrink. No key is lost. Throws
   /// `std::invalid_argument` for a bad rate. Only Parquet's filters fold.
   std::uint64_t fold(double error_rate) requires foldable_layout<typename slice_type::layout_type> {
     check_error_rate(error_rate);

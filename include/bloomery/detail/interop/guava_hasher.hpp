@@ -1,4 +1,5 @@
-// Hashes a key as Guava's Bloom filter does: MurmurHash3 of the bytes that a `Funnel` writes.
+// Hashes a key as Guava's Bloom filter does: MurmurHash3 of the bytes that a `Funnel`, Guava's
+// serializer of keys, writes.
 #pragma once
 
 #include <concepts>
@@ -60,7 +61,7 @@ class guava_hasher : public unseeded_hasher {
   }
 
   static guava_digest murmur3(std::span<const std::byte> bytes);
-  /// Returns the same hash for a little-endian number of 4 or 8 bytes, without a loop over them.
+  /// Returns the MurmurHash3 of a little-endian number of 4 or 8 bytes, without a loop over them.
   static guava_digest murmur3(std::uint64_t value, std::size_t size_bytes) noexcept;
 };
 

@@ -11,8 +11,8 @@
 
 namespace bloomery::detail::interop {
 
-/// A `foreign_slice` for the stream of `BloomFilter.writeTo`. Java's object serialization of a
-/// filter is a different format.
+/// A `foreign_slice` (see foreign_filter.hpp) for the stream of `BloomFilter.writeTo`. Java's
+/// object serialization of a filter is a different format.
 ///
 ///   offset  bytes  field
 ///        0      1  the strategy's ordinal

@@ -1,4 +1,5 @@
 // Hashes a key as Parquet's Bloom filter does: XXH64, with seed 0, of the value's PLAIN encoding.
+// For a number, that encoding is its 4 or 8 little-endian bytes.
 #pragma once
 
 #include <bit>
@@ -60,7 +61,7 @@ class parquet_hasher : public unseeded_hasher {
  private:
   static digest xxh64(std::span<const std::byte> bytes) noexcept;
 
-  /// Returns the same hash for a little-endian number. Inline, since a call would cost as much as
+  /// Returns the XXH64 of a little-endian number. Inline, since a call would cost as much as
   /// probing the filter.
   template <one_of<std::uint32_t, std::uint64_t> Number>
   static digest xxh64(Number value) noexcept {

@@ -19,8 +19,8 @@
 
 namespace bloomery::detail::interop {
 
-/// A `foreign_slice` for Parquet's serialized form: a `BloomFilterHeader` in Thrift's compact
-/// protocol, and then the bitset. The header is written as
+/// A `foreign_slice` (see foreign_filter.hpp) for Parquet's serialized form: a `BloomFilterHeader`
+/// in Thrift's compact protocol, and then the bitset. The header is written as
 ///
 ///   bytes         field id and name
 ///   15 <varint>   1, numBytes: the size of the bitset, a positive multiple of 32
@@ -40,9 +40,10 @@ struct parquet_slice : slice<parquet_layout, cell::bit> {
 };
 
 /// The core for FLOAT and DOUBLE columns. Parquet hashes a number's bit pattern, so 0.0 and -0.0
-/// set different cells although they are equal, and so does each of the many NaNs. An insert sets
-/// the cells of the exact bit pattern, as every Parquet writer does. To avoid false negatives, a
-/// lookup of a zero tries both zeros, and every NaN tests present.
+/// set different cells although they are equal, and each of the many NaNs has cells of its own. An
+/// insert sets the cells of the exact bit pattern, as every Parquet writer does. To avoid false
+/// negatives, a lookup of a zero tries both zeros, and every NaN tests present in a filter that has
+/// cells.
 template <parquet_key Number>
 struct parquet_float_slice : parquet_slice {
   [[nodiscard]] bool contains(digest hashed) const {

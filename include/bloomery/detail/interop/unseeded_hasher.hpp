@@ -9,7 +9,8 @@
 
 namespace bloomery::detail::interop {
 
-/// Both formats fix their hash's seed at 0, and hash a number at the width of its type.
+/// Both formats fix their hash's seed at 0, and hash a number as 4 or 8 bytes, depending on its
+/// type.
 struct unseeded_hasher {
   /// Whether an argument of type `Other` can be hashed without first converting it to the filter's
   /// `Key`. Only strings can, since a 32-bit 1 and a 64-bit 1 hash differently.

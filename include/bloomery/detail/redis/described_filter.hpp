@@ -1,4 +1,4 @@
-// The queries that a sharded filter in Redis can answer from its descriptor alone.
+// The queries that a Bloom filter in Redis can answer from its descriptor alone.
 #pragma once
 
 #include <chrono>
@@ -12,8 +12,9 @@
 
 namespace bloomery::detail {
 
-/// Stands in for a Bloom filter of the type `Local` whose cells are elsewhere. Each member means
-/// what it does on `Local`, and is used only if `Local` has it.
+/// Stands in for a Bloom filter of the type `Local` whose cells are elsewhere. Each member returns
+/// what the member of `Local` with the same name would, and is used only if `Local` has that
+/// member.
 template <stored_filter Local>
 struct described_filter {
   descriptor description;

@@ -9,7 +9,7 @@
 
 namespace bloomery::detail {
 
-/// All are null for a filter that has no layout.
+/// All members are null for a filter that has no layout.
 struct layout_functions {
   /// Appends the index of each cell that the digest probes.
   void (*locate)(const geometry& shape, digest hashed, std::vector<std::uint64_t>& cells) = nullptr;

@@ -18,12 +18,12 @@ namespace bloomery::detail {
 
 /// No filter can undo an insert. So a worker that must act once on each new key takes a lease on
 /// the keys that tested absent, tests them again, acts, inserts them, and releases the lease. No
-/// other worker acts on them meanwhile, and a failure at any step leaves each key absent or acted
-/// on.
+/// other worker acts on them while the lease holds, and a failure at any step leaves each key
+/// absent or acted on.
 ///
-/// A lease has its own connections, and a thread that renews it. It lapses one
-/// `client_options::timeout` after its process has died or has lost the server. Failures throw as
-/// those of a `remote_filter` do.
+/// A lease has its own connections, and a thread that renews it. The lease lapses within one
+/// `client_options::timeout` after its process has died or has lost the server. Failures throw the
+/// same exceptions as in `remote_filter`.
 class lease {
  public:
   /// Leases with different `purpose`s never block each other.
@@ -34,9 +34,9 @@ class lease {
   lease& operator=(const lease&) = delete;
   ~lease();
 
-  /// Releases any digests that it holds, and takes `digests`, which may be none. It waits until
-  /// every earlier lease on any of them has ended. While it waits it polls `still_wanted`, and
-  /// returns false as soon as that does.
+  /// Releases any digests that this lease holds, and takes `digests`, which may be none. Returns
+  /// true once every earlier lease on any of them has ended. While it waits it polls
+  /// `still_wanted`, and gives up and returns false as soon as `still_wanted` returns false.
   bool take(std::span<const digest> digests, const std::function<bool()>& still_wanted);
 
  private:

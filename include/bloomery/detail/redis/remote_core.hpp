@@ -19,8 +19,8 @@ template <class F>
 concept shareable_filter =
     stored_filter<F> && std::same_as<typename F::digest_type, digest> && F::can.live_in_redis;
 
-/// A shareable filter whose cells are spread over Redis keys. The only other, the compact filter,
-/// is kept as a snapshot and a log.
+/// A shareable filter whose cells are spread over Redis strings, its *shards*. The only other
+/// shareable filter, the compact one, is kept as a snapshot and a log.
 template <class F>
 concept sharded_filter = shareable_filter<F> && requires {
   typename F::layout_type;
@@ -30,7 +30,7 @@ concept sharded_filter = shareable_filter<F> && requires {
 template <shareable_filter Local>
 class remote_core : public policies_of<Local> {
   using batch = digest_filter::batch;
-  /// What answers a query for the filter in Redis.
+  /// The local object on which `query` makes its call, in place of the filter in Redis.
   using stand_in = std::conditional_t<sharded_filter<Local>, described_filter<Local>, compact_copy>;
 
  public:

@@ -32,8 +32,8 @@ using compact_copy = compact_filter<digest, prehashed>;
 /// The calls that only a compact filter in Redis has.
 class replicated_filter {
  public:
-  /// Passes this client's copy to `use`, as up to date as it would be for a lookup. Other threads'
-  /// calls wait until `use` returns.
+  /// Passes this client's copy to `use`, after bringing it up to date as a lookup would. Other
+  /// threads' calls wait until `use` returns.
   virtual void read_copy(const std::function<void(const compact_copy&)>& use) const = 0;
   /// Inserts the digest `count` times, and returns true if it tested absent before.
   virtual bool insert_copies(digest hashed, std::uint64_t count) = 0;
@@ -46,7 +46,8 @@ class replicated_filter {
 class remote_filter : public digest_filter {
  public:
   [[nodiscard]] virtual bool contains_one(digest hashed) const = 0;
-  /// Returns at least the digest's inserts less its erases, if the kind counts.
+  /// If the kind counts, returns an upper bound on the digest's inserts less its erases. A counting
+  /// Bloom filter's result stops at 15, however.
   [[nodiscard]] virtual std::uint64_t count(digest hashed) const = 0;
 
   /// Replaces the filter by an empty one, for every client.
@@ -56,7 +57,8 @@ class remote_filter : public digest_filter {
   /// has just opened the filter.
   [[nodiscard]] virtual seed hash_seed() const noexcept = 0;
 
-  /// Returns how full each slice is, oldest first. It reads every cell.
+  /// Returns how full each slice is, oldest first, by reading every cell. A compact filter has no
+  /// slices, and returns an empty list.
   [[nodiscard]] virtual std::vector<redis::slice_fill> fill() const = 0;
 
   /// Returns zeroed words for the section `index`, which has `bit_count` bits.
@@ -80,7 +82,7 @@ struct remote_type {
   capabilities can;
   layout_functions layout{};
 
-  /// Returns that of the local filter type `Filter`, whose layout may be a user's own.
+  /// Returns the `remote_type` of the local filter type `Filter`, whose layout may be a user's own.
   template <stored_filter Filter>
   [[nodiscard]] static remote_type of(const descriptor& description) {
     remote_type type{kind_name(description), Filter::can};
@@ -91,8 +93,8 @@ struct remote_type {
     return type;
   }
 
-  /// Returns that of a built-in kind, from the registry. Throws `format_error` if the kind is not
-  /// built in, and `std::invalid_argument` if Redis cannot keep it.
+  /// Returns the `remote_type` of a built-in kind, from the registry. Throws `format_error` if the
+  /// kind is not built in, and `std::invalid_argument` if Redis cannot keep it.
   [[nodiscard]] static remote_type of_built_in(const descriptor& description);
 };
 
@@ -102,8 +104,8 @@ struct remote_type {
                                                          const descriptor& expected);
 
 /// Creates the filter `description` at `where`: empty, or with the `words` of a local filter. No
-/// other client sees it before it is complete. If this call creates it, `expires_in` is as for
-/// `redis::expire`.
+/// other client sees it before it is complete. `taken` says what to do if the name is in use. If
+/// this call creates the filter, Redis deletes it after `expires_in`.
 std::shared_ptr<remote_filter> create_remote(const redis::address& where, const remote_type& type,
                                              const descriptor& description, redis::if_taken taken,
                                              std::optional<std::chrono::milliseconds> expires_in,
