@@ -113,7 +113,7 @@ exit_status command_parser::run(int argc, const char* const* argv, const argumen
 
 std::vector<std::string> command_parser::subcommand_names() const {
   std::vector<std::string> names;
-  // The empty filter selects all subcommands, parsed or not.
+  // An empty predicate selects all subcommands, parsed or not.
   for (const CLI::App* const subcommand : definitions().get_subcommands({})) {
     names.push_back(subcommand->get_name());
   }

@@ -116,7 +116,7 @@ class command_parser {
 
   [[nodiscard]] std::vector<std::string> subcommand_names() const;
 
-  /// Returns what `--help` prints for `subcommand`, or for the whole program if that is empty.
+  /// Returns what `--help` prints for `subcommand`, or for the whole program if the name is empty.
   [[nodiscard]] std::string help_text(const std::string& subcommand);
 
   /// Returns CLI11's definitions, from which the man page and bash completion are generated.

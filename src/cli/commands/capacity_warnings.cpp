@@ -18,8 +18,8 @@ std::optional<std::uint64_t> warn_if_overfull(const detail::digest_filter& filte
   const detail::filter_occupancy occupancy = filter.occupancy();
   std::string evidence;
   if (description.capacity != 0) {
-    // The estimate's standard deviation is below the square root of the keys. With three of those
-    // to spare, a filter that is exactly full gets no warning.
+    // The standard deviation of `estimated_size` is below the square root of the number of keys. A
+    // margin of three deviations keeps a filter that is exactly full from getting a warning.
     const auto capacity = static_cast<double>(description.capacity);
     const double keys_left = capacity + 3 * std::sqrt(capacity) - occupancy.whole.estimated_size;
     if (keys_left >= 0) return min_keys_between_checks + static_cast<std::uint64_t>(keys_left / 2);

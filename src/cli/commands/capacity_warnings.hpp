@@ -9,9 +9,10 @@
 
 namespace bloomery::cli {
 
-/// Warns if a fixed-size filter holds more keys than it was made for. That reads every cell, so it
-/// returns how many new keys may be added before the next check. It returns `std::nullopt` if no
-/// further check is needed, because it has warned or the filter cannot fill up.
+/// Warns if a fixed-size filter holds more keys than it was made for. The check reads every cell,
+/// so the result is the number of new keys to add before checking again. The result is
+/// `std::nullopt` if no further check is needed, because this call warned or the filter cannot fill
+/// up.
 std::optional<std::uint64_t> warn_if_overfull(const detail::digest_filter& filter,
                                               const std::string& name);
 

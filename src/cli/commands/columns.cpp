@@ -1,4 +1,4 @@
-// Pads the cells of rows with spaces.
+// Aligns columns by padding their entries with spaces.
 #include "columns.hpp"
 
 #include <algorithm>

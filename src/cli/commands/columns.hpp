@@ -8,8 +8,8 @@ namespace bloomery::cli {
 
 using text_rows = std::vector<std::vector<std::string>>;
 
-/// Returns one line for each row, with each column padded to its widest cell. There is at least one
-/// row, and all have the same number of cells.
+/// Returns one line for each row, with each column but the last padded to its widest entry. There
+/// must be at least one row, and all rows must have the same number of entries.
 [[nodiscard]] std::string align_columns(const text_rows& rows);
 
 }  // namespace bloomery::cli

@@ -16,8 +16,8 @@
 
 namespace bloomery::cli {
 
-/// The parsed command line. Most members are the option of their name, and each subcommand sets
-/// only those that its help lists.
+/// The parsed command line. Most members hold the option of the same name. A member keeps its
+/// default unless the subcommand takes that option.
 struct arguments {
   location filter;
   std::vector<std::string> inputs;  ///< The files of keys, or the filters to merge.
@@ -51,14 +51,14 @@ struct arguments {
 /// The exit statuses are grep's.
 enum class exit_status { success = 0, no_lines = 1, trouble = 2 };
 
-// Those that read keys: key_commands.cpp and dedup.cpp.
+// The subcommands that read keys: key_commands.cpp and dedup.cpp.
 exit_status build(const arguments& args);
 exit_status add(const arguments& args);
 exit_status remove(const arguments& args);
 exit_status query(const arguments& args);
 exit_status dedup(const arguments& args);
 
-// Those that work on whole filters: filter_commands.cpp.
+// The subcommands that work on whole filters: filter_commands.cpp.
 exit_status create(const arguments& args);
 exit_status merge(const arguments& args);
 exit_status intersect(const arguments& args);
@@ -67,7 +67,7 @@ exit_status push(const arguments& args);
 exit_status pull(const arguments& args);
 exit_status drop(const arguments& args);
 
-// Those that only report: info.cpp and plan.cpp.
+// The subcommands that only report: info.cpp and plan.cpp.
 exit_status info(const arguments& args);
 exit_status verify(const arguments& args);
 exit_status plan(const arguments& args);

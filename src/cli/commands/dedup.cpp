@@ -1,4 +1,5 @@
-// The subcommand dedup, which prints each line the first time that it is seen.
+// The subcommand dedup, which prints each line the first time that it is seen. The *state* is the
+// filter of lines seen so far that `--state` keeps between runs, in a file or in Redis.
 #include <algorithm>
 #include <stdexcept>
 
@@ -22,8 +23,9 @@ namespace {
 constexpr double default_dedup_rate = 1e-6;
 
 detail::filter_request request_for(const arguments& args) {
-  // Every line is looked up in every slice, so the first slice is generous: about 5 MB. An expiring
-  // filter starts a slice in every period, and sizes it by the one before.
+  // A new line is looked up in every slice, so the first slice is generous: about 5 MB at the
+  // default rate. An expiring filter starts smaller, because it begins a new slice in every period
+  // of its lifetime, and sizes that slice by the previous period's keys.
   const std::uint64_t first_capacity = args.ttl ? 100'000 : 1'000'000;
   return {.kind = implied_kind(args),
           .capacity = args.window.value_or(first_capacity),
@@ -33,14 +35,15 @@ detail::filter_request request_for(const arguments& args) {
           .goal = args.goal};
 }
 
-/// Returns the highest false-positive rate that a state may have. It has a little slack, because
-/// messages round a rate to three digits, and a rate that is copied from one has to be accepted.
+/// Returns the highest false-positive rate that a state may have. The limit has 0.5% of slack,
+/// because messages round a rate to three digits, and a rate copied from a message must be
+/// accepted.
 double max_rate_for(const arguments& args) {
   return args.error_rate.value_or(default_dedup_rate) * 1.005;
 }
 
-/// Throws `std::invalid_argument` if an existing state was made with other options, or would drop
-/// more lines than they allow.
+/// Throws `std::invalid_argument` if an existing state conflicts with an option that was given, or
+/// has a higher false-positive rate than `max_rate_for` allows.
 void check_state_agrees(const digest_filter& state, const arguments& args) {
   const auto refuse = [&](const auto&... difference) {
     detail::fail<std::invalid_argument>(*args.state, difference...,

@@ -44,10 +44,12 @@ bool have_same_type_and_seed(const local_filter& a, const local_filter& b) {
          first.hash_seed == second.hash_seed;
 }
 
-/// Loads the first input, calls `join` on it with the other inputs, and saves it as the output.
+/// Loads the first input, calls `join(first, group)` for each successive group of the other inputs,
+/// and saves the changed first filter as the output, which it also returns.
 ///
-/// A filter that grows is rebuilt by each merge. So its other inputs come in groups of about its
-/// own size, which keeps both the time and the memory linear in the size of the result.
+/// A filter that grows is rebuilt by each merge. So each group is about as large as the result so
+/// far, which keeps both the time and the memory linear in the size of the final result. For any
+/// other filter, a group is one input.
 template <std::invocable<local_filter&, filter_group> Join>
 std::shared_ptr<local_filter> combine(const arguments& args, std::string_view verb, Join join) {
   const std::string& output = args.filter.name;
@@ -86,7 +88,8 @@ std::shared_ptr<local_filter> combine(const arguments& args, std::string_view ve
 }  // namespace
 
 exit_status create(const arguments& args) {
-  // About 200 kB at 1%: little for a few keys, and eight slices for ten million.
+  // About 200 kB at 1%, which wastes little on a few keys, and grows to ten million in seven
+  // slices.
   constexpr std::uint64_t default_first_capacity = 100'000;
   const bool foreign = args.filter.format != file_format::native;
   if (foreign && (args.kind || args.salt || args.ttl || args.goal || args.ignore_case)) {
@@ -101,7 +104,8 @@ exit_status create(const arguments& args) {
                                  .salt = args.salt.value_or(seed{}),
                                  .hashing = key_hasher::identity(args.ignore_case),
                                  .goal = args.goal};
-  // The lifetime is added after this check, whose message names the options.
+  // The request gets its lifetime only after this check. Otherwise `kind_of` would throw first,
+  // with a message that does not name the command's options.
   const detail::capabilities can = detail::kind_of(request).can;
   if (args.ttl.has_value() != can.expire) {
     throw std::invalid_argument(args.ttl ? "--ttl needs --kind expiring"

@@ -19,8 +19,8 @@ class first_sightings {
   first_sightings(const detail::digest_filter& seen, inserter insert)
       : seen_(seen), insert_(std::move(insert)) {}
 
-  /// Inserts the lines' digests, and returns whether each was new. The result is valid until the
-  /// next call.
+  /// Inserts the lines' digests, and returns whether each was new. An expiring filter gets only
+  /// those that test absent. The result is valid until the next call.
   std::span<const bool> insert(std::span<const digest> lines);
 
  private:

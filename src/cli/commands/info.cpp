@@ -47,7 +47,8 @@ json make_report(const std::string& name, const opened_filter& opened) {
 
   slice_descriptor whole{.capacity = description.capacity, .error_rate = description.error_rate};
   json slices = json::array();
-  // The two numbers of slices differ if another client has just changed a filter in Redis.
+  // `occupancy` and `description` can differ in their number of slices, if another client has just
+  // changed a filter in Redis.
   for (std::size_t i = 0; i < std::min(occupancy.slices.size(), description.slices.size()); ++i) {
     const slice_descriptor& slice = description.slices[i];
     add_contents(slices.emplace_back(), has_cells, slice,

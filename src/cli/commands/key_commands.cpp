@@ -1,7 +1,7 @@
 // The subcommands that read keys, other than dedup: build, add, remove and query.
 //
-// Each has one path for a key: `key_files` reads a batch of records, `key_hasher` turns their keys
-// into digests, and a `digest_filter` answers for those.
+// In each, `key_files` reads a batch of records, and `key_hasher` turns their keys into digests.
+// The digests go to a `digest_filter`, or in `build` to the builder of a static filter.
 #include <algorithm>
 #include <optional>
 #include <stdexcept>
@@ -22,14 +22,16 @@
 namespace bloomery::cli {
 namespace {
 
-/// Measuring a filter in Redis makes its servers read every cell. Adding a few keys to a large
-/// filter does not justify that.
+/// Returns whether to check that a filter in Redis is within its capacity. The check makes the
+/// servers read every cell, which adding a few keys to a large filter does not justify.
 bool is_worth_measuring(const digest_filter& remote, std::uint64_t added_keys) {
   constexpr std::uint64_t small_bytes = std::uint64_t{16} << 20;
   constexpr std::uint64_t bytes_per_key = 1024;
   return remote.size_bytes() <= small_bytes + added_keys * bytes_per_key;
 }
 
+/// Returns the number of erases that a scalable counting filter has put off, because several of its
+/// slices match the key. Returns zero for other kinds.
 std::uint64_t pending_erases(const digest_filter& filter) {
   return detail::value_of<std::uint64_t>("pending_erases", detail::report_of(filter));
 }
@@ -48,8 +50,9 @@ void check_can_erase(const digest_filter& filter, const std::string& name) {
                                       options, " can");
 }
 
-/// Opens the filter, calls `change` on it, and saves it. If a signal stops that, it says what has
-/// become of the filter, with `advice` if the changes were discarded, and ends by that signal.
+/// Opens the filter, calls `change` on it, and saves it. After a stop signal, a file is saved only
+/// with `--checkpoint`. The command then reports what became of the filter, appends `advice` if the
+/// changes were discarded, and ends the process by that signal.
 template <std::invocable<changing_filter&> Change>
 exit_status change_filter(const arguments& args, std::string_view advice, Change change) {
   const std::string& name = args.filter.name;
@@ -77,7 +80,7 @@ void add_keys(key_files& input, changing_filter& target, const arguments& args) 
   answer_buffer answers;
   std::uint64_t added_keys = 0;
   // A run with checkpoints may never end, so it checks the capacity as it goes, and not only at the
-  // end. This is empty once no further check is needed.
+  // end. This counts down the new keys, and is empty once no further check is needed.
   std::optional<std::uint64_t> keys_until_check = 0;
   const auto insert = [&](const record_batch& batch) {
     added_keys += batch.keys.size();
@@ -142,7 +145,8 @@ exit_status build(const arguments& args) {
   const seed salt = args.salt.value_or(seed{});
   key_hasher hash(args.ignore_case, salt);
   input.for_each_batch([&](const record_batch& batch) { builder.add(hash(batch.keys)); });
-  // The filter was built from digests, so it is saved through a view that records their hasher.
+  // The filter was built from digests, so its own descriptor does not name the hasher of the keys.
+  // What is saved is a view of its words, with a descriptor that does.
   const static_filter<digest, detail::prehashed> built(std::move(builder).finish(), salt);
   descriptor description = built.describe();
   description.hashing = key_hasher::identity(args.ignore_case);

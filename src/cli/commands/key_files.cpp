@@ -47,7 +47,7 @@ key_files::key_files(const arguments& args, purpose use)
     if (path.ends_with(".br")) {  // Brotli has no magic number to tell it by.
       fail<std::invalid_argument>(path, " is Brotli data by its name; unpack it first");
     }
-    if (status.is_standard_output) {  // It would grow for as long as it was read.
+    if (status.is_standard_output) {  // The output would feed the input without end.
       fail<std::invalid_argument>(input_display_name(path), " is both an input and the output");
     }
     total_bytes_ = total_bytes_ && status.size_bytes

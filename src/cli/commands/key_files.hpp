@@ -20,18 +20,19 @@ class key_files {
  public:
   /// What the command does with the records.
   enum class purpose {
-    /// It uses only their keys.
+    /// The command uses only their keys.
     keys,
-    /// It prints some of them, so all inputs must fit under one header.
+    /// The command prints some of them, so all CSV or TSV inputs must have the same columns.
     selection,
-    /// As `selection`, but whole lines are only compared with each other, so blanks at their ends
-    /// get no warning.
+    /// Like `selection`, but without the warning about blanks at the ends of a whole-line key,
+    /// since `dedup` only compares the lines with each other.
     dedup,
   };
 
   using batch_handler = std::function<void(const record_batch&)>;
 
-  /// No name, or "-", is standard input. Throws at once if any file is missing or unreadable.
+  /// Will read `args.inputs`, where "-" or an empty list means standard input. Throws at once if
+  /// any file is missing or unreadable, or if the options about records conflict.
   key_files(const arguments& args, purpose use);
 
   /// Passes records to `handle` as soon as they have arrived, with the header of the first input
@@ -42,7 +43,7 @@ class key_files {
  private:
   void read_one(const std::string& path, progress& meter, const batch_handler& handle,
                 const periodic_task& periodic);
-  /// Warns of the numbers of skipped and unkeyed records.
+  /// Warns of how many bad records were skipped, and how many records had an empty key.
   void report_totals() const;
 
   std::vector<std::string> paths_;

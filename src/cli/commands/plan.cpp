@@ -30,7 +30,7 @@ std::vector<std::string> plan_row(const detail::registered_kind& kind,
           behaviour_when_full(kind.can)};
 }
 
-/// Returns a sentence on how far the filter can grow, or nothing if it does not grow.
+/// Returns a sentence on how far the filter can grow, or "" if the kind reports no such limit.
 std::string growth_limit(const detail::registered_kind& kind, const detail::filter_plan& planned) {
   const auto max_capacity =
       detail::value_of<std::uint64_t>("max_capacity", kind.report(planned.description));
@@ -56,7 +56,8 @@ exit_status plan(const arguments& args) {
       rows.push_back(plan_row(kind, planned));
       growth_limits += growth_limit(kind, planned);
     } catch (const std::logic_error& refusal) {
-      // The first kind is the smallest, so what it cannot do, no other can.
+      // If the first kind, the standard filter, refuses the request, then the capacity or the rate
+      // is taken to be out of range, and no other kind is tried.
       if (rows.size() == 1) throw;
       refusals.push_back(detail::text(name, ": ", refusal.what()));
     }

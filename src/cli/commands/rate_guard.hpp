@@ -9,8 +9,10 @@
 
 namespace bloomery::cli {
 
-/// Measuring the rate reads every cell. So each measurement yields an *allowance* of new keys that
-/// cannot take the rate past the limit, and the next is made when that is used up.
+/// Measuring the rate reads every cell. So each measurement yields an *allowance*: an estimate of
+/// how many new keys the filter can take within `max_rate`. The next measurement is made when the
+/// allowance is used up. A filter that was made for `max_rate` or less may always reach its
+/// capacity, even if its measured rate then passes `max_rate`.
 class rate_guard {
  public:
   /// `has_other_writers` is for a filter in Redis, which other workers may be filling too.
@@ -21,7 +23,7 @@ class rate_guard {
   /// full. A filter that grows or forgets is never full.
   [[nodiscard]] std::uint64_t allowance();
 
-  /// Takes keys that were inserted and were new off the allowance.
+  /// Subtracts `new_keys`, the number of inserted keys that were new, from the allowance.
   void spend(std::uint64_t new_keys) noexcept { allowance_ -= std::min(allowance_, new_keys); }
 
   /// Returns the rate at the latest measurement.

@@ -17,11 +17,11 @@ std::size_t count_before(std::string_view record, key_batch records) {
 
 record_batch take_first(record_counts count, record_batch& batch) {
   const record_batch all = batch;
-  batch = {all.keys.subspan(count.keys),
-           all.records.subspan(count.keys),
+  batch = {all.keys.subspan(count.keyed),
+           all.records.subspan(count.keyed),
            {},
            all.unkeyed.subspan(count.unkeyed)};
-  return {all.keys.first(count.keys), all.records.first(count.keys), all.header,
+  return {all.keys.first(count.keyed), all.records.first(count.keyed), all.header,
           all.unkeyed.first(count.unkeyed)};
 }
 

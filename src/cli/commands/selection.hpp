@@ -13,22 +13,25 @@
 namespace bloomery::cli {
 
 struct record_counts {
-  std::size_t keys = 0;
+  std::size_t keyed = 0;
   std::size_t unkeyed = 0;
 };
 
-/// Removes the header and the first `count` records of both sorts from `batch`, and returns them.
+/// Removes the header, the first `count.keyed` keyed records and the first `count.unkeyed` unkeyed
+/// records from `batch`, and returns them as a batch.
 record_batch take_first(record_counts count, record_batch& batch);
 
-/// As above, for the first `keys` keyed records and all unkeyed ones that precede the next.
+/// As above, for the first `keys` keyed records and all unkeyed records that precede the next keyed
+/// one.
 record_batch take_first(std::size_t keys, record_batch& batch);
 
 /// Which of a batch's records to print.
 struct selection {
   /// A keyed record is printed if its answer has this value.
   bool answer;
+  /// Whether the unkeyed records are printed too.
   bool with_unkeyed;
-  /// Follows each record.
+  /// The byte that is printed after each record.
   char terminator;
 };
 

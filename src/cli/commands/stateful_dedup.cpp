@@ -18,23 +18,24 @@ namespace {
 /// Unwinds from the reader when the state can take no more lines within the error rate.
 struct state_full : std::exception {};
 
-/// Returns how many of the batch's first records make up one write that cannot block on a pipe
-/// which is ready: whole lines of at most PIPE_BUF bytes in all, or else a single longer line. It
-/// takes no more keyed records than `is_old` has answers for. Old records cost no bytes.
+/// Returns how many of the batch's first records to print in one write: whole lines of at most
+/// PIPE_BUF bytes in all, which a writable pipe takes without blocking, or else a single longer
+/// line. Counts no more keyed records than `is_old` has answers for. Old records are not printed,
+/// so they add no bytes.
 record_counts records_in_one_write(const record_batch& batch, std::span<const bool> is_old) {
   record_counts count;
   for (std::size_t bytes = 0;;) {
     const bool next_is_unkeyed =
         count.unkeyed < batch.unkeyed.size() &&
-        (count.keys == batch.keys.size() ||
-         batch.unkeyed[count.unkeyed].data() < batch.records[count.keys].data());
-    if (!next_is_unkeyed && count.keys == is_old.size()) return count;
+        (count.keyed == batch.keys.size() ||
+         batch.unkeyed[count.unkeyed].data() < batch.records[count.keyed].data());
+    if (!next_is_unkeyed && count.keyed == is_old.size()) return count;
     const std::string_view next =
-        next_is_unkeyed ? batch.unkeyed[count.unkeyed] : batch.records[count.keys];
-    const std::size_t next_bytes = next_is_unkeyed || !is_old[count.keys] ? next.size() + 1 : 0;
+        next_is_unkeyed ? batch.unkeyed[count.unkeyed] : batch.records[count.keyed];
+    const std::size_t next_bytes = next_is_unkeyed || !is_old[count.keyed] ? next.size() + 1 : 0;
     if (bytes != 0 && bytes + next_bytes > PIPE_BUF) return count;
     bytes += next_bytes;
-    ++(next_is_unkeyed ? count.unkeyed : count.keys);
+    ++(next_is_unkeyed ? count.unkeyed : count.keyed);
   }
 }
 
@@ -76,19 +77,20 @@ void stateful_dedup::process(record_batch batch) {
     const std::size_t keys =
         std::min<std::uint64_t>({batch.keys.size(), guard_.allowance(), keys_before_rotation()});
     if (keys == 0 && !batch.keys.empty()) throw state_full();
-    const record_batch part = take_first(keys, batch);
+    const record_batch sub_batch = take_first(keys, batch);
     if (lease_) {
-      print_under_leases(part);
+      print_under_leases(sub_batch);
     } else if (output_can_stall_) {
-      print_then_insert(part);
+      print_then_insert(sub_batch);
     } else {
-      insert_then_print(part);
+      insert_then_print(sub_batch);
     }
   } while (!batch.keys.empty());
 }
 
-// When a window filter rotates, it forgets its oldest generation. Lines that come after that must
-// not be looked up before it, so a part that is looked up ahead of its inserts ends there.
+// A line that follows a rotation must not be looked up before the rotation, which may forget it. So
+// where lookups run ahead of inserts, as in `print_then_insert`, a sub-batch ends at the next
+// rotation.
 std::uint64_t stateful_dedup::keys_before_rotation() const {
   if (!output_can_stall_ || !seen_.can().forget) return std::numeric_limits<std::uint64_t>::max();
   const std::vector<slice_descriptor> slices = seen_.describe().slices;
@@ -110,8 +112,8 @@ void stateful_dedup::print_then_insert(const record_batch& batch) {
   select_records(batch, is_old, records_with(false), text_);
 
   const bool with_old = inserts_old_lines();
-  std::size_t next_line = 0;    // The first that has not been inserted.
-  std::size_t next_offset = 0;  // Where in `text_` the records before it end.
+  std::size_t next_line = 0;    // The first keyed line that has not been handled yet.
+  std::size_t next_offset = 0;  // Where the records before that line end in `text_`.
   key_batch unkeyed = batch.unkeyed;
   const auto insert_written_lines = [&](std::size_t written_bytes) {
     std::size_t new_lines = 0;
@@ -135,12 +137,12 @@ void stateful_dedup::print_then_insert(const record_batch& batch) {
   print_until_stopped(text_, insert_written_lines);
 }
 
-// Whenever the output stalls, this inserts what was written and gives the rest of its lease back.
-// So a slow reader blocks no other worker.
+// Whenever the output stalls between writes, this inserts the lines that were written and releases
+// the whole lease. So a slow reader of this output does not hold up the other processes.
 void stateful_dedup::print_under_leases(record_batch batch) {
   using namespace std::chrono_literals;
-  constexpr std::size_t max_leased_lines =
-      1024;  // The most that a failure can cause to be repeated.
+  // If this process fails, at most this many of the lines that it printed are printed again.
+  constexpr std::size_t max_leased_lines = 1024;
   std::span<const digest> lines = hash_(batch.keys);
   do {
     while (!await_output(1h)) throw_if_stop_requested();
@@ -149,10 +151,10 @@ void stateful_dedup::print_under_leases(record_batch batch) {
     std::size_t done = 0;
     do {
       const record_counts count = records_in_one_write(batch, is_old.subspan(done));
-      select_records(take_first(count, batch), is_old.subspan(done, count.keys),
+      select_records(take_first(count, batch), is_old.subspan(done, count.keyed),
                      records_with(false), text_);
       print_until_stopped(text_, [](std::size_t /*written_bytes*/) {});
-      done += count.keys;
+      done += count.keyed;
     } while (done < is_old.size() && await_output(20ms));
     choose(lines.first(done), is_old, inserts_old_lines());
     state_.insert(chosen_, nullptr);
@@ -173,7 +175,7 @@ std::span<const bool> stateful_dedup::find_old_and_lease_new(std::span<const dig
   const std::span<bool> is_old = find_old(lines);
   choose(lines, is_old, false);
   lease_(chosen_);
-  // Another worker may have printed some of them while we waited for the lease.
+  // Another process may have printed some of the new lines while we waited for the lease.
   bool* printed = printed_by_others_.resize(chosen_.size()).data();
   seen_.contains(chosen_, printed);
   for (bool& answer : is_old) answer = answer || *printed++;

@@ -1,4 +1,5 @@
-// `dedup --state`: a run whose filter outlives it, in a file or in Redis.
+// `dedup --state`: a run whose filter of the lines seen so far, the *state*, is kept in a file or
+// in Redis for later runs.
 #pragma once
 
 #include <cstdint>
@@ -17,26 +18,32 @@
 namespace bloomery::cli {
 
 /// The state must never keep a line that was not printed, since later runs would drop that line for
-/// good, and no filter can undo an insert. There are three ways to hold to that:
+/// good, and an insert cannot in general be undone. There are three ways to ensure that:
 ///
-/// - If the output is a regular file, a write cannot stall, so it inserts a batch and then prints
-/// it.
-/// - Otherwise it prints first, and inserts only the lines that were written.
-/// - With a state in Redis it also holds a lease on those lines, so that no other worker prints
-/// them.
+/// - `insert_then_print`, for a state in a file, when the output is a regular file. A write cannot
+///   stall then, and after a failed write the state is not saved.
+/// - `print_then_insert`, for a state in a file and any other output. It inserts only the lines
+///   that were written.
+/// - `print_under_leases`, for a state in Redis. It too prints first, and meanwhile holds a
+///   `line_lease` on the new lines, so that no other process prints them.
 class stateful_dedup {
  public:
   /// `name` is the state's path or URL. `max_rate` is the share of new lines that may be dropped.
   stateful_dedup(changing_filter& state, std::string name, key_hasher hash, double max_rate,
                  char terminator);
 
-  /// Prints the new lines of `input`, and saves the state, also after a stop signal. After a failed
-  /// write it throws without saving, since it cannot know which lines were delivered.
+  /// Prints the new lines of `input`, and saves the state, also after a stop signal. If a
+  /// fixed-size state becomes too full for `max_rate`, saves it and throws `std::runtime_error`.
+  /// After a failed write, throws without saving, since it cannot know which lines were delivered.
   void run(key_files& input);
 
  private:
-  /// Processes a batch in parts that the filter can take within its rate and without rotating.
+  /// Splits a batch into sub-batches that stay within the allowance of `guard_` and within
+  /// `keys_before_rotation`, and prints and inserts each.
   void process(record_batch batch);
+  /// Returns the number of inserts until a window filter *rotates*, that is, forgets its oldest
+  /// slice. Returns the largest value if the filter never rotates, or if `insert_then_print` is in
+  /// use.
   [[nodiscard]] std::uint64_t keys_before_rotation() const;
 
   void insert_then_print(const record_batch& batch);
@@ -45,18 +52,22 @@ class stateful_dedup {
 
   /// Returns whether each line is old: the state has it, or it occurs earlier in `lines`.
   std::span<bool> find_old(std::span<const digest> lines);
-  /// As `find_old`, but no other worker prints the lines that are not old until the lease ends.
+  /// Like `find_old`, but also leases the new lines, so that no other process prints them until the
+  /// lease is released.
   std::span<const bool> find_old_and_lease_new(std::span<const digest> lines);
-  /// Marks as old all but the first of each digest that is not old yet.
+  /// Among the lines that are not yet marked old, marks all but the first occurrence of each
+  /// digest.
   void mark_repeats(std::span<const digest> lines, std::span<bool> is_old);
   /// Sets `chosen_` to the lines that are not old, or with `with_old` to all of them.
   void choose(std::span<const digest> lines, std::span<const bool> is_old, bool with_old);
 
-  /// Tells whether old lines are inserted again: in a filter that counts them, or whose window they
-  /// advance. An expiring filter is the exception, since they would renew their time to live.
+  /// Tells whether old lines are inserted again, as they are in a filter that counts its keys and
+  /// in a window filter. In an expiring filter they are not, since that would renew their time to
+  /// live.
   [[nodiscard]] bool inserts_old_lines() const {
     return state_.counts_repeats() && !seen_.can().expire;
   }
+  /// Selects the keyed records that have this `answer`, and all records with an empty key.
   [[nodiscard]] selection records_with(bool answer) const {
     return {.answer = answer, .with_unkeyed = true, .terminator = terminator_};
   }

@@ -21,15 +21,16 @@ changing_filter::changing_filter(const location& where,
     }
     filter_ = open_in_redis(where.name);
   } else if (where.format == file_format::native) {
-    file_.emplace(where.name);
+    file_.emplace(where.name);  // Locks the file before it is read, so that no update is lost.
     const native_file loaded = read_native(where.name);
-    in_file_ = native_ = loaded.filter.get();
+    savable_ = native_ = loaded.filter.get();
     filter_ = loaded.filter;
+    // A new log can only follow a file that has valid checksums and no log yet.
     can_append_ = loaded.has_cell_checksums && !loaded.logged;
   } else {
     file_.emplace(where.name);
     const std::shared_ptr<file_filter> loaded = read_filter_file(where);
-    in_file_ = loaded.get();
+    savable_ = loaded.get();
     filter_ = loaded;
   }
   if (!filter_->can().insert) {
@@ -63,7 +64,7 @@ void changing_filter::insert(std::span<const digest> digests, bool* answers) {
   has_unsaved_changes_ = true;
   unsaved_bytes_ += sizeof batch + batch.digests.size() * sizeof(digest);
   unsaved_.push_back(std::move(batch));
-  // Once the inserts are larger than the filter, saving that costs less than logging them.
+  // Once the unsaved inserts are larger than the filter, saving it whole costs less than the log.
   constexpr std::uint64_t slack_bytes = 1 << 16;
   if (unsaved_bytes_ > filter_->size_bytes() + slack_bytes) can_append_ = false;
   if (!can_append_) unsaved_.clear();
@@ -74,8 +75,8 @@ std::uint64_t changing_filter::insert_as_log_records(std::span<const digest> dig
   detail::log_record change{detail::log_operation::insert};
   for (std::size_t first = 0; first < digests.size(); first += kernel::chunk_size) {
     change.digests = digests.subspan(first, std::min(kernel::chunk_size, digests.size() - first));
-    native_->apply(change,
-                   answers + first);  // The first chunk sets the time, and the others keep it.
+    // An expiring filter sets `change.argument` to the time at the first chunk. The rest reuse it.
+    native_->apply(change, answers + first);
   }
   return change.argument;
 }
@@ -120,7 +121,7 @@ bool changing_filter::try_append() {
 }
 
 void changing_filter::save() {
-  file_->save(*in_file_);
+  file_->save(*savable_);
   log_.reset();
   can_append_ = native_ != nullptr;
 }

@@ -15,45 +15,51 @@
 
 namespace bloomery::cli {
 
-/// A file's filter is loaded and changed in memory. The file stays locked throughout, and is
-/// written only at a checkpoint and by `finish`. A checkpoint appends the new inserts to the file's
-/// log if it can, and otherwise saves the whole filter. A filter in Redis has each change at once.
+/// A filter in a file is loaded and changed in memory. The file stays locked throughout, and is
+/// written only at a *checkpoint*, which is the periodic save of `--checkpoint`, and by `finish`. A
+/// checkpoint appends the new inserts to the write-ahead log at the end of the file if it can, and
+/// otherwise saves the whole filter. A filter in Redis receives each change at once, and is never
+/// saved.
 class changing_filter {
  public:
   using clock = std::chrono::steady_clock;
 
-  /// Opens the filter. With a `checkpoint_interval`, every change has to go through `insert` below.
-  /// Throws `std::invalid_argument` for a static filter.
+  /// Opens the filter. With a `checkpoint_interval`, every change has to go through this class's
+  /// `insert`, and not through `filter()`. Throws `std::invalid_argument` for a static filter, or
+  /// for a `checkpoint_interval` with a filter in Redis.
   changing_filter(const location& where,
                   std::optional<std::chrono::milliseconds> checkpoint_interval);
 
   [[nodiscard]] digest_filter& filter() const noexcept { return *filter_; }
   [[nodiscard]] bool is_file() const noexcept { return file_.has_value(); }
 
-  /// Tells whether inserting a key that already tests present changes the filter, as it does in one
-  /// that counts or renews its keys.
+  /// Tells whether inserting a key that already tests present changes the filter. It does if the
+  /// filter counts its keys, or renews them, as expiring and window filters do.
   [[nodiscard]] bool counts_repeats() const noexcept;
 
   /// Inserts as `digest_filter::insert` does, and remembers the digests for the next checkpoint.
   void insert(std::span<const digest> digests, bool* answers);
 
-  /// Makes a checkpoint if one is due. Returns when the next is, or `std::nullopt` if nothing is
-  /// unsaved.
+  /// Makes a checkpoint if one is due. Returns the time at which the next is due, or `std::nullopt`
+  /// if no change is waiting for one.
   std::optional<clock::time_point> checkpoint();
 
-  /// Saves the filter as an ordinary file, without a log.
+  /// Saves the whole filter as an ordinary file, without a log. Does nothing for a filter in Redis.
+  /// With a `checkpoint_interval`, also does nothing unless there are unsaved changes or this
+  /// object has left a log in the file.
   void finish();
 
  private:
   /// The digests of one batch that the file does not have yet.
   struct unsaved_batch {
     std::vector<digest> digests;
-    /// When an expiring filter inserted them, as in `log_record::argument`.
+    /// The time of the inserts in an expiring filter, in nanoseconds since the epoch. Otherwise
+    /// zero.
     std::uint64_t time = 0;
   };
 
-  /// Inserts into the native filter as a replay of the log will, and returns the time of the
-  /// inserts.
+  /// Inserts into `native_` by applying log records, so that a replay of the log gives the same
+  /// filter. Returns the value for `unsaved_batch::time`.
   std::uint64_t insert_as_log_records(std::span<const digest> digests, bool* answers);
   /// Appends the unsaved batches to the log. Returns false if the whole filter has to be saved.
   [[nodiscard]] bool try_append();
@@ -61,15 +67,17 @@ class changing_filter {
 
   std::optional<output_file> file_;  ///< Is empty for a filter in Redis.
   std::shared_ptr<digest_filter> filter_;
-  // The same filter through its wider interfaces, or null if it does not have them.
-  file_filter* in_file_ = nullptr;
+  // These point to `filter_`. The first is null for a filter in Redis, and the second also for a
+  // file in a foreign format.
+  file_filter* savable_ = nullptr;
   local_filter* native_ = nullptr;
 
   std::optional<std::chrono::milliseconds> checkpoint_interval_;
   clock::time_point saved_at_;
   bool has_unsaved_changes_ = false;
 
-  /// The file and `unsaved_` together make up the filter, so a checkpoint may append to the log.
+  /// Whether a checkpoint may append `unsaved_` to the log. If not, it saves the whole filter, and
+  /// `unsaved_` is left empty.
   bool can_append_ = false;
   std::vector<unsaved_batch> unsaved_;
   std::uint64_t unsaved_bytes_ = 0;

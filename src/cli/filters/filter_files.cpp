@@ -16,6 +16,7 @@ namespace {
 constexpr std::uint64_t max_unmapped_bytes = std::uint64_t{16} << 20;
 
 /// Passes the file's bytes to `parse`, and puts the file's name in front of any `format_error`.
+/// Calls `parse` again if it threw that error while a writer was changing the file.
 void parse_file(const std::string& path, const std::function<void(const byte_source&)>& parse) {
   check_is_path(path);
   const auto parse_with_progress = [&] {
@@ -47,8 +48,8 @@ native_file read_native(const std::string& path, intent use) {
       file.filter = detail::load_filter(reader);
     } else {
       file.watch = std::make_unique<overwrite_watch>(path);
-      // This verifies the checksums as a stream. Doing so on the mapping would keep it all in
-      // memory.
+      // Verify the checksums by streaming the file. Verifying them through the mapping would make
+      // every page of it resident.
       reader.skip_rest();
       file.filter = detail::map_filter(path);
     }

@@ -27,14 +27,14 @@ class foreign_file_filter final : public detail::file_filter {
       : file_filter(std::string(format_name), {.fold = can_fold}), filter_(std::move(filter)) {}
 
   void contains(batch digests, bool* answers) const override {
-    const std::vector<foreign_digest> keys = to_foreign_digests(digests);
-    filter_.may_contain_many(keys, std::span(answers, keys.size()));
+    const std::vector<foreign_digest> unpacked = to_foreign_digests(digests);
+    filter_.may_contain_many(unpacked, std::span(answers, unpacked.size()));
   }
 
   void insert(batch digests, bool* answers) override {
-    const std::vector<foreign_digest> keys = to_foreign_digests(digests);
-    if (answers == nullptr) return filter_.insert_many(keys);
-    filter_.insert_many(keys, std::span(answers, keys.size()));
+    const std::vector<foreign_digest> unpacked = to_foreign_digests(digests);
+    if (answers == nullptr) return filter_.insert_many(unpacked);
+    filter_.insert_many(unpacked, std::span(answers, unpacked.size()));
   }
 
   void erase(batch /*digests*/, bool* /*answers*/) override {
@@ -69,11 +69,12 @@ class foreign_file_filter final : public detail::file_filter {
   }
 
  private:
-  /// Reverses what `hash_foreign_keys` does: a Guava digest is two of the batch's.
+  /// Unpacks the digests that `hash_foreign_keys` packed into 64-bit elements. A Guava digest has
+  /// 128 bits, so it takes two elements.
   static std::vector<foreign_digest> to_foreign_digests(batch digests) {
-    std::vector<foreign_digest> keys(digests.size_bytes() / sizeof(foreign_digest));
-    std::ranges::copy(std::as_bytes(digests), std::as_writable_bytes(std::span(keys)).begin());
-    return keys;
+    std::vector<foreign_digest> unpacked(digests.size_bytes() / sizeof(foreign_digest));
+    std::ranges::copy(std::as_bytes(digests), std::as_writable_bytes(std::span(unpacked)).begin());
+    return unpacked;
   }
 
   Filter filter_;

@@ -10,7 +10,7 @@
 
 namespace bloomery::cli {
 
-/// Replaces the contents of `digests` by those of `keys`.
+/// Sets `digests` to the digests of `keys`. Each key has one element, or two for a Guava filter.
 using batch_hasher = void (*)(key_batch keys, seed salt, std::vector<digest>& digests);
 
 class key_hasher {

@@ -19,9 +19,9 @@ struct location {
   std::string name;  ///< A path or a URL.
   file_format format = file_format::native;
   key_type keys = key_type::string;
-  /// Where a foreign filter begins within a larger file.
+  /// The byte offset at which a foreign filter begins within a larger file.
   std::optional<std::uint64_t> offset{};
-  /// When Redis is to delete a filter that is created there.
+  /// For a filter that is created in Redis: how long until Redis deletes it.
   std::optional<std::chrono::milliseconds> expires_in{};
 };
 
@@ -29,10 +29,11 @@ struct location {
 /// taken for a path.
 [[nodiscard]] bool is_url(std::string_view name);
 
-// Each throws `std::invalid_argument` unless its condition holds.
-
+/// Throws `std::invalid_argument` if `name` is a URL.
 void check_is_path(const std::string& name);
-/// The options have to suit each other, and whether the name is a path or a URL.
+
+/// Throws `std::invalid_argument` if the members of `where` conflict, as a foreign format does with
+/// a URL, or `expires_in` with a path.
 void check_options_agree(const location& where);
 
 }  // namespace bloomery::cli

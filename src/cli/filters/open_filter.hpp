@@ -10,7 +10,8 @@
 
 namespace bloomery::cli {
 
-/// Creates an empty filter. Throws `name_taken` if the name is in use and is not to be replaced.
+/// Creates an empty filter. With `if_exists::refuse`, throws `name_taken` if the name is in use, or
+/// `std::system_error` if a file of that name appears while the new one is being written.
 void create_filter(const location& where, const detail::filter_request& request,
                    if_exists existing);
 
@@ -21,7 +22,7 @@ bool create_if_missing(const std::string& name, const detail::filter_request& re
 /// A filter that is open for reading.
 struct opened_filter {
   std::shared_ptr<const digest_filter> filter;
-  /// These two are as in `native_file`.
+  // See `native_file`. A foreign filter, or one in Redis, leaves these two at their defaults.
   bool has_cell_checksums = true;
   std::unique_ptr<overwrite_watch> watch{};
 };

@@ -1,6 +1,7 @@
-// What the command needs from its two optional libraries. foreign_filter.cpp and redis_filter.cpp
-// implement it. In a build without one of them, without_interop.cpp or without_redis.cpp takes its
-// place, and each function throws an error that names the build option.
+// What the command needs from the optional interop and Redis libraries. foreign_filter.cpp and
+// redis_filter.cpp implement these functions. In a build that lacks a library, without_interop.cpp
+// or without_redis.cpp defines that library's functions to throw an error that names the build
+// option.
 #pragma once
 
 #include <functional>
@@ -26,7 +27,8 @@ namespace bloomery::cli {
 
 // Redis.
 
-/// Creates an empty filter without allocating its cells locally. Throws `name_taken`.
+/// Creates an empty filter without allocating its cells locally. With `if_exists::refuse`, throws
+/// `name_taken` if the name is in use.
 void create_in_redis(const location& where, const detail::filter_request& request,
                      if_exists existing);
 [[nodiscard]] std::shared_ptr<detail::digest_filter> open_in_redis(const std::string& url);
@@ -34,11 +36,14 @@ void create_in_redis(const location& where, const detail::filter_request& reques
 /// Replaces the filter at `where` by a copy of `filter`.
 void push_to_redis(const detail::local_filter& filter, const location& where);
 [[nodiscard]] std::unique_ptr<detail::local_filter> pull_from_redis(const std::string& url);
-/// Deletes the filter and any stray shards. Throws `std::system_error` if there was nothing.
+/// Deletes the filter, and any shards that a client left behind by dying while it created them.
+/// Throws `std::system_error` if there was nothing to delete.
 void drop_from_redis(const std::string& url);
 
-/// Releases the lines of its previous call, and waits until no other `dedup` worker is printing any
-/// of the given ones. Other workers then wait for those in turn. Throws `stop_requested`.
+/// A lock on some lines, given as digests, among the `dedup` processes that share a filter in
+/// Redis. A call releases the lines of the previous call, waits until no other process holds any of
+/// `lines`, and then holds them. An empty span only releases. Throws `stop_requested` if a stop
+/// signal arrives during the wait.
 using line_lease = std::function<void(std::span<const digest> lines)>;
 [[nodiscard]] line_lease make_line_lease(const std::string& url);
 

@@ -64,8 +64,8 @@ void output_file::save(const detail::file_filter& filter) {
     detail::os::replace_file(path_, write, lock_ ? if_exists::replace : if_exists::refuse,
                              lock_ ? &locks : nullptr);
   } catch (const durability_error& error) {
-    // The file has been replaced. A failing exit status would invite a retry, and so a second
-    // change.
+    // The file has been replaced. A failing exit status would invite a retry, which would apply the
+    // change twice.
     warn(error.what());
   }
   if (locks.next) lock_.emplace(locks.next);

@@ -20,15 +20,17 @@ struct name_taken : std::invalid_argument {
 /// Throws `name_taken`, saying that `name` exists and that --force would replace it.
 [[noreturn]] void refuse_to_replace(const std::string& name);
 
-/// If the file exists, this holds its lock from construction on, through any number of saves.
+/// If the file exists at construction, this object holds its `file_lock` from then on, through any
+/// number of saves. Otherwise it holds no lock, and `save` never replaces a file.
 class output_file {
  public:
-  /// Locks an existing file. Throws if it is missing, or could not be replaced.
+  /// Locks an existing file. Throws if the file is missing, or if a save could not replace it.
   explicit output_file(std::string path);
   /// Accepts a missing file too. Throws `name_taken` if it exists and is not to be replaced.
   output_file(std::string path, if_exists existing);
 
-  /// Writes the whole filter, atomically and durably. Throws if the locked file has lost its name.
+  /// Writes the whole filter atomically, and syncs it to disk. Only warns if the new file is in
+  /// place but may not be durable. Throws if the locked file has been moved, deleted or replaced.
   void save(const detail::file_filter& filter);
 
   // These two need a file that existed at construction.

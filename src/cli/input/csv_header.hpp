@@ -16,7 +16,7 @@ namespace bloomery::cli {
 struct csv_header {
   std::string_view separator;  ///< One byte.
   std::size_t column_count = 0;
-  /// The index, from 0, of each of `record_format::columns`.
+  /// The key's columns: the index in the row, from 0, of each of `record_format::columns`.
   std::vector<std::size_t> key_columns{};
   bool matched_by_name = true;  ///< False if any key column was chosen by its number.
   bool is_ambiguous = false;    ///< Several columns match the name of one key column equally well.

@@ -51,12 +51,13 @@ csv_header_search::result csv_header_search::examine(const raw_record& record,
   if (size.fields > max_columns) detail::fail<bad_input>("there are over a million columns");
   if (apply_separator_hint(row, dialect)) return {};
 
-  // Any row that is wide enough matches a column number. So numbers count only while every title
-  // has had at most one value.
+  // Any row that is wide enough matches a column number. So a column may be chosen by its number
+  // only while no title has had more than one non-empty field.
   const column_lookup lookup =
       max_title_fields_ <= 1 ? column_lookup::by_name_or_number : column_lookup::by_name;
   std::vector<csv_header> matches = match_header(row, dialect.separators, format_, lookup);
-  // A number can also match as a name. Below an equally wide row, it is just a value in a record.
+  // A column such as "2" also matches a field whose text is 2. If an equally wide row came before,
+  // that field is taken for a value in a record, and not for a column's name.
   const bool matched_a_value = !matches.empty() && max_title_fields_ >= matches[0].column_count &&
                                std::ranges::any_of(format_.columns, is_column_number);
   if (matches.empty() || matched_a_value) {

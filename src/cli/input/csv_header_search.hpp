@@ -15,7 +15,8 @@
 
 namespace bloomery::cli {
 
-/// Examines rows until one has the key's columns. A new search is active.
+/// Examines rows until one has the key's columns. The search is *active* from construction or
+/// `restart` until it finds that row.
 class csv_header_search {
  public:
   /// The outcome for one row. With neither member set, the row was skipped.
@@ -30,7 +31,9 @@ class csv_header_search {
 
   /// Examines the next row, and ends the search if the row is the header. Narrows
   /// `dialect.separators` to one byte at the header, or at Excel's `sep=` line. Throws `bad_input`
-  /// if the header is ambiguous or too wide, if a CR ends lines, or after 1,000 titles.
+  /// if the key's columns or the separator are ambiguous, a column is given twice, the row has over
+  /// a million fields, a CR alone ends lines, or there are over 1,000 titles. With `--no-header`,
+  /// also throws if the first row lacks the key's columns.
   [[nodiscard]] result examine(const raw_record& record, csv_dialect& dialect);
 
   /// Searches again, for the header of a further export that was concatenated to the input.
@@ -60,7 +63,7 @@ class csv_header_search {
   std::uint64_t title_count_ = 0;
   /// The most non-empty fields in any title, not counting titles that begin with #.
   std::size_t max_title_fields_ = 0;
-  /// For error messages: "line 2 is ...", quoting the title that looks most like a header.
+  /// For error messages: "line 2 is ...", quoting the title with the most non-empty fields.
   std::string best_candidate_;
 };
 

@@ -1,10 +1,10 @@
 // Finds keys in the columns of CSV and TSV, for `--csv` and `--tsv`.
 //
-// The input may be several exports concatenated, each with titles above its header. The first
-// header fixes the separator and the key's columns. A later copy of that header is skipped. A later
-// row that looks like a different header is an error, since the keys below it could come from the
-// wrong column. A row that could be either a header or a record is read as a record, with a
-// warning.
+// The input may be several CSV files, or *exports*, concatenated. Each may have *titles* above its
+// header: rows with a caption, notes or a date. The first header fixes the separator and the key's
+// columns. A later copy of that header is skipped. A later row that looks like a different header
+// is an error, since the keys below it could come from the wrong column. A row that could be either
+// a header or a record is read as a record, with a warning.
 #include <algorithm>
 #include <memory>
 #include <optional>
@@ -49,7 +49,8 @@ class csv_key_finder final : public key_finder {
         fast_path_enabled_ && !record.follows_bom && fields.total == header_.column_count &&
         row.find('"') == npos && row != header_search_.first_title()) {
       const std::string_view key = *field_at(header_.key_columns.front(), row, separator);
-      // The row is scanned for the key name only if a field besides the key has its initial.
+      // A field that holds the name of the key's column suggests a header. The row is scanned for
+      // that name only if some field besides the key begins with the name's first letter.
       if (!key.empty() && !is_blank(key.front()) && !is_blank(key.back()) &&
           !name_screen_.may_be_name(key) &&
           (fields.with_key_initial == std::size_t{name_screen_.may_begin_key_name(key.front())} ||
@@ -100,9 +101,9 @@ class csv_key_finder final : public key_finder {
     return header_search_.is_active() ? search_for_header(record) : parse_record(record);
   }
 
-  /// Returns whether titles and a header are to be expected again from `record` on. That needs a
-  /// first export that had titles, and several columns, since a title otherwise looks like a
-  /// record.
+  /// Returns whether titles and a header are to be expected again from `record` on, because it
+  /// follows a byte-order mark or repeats the first title. This is only detected if the first
+  /// export had titles, and has several columns: with one column, a title looks like a record.
   [[nodiscard]] bool begins_another_export(const raw_record& record) const {
     const std::string& first_title = header_search_.first_title();
     return !first_title.empty() && header_.column_count > 1 &&
@@ -137,8 +138,8 @@ class csv_key_finder final : public key_finder {
     return {record_status::header, header_signature_, warning_about_header(record.text)};
   }
 
-  /// Returns the separator and the normalized names of `row`, which are equal for two headers if
-  /// their rows can be printed under either.
+  /// Returns the separator followed by the `normalized_names` of `row`. If two headers have the
+  /// same signature, the rows of both can be printed under either.
   [[nodiscard]] std::string signature_of(std::string_view row) const {
     return detail::text(dialect_.separators, normalized_names(row, dialect_));
   }
@@ -225,9 +226,10 @@ class csv_key_finder final : public key_finder {
   }
 
   /// Tests whether a row below the header is itself a header. `as_record` is the row's result as a
-  /// record. Returns the result that replaces `as_record` if the row repeats the header, and throws
-  /// `bad_input` if the row is a different header. A record too can have a column's name as a
-  /// value, so an unclear case only adds a warning to `as_record`.
+  /// record, and `key_name_moved` says whether any field passed `may_be_moved_key_name`. Returns an
+  /// `ignored` result if the row repeats the header, throws `bad_input` if it is a different
+  /// header, and otherwise returns nothing. A record too can have a column's name as a value, so an
+  /// unclear case only adds a warning to `as_record`.
   std::optional<find_result> check_for_later_header(const raw_record& record,
                                                     std::size_t field_count, bool key_name_moved,
                                                     find_result& as_record) {

@@ -1,6 +1,7 @@
-// Cheap tests of whether a CSV field may be a column's name. Concatenated exports have further
+// Cheap tests of whether a CSV field may be a column's name. Concatenated CSV files have further
 // headers among their records, so every row is screened, and only a suspect row is compared with
-// the header in full. The tests can give false positives. They run for each record, so are inline.
+// the header in full. The tests can give false positives, and they ignore case reliably only for
+// ASCII. They are inline because they run for each record.
 #pragma once
 
 #include <algorithm>

@@ -1,4 +1,5 @@
-// The CSV parsing that headers and titles need. What runs for every record is inline in the header.
+// The CSV parsing that is used to recognize header rows. The parsing that runs for every record is
+// inline in csv_syntax.hpp.
 #include "csv_syntax.hpp"
 
 namespace bloomery::cli {

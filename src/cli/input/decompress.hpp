@@ -5,7 +5,7 @@
 
 namespace bloomery::cli {
 
-/// The logarithm of zstd's largest window, 2 GiB, which `zstd --long=31` uses.
+/// The base-2 logarithm of zstd's largest window, 2 GiB, which `zstd --long=31` uses.
 inline constexpr int largest_zstd_window_bits = 31;
 
 /// Returns a source of the bytes of `raw`, decompressed if they are gzip or zstd. Compressed files

@@ -14,7 +14,7 @@
 namespace bloomery::cli {
 
 /// The number of bytes after the end of a record that a key finder may read. simdjson and
-/// `count_fields` both read whole vectors.
+/// `csv_name_screen::count_fields` both read whole SIMD vectors.
 inline constexpr std::size_t record_padding = 64;
 
 /// A record as the reader passes it to a key finder.
@@ -35,7 +35,8 @@ struct raw_record {
 enum class record_status {
   /// The record has a key, which may be empty.
   key,
-  /// The line holds no data: it is blank, a comment, a CSV title or a repeated CSV header.
+  /// The line holds no data: it is blank, a comment, a title above a CSV header, or a repeated CSV
+  /// header.
   ignored,
   /// The line is the header of a CSV or TSV file.
   header,
@@ -55,7 +56,7 @@ struct find_result {
   /// error message.
   std::string_view text{};
   /// Why the record may not have been read as the user meant, or empty. A warning is a string
-  /// constant, worded to follow "line 7".
+  /// constant, worded to continue a sentence that begins "line 7".
   std::string_view warning{};
 };
 

@@ -30,7 +30,7 @@ std::optional<decimal> try_parse_decimal(std::string_view text) {
   const std::size_t exponent_mark = text.find_first_of("eE");
   decimal result{std::string(without_plus_sign(text.substr(0, exponent_mark)))};
   if (exponent_mark != npos) {
-    // 16 bits limit the zeros that `try_parse_whole_number` appends.
+    // A 16-bit exponent limits the number of zeros that `try_parse_whole_number` appends.
     const auto exponent =
         try_parse_digits<std::int16_t>(without_plus_sign(text.substr(exponent_mark + 1)));
     if (!exponent) return std::nullopt;

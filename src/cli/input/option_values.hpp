@@ -18,8 +18,8 @@ namespace bloomery::cli {
 /// Parses a number above 0 and below 1: 0.001, 1e-3 or 0.1%.
 [[nodiscard]] double parse_rate(std::string_view text);
 
-/// Parses a number with the unit ms, s, m, h or d, such as 10s or 1.5h. The duration must be whole
-/// milliseconds, from 1 ms to 100 years.
+/// Parses a number with up to three decimals and the unit ms, s, m, h or d, such as 10s or 1.5h.
+/// The duration must be whole milliseconds, from 1 ms to 100 years.
 [[nodiscard]] std::chrono::milliseconds parse_duration(std::string_view text);
 
 /// Formats `duration` as `parse_duration` reads it, in the largest unit that gives a whole number.

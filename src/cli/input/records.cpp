@@ -91,7 +91,8 @@ class record_reader {
     const bool at_input_start = line_ == 1 && !discarding_line_ && !input_has_bom_;
     if (at_input_start && !format_.nul_separated && data.starts_with(bom)) {
       input_has_bom_ = true;
-      // Excel needs the BOM to read CSV output as UTF-8. It usually goes out with the header.
+      // Excel needs the BOM to read CSV output as UTF-8. If there is a header, the BOM is delivered
+      // with it instead.
       if (format_.no_header) listener_.on_batch({.header = bom});
     }
     // NULs and BOMs are rare, so each is found by one search of the buffer, not by one per line.
@@ -171,8 +172,9 @@ class record_reader {
     advance_past(end);
   }
 
-  /// The fast path for lines that are their own keys: consumes lines of `data` in a tight loop, up
-  /// to the first that `needs_slow_path`. These lines lie within one block, so none is too long.
+  /// The fast path for lines that are their own keys: consumes lines of `data` in a tight loop, and
+  /// stops at a line whose first or last byte is marked in `needs_slow_path`. These lines lie
+  /// within one block, so none is too long.
   void consume_simple_lines(std::string_view data) {
     static_assert(read_block_bytes <= max_record_bytes);
     if (record_start_ >= data.size()) return;

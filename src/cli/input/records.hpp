@@ -19,7 +19,7 @@ inline constexpr std::size_t max_record_bytes = std::size_t{16} << 20;
 /// Either some consecutive records or a CSV header, never both. The views are valid only during the
 /// call that receives the batch.
 struct record_batch {
-  key_batch keys{};     ///< None is empty.
+  key_batch keys{};     ///< No key in it is empty.
   key_batch records{};  ///< The record of each key, without its line ending.
   /// The text to print above the records of CSV or TSV: the input's byte-order mark, if any, and
   /// the header with a newline. With `--no-header` there is at most the mark.
@@ -27,8 +27,8 @@ struct record_batch {
   /// The records whose key is empty. Such a record is never a duplicate, and is in no filter. These
   /// views point into the same buffer as `records`, so addresses give the order of input.
   key_batch unkeyed{};
-  /// The header's separator and normalized names. Two inputs with equal `columns` can be printed
-  /// under one header.
+  /// With a header: its separator and its `normalized_names` (csv_header.hpp). Two inputs with
+  /// equal `columns` can be printed under one header.
   std::string_view columns{};
 };
 
@@ -47,9 +47,10 @@ struct record_listener {
   line_callback on_bad_record{};
 };
 
-/// Reads `source` to its end. A line ends in LF or CRLF. Empty lines, comments, and the UTF-8
-/// byte-order mark of each concatenated file are skipped. Memory is bounded by the longest record.
-/// Throws `bad_input` after delivering the records that precede the error.
+/// Reads `source` to its end. A line ends in LF or CRLF, or with `format.nul_separated` in NUL.
+/// Empty lines and comments are skipped, and so, except with `nul_separated`, is the UTF-8
+/// byte-order mark of each concatenated file. Memory use grows with the longest record, and not
+/// with the input. Throws `bad_input` after delivering the records that precede the error.
 void read_records(const text_source& source, const record_format& format,
                   const record_listener& listener);
 

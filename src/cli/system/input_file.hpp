@@ -20,8 +20,8 @@ namespace bloomery::cli {
 /// The name that stands for standard input on the command line.
 inline constexpr std::string_view standard_input_name = "-";
 
-/// Does any periodic work that is due, such as a checkpoint. Returns when it has to be called again
-/// even if no input arrives, or `std::nullopt` if it can wait for input.
+/// Does any periodic work that is due, such as a checkpoint. Returns the time by which it must be
+/// called again even if no input arrives, or `std::nullopt` if there is no such deadline.
 using periodic_task = std::function<std::optional<std::chrono::steady_clock::time_point>()>;
 
 /// Returns the name of an input as messages show it.
@@ -30,7 +30,7 @@ using periodic_task = std::function<std::optional<std::chrono::steady_clock::tim
 struct input_status {
   /// Is empty unless the input is a regular file.
   std::optional<std::uint64_t> size_bytes;
-  /// Standard output is the same regular file.
+  /// Whether standard output writes to this same regular file.
   bool is_standard_output = false;
 };
 
@@ -49,8 +49,9 @@ class input_file {
 
   [[nodiscard]] bool is_terminal() const;
 
-  /// Waits for input, and reads what has arrived into `buffer`. Returns zero at the end of the
-  /// input. While it waits it calls `periodic`, if that is given. Throws `stop_requested`.
+  /// Waits for input, reads what has arrived into `buffer`, and returns the number of bytes, which
+  /// is zero at the end of the input. Calls `periodic`, if given, before each wait. Throws
+  /// `stop_requested` after a deferred stop signal.
   [[nodiscard]] std::size_t read(std::span<char> buffer, const periodic_task& periodic) const;
 
  private:

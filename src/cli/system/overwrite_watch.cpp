@@ -1,5 +1,5 @@
-// Compares a file's size, modification time and descriptor with those that it had when it was
-// opened.
+// Compares a file's size, its modification time and the start of the filter's stored `descriptor`
+// with those that the file had when it was opened.
 #include "overwrite_watch.hpp"
 
 #include <array>
@@ -42,8 +42,8 @@ void overwrite_watch::check() {
   const file_version now = read_version();
   const bool unmodified = now.size_bytes == original_.size_bytes &&
                           now.modified_nanoseconds == original_.modified_nanoseconds;
-  if (now.descriptor_checksum == original_.descriptor_checksum &&
-      (unmodified || (was_attached_ && now.size_bytes >= original_.size_bytes))) {
+  if (now.descriptor_start_hash == original_.descriptor_start_hash &&
+      (unmodified || (was_unsealed_ && now.size_bytes >= original_.size_bytes))) {
     return;
   }
   detail::fail<std::runtime_error>(path_, " was written over while it was read", overwrite_advice);
@@ -56,12 +56,12 @@ overwrite_watch::file_version overwrite_watch::read_version() {
 #else
   const timespec modified = status.st_mtim;
 #endif
-  // The descriptor's first 96 bytes have the kind, the seed and the capacity, and no checksum of
-  // cells, which an attachment would change.
+  // The first 96 bytes of the filter's descriptor include the kind, the seed and the capacity. They
+  // include none of the cells' checksums, which attaching the file would change.
   std::array<std::byte, frame::preamble_bytes + 96> start{};
   file_->checked_call("read",
                       [&] { return ::pread(file_->handle(), start.data(), start.size(), 0); });
-  was_attached_ = was_attached_ || start[frame::state_offset] != std::byte{0};
+  was_unsealed_ = was_unsealed_ || start[frame::state_offset] != std::byte{0};
   return {status.st_size, modified.tv_sec * 1'000'000'000 + modified.tv_nsec,
           detail::xxh3(std::span(start).subspan(frame::preamble_bytes))};
 }

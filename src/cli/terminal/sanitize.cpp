@@ -1,4 +1,4 @@
-// Keeps the credentials that were on the command line, and removes them from text.
+// Records the credentials that were on the command line, so that they can be removed from text.
 #include "sanitize.hpp"
 
 #include <cstddef>

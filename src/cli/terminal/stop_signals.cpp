@@ -73,8 +73,8 @@ std::size_t write_with_timeout(std::string_view text) {
   }
   if (error == EAGAIN) poll_until_stopped(STDOUT_FILENO, POLLOUT, write_timeout.count());
   if (error == EAGAIN || error == EINTR) return 0;
-  throw_if_stop_requested();  // After SIGHUP, writes to the terminal fail, and that is a normal
-                              // stop.
+  // After SIGHUP, writes to the terminal fail. That is a normal stop, and not an error.
+  throw_if_stop_requested();
   throw std::system_error(error, std::generic_category(), "cannot write to standard output");
 }
 
