@@ -37,24 +37,24 @@ function(bloomery_test name)
   set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 900)
 endfunction()
 
-bloomery_test(policy core/descriptor_test.cpp policy/cell_test.cpp policy/hasher_test.cpp
-              policy/layout_test.cpp policy/sizing_test.cpp policy/storage_test.cpp)
+# bloomery_folder_test(NAME ...) is as bloomery_test, with every *_test.cpp of the folder NAME.
+function(bloomery_folder_test name)
+  file(GLOB sources CONFIGURE_DEPENDS ${name}/*_test.cpp)
+  bloomery_test(${name} ${sources} ${ARGN})
+endfunction()
+
+bloomery_folder_test(policy)
 # What instantiates every variant is one program, so that a unity build does that once.
-bloomery_test(contract UNOPTIMIZED filter/any_test.cpp filter/contract_test.cpp filter/wrappers_test.cpp
-              io/archive_test.cpp io/format_test.cpp io/log_contract_test.cpp)
+bloomery_folder_test(contract UNOPTIMIZED)
 target_compile_definitions(contract_test PRIVATE BLOOMERY_REFERENCE="${PROJECT_SOURCE_DIR}/docs/reference.md")
-bloomery_test(filter filter/expiring_test.cpp filter/fixed_test.cpp filter/keys_test.cpp filter/own_policies_test.cpp
-              filter/rate_test.cpp filter/scalable_test.cpp filter/scalable_counting_test.cpp
-              filter/unsized_test.cpp filter/window_test.cpp)
-bloomery_test(counters filter/crowding_test.cpp filter/full_counts_test.cpp)
-bloomery_test(compact filter/compact/counts_test.cpp filter/compact/damage_test.cpp
-              filter/compact/growth_test.cpp filter/compact/merges_test.cpp
-              filter/compact/speed_test.cpp)
-bloomery_test(static filter/static_test.cpp io/bare_test.cpp support/heap.cpp)
-bloomery_test(own_kind UNOPTIMIZED filter/own_kind_test.cpp)
-bloomery_test(allocator UNOPTIMIZED filter/allocator_test.cpp)
-bloomery_test(spellings UNOPTIMIZED filter/spellings_test.cpp)
-bloomery_test(key_identity UNOPTIMIZED filter/key_identity_test.cpp filter/key_types_test.cpp)
+bloomery_folder_test(filter)
+bloomery_folder_test(counters)
+bloomery_folder_test(compact)
+bloomery_folder_test(static support/heap.cpp)
+bloomery_folder_test(own_kind UNOPTIMIZED)
+bloomery_folder_test(allocator UNOPTIMIZED)
+bloomery_folder_test(spellings UNOPTIMIZED)
+bloomery_folder_test(key_identity UNOPTIMIZED)
 if(BLOOMERY_INTEROP)
   target_link_libraries(spellings_test PRIVATE bloomery::interop)
   target_compile_definitions(spellings_test PRIVATE BLOOMERY_TEST_INTEROP)
@@ -64,19 +64,17 @@ if(BLOOMERY_REDIS)
   target_link_libraries(spellings_test PRIVATE bloomery::redis PkgConfig::bloomery_hiredis)
   target_compile_definitions(spellings_test PRIVATE BLOOMERY_TEST_REDIS)
 endif()
-bloomery_test(concurrent filter/concurrent_test.cpp)
-bloomery_test(io UNOPTIMIZED io/attach_test.cpp io/file_test.cpp io/log_test.cpp
-              io/posix_test.cpp)
-bloomery_test(crash io/crash_test.cpp io/file_systems_test.cpp io/power_cut_test.cpp
-              support/disk_recorder.cpp)
-bloomery_test(memory UNOPTIMIZED io/memory_test.cpp filter/large_batch_test.cpp support/heap.cpp)
+bloomery_folder_test(concurrent)
+bloomery_folder_test(io UNOPTIMIZED)
+bloomery_folder_test(crash support/disk_recorder.cpp)
+bloomery_folder_test(memory UNOPTIMIZED support/heap.cpp)
 
-bloomery_test(tree UNOPTIMIZED tree_test.cpp)
+bloomery_folder_test(tree UNOPTIMIZED)
 target_compile_definitions(tree_test PRIVATE BLOOMERY_SOURCE_FOLDER="${PROJECT_SOURCE_DIR}"
   BLOOMERY_PROJECT_VERSION="${PROJECT_VERSION}")
 set_tests_properties(tree PROPERTIES WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 
-bloomery_test(golden UNOPTIMIZED golden/archives_test.cpp golden/golden_test.cpp)
+bloomery_folder_test(golden UNOPTIMIZED)
 target_compile_definitions(golden_test PRIVATE
   BLOOMERY_GOLDEN_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}/golden")
 add_executable(write_files EXCLUDE_FROM_ALL golden/write_files.cpp)
@@ -94,7 +92,7 @@ endif()
 
 add_subdirectory(misuse)
 
-bloomery_test(kernel kernel/kernel_test.cpp)
+bloomery_folder_test(kernel)
 add_test(NAME kernel_forced COMMAND kernel_test --run_test=kernels/a_kernel_is_chosen_by_name)
 set_tests_properties(kernel_forced PROPERTIES ENVIRONMENT BLOOMERY_KERNEL=portable)
 

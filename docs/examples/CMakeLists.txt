@@ -32,7 +32,7 @@ if(SQLite3_FOUND)
   bloomery_example_run(sqlite_guard " 1000 found, 9[89][0-9][0-9][0-9] queries saved"
     sh -c [[rm -rf users && "$0" users 2000]] $<TARGET_FILE:sqlite_guard>)
   add_test(NAME example_sqlite_guard_killed
-    COMMAND ${PROJECT_SOURCE_DIR}/test/io/kill_guard.sh $<TARGET_FILE:sqlite_guard>)
+    COMMAND ${PROJECT_SOURCE_DIR}/test/crash/kill_guard.sh $<TARGET_FILE:sqlite_guard>)
 endif()
 
 find_path(BLOOMERY_LEVELDB_INCLUDE_DIR leveldb/filter_policy.h)

@@ -12,6 +12,7 @@
 #include "bloomery/descriptor.hpp"
 #include "bloomery/detail/capabilities.hpp"
 #include "bloomery/detail/estimate_intersection.hpp"
+#include "bloomery/detail/fixed/fixed_descriptor.hpp"
 #include "bloomery/detail/fixed/fold.hpp"
 #include "bloomery/detail/fixed/stored_full_counts.hpp"
 #include "bloomery/keyed_filter.hpp"
@@ -217,7 +218,7 @@ class basic_filter : public keyed_filter<Key, Hasher, slice<Layout, Cell, Storag
       bits.merge_remapped(core(), [](std::uint64_t cell) { return cell; });
       if (core().unsized()) bits.mark_unsized();
     }
-    return {std::move(bits), this->hash_seed(), capacity_, error_rate_};
+    return {std::move(bits), this->hash_seed(), capacity(), error_rate()};
   }
 
   /// Equal filters have the same seed, geometry and cells, and so give the same answers.
@@ -232,21 +233,21 @@ class basic_filter : public keyed_filter<Key, Hasher, slice<Layout, Cell, Storag
   /// arguments. They throw as the constructors do, and allocate no cells.
   [[nodiscard]] static descriptor describe_new(std::uint64_t capacity, double error_rate,
                                                seed salt = {}) {
-    return describe_slice({plan(capacity, error_rate), capacity, error_rate}, salt);
+    return detail::describe_fixed(base::describe_type("fixed"), salt,
+                                  {plan(capacity, error_rate), capacity, error_rate});
   }
   [[nodiscard]] static descriptor describe_new(const geometry& min_shape, seed salt = {}) {
-    return describe_slice({Layout::fit(min_shape, Cell::bits)}, salt);
+    return detail::describe_fixed(base::describe_type("fixed"), salt,
+                                  {Layout::fit(min_shape, Cell::bits)});
   }
 
   /// Returns everything about the filter except its words.
   [[nodiscard]] descriptor describe() const {
     const auto lock = core().lock_allocation();
-    descriptor result = describe_slice(
-        {shape(), capacity_, error_rate_, core().unsized() ? 1U : 0U}, this->hash_seed());
-    if (core().unallocated()) result.slices.clear();
-    if (std::vector<word> entries = core().full_count_entries(); !entries.empty())
-      detail::stored_full_counts{{std::move(entries)}}.describe(result);
-    return result;
+    const slice_descriptor only_slice{core().unallocated() ? geometry{} : shape(), capacity_,
+                                      error_rate_, core().unsized() ? 1U : 0U};
+    return detail::describe_fixed(base::describe_type("fixed"), this->hash_seed(), only_slice,
+                                  core().full_count_entries());
   }
 
   /// Returns the words of the one slice, or nothing while the filter has no cells.
@@ -262,7 +263,7 @@ class basic_filter : public keyed_filter<Key, Hasher, slice<Layout, Cell, Storag
   [[nodiscard]] static basic_filter restore(const descriptor& stored, StorageOf storage_of,
                                             const allocator_type& allocator = allocator_type()) {
     check_opens_as(stored, base::describe_type("fixed"));
-    detail::stored_full_counts::check_nothing_follows(stored);
+    const std::vector<word> full_counts = detail::full_counts_of_fixed(stored);
     if (stored.slices.empty())
       return {slice_type(allocator), stored.hash_seed, default_capacity, default_error_rate};
     const geometry& shape = stored.slices.front().shape;
@@ -271,8 +272,7 @@ class basic_filter : public keyed_filter<Key, Hasher, slice<Layout, Cell, Storag
     // A fixed-size filter stores in `load` whether it was constructed without a capacity.
     if (stored.capacity == default_capacity && stored.slices.front().load != 0)
       restored.mark_unsized();
-    if (!stored.parameters.empty())
-      restored.restore_full_counts(detail::stored_full_counts::of(stored).slices.front());
+    if (!full_counts.empty()) restored.restore_full_counts(full_counts);
     return {std::move(restored), stored.hash_seed, stored.capacity, stored.error_rate};
   }
 
@@ -282,15 +282,6 @@ class basic_filter : public keyed_filter<Key, Hasher, slice<Layout, Cell, Storag
 
   basic_filter(slice_type cells, seed salt, std::uint64_t capacity, double error_rate)
       : base(std::move(cells), salt), capacity_(capacity), error_rate_(error_rate) {}
-
-  [[nodiscard]] static descriptor describe_slice(const slice_descriptor& only_slice, seed salt) {
-    descriptor result = base::describe_type("fixed");
-    result.hash_seed = salt;
-    result.capacity = only_slice.capacity;
-    result.error_rate = only_slice.error_rate;
-    result.slices.push_back(only_slice);
-    return result;
-  }
 
   /// Returns the slice of `other`. Throws `std::invalid_argument` if both filters have cells and
   /// their seeds differ.

@@ -77,15 +77,15 @@ class image_reader {
   /// Returns the descriptor in the header, which does not reflect any log that follows.
   [[nodiscard]] const descriptor& description() const noexcept { return description_; }
 
-  /// Returns whether the cells have checksums, as they do in an ordinary file and in one with a
-  /// log. They have none while processes update them in place through a shared mapping, or after
-  /// the last of those processes crashed.
-  [[nodiscard]] bool has_cell_checksums() const noexcept { return has_cell_checksums_; }
+  /// Returns whether the cells have checksums, as they do in an ordinary file and also
+  /// in one with a log. They have none while processes update them in place through a shared
+  /// mapping, or after the last of those processes crashed.
+  [[nodiscard]] bool sealed() const noexcept { return has_cell_checksums_; }
   /// Returns whether a write-ahead log may follow the image. The answer can change to true when the
   /// last section is read or found, since only then is the image's length known.
   [[nodiscard]] bool logged() const noexcept { return log_in_header_ || log_implied_by_size_; }
 
-  /// Copies section `index` into new storage, and verifies its checksum if `has_cell_checksums()`.
+  /// Copies section `index` into new storage, and verifies its checksum if `sealed()`.
   /// Throws `std::invalid_argument` unless sections are read in order, from 0.
   template <writable_storage Storage>
   [[nodiscard]] Storage read_slice(

@@ -53,7 +53,7 @@ class logged_file_impl final : public logged_file {
     filter_.load(reader);
     lifetime_ = lifetime_of(reader.description());
     mapped = {};
-    if (!reader.has_cell_checksums() || file_->has_hard_links()) {
+    if (!reader.sealed() || file_->has_hard_links()) {
       // A log cannot be added to this file. Either a crash left it `mapped`, with no checksum of
       // its cells, or it has hard links, which must keep their contents.
       write_snapshot(filter_.write);

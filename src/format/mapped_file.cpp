@@ -68,7 +68,7 @@ void seal_if_last(const fs::path& path) {
   const os::mapping mapped = os::map(file, os::access_mode::read_write);
   const std::span<const std::byte> image = mapped.bytes;
   const image_reader reader(memory_source(image));
-  if (reader.has_cell_checksums() || !file.is_at(path)) return;
+  if (reader.sealed() || !file.is_at(path)) return;
   std::vector<std::byte> checksum;
   append_field(checksum, xxh3(std::as_bytes(reader.find_slice(0, image, false))));
   const frame::preamble preamble = frame::parse_preamble(image.first(frame::preamble_bytes));
@@ -149,7 +149,7 @@ class mapped_attachment final : public attachment {
       const image_reader reader(memory_source(image));
       description_ = reader.description();
       logged = reader.logged();
-      has_cell_checksums = reader.has_cell_checksums();
+      has_cell_checksums = reader.sealed();
       if (logged) {
         // The other checks wait until the log is applied: it may allocate the cells, or take all
         // counts below 15.

@@ -123,7 +123,7 @@ BOOST_AUTO_TEST_CASE(times_and_the_unsealed_state_are_frozen) {
   manual_clock::time = manual_clock::start;
 
   image_reader reader(file_source(folder / "v2/unsealed.bloom"));
-  BOOST_CHECK(!reader.has_cell_checksums());
+  BOOST_CHECK(!reader.sealed());
   BOOST_CHECK(load<blocked_filter<std::string>>(reader).may_contain_many(keys).all());
 }
 

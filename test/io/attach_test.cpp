@@ -22,7 +22,7 @@ struct attach_fixture {
   scratch_directory scratch;
   std::filesystem::path path = scratch / "filter";
 
-  [[nodiscard]] bool sealed() const { return image_reader(file_source(path)).has_cell_checksums(); }
+  [[nodiscard]] bool sealed() const { return image_reader(file_source(path)).sealed(); }
 };
 
 /// Runs `work` in a forked child, which exits with 1 if that throws, and otherwise with 0.

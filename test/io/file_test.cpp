@@ -20,7 +20,7 @@ struct saved_filter_fixture {
   filter_type larger = filled<filter_type>(100'000);
 
   saved_filter_fixture() { save(filter, path); }
-  [[nodiscard]] bool sealed() const { return image_reader(file_source(path)).has_cell_checksums(); }
+  [[nodiscard]] bool sealed() const { return image_reader(file_source(path)).sealed(); }
 };
 
 }  // namespace

@@ -88,7 +88,7 @@ void check_killed(const std::string& name) {
   const std::filesystem::path path = file(name, ".killed");
   const std::string expected = contents_of(file(name, ".attached"));
   const image_reader reader(file_source(path));
-  BOOST_CHECK(reader.logged() || !reader.has_cell_checksums());
+  BOOST_CHECK(reader.logged() || !reader.sealed());
   BOOST_CHECK(answers(load<Filter>(path)) == expected);
   BOOST_CHECK(answers(map<Filter>(path)) == expected);
   auto attached = attach<Filter>(path);

@@ -5,6 +5,7 @@
 
 #if __cplusplus >= 202002L  // Or the one error above would drown in others.
 
+#include "bloomery/bloomery.hpp"
 #include "bloomery/redis/address.hpp"
 #include "bloomery/redis/error.hpp"
 #include "bloomery/redis/management.hpp"

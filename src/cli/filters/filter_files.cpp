@@ -42,7 +42,7 @@ native_file read_native(const std::string& path, intent use) {
   native_file file;
   parse_file(path, [&](const byte_source& source) {
     image_reader reader(source);
-    file.has_cell_checksums = reader.has_cell_checksums();
+    file.has_cell_checksums = reader.sealed();
     if (use == intent::load || reader.logged() ||
         source.size_bytes.value_or(0) <= max_unmapped_bytes) {
       file.filter = detail::load_filter(reader);

@@ -164,6 +164,10 @@ class typed_filter final : public local_filter {
 
   void report([[maybe_unused]] std::vector<report_field>& fields) const override {
     if constexpr (requires { core().report(fields); }) core().report(fields);
+    if constexpr (std::invocable<call::saturated_counters, const Filter&>) {
+      if (const std::uint64_t stuck = filter_.saturated_counters())
+        fields.push_back({"saturated_counters", stuck});
+    }
   }
 
   // The stored form, and logs.

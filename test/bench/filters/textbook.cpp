@@ -4,6 +4,7 @@
 #include <numbers>
 #include <vector>
 
+#include "bloomery/chain_options.hpp"
 #include "bloomery/policy/hasher.hpp"
 #include "contender.hpp"
 

@@ -20,7 +20,6 @@
 #include "bloomery/detail/fixed/line_locks.hpp"
 #include "bloomery/detail/fixed/slice_full_counts.hpp"
 #include "bloomery/detail/kernel/accelerator.hpp"
-#include "bloomery/detail/report_field.hpp"
 #include "bloomery/error.hpp"
 #include "bloomery/geometry.hpp"
 #include "bloomery/policy/layout.hpp"
@@ -188,12 +187,6 @@ class cell_array {
       full += static_cast<unsigned>(std::popcount(Cell::saturated(Access::load(cells))));
     }
     return full - std::min<std::uint64_t>(full, full_counts_.size());
-  }
-
-  /// Adds the number of stuck counters to a filter's report, if there are any.
-  void report(std::vector<report_field>& fields) const requires counting_cell<Cell> {
-    if (const std::uint64_t stuck = saturated_counters())
-      fields.push_back({"saturated_counters", stuck});
   }
 
   template <storage_policy S, access_policy A>

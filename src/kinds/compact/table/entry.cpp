@@ -39,9 +39,9 @@ std::span<const entry> entries_within(digest_range range, std::span<const entry>
 }
 
 __uint128_t total_coverage(std::span<const entry> entries, unsigned length) noexcept {
-  const word min_coverage = word{2} << (max_entry_length - length);
+  const word floor = word{2} << (max_entry_length - length);
   __uint128_t coverage = 0;
-  for (const entry& current : entries) coverage += std::max(current.coverage(), min_coverage);
+  for (const entry& current : entries) coverage += std::max(current.coverage(), floor);
   return coverage;
 }
 

@@ -88,7 +88,7 @@ BOOST_AUTO_TEST_CASE(after_a_failed_msync_the_next_one_writes_every_page_again) 
       return -EIO;
     });
     BOOST_CHECK_GE(dirty_afterwards, original.size());
-    BOOST_CHECK(image_reader(file_source(path)).has_cell_checksums());
+    BOOST_CHECK(image_reader(file_source(path)).sealed());
     BOOST_CHECK(load<mapped_filter>(path).may_contain(absent));
   }
 }

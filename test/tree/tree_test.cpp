@@ -118,6 +118,23 @@ BOOST_AUTO_TEST_CASE(each_filter_in_the_reference_has_a_header_of_its_name) {
   BOOST_CHECK_GE(names.size(), 15U);
 }
 
+BOOST_AUTO_TEST_CASE(every_call_that_the_reference_names_is_in_a_header) {
+  std::set<std::string> declared;
+  for (const fs::path& file : files_in("include/bloomery", {".hpp"})) {
+    const std::string code = std::regex_replace(contents_of(file), std::regex("//.*"), "");
+    for (const std::string& name : captures(code, R"(\b(\w+))")) declared.insert(name);
+  }
+  std::size_t checked = 0;
+  for (const char* const page : {"docs/reference.md", "docs/extending.md"}) {
+    for (const std::string& name :
+         captures(contents_of(root / page), R"(`[\w:.]*?([a-z_0-9]+)\()")) {
+      BOOST_CHECK_MESSAGE(declared.contains(name), page << " names " << name);
+      ++checked;
+    }
+  }
+  BOOST_CHECK_GT(checked, 100U);
+}
+
 BOOST_AUTO_TEST_CASE(the_command_never_reaches_into_a_filter) {
   for (const fs::path& file : files_in("src/cli", {".hpp", ".cpp"})) {
     BOOST_CHECK_MESSAGE(contents_of(file).find("core_access") == std::string::npos, file);
