@@ -1,10 +1,9 @@
 // A mutex and an atomic that can be members of a copyable class, and lock guards for the mutex.
-// They stand in for <mutex>, which every user of a plain filter would otherwise have to compile.
 #pragma once
 
 #include <atomic>
-#include <cstddef>
 #include <cstdint>
+#include <mutex>
 #include <type_traits>
 
 #include "bloomery/detail/fixed/reset_on_move.hpp"
@@ -23,21 +22,13 @@ class optional_mutex {
 /// A `std::recursive_mutex`, since one filter may be both sides of a merge. A copy is a new mutex,
 /// and an assignment does nothing.
 template <>
-class optional_mutex<true> {
+class optional_mutex<true> : public std::recursive_mutex {
  public:
-  optional_mutex() noexcept;
+  optional_mutex() = default;
   optional_mutex(const optional_mutex& /*other*/) noexcept : optional_mutex() {}
   // NOLINTNEXTLINE(bugprone-unhandled-self-assignment,cert-oop54-cpp): it copies nothing.
   optional_mutex& operator=(const optional_mutex& /*other*/) noexcept { return *this; }
-  ~optional_mutex();
-
-  void lock();
-  bool try_lock() noexcept;
-  void unlock() noexcept;
-
- private:
-  /// Holds the standard mutex, which is largest on macOS. The constructor asserts that it fits.
-  alignas(std::uint64_t) std::byte storage_[64];
+  ~optional_mutex() = default;
 };
 
 /// Holds `mutex` while it lives, unless `needed` is false.
