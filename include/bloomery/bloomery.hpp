@@ -5,6 +5,10 @@
 
 #if __cplusplus >= 202002L  // Before C++20, only the error in version.hpp should be reported.
 
+// This comes first, so that an error about a key type begins with a short list of includes.
+#include "bloomery/keyed_filter.hpp"  // IWYU pragma: export
+
+// The rest, in the order of the alphabet.
 #include "bloomery/any_filter.hpp"                  // IWYU pragma: export
 #include "bloomery/archive.hpp"                     // IWYU pragma: export
 #include "bloomery/attach.hpp"                      // IWYU pragma: export

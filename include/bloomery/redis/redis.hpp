@@ -1,4 +1,5 @@
 // Filters whose cells are in Redis or Valkey, on one server or a cluster. Link bloomery::redis.
+// This header also gives all local filters, which `push` and `pull` take.
 #pragma once
 
 #include "bloomery/version.hpp"  // IWYU pragma: export
