@@ -17,21 +17,28 @@ namespace bloomery::detail {
 
 /// After this is thrown, the filter is as if it had been given only the `finished` digests of the
 /// chunk. To any caller but a log, it is the `std::length_error` that caused it.
+///
+/// Its members are inline: the class has to be visible for `catch`, so a user's shared library
+/// would export any that were not.
 class BOOST_SYMBOL_VISIBLE refused_batch : public std::length_error {
  public:
   /// A bit for each position in a chunk.
   using positions = std::bitset<kernel::chunk_size>;
 
   refused_batch(const std::length_error& cause, std::span<const digest> chunk,
-                const positions& finished) noexcept;
+                const positions& finished) noexcept
+      : std::length_error(cause), chunk_(chunk), finished_(finished) {}
 
   /// For a core that inserts in order, and has finished the first `finished_count` digests.
   refused_batch(const std::length_error& cause, std::span<const digest> chunk,
-                std::size_t finished_count) noexcept;
+                std::size_t finished_count) noexcept
+      : refused_batch(cause, chunk, ~(~positions() << finished_count)) {}
 
   /// Returns whether `finished` refers to `chunk`. It may refer to another chunk, such as a part
   /// that a user's core passed to an inner filter.
-  [[nodiscard]] bool is_of(std::span<const digest> chunk) const noexcept;
+  [[nodiscard]] bool is_of(std::span<const digest> chunk) const noexcept {
+    return chunk.data() == chunk_.data() && chunk.size() == chunk_.size();
+  }
 
   [[nodiscard]] const positions& finished() const noexcept { return finished_; }
 
