@@ -10,11 +10,11 @@
 #include "bloomery/standard_filter.hpp"
 #include "support/heap.hpp"
 #include "support/keys.hpp"
+#include "support/variants.hpp"
 
 namespace bloomery::test {
 namespace {
 
-using key = std::uint64_t;
 using sorting_kinds =
     std::tuple<standard_filter<key>, partitioned_filter<key>, counting_filter<key>>;
 
