@@ -23,6 +23,8 @@ bloomery_example(blocklist
 bloomery_example(exact_bitmap "536870912 bytes.*\nat 0.01 the bitmap is smaller from 447 million")
 bloomery_example(own_key "^north: 1 0 1\n$")
 bloomery_example(own_policy "^1 0\n$")
+bloomery_example(tenants
+  "^airline has outgrown its counting filter: 1[23].*overfull\nairline errs at most 0[.]0[34].*bakery\n  scalable-counting filter: 5 keys.*compact filter: 1 key,[^\n]* [12]?[0-9][0-9] bytes\n0 sessions were lost\n$")
 bloomery_example(crawler "")
 
 find_package(SQLite3 3.35)

@@ -8,6 +8,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <initializer_list>
 #include <memory>
 #include <optional>
 #include <ranges>
@@ -84,6 +85,16 @@ class basic_any_filter
                    optimize_for goal, seed salt = {}) requires not_read_only<core_type>
       : basic_any_filter(detail::make_filter({kind, capacity, error_rate, salt,
                                               identity_of<Hasher, Key>(), std::nullopt, goal})) {}
+
+  /// Makes a filter whose capacity is the number of `keys`, and inserts them. `more` are the
+  /// arguments that may follow a capacity and a rate, such as a seed.
+  template <detail::key_range<Key, Hasher, digest> Keys = std::initializer_list<Key>, class... More>
+  requires std::constructible_from<basic_any_filter, std::string_view, std::uint64_t, double,
+                                   const More&...>
+  basic_any_filter(std::string_view kind, Keys&& keys, double error_rate, const More&... more)
+      : basic_any_filter(kind, detail::capacity_for(keys), error_rate, more...) {
+    this->insert_many(keys);
+  }
 
   /// Copies a view, or a filter whose type is known. Throws `format_error` if `other` has another
   /// key type or hasher.

@@ -121,7 +121,7 @@ template <stored_filter Filter, class... More>
 requires std::constructible_from<Filter, std::uint64_t, double, const More&...>
 [[nodiscard]] auto attach(const std::filesystem::path& path, std::uint64_t capacity,
                           double error_rate, const More&... more) {
-  check_target(capacity, error_rate);
+  capacity = checked_capacity(capacity, error_rate);
   detail::create_file_unless_exists(
       path, [&] { save(Filter(capacity, error_rate, more...), path, if_exists::refuse); });
   return attach<Filter>(path);

@@ -103,6 +103,15 @@ class basic_compact_filter
                        const Allocator& allocator)
       : basic_compact_filter(first_capacity, error_rate, goal, seed{}, allocator) {}
 
+  /// Constructs a filter whose first capacity is the number of `keys`, and inserts them. `more` are
+  /// the arguments that may follow a capacity and a rate, such as a seed.
+  template <detail::key_range<Key, Hasher, digest> Keys = std::initializer_list<Key>, class... More>
+  requires std::constructible_from<basic_compact_filter, std::uint64_t, double, const More&...>
+  basic_compact_filter(Keys&& keys, double error_rate, const More&... more)
+      : basic_compact_filter(detail::capacity_for(keys), error_rate, more...) {
+    this->insert_many(keys);
+  }
+
   /// Copies a compact filter that has another storage or access policy. Throws `format_error` if
   /// `other` is a view of damaged words.
   template <storage_policy S, access_policy A>
@@ -171,6 +180,16 @@ class basic_compact_filter
   /// Returns the false-positive rate that the filter stays under: `error_rate()`, or more after a
   /// merge.
   [[nodiscard]] double error_rate_bound() const { return core().error_rate_bound(); }
+
+  /// Returns what the filter is and how full it is.
+  [[nodiscard]] filter_stats stats() const {
+    return {.kind = "compact",
+            .keys = detail::whole_keys(core().estimated_size()),
+            .capacity = capacity(),
+            .error_rate = error_rate(),
+            .current_error_rate = this->estimated_error_rate(),
+            .size_bytes = sizeof *this + core().size_bytes()};
+  }
 
   // `reserve`, `shrink_to_fit`, `optimize` and `merge` build new tables beside the old ones, and so
   // need memory for both. They throw `std::length_error` if the filter would grow past its memory

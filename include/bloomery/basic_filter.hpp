@@ -5,6 +5,7 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <initializer_list>
 #include <span>
 #include <utility>
 #include <vector>
@@ -12,6 +13,7 @@
 #include "bloomery/descriptor.hpp"
 #include "bloomery/detail/capabilities.hpp"
 #include "bloomery/detail/estimate_intersection.hpp"
+#include "bloomery/detail/fixed/bloom_stats.hpp"
 #include "bloomery/detail/fixed/fixed_descriptor.hpp"
 #include "bloomery/detail/fixed/fold.hpp"
 #include "bloomery/detail/fixed/stored_full_counts.hpp"
@@ -57,18 +59,29 @@ class basic_filter : public keyed_filter<Key, Hasher, slice<Layout, Cell, Storag
   explicit basic_filter(const allocator_type& allocator) : base(slice_type(allocator), seed{}) {}
 
   /// Sizes the filter so that its expected false-positive rate with `capacity` distinct keys is at
-  /// most `error_rate`. Throws `std::invalid_argument` for a capacity of zero or a rate that is not
-  /// between 0 and 1, and `std::length_error` past 256 GiB.
+  /// most `error_rate`. A capacity of zero is taken as one. Throws `std::invalid_argument` for a
+  /// rate that is not between 0 and 1, and `std::length_error` past 256 GiB.
   basic_filter(std::uint64_t capacity, double error_rate, seed salt = {},
                const allocator_type& allocator = allocator_type())
       : base(slice_type(plan(capacity, error_rate), allocator), salt),
-        capacity_(capacity),
+        capacity_(checked_capacity(capacity, error_rate)),
         error_rate_(error_rate) {}
 
   /// As above, for containers that pass their allocator on to their elements.
   template <std::convertible_to<allocator_type> Allocator>
   basic_filter(std::uint64_t capacity, double error_rate, const Allocator& allocator)
       : basic_filter(capacity, error_rate, seed{}, allocator) {}
+
+  /// Constructs a filter whose capacity is the number of `keys`, and inserts them. `more` are the
+  /// arguments that may follow a capacity and a rate, such as a seed.
+  template <detail::key_range<Key, Hasher, typename base::digest_type> Keys =
+                std::initializer_list<Key>,
+            class... More>
+  requires std::constructible_from<basic_filter, std::uint64_t, double, const More&...>
+  basic_filter(Keys&& keys, double error_rate, const More&... more)
+      : basic_filter(detail::capacity_for(keys), error_rate, more...) {
+    this->insert_many(keys);
+  }
 
   /// Gives the filter at least the cells and probes of `min_shape`. `shape` returns what they were
   /// rounded up to. Throws `std::invalid_argument` if the layout cannot have such a geometry, and
@@ -101,8 +114,7 @@ class basic_filter : public keyed_filter<Key, Hasher, slice<Layout, Cell, Storag
   /// Returns the geometry that the constructor would choose, and throws as the constructor does. It
   /// allocates no cells.
   [[nodiscard]] static geometry plan(std::uint64_t capacity, double error_rate) {
-    check_target(capacity, error_rate);
-    return Layout::plan(capacity, error_rate, Cell::bits);
+    return Layout::plan(checked_capacity(capacity, error_rate), error_rate, Cell::bits);
   }
 
   /// Returns the geometry, which is all zeros while the filter has no cells.
@@ -116,6 +128,15 @@ class basic_filter : public keyed_filter<Key, Hasher, slice<Layout, Cell, Storag
   [[nodiscard]] double error_rate() const noexcept {
     const auto lock = core().lock_allocation();
     return error_rate_;
+  }
+
+  /// Returns what the filter is and how full it is. It reads every cell.
+  [[nodiscard]] filter_stats stats() const {
+    // The cells come first: a filter that has some keeps its geometry, capacity and rate.
+    const detail::occupancy_stats occupancy = detail::combined(core().occupancy());
+    return detail::fixed_size_stats(detail::bloom_kind_name("fixed", Layout::name, Cell::bits),
+                                    {shape(), capacity(), error_rate()}, occupancy,
+                                    sizeof *this + core().heap_bytes());
   }
 
   /// Returns the cells as a bitset. In a counting filter, counter i is bits 4i to 4i + 3, and shows
@@ -233,6 +254,7 @@ class basic_filter : public keyed_filter<Key, Hasher, slice<Layout, Cell, Storag
   /// arguments. They throw as the constructors do, and allocate no cells.
   [[nodiscard]] static descriptor describe_new(std::uint64_t capacity, double error_rate,
                                                seed salt = {}) {
+    capacity = checked_capacity(capacity, error_rate);
     return detail::describe_fixed(base::describe_type("fixed"), salt,
                                   {plan(capacity, error_rate), capacity, error_rate});
   }

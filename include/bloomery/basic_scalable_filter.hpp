@@ -2,13 +2,16 @@
 // concurrent_scalable_filter, with every policy as a template parameter.
 #pragma once
 
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <type_traits>
 #include <utility>
 
+#include "bloomery/basic_filter.hpp"
 #include "bloomery/detail/capabilities.hpp"
+#include "bloomery/detail/chain/adoption.hpp"
 #include "bloomery/detail/chain/chained_filter.hpp"
 #include "bloomery/detail/chain/counting_chain.hpp"
 #include "bloomery/detail/chain/mergeable_chain.hpp"
@@ -28,7 +31,8 @@ using scalable_chain = std::conditional_t<counting_cell<typename Slice::cell_typ
 
 /// A scalable Bloom filter (Almeida, Baquero, Preguica and Hutchison): a chain of Bloom filters,
 /// called slices, that adds a slice when the newest is full. The whole chain stays under the
-/// requested false-positive rate, however far it grows. Only `merge` can raise that bound.
+/// requested false-positive rate, however far it grows. That bound is higher only after a `merge`,
+/// or in a filter that began as a fixed-size one.
 ///
 /// The constructors, which are in `detail::chained_filter`, take the capacity of the first slice.
 /// An insert throws `std::length_error` if it needs a slice past `growth_options::max_bytes`, past
@@ -55,11 +59,38 @@ class basic_scalable_filter
   using view_type = basic_scalable_filter<Key, Layout, Cell, Hasher, storage::view>;
   /// The same filter for one writer at a time.
   using plain_type = basic_scalable_filter<Key, Layout, Cell, Hasher, Storage>;
+  /// The fixed-size filter that can become this filter's first slice without a copy.
+  using fixed_type = basic_filter<Key, Layout, Cell, Hasher, Storage, Access>;
 
   static constexpr detail::capabilities can{.erase = counting_cell<Cell>,
                                             .grow = true,
                                             .merge = true,
                                             .live_in_redis = !counting_cell<Cell>};
+
+  basic_scalable_filter() = default;
+
+  /// Takes over the cells of a fixed-size filter as the first slice, so that the filter can grow on
+  /// without its keys. The cells are read once, and not copied. If this throws, `fixed` is
+  /// unchanged.
+  ///
+  /// New slices add at most `error_rate()` to the false-positive rate of the first. So
+  /// `error_rate_bound()` is twice `error_rate()`, or more if `fixed` is overfull.
+  template <std::same_as<fixed_type> Fixed>
+  // NOLINTNEXTLINE(bugprone-forwarding-reference-overload): the constraint admits only an rvalue.
+  explicit basic_scalable_filter(Fixed&& fixed) : base(adopt(fixed), fixed.hash_seed()) {}
+
+  /// As above, with a copy of a filter that stays in use, or that has another storage or access
+  /// policy. Other threads may go on writing to a concurrent `fixed`.
+  template <storage_policy S, access_policy A>
+  explicit basic_scalable_filter(
+      const basic_filter<Key, Layout, Cell, Hasher, S, A>& fixed) requires not_read_only<chain_type>
+      : basic_scalable_filter(fixed_type(fixed)) {}
+
+  // A compiler quotes the line of a deleted function, so the advice has to stay on that line.
+  // clang-format off
+  template <class L, class C, class S, class A> requires(!std::same_as<L, Layout> || !std::same_as<C, Cell>)
+  explicit basic_scalable_filter(const basic_filter<Key, L, C, Hasher, S, A>&) = delete;  // Use scalable_filter<Key, L>, or scalable_counting_filter<Key, L> for counters. L is layout::classic for a standard_filter.
+  // clang-format on
 
   [[nodiscard]] growth_options growth() const noexcept { return this->core().growth(); }
 
@@ -76,7 +107,7 @@ class basic_scalable_filter
   }
 
   /// Returns the false-positive rate that the filter stays under: `error_rate()`, or more after a
-  /// merge.
+  /// merge and in a filter that began as a fixed-size one.
   [[nodiscard]] double error_rate_bound() const {
     return bloomery::error_rate_bound(this->describe());
   }
@@ -123,9 +154,32 @@ class basic_scalable_filter
     this->core().retry_pending_erases();
   }
 
+  /// Rebuilds a filter as `chained_filter::restore` does. A stored fixed-size filter of this layout
+  /// and cell becomes the first slice.
+  template <std::invocable<std::size_t> StorageOf>
+  [[nodiscard]] static basic_scalable_filter restore(
+      const descriptor& stored, StorageOf storage_of,
+      const typename base::allocator_type& allocator = typename base::allocator_type()) {
+    if (stored.kind != filter_kind::fixed) return base::restore(stored, storage_of, allocator);
+    detail::check_adoptable(stored, base::describe_type(chain_type::kind_name));
+    return basic_scalable_filter(fixed_type::restore(stored, storage_of, allocator));
+  }
+
  private:
   template <class, layout_policy, cell_policy, class, storage_policy, access_policy>
   friend class basic_scalable_filter;
+
+  /// Returns a chain whose only slice has the cells of `fixed`, which keeps its seed.
+  static chain_type adopt(fixed_type& fixed) {
+    slice<Layout, Cell, Storage, Access>& cells = detail::core_access::of(fixed);
+    const descriptor planned = detail::plan_adoption(
+        {fixed.shape(), fixed.capacity(), fixed.error_rate()}, Cell::bits,
+        detail::combined(cells.occupancy()),
+        [](const geometry& shape, double keys) { return Layout::error_rate(shape, keys); });
+    chain_type chain(planned, fixed.get_allocator());
+    if (!cells.unallocated()) chain.adopt(cells, planned.slices.front());
+    return chain;
+  }
 };
 
 template <class K, class L, class C, class H, class S, class A>

@@ -36,6 +36,43 @@ class basic_static_filter : public keyed_filter<Key, Hasher, detail::static_core
 
   static constexpr detail::capabilities can{.insert = false};
 
+  /// Collects keys from a caller that has no range of them, and builds the filter that the
+  /// constructor would. It keeps a digest of each key, and not the key.
+  class builder {
+   public:
+    /// Throws `std::invalid_argument` unless `error_rate` is between 0 and 1.
+    explicit builder(double error_rate, seed salt = {}) : digests_(error_rate), hashing_(salt) {}
+
+    template <detail::key_argument<Key, Hasher, digest> K = Key>
+    void add(const K& key) {
+      const digest hashed = hashing_(key);
+      digests_.add({&hashed, 1});
+    }
+
+    template <std::ranges::input_range Keys = std::initializer_list<Key>>
+    void add_many(Keys&& keys) {
+      hashing_.for_each_chunk(keys, [&](std::span<const digest> chunk) { digests_.add(chunk); });
+    }
+
+    /// Returns the filter of all keys so far, and keeps them for a later `build`. Throws as the
+    /// filter's constructor does.
+    [[nodiscard]] basic_static_filter build(const allocator_type& allocator = allocator_type()) {
+      return {digests_.solve(), hashing_.salt, allocator};
+    }
+
+    /// Forgets the keys, so that the builder and its memory can serve for another filter.
+    void clear() noexcept { digests_.clear(); }
+
+   private:
+    friend basic_static_filter;
+
+    builder(double error_rate, seed salt, std::size_t expected_keys)
+        : digests_(error_rate, expected_keys), hashing_(salt) {}
+
+    detail::ribbon_builder digests_;
+    detail::key_hashing<Key, Hasher, digest> hashing_;
+  };
+
   /// Constructs the filter of no keys.
   basic_static_filter() = default;
   explicit basic_static_filter(const allocator_type& allocator)
@@ -98,6 +135,16 @@ class basic_static_filter : public keyed_filter<Key, Hasher, detail::static_core
   /// which is no higher.
   [[nodiscard]] double error_rate() const noexcept { return core().settings().error_rate; }
 
+  /// Returns what the filter is and what it holds. It reads no slot.
+  [[nodiscard]] filter_stats stats() const {
+    return {.kind = "static",
+            .keys = size(),
+            .capacity = capacity(),
+            .error_rate = error_rate(),
+            .current_error_rate = this->estimated_error_rate(),
+            .size_bytes = sizeof *this + core().words().size_bytes()};
+  }
+
   /// Compares the seeds and the ribbons' bytes, but not the requested rates. Equal filters give the
   /// same answers.
   template <storage_policy S>
@@ -150,10 +197,9 @@ class basic_static_filter : public keyed_filter<Key, Hasher, detail::static_core
     if constexpr (std::ranges::sized_range<Keys>) {
       expected_keys = static_cast<std::size_t>(std::ranges::size(keys));
     }
-    detail::ribbon_builder builder(error_rate, expected_keys);
-    detail::key_hashing<Key, Hasher, digest>(salt).for_each_chunk(
-        keys, [&](std::span<const digest> digests) { builder.add(digests); });
-    return std::move(builder).finish();
+    builder collected(error_rate, salt, expected_keys);
+    collected.add_many(keys);
+    return collected.digests_.solve();
   }
 };
 

@@ -22,6 +22,7 @@
 #include "bloomery/counting_filter.hpp"             // IWYU pragma: export
 #include "bloomery/expiring_filter.hpp"             // IWYU pragma: export
 #include "bloomery/file.hpp"                        // IWYU pragma: export
+#include "bloomery/format.hpp"                      // IWYU pragma: export
 #include "bloomery/kernel.hpp"                      // IWYU pragma: export
 #include "bloomery/partitioned_filter.hpp"          // IWYU pragma: export
 #include "bloomery/policy/ignore_case.hpp"          // IWYU pragma: export

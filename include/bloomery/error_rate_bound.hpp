@@ -6,8 +6,8 @@
 namespace bloomery {
 
 /// Returns the false-positive rate that the scalable filter described by `chain` stays under,
-/// however far it grows. That is the requested rate, plus the planned rate of each slice that a
-/// merge has copied in from another filter.
+/// however far it grows. That is the requested rate, plus the planned rate of each slice that came
+/// from another filter: by a merge, or as the fixed-size filter that the chain began as.
 [[nodiscard]] double error_rate_bound(const descriptor& chain);
 
 }  // namespace bloomery

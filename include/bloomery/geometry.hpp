@@ -45,9 +45,13 @@ inline constexpr double default_error_rate = 0.01;
 /// Throws `std::invalid_argument` unless 0 < `error_rate` < 1.
 void check_error_rate(double error_rate);
 
-/// Checks what a filter is to be sized for. Throws `std::invalid_argument` if `capacity` is zero or
+/// Checks what a filter is sized for. Throws `std::invalid_argument` if `capacity` is zero or
 /// `check_error_rate` fails, and `std::length_error` if `capacity` is 2^63 or more.
 void check_target(std::uint64_t capacity, double error_rate);
+
+/// Returns the capacity that a new filter gets if a user asks for `capacity`: the same number,
+/// except that zero is taken as one. Throws as `check_target` does for the result.
+[[nodiscard]] std::uint64_t checked_capacity(std::uint64_t capacity, double error_rate);
 
 /// Throws `std::invalid_argument` if `shape` has no cells or no probes, and `std::length_error` if
 /// its cells take more than `max_slice_bytes`.

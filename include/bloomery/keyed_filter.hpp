@@ -6,6 +6,7 @@
 #include <concepts>
 #include <cstdint>
 #include <initializer_list>
+#include <iosfwd>
 #include <iterator>
 #include <span>
 #include <string_view>
@@ -19,9 +20,11 @@
 #include "bloomery/detail/core_access.hpp"
 #include "bloomery/detail/core_protocols.hpp"
 #include "bloomery/detail/key_hashing.hpp"
+#include "bloomery/detail/key_range.hpp"  // IWYU pragma: export
 #include "bloomery/detail/propagation.hpp"
 #include "bloomery/error.hpp"
-#include "bloomery/filter_core.hpp"  // IWYU pragma: export
+#include "bloomery/filter_core.hpp"   // IWYU pragma: export
+#include "bloomery/filter_stats.hpp"  // IWYU pragma: export
 #include "bloomery/policy/cell.hpp"
 #include "bloomery/policy/hasher.hpp"
 #include "bloomery/policy/layout.hpp"
@@ -32,6 +35,12 @@ namespace detail {
 
 /// The common base of all filters. The `|=` and `&=` below accept only types that derive from it.
 struct keyed_filter_tag {};
+
+template <class Filter>
+concept filter_with_stats = std::derived_from<Filter, keyed_filter_tag> &&
+    requires(const Filter& filter) {
+  { filter.stats() } -> std::same_as<filter_stats>;
+};
 
 /// Gives a filter the `layout_type` and `cell_type` of its core, if the core has them.
 template <class Core>
@@ -277,6 +286,12 @@ class keyed_filter : public detail::policies_of<Core> {
   detail::allocator_aware_if_stateful<Core> core_;
   hashing_type hashing_{};
 };
+
+/// Writes the filter's `stats()` as one line, without a line break. Use `save` to store a filter.
+template <detail::filter_with_stats Filter>
+std::ostream& operator<<(std::ostream& out, const Filter& filter) {
+  return out << filter.stats();
+}
 
 /// Calls `a.merge(b)`.
 template <std::derived_from<detail::keyed_filter_tag> Filter, class Other>

@@ -131,6 +131,14 @@ class slice : public detail::cell_array<Layout, Cell, Storage, Access> {
     accelerator_ = {};  // Drops the fast path, which would skip the limit.
   }
 
+  /// Ends the limit of an unsized slice, which has to be allocated. No other thread may be using
+  /// it.
+  void mark_sized() noexcept {
+    limit_.applies = false;
+    accepts_any_key_ = decltype(accepts_any_key_)(true);
+    accelerator_ = accelerator_type(layout_);
+  }
+
   /// Turns the limit of an unsized slice off while a log is replayed, and on again afterwards.
   void enforce_limits(bool enforced) noexcept { limit_.enforced = enforced; }
 

@@ -50,16 +50,17 @@ class logged_file_impl final : public logged_file {
     os::check_replaceable(path_);
     os::mapping mapped = os::map(*file_, os::access_mode::read_only);
     image_reader reader(memory_source(mapped.bytes));
-    filter_.load(reader);
+    const bool changed_kind = filter_.load(reader);
     lifetime_ = lifetime_of(reader.description());
     mapped = {};
     if (!reader.sealed() || file_->has_hard_links()) {
       // A log cannot be added to this file. Either a crash left it `mapped`, with no checksum of
       // its cells, or it has hard links, which must keep their contents.
       write_snapshot(filter_.write);
-    } else if (reader.logged()) {
-      // A log that a crash left is never appended to, since its end may be torn. The lock stays
-      // exclusive until a new snapshot is written. On a full disk, lookups work in the meantime.
+    } else if (reader.logged() || changed_kind) {
+      // A log that a crash left is never appended to, since its end may be torn. Nor may a log
+      // follow the snapshot of another kind of filter. The lock stays exclusive until a new
+      // snapshot is written. On a full disk, lookups work in the meantime.
       mark_file_stale();
     } else {
       // The downgrade is not atomic. Another attachment that gets the lock in between finds the

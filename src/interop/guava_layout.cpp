@@ -53,7 +53,7 @@ geometry guava_layout::fit(geometry shape, unsigned cell_bits) {
 // a different floating-point rounding could give a different size.
 geometry guava_layout::plan(std::uint64_t capacity, double rate, unsigned cell_bits) {
   using std::numbers::ln2;
-  check_target(capacity, rate);
+  capacity = checked_capacity(capacity, rate);
   const auto keys = static_cast<double>(capacity);
   const double bits = std::trunc(-keys * std::log(rate) / (ln2 * ln2));
   if (bits > static_cast<double>(max_guava_cells)) {

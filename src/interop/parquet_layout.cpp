@@ -35,7 +35,7 @@ geometry parquet_layout::fit(geometry shape, unsigned cell_bits) {
 }
 
 geometry parquet_layout::plan(std::uint64_t capacity, double rate, unsigned cell_bits) {
-  check_target(capacity, rate);
+  capacity = checked_capacity(capacity, rate);
   for (std::uint64_t cells = block_cells; cells <= max_portable_cells; cells *= 2) {
     const geometry shape = fit({.cells = cells}, cell_bits);
     if (error_rate(shape, static_cast<double>(capacity)) <= rate) return shape;

@@ -23,17 +23,23 @@ void check_error_rate(double error_rate) {
 }
 
 void check_target(std::uint64_t capacity, double error_rate) {
-  if (capacity == 0) {
-    fail<std::invalid_argument>(
-        "the capacity must be at least 1, not 0",
-        error_rate >= 1 ? "; the capacity comes first, and then the error rate" : "");
-  }
+  if (capacity == 0) fail<std::invalid_argument>("the capacity must be at least 1, not 0");
   if (const auto signed_capacity = static_cast<std::int64_t>(capacity); signed_capacity < 0) {
     fail<std::length_error>("a capacity of ", capacity,
                             " is past every limit; was it the negative number ", signed_capacity,
                             '?');
   }
   check_error_rate(error_rate);
+}
+
+std::uint64_t checked_capacity(std::uint64_t capacity, double error_rate) {
+  if (capacity == 0 && error_rate >= 1) {  // A rate that is passed as the capacity becomes zero.
+    fail<std::invalid_argument>("the error rate must be above 0 and below 1, not ", error_rate,
+                                "; the capacity comes first, and then the error rate");
+  }
+  capacity = std::max<std::uint64_t>(capacity, 1);
+  check_target(capacity, error_rate);
+  return capacity;
 }
 
 void check_geometry(const geometry& shape, unsigned cell_bits) {

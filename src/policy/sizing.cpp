@@ -225,7 +225,7 @@ geometry fit_regions(geometry shape, std::uint64_t region_multiple, unsigned cel
 
 geometry plan_geometry(const sizing_rules& rules, std::uint64_t capacity, double rate,
                        unsigned cell_bits) {
-  check_target(capacity, rate);
+  capacity = checked_capacity(capacity, rate);
   const auto fail_too_large = [&] {
     fail<std::length_error>("a capacity of ", capacity, " at an error rate of ", rate,
                             " is past the limit of 256 GiB for one slice");

@@ -1,5 +1,7 @@
 // What every filter promises, whatever its kind.
 #include <cmath>
+#include <forward_list>
+#include <iterator>
 #include <limits>
 #include <memory>
 #include <sstream>
@@ -26,6 +28,39 @@ BOOST_AUTO_TEST_CASE_TEMPLATE(a_key_is_absent_until_it_is_inserted, Filter, vari
     BOOST_CHECK(!filter.may_contain(7));
     BOOST_CHECK(filter == make(100, 0.001));
   });
+}
+
+BOOST_AUTO_TEST_CASE_TEMPLATE(a_capacity_of_zero_is_taken_as_one, Filter, variants) {
+  in_each_form<Filter>([&](const maker<Filter>& make) {
+    BOOST_CHECK(make(0, 0.01).describe() == make(1, 0.01).describe());
+  });
+  const std::string kind = Filter().stats().kind;
+  BOOST_CHECK(any_filter<key>(kind, 0, 0.01) == any_filter<key>(kind, 1, 0.01));
+}
+
+BOOST_AUTO_TEST_CASE_TEMPLATE(a_filter_from_keys_is_sized_for_them_and_holds_them, Filter,
+                              variants) {
+  const std::vector<key> keys = random_keys(300);
+  Filter expected(keys.size(), 0.01, seed{5});
+  expected.insert_many(keys);
+  // This range does not know its size.
+  BOOST_CHECK(Filter(std::forward_list<key>(keys.begin(), keys.end()), 0.01, seed{5}) == expected);
+  BOOST_CHECK(Filter(std::vector<key>(), 0.01) == Filter(1, 0.01));
+  BOOST_CHECK(Filter({4, 9}, 0.01).may_contain(9));
+  // Counting the keys of a stream would use them up.
+  static_assert(
+      !std::constructible_from<
+          Filter, detail::iterator_pair<std::istream_iterator<key>, std::istream_iterator<key>>,
+          double>);
+}
+
+BOOST_AUTO_TEST_CASE(the_options_of_a_kind_may_follow_the_keys_and_the_rate) {
+  using std::chrono::hours;
+  const std::vector<std::string_view> keys{"a", "b"};
+  BOOST_CHECK(expiring_filter<std::string>(keys, 0.01, hours(3)).lifetime() == hours(3));
+  BOOST_CHECK(any_filter<std::string>("expiring", keys, 0.01, hours(3)).lifetime() == hours(3));
+  BOOST_CHECK(compact_filter<std::string>(keys, 0.01, optimize_for::speed).optimized_for() ==
+              optimize_for::speed);
 }
 
 BOOST_AUTO_TEST_CASE_TEMPLATE(a_batch_means_what_the_loop_means, Filter, variants) {
@@ -90,7 +125,6 @@ BOOST_AUTO_TEST_CASE_TEMPLATE(bad_parameters_are_named, Filter, variants) {
     refused(-1, "not -1");
     refused(std::numeric_limits<double>::quiet_NaN(), "nan");
     refused(1e-30, "1e-30 is out of reach");
-    check_throws<std::invalid_argument>([&] { return make(0, 0.01); }, {"capacity", "0"});
     check_throws<std::length_error>([&] { return make(1'000'000'000'000'000'000, 0.01); },
                                     {"capacity of 1000000000000000000"});
     check_throws<std::length_error>([&] { return make(~std::uint64_t{0}, 0.01); },

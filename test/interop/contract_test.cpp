@@ -195,11 +195,24 @@ BOOST_AUTO_TEST_CASE_TEMPLATE(the_estimated_rate_is_the_measured_one, Filter, fo
   }
 }
 
+BOOST_AUTO_TEST_CASE_TEMPLATE(a_filter_from_keys_is_sized_for_them_and_has_stats, Filter, formats) {
+  using key_list = std::vector<typename Filter::key_type>;
+  BOOST_CHECK(Filter(key_list(), 0.01) == Filter(1, 0.01));
+  key_list keys(1000);
+  std::iota(keys.begin(), keys.end(), 0);
+  const Filter filter(keys, 0.01);
+  BOOST_CHECK(filter.shape() == Filter::plan(1000, 0.01));
+  BOOST_CHECK(filter.may_contain_many(keys).all());
+  const filter_stats now = filter.stats();
+  BOOST_CHECK_EQUAL(now.kind, Filter::layout_type::name);
+  BOOST_CHECK_CLOSE(static_cast<double>(now.keys), 1000, 5);
+  BOOST_CHECK(!now.overfull);
+}
+
 BOOST_AUTO_TEST_CASE_TEMPLATE(bad_parameters_are_named, Filter, formats) {
   for (const double rate : {0.0, 1.0, 2.0, -1.0, std::numeric_limits<double>::quiet_NaN()}) {
     check_throws<std::invalid_argument>([&] { return Filter(10, rate); }, {"error rate"});
   }
-  check_throws<std::invalid_argument>([] { return Filter(0, 0.01); }, {"capacity"});
   check_throws<std::length_error>([] { return Filter(1ULL << 60, 0.01); }, {"capacity"});
   check_throws<std::invalid_argument>([] { return Filter(geometry{0, 8}); }, {"cells"});
   check_throws<std::invalid_argument>([] { return Filter(geometry{256, 256}); }, {"256"});

@@ -53,6 +53,8 @@ void misuse([[maybe_unused]] bloomery::standard_filter<int>& bits,
   bloomery::standard_filter<std::vector<double>> filter;
 #elif defined(MERGE_OF_ANOTHER_LAYOUT)
   bits.merge(bloomery::blocked_filter<int>());
+#elif defined(GROW_WITH_ANOTHER_LAYOUT)
+  bloomery::scalable_filter<int> grown(std::move(bits));
 #elif defined(LAYOUT_FOR_A_HASHER)
   bloomery::blocked_filter<std::string, bloomery::layout::classic>(100, 0.01).insert("key");
 #elif defined(HASHER_FOR_A_LAYOUT)

@@ -103,6 +103,18 @@ using fixed_kinds =
 
 BOOST_FIXTURE_TEST_SUITE(filters, with_server)
 
+BOOST_AUTO_TEST_CASE(a_fixed_size_filter_is_pulled_as_a_scalable_one_and_then_grows_in_redis) {
+  blocked_filter<key> fixed(500, 0.01);
+  fixed.insert_many(random_keys(400, 50'000));
+  redis::push(fixed, where);
+  const auto local = redis::pull<scalable_filter<key>>(where);
+  BOOST_CHECK(local == scalable_filter<key>(fixed));
+  redis::push(local, where);
+  const auto shared = shared_chain::open(where);
+  BOOST_CHECK_EQUAL(shared.error_rate_bound(), 0.02);
+  check_parity(shared, local, where);
+}
+
 BOOST_AUTO_TEST_CASE_TEMPLATE(fixed_filters_match_local_ones, Shared, fixed_kinds) {
   using local = typename Shared::local_type;
   check_parity(Shared::create(where, 3000, 0.01, seed{7}), local(3000, 0.01, seed{7}), where);

@@ -368,6 +368,30 @@ BOOST_AUTO_TEST_CASE(any_filter_holds_a_static_filter_and_names_the_kind_in_each
   BOOST_CHECK(saved_bytes(erased) == stored);
 }
 
+BOOST_AUTO_TEST_CASE(a_builder_gives_the_filter_of_all_keys_so_far) {
+  static_integers::builder builder(0.01, seed{3});
+  BOOST_CHECK(builder.build() == static_integers({}, 0.01, seed{3}));
+  for (const key each : random_keys(20'000)) builder.add(each);
+  builder.add_many(random_keys(20'000, 10'000));
+  const static_integers first = builder.build();
+  BOOST_CHECK(first == static_integers(random_keys(30'000), 0.01, seed{3}));
+
+  builder.add(first.digest_of(random_key(30'000)));
+  BOOST_CHECK(builder.build() == static_integers(random_keys(30'001), 0.01, seed{3}));
+  builder.clear();
+  builder.add_many({1, 2});
+  BOOST_CHECK(builder.build() == static_integers({1, 2}, 0.01, seed{3}));
+  check_throws<std::invalid_argument>([] { return static_integers::builder(2); }, {"error rate"});
+}
+
+BOOST_AUTO_TEST_CASE(the_stats_are_exact) {
+  const static_integers filter(random_keys(1000), 0.01);
+  const filter_stats now = filter.stats();
+  BOOST_CHECK_EQUAL(now, (filter_stats{"static", 1000, 1000, 0.01, filter.estimated_error_rate(),
+                                       now.size_bytes}));
+  BOOST_CHECK_LT(now.size_bytes - sizeof filter - filter.size_bytes(), sizeof(word));
+}
+
 BOOST_AUTO_TEST_SUITE_END()
 
 }  // namespace bloomery::test

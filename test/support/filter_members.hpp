@@ -33,6 +33,7 @@ void for_each_member(Visit visit) {
   BLOOMERY_TEST_MEMBER(hash_seed, );
   BLOOMERY_TEST_MEMBER(get_allocator, );
   BLOOMERY_TEST_MEMBER(size_bytes, );
+  BLOOMERY_TEST_MEMBER(stats, );
   BLOOMERY_TEST_MEMBER(capacity, );
   BLOOMERY_TEST_MEMBER(max_capacity, );
   BLOOMERY_TEST_MEMBER(size, );
@@ -82,6 +83,12 @@ template <class Expected, class Actual>
 bool same_result(const Expected& expected, const Actual& actual) {
   if constexpr (std::floating_point<Expected>) {
     return std::abs(expected - actual) <= 1e-9 * expected;
+  } else if constexpr (std::same_as<Expected, filter_stats>) {
+    // A wrapper's bookkeeping differs, and the cells are what `size_bytes()` is tried for.
+    return expected.kind == actual.kind && expected.keys == actual.keys &&
+           expected.capacity == actual.capacity && expected.error_rate == actual.error_rate &&
+           same_result(expected.current_error_rate, actual.current_error_rate) &&
+           expected.overfull == actual.overfull;
   } else if constexpr (stored_filter<Expected>) {
     return saved_bytes(expected) == saved_bytes(actual);
   } else if constexpr (std::same_as<Actual, detail::no_allocator>) {

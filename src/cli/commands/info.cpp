@@ -1,7 +1,6 @@
 // The subcommands info and verify, which report on an existing filter. `info` builds its report as
 // JSON, and prints that or a text rendering of it.
 #include <algorithm>
-#include <cmath>
 
 #include <nlohmann/json.hpp>
 
@@ -20,23 +19,30 @@ using json = nlohmann::ordered_json;
 constexpr const char* no_checksum =
     "the cells have no checksum: the file is attached, or was when a process died";
 
-/// Adds the fields that a whole filter and each of its slices have in common. For a whole filter,
-/// `sizing` has the total of the cells.
-void add_contents(json& report, bool has_cells, const slice_descriptor& sizing, std::uint64_t bytes,
-                  const detail::occupancy_stats& stats) {
-  if (sizing.capacity != 0) {
-    report["capacity"] = sizing.capacity;
-    report["error_rate"] = sizing.error_rate;
-  }
-  report["size_bytes"] = bytes;
-  if (has_cells) {
-    report["cells"] = sizing.shape.cells;
-    if (sizing.shape.probes != 0) report["probes"] = sizing.shape.probes;
-    report["fill"] = static_cast<double>(stats.occupied_cells) /
-                     static_cast<double>(std::max<std::uint64_t>(sizing.shape.cells, 1));
-  }
-  report["estimated_keys"] = std::llround(stats.estimated_size);
-  report["current_error_rate"] = stats.estimated_error_rate;
+/// Adds how many cells a slice or a whole filter has, and what share of them is occupied.
+void add_cells(json& report, const geometry& shape, std::uint64_t occupied_cells) {
+  report["cells"] = shape.cells;
+  if (shape.probes != 0) report["probes"] = shape.probes;
+  report["fill"] = static_cast<double>(occupied_cells) /
+                   static_cast<double>(std::max<std::uint64_t>(shape.cells, 1));
+}
+
+/// Adds the capacity and the rate that a slice or a whole filter was made for, if it records them.
+void add_target(json& report, std::uint64_t capacity, double error_rate) {
+  if (capacity == 0) return;
+  report["capacity"] = capacity;
+  report["error_rate"] = error_rate;
+}
+
+json slice_report(const slice_descriptor& slice, unsigned cell_bits,
+                  const detail::occupancy_stats& occupancy) {
+  json report;
+  add_target(report, slice.capacity, slice.error_rate);
+  report["size_bytes"] = size_bytes(slice.shape, cell_bits);
+  add_cells(report, slice.shape, occupancy.occupied_cells);
+  report["estimated_keys"] = detail::whole_keys(occupancy.estimated_size);
+  report["current_error_rate"] = occupancy.estimated_error_rate;
+  return report;
 }
 
 json make_report(const std::string& name, const opened_filter& opened) {
@@ -45,19 +51,19 @@ json make_report(const std::string& name, const opened_filter& opened) {
   const descriptor description = filter.describe();
   const bool has_cells = !description.layout.empty();
 
-  slice_descriptor whole{.capacity = description.capacity, .error_rate = description.error_rate};
+  const filter_stats& stats = occupancy.whole;
+  geometry all_cells;
   json slices = json::array();
   // `occupancy` and `description` can differ in their number of slices, if another client has just
   // changed a filter in Redis.
   for (std::size_t i = 0; i < std::min(occupancy.slices.size(), description.slices.size()); ++i) {
     const slice_descriptor& slice = description.slices[i];
-    add_contents(slices.emplace_back(), has_cells, slice,
-                 size_bytes(slice.shape, description.cell_bits), occupancy.slices[i]);
-    whole.shape.cells += slice.shape.cells;
-    if (filter.can().fills_up()) whole.shape.probes = slice.shape.probes;
+    slices.push_back(slice_report(slice, description.cell_bits, occupancy.slices[i]));
+    all_cells.cells += slice.shape.cells;
+    if (filter.can().fills_up()) all_cells.probes = slice.shape.probes;
   }
 
-  json report{{"name", without_credentials(name)}, {"kind", filter.kind()}};
+  json report{{"name", without_credentials(name)}, {"kind", stats.kind}};
   if (has_cells) report["layout"] = description.layout;
   if (const std::optional<optimize_for> goal = detail::goal_of(description)) {
     report["optimized_for"] = std::string(detail::name_of(*goal));
@@ -71,7 +77,14 @@ json make_report(const std::string& name, const opened_filter& opened) {
   for (const detail::report_field& field : detail::report_of(filter)) {
     std::visit([&](auto value) { report[std::string(field.name)] = value; }, field.value);
   }
-  add_contents(report, has_cells, whole, filter.size_bytes(), occupancy.whole);
+  add_target(report, description.capacity, stats.error_rate);
+  if (filter.can().grow && !filter.can().expire) report["current_capacity"] = stats.capacity;
+  report["size_bytes"] = filter.size_bytes();
+  report["total_bytes"] = stats.size_bytes;
+  if (has_cells) add_cells(report, all_cells, detail::combined(occupancy.slices).occupied_cells);
+  report["estimated_keys"] = stats.keys;
+  report["current_error_rate"] = stats.current_error_rate;
+  report["overfull"] = stats.overfull;
   report["slices"] = std::move(slices);
   return report;
 }
@@ -79,14 +92,17 @@ json make_report(const std::string& name, const opened_filter& opened) {
 // The text rendering.
 
 std::string label_of(std::string field) {
+  if (field == "size_bytes") return "size";
+  if (field == "total_bytes") return "total memory";
   std::ranges::replace(field, '_', ' ');
-  return field == "size bytes" ? "size" : field;
+  return field;
 }
 
 /// The name of a field tells whether its number is a size or a fraction.
 std::string format_value(std::string_view field, const json& value) {
   if (value.is_string()) return printable(value.get<std::string>());
-  if (field == "size_bytes") return format_bytes(value.get<std::uint64_t>());
+  if (value.is_boolean()) return value.get<bool>() ? "yes" : "no";
+  if (field.ends_with("_bytes")) return format_bytes(value.get<std::uint64_t>());
   if (field == "fill" || field.find("error_rate") != std::string_view::npos) {
     return format_rate(value.get<double>());
   }

@@ -147,7 +147,7 @@ exit_status build(const arguments& args) {
   input.for_each_batch([&](const record_batch& batch) { builder.add(hash(batch.keys)); });
   // The filter was built from digests, so its own descriptor does not name the hasher of the keys.
   // What is saved is a view of its words, with a descriptor that does.
-  const static_filter<digest, detail::prehashed> built(std::move(builder).finish(), salt);
+  const static_filter<digest, detail::prehashed> built(builder.solve(), salt);
   descriptor description = built.describe();
   description.hashing = key_hasher::identity(args.ignore_case);
   file.save(*detail::restore_filter(description, [&](std::size_t index) {

@@ -13,7 +13,7 @@ std::uint64_t rate_guard::allowance() {
   if (allowance_ != 0 && (!has_other_writers_ || start < next_measurement_)) return allowance_;
 
   const descriptor description = filter_.describe();
-  const detail::occupancy_stats stats = filter_.occupancy().whole;
+  const detail::occupancy_stats stats = detail::combined(filter_.occupancy().slices);
   measured_rate_ = stats.estimated_error_rate;
   // While the measured rate underflows to zero, the number of keys may double. After that, the rate
   // grows no faster than n^k, for n keys and k probes.

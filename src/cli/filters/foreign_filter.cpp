@@ -58,8 +58,7 @@ class foreign_file_filter final : public detail::file_filter {
   [[nodiscard]] std::uint64_t size_bytes() const override { return filter_.size_bytes(); }
 
   [[nodiscard]] detail::filter_occupancy occupancy() const override {
-    const std::vector<detail::occupancy_stats> slices = filter_.cells().occupancy();
-    return {detail::combined(slices), slices};
+    return {filter_.stats(), filter_.cells().occupancy()};
   }
 
   void report(std::vector<detail::report_field>& /*fields*/) const override {}

@@ -1,4 +1,4 @@
-// Chooses the unit and precision in which a size or a rate is shown.
+// Chooses the unit and precision in which a size is shown.
 #include "quantities.hpp"
 
 #include <array>
@@ -15,13 +15,6 @@ std::string format_bytes(std::uint64_t bytes) {
   std::size_t unit = 0;
   for (; size >= 1024 && unit + 1 < units.size(); ++unit) size /= 1024;
   return detail::text(std::fixed, std::setprecision(unit == 0 ? 0 : 1), size, ' ', units[unit]);
-}
-
-std::string format_rate(double rate) {
-  constexpr double min_rate_as_percentage = 1e-4;
-  return rate == 0 || rate >= min_rate_as_percentage
-             ? detail::text(std::setprecision(3), rate * 100, '%')
-             : detail::text(std::setprecision(3), rate);
 }
 
 }  // namespace bloomery::cli

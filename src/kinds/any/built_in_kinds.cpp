@@ -178,8 +178,9 @@ struct static_traits {
 
 template <class Traits>
 filter_plan plan_from_traits(const filter_request& request) {
-  check_target(request.capacity, request.error_rate);
-  filter_plan plan = Traits::plan(request);
+  filter_request checked = request;
+  checked.capacity = checked_capacity(request.capacity, request.error_rate);
+  filter_plan plan = Traits::plan(checked);
   plan.description.hashing = request.hashing;
   return plan;
 }

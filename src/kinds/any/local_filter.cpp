@@ -41,6 +41,15 @@ std::unique_ptr<local_filter> copy_filter(const descriptor& description,
   return restore_filter(description, copy_section);
 }
 
+std::unique_ptr<local_filter> view_as_scalable(const local_filter& fixed) {
+  const descriptor stored = fixed.describe();
+  const registered_kind& kind = kind_of(descriptor{
+      .kind = filter_kind::scalable, .cell_bits = stored.cell_bits, .layout = stored.layout});
+  return kind.restore_view(kind, stored, [words = fixed.slice_words()](std::size_t index) {
+    return storage::view(words[index], nullptr);
+  });
+}
+
 const local_filter& blank_filter() {
   static const std::unique_ptr<local_filter> blank =
       restore_filter(kind_of(filter_request{"scalable"}).blank, section_source<storage::owned<>>());

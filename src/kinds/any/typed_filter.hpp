@@ -159,7 +159,7 @@ class typed_filter final : public local_filter {
   [[nodiscard]] filter_occupancy occupancy() const override {
     std::vector<occupancy_stats> slices;
     if constexpr (requires { core().occupancy(); }) slices = core().occupancy();
-    return {{combined(slices).occupied_cells, estimated_size(), estimated_error_rate()}, slices};
+    return {filter_.stats(), slices};
   }
 
   void report([[maybe_unused]] std::vector<report_field>& fields) const override {

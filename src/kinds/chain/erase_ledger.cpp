@@ -63,6 +63,12 @@ std::uint64_t erase_ledger::pending_erases() const noexcept {
 }
 
 // The slices are merged by now, so this must not fail. It splices nodes, and allocates nothing.
+std::uint64_t erase_ledger::heap_bytes() const noexcept {
+  constexpr std::size_t tree_node_bytes = 4 * sizeof(void*);  // Three links and a colour.
+  return pending.size() * (tree_node_bytes + sizeof(decltype(pending)::value_type)) +
+         notes.size() * (tree_node_bytes + sizeof(decltype(notes)::value_type));
+}
+
 void erase_ledger::merge(erase_ledger other, std::span<const std::uint32_t> destinations,
                          std::size_t prepended_slices) {
   for (auto& [hashed, entry] : notes) entry.slice += static_cast<std::uint32_t>(prepended_slices);

@@ -52,17 +52,40 @@ void check_plannable(std::uint64_t capacity, double error_rate, unsigned cell_bi
 /// absent, and those set more cells than the average key. So the slice is sized for its capacity
 /// plus the false positives that it is expected to skip while it fills.
 geometry plan_growing_slice(const slice_descriptor& slice, unsigned cell_bits, planner plan) {
-  const auto skipped_keys =
-      static_cast<std::uint64_t>(static_cast<double>(slice.capacity) / 2 *
-                                 std::min(1.0, slice.error_rate / (1 - slice.error_rate)));
   // `std::max` guards against overflow of the sum.
-  return plan(std::max(slice.capacity, slice.capacity + skipped_keys), slice.error_rate, cell_bits);
+  return plan(std::max(slice.capacity, slice.capacity + detail::skipped_keys(slice)),
+              slice.error_rate, cell_bits);
+}
+
+/// The relative error that rounding can leave in a sum or product of error budgets.
+constexpr double budget_rounding = 1e-9;
+
+/// Returns the error budget of the first slice of a scalable filter's growth schedule.
+double first_budget(const descriptor& chain) {
+  return chain.error_rate * (1 - chain.growth.tightening_ratio);
+}
+
+/// Tells whether `slice` has a larger error budget than any slice of the growth schedule, as an
+/// adopted slice has.
+bool precedes_schedule(const slice_descriptor& slice, const descriptor& chain) {
+  return slice.error_rate > first_budget(chain) * (1 + budget_rounding);
+}
+
+/// Returns the capacity and the error budget of the slice that follows the newest in `chain`.
+slice_descriptor next_in_schedule(const descriptor& chain) {
+  const slice_descriptor& newest = chain.slices.back();
+  if (precedes_schedule(newest, chain)) {
+    return {.capacity = chain.capacity, .error_rate = first_budget(chain)};
+  }
+  const double grown_capacity =
+      std::ceil(static_cast<double>(newest.capacity) * chain.growth.growth_factor);
+  return {.capacity = static_cast<std::uint64_t>(grown_capacity),
+          .error_rate = newest.error_rate * chain.growth.tightening_ratio};
 }
 
 slice_descriptor first_slice(const descriptor& chain, planner plan, double rate_share) {
-  slice_descriptor first{
-      .capacity = chain.capacity,
-      .error_rate = chain.error_rate * (1 - chain.growth.tightening_ratio) * rate_share};
+  slice_descriptor first{.capacity = chain.capacity,
+                         .error_rate = first_budget(chain) * rate_share};
   check_plannable(chain.capacity, chain.error_rate, chain.cell_bits, plan);
   first.shape = plan_quoting_request(chain.capacity, chain.error_rate, [&] {
     return plan_growing_slice(first, chain.cell_bits, plan);
@@ -83,11 +106,7 @@ slice_descriptor detail::next_slice(const descriptor& chain, planner plan, doubl
   if (chain.slices.empty()) return first_slice(chain, plan, rate_share);
   const std::uint64_t used_bytes = size_bytes(chain);
 
-  const slice_descriptor& newest = chain.slices.back();
-  const double grown_capacity =
-      std::ceil(static_cast<double>(newest.capacity) * chain.growth.growth_factor);
-  slice_descriptor next{.capacity = static_cast<std::uint64_t>(grown_capacity),
-                        .error_rate = newest.error_rate * chain.growth.tightening_ratio};
+  slice_descriptor next = next_in_schedule(chain);
   const auto fail_to_grow = [&](const char* reason) {
     fail<std::length_error>("the filter cannot grow past ", total_slice_capacity(chain),
                             " keys at an error rate of ", chain.error_rate, ": ", reason);
@@ -107,6 +126,15 @@ slice_descriptor detail::next_slice(const descriptor& chain, planner plan, doubl
       return next;
     }
   }
+}
+
+std::uint64_t detail::skipped_keys(const slice_descriptor& slice) noexcept {
+  return static_cast<std::uint64_t>(static_cast<double>(slice.capacity) / 2 *
+                                    std::min(1.0, slice.error_rate / (1 - slice.error_rate)));
+}
+
+std::uint64_t detail::present_capacity(const descriptor& stored) noexcept {
+  return stored.kind == filter_kind::scalable ? total_slice_capacity(stored) : stored.capacity;
 }
 
 std::uint64_t detail::max_scalable_capacity(descriptor chain, planner plan) {
@@ -144,12 +172,14 @@ slice_descriptor detail::generation_slice(std::uint64_t capacity, double error_r
 double error_rate_bound(const descriptor& chain) {
   if (chain.slices.empty()) return chain.error_rate;
   // The error budgets of all future slices are a geometric series.
-  const double ratio = chain.growth.tightening_ratio;
-  double bound = chain.slices.back().error_rate * ratio / (1 - ratio);
-  for (const slice_descriptor& slice : chain.slices) bound += slice.error_rate;
-  // Without a merge the sum is the requested rate, except for rounding.
-  constexpr double rounding_margin = 1e-9;
-  return bound < chain.error_rate * (1 + rounding_margin) ? chain.error_rate : std::min(bound, 1.0);
+  double bound = next_in_schedule(chain).error_rate / (1 - chain.growth.tightening_ratio);
+  double before_schedule = 0;
+  for (const slice_descriptor& slice : chain.slices) {
+    (precedes_schedule(slice, chain) ? before_schedule : bound) += slice.error_rate;
+  }
+  // Without a merge the schedule adds up to the requested rate, except for rounding.
+  if (bound < chain.error_rate * (1 + budget_rounding)) bound = chain.error_rate;
+  return std::min(bound + before_schedule, 1.0);
 }
 
 }  // namespace bloomery

@@ -104,18 +104,22 @@ void ribbon_builder::add(std::span<const digest> digests) {
   for (const digest hashed : digests) positions_.push_back(ribbons::position_of(hashed));
 }
 
-ribbon_builder::solution ribbon_builder::finish() && {
+ribbon_builder::solution ribbon_builder::solve() {
   using namespace ribbons;
   sort_and_deduplicate(positions_);
   solution result{static_settings::plan(positions_.size(), error_rate_), {}};
+  position_list rehashed;
+  const position_list* unplaced = &positions_;
   // Each layer rehashes its keys, so no set of digests is bumped forever.
-  for (std::uint64_t next_layer = 1; !positions_.empty(); ++next_layer) {
-    std::vector<word> bumped = append_layer(positions_, result.settings.slot_bits, result.bytes);
-    for (word& position : bumped) {
-      position = position_of(rehash_for_layer(next_layer, digest_at(position)));
+  for (std::uint64_t next_layer = 1; !unplaced->empty(); ++next_layer) {
+    const std::vector<word> bumped =
+        append_layer(*unplaced, result.settings.slot_bits, result.bytes);
+    rehashed.clear();
+    for (const word position : bumped) {
+      rehashed.push_back(position_of(rehash_for_layer(next_layer, digest_at(position))));
     }
-    positions_ = position_list(bumped.begin(), bumped.end());
-    sort_and_deduplicate(positions_);
+    sort_and_deduplicate(rehashed);
+    unplaced = &rehashed;
   }
   result.settings.size_bytes = result.bytes.size();
   return result;

@@ -68,7 +68,7 @@ std::uint64_t logged_session::size_bytes() const {
 
 detail::filter_occupancy logged_session::occupancy() const {
   const std::unique_lock call = begin_read();
-  return {{0, copy_->estimated_size(), copy_->estimated_error_rate()}, {}};
+  return {copy_->stats(), {}};
 }
 
 void logged_session::report(std::vector<detail::report_field>& fields) const {

@@ -89,7 +89,7 @@ std::vector<slice_fill> sharded_session::fill() const {
 
 detail::filter_occupancy sharded_session::occupancy() const {
   const std::vector<slice_fill> slices = fill();
-  return {detail::combined(slices), {slices.begin(), slices.end()}};
+  return {stats_of(describe(), detail::combined(slices)), {slices.begin(), slices.end()}};
 }
 
 descriptor sharded_session::download(const section_allocator& allocate) const {

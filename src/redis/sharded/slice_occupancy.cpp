@@ -6,8 +6,12 @@
 #include <bit>
 #include <cmath>
 #include <cstring>
+#include <string>
+#include <utility>
 #include <vector>
 
+#include "bloomery/detail/chain/growth.hpp"
+#include "bloomery/detail/fixed/bloom_stats.hpp"
 #include "bloomery/policy/cell.hpp"
 
 namespace bloomery::redis {
@@ -80,6 +84,21 @@ detail::occupancy_stats measure_occupancy(router& servers, const shard_set& shar
       double(counts[fullest]) > expected + 7 * std::sqrt(expected * shard_shape.probes);
   if (!is_outlier && in_shard.estimated_error_rate == rate_if_uniform) return whole;
   return {total, whole.estimated_size, in_shard.estimated_error_rate, in_shard.crowd};
+}
+
+filter_stats stats_of(const descriptor& stored, const detail::occupancy_stats& occupancy) {
+  std::string kind =
+      detail::bloom_kind_name(detail::stored_kind(stored), stored.layout, stored.cell_bits);
+  if (stored.kind == filter_kind::fixed) {
+    return detail::fixed_size_stats(std::move(kind), stored.slices.front(), occupancy,
+                                    size_bytes(stored));
+  }
+  return {.kind = std::move(kind),
+          .keys = detail::whole_keys(occupancy.estimated_size),
+          .capacity = detail::present_capacity(stored),
+          .error_rate = stored.error_rate,
+          .current_error_rate = occupancy.estimated_error_rate,
+          .size_bytes = size_bytes(stored)};
 }
 
 }  // namespace bloomery::redis

@@ -1,8 +1,9 @@
-// Measures how full one slice in Redis is.
+// Measures how full a Bloom filter in Redis is.
 #pragma once
 
 #include "../session/shard_set.hpp"
 #include "bloomery/detail/fixed/crowding.hpp"
+#include "bloomery/filter_stats.hpp"
 
 namespace bloomery::redis {
 
@@ -14,5 +15,10 @@ namespace bloomery::redis {
 [[nodiscard]] detail::occupancy_stats measure_occupancy(router& servers, const shard_set& shards,
                                                         const geometry& shape,
                                                         detail::error_model model);
+
+/// Returns the stats of the Bloom filter `stored`, whose slices together have this `occupancy`. The
+/// size is that of the cells on the servers.
+[[nodiscard]] filter_stats stats_of(const descriptor& stored,
+                                    const detail::occupancy_stats& occupancy);
 
 }  // namespace bloomery::redis

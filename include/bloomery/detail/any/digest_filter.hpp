@@ -18,12 +18,13 @@
 #include "bloomery/detail/capabilities.hpp"
 #include "bloomery/detail/occupancy.hpp"
 #include "bloomery/detail/report_field.hpp"
+#include "bloomery/filter_stats.hpp"
 
 namespace bloomery::detail {
 
-/// How full a filter is.
+/// How full a filter is, as a whole and slice by slice.
 struct filter_occupancy {
-  occupancy_stats whole;
+  filter_stats whole;
   /// One for each slice, oldest first. A kind that is not made of slices has none.
   std::vector<occupancy_stats> slices;
 };
@@ -55,8 +56,7 @@ class digest_filter {
   [[nodiscard]] virtual descriptor describe() const = 0;
   /// Returns the bytes of memory that the cells take.
   [[nodiscard]] virtual std::uint64_t size_bytes() const = 0;
-  /// Returns the number of occupied cells, and estimates of the number of keys and of the
-  /// false-positive rate.
+  /// Returns the filter's `stats()`, and the occupancy of its slices.
   [[nodiscard]] virtual filter_occupancy occupancy() const = 0;
   /// Appends the lines of `bloomery info` that the descriptor does not determine, if there are any.
   virtual void report(std::vector<report_field>& fields) const = 0;

@@ -22,14 +22,15 @@ namespace bloomery::detail {
 using any_query = std::variant<call::capacity, call::max_capacity, call::size, call::error_rate,
                                call::error_rate_bound, call::growth, call::shape, call::slice_count,
                                call::pending_erases, call::saturated_counters, call::generations,
-                               call::horizon, call::lifetime, call::count_many>;
+                               call::horizon, call::lifetime, call::count_many, call::stats>;
 
 using any_modification =
     std::variant<call::insert_copies, call::advance, call::reserve, call::shrink_to_fit,
                  call::optimize, call::retry_pending_erases>;
 
-using any_result = std::variant<std::monostate, bool, std::uint64_t, double, growth_options,
-                                geometry, std::chrono::milliseconds, std::vector<std::uint64_t>>;
+using any_result =
+    std::variant<std::monostate, bool, std::uint64_t, double, growth_options, geometry,
+                 std::chrono::milliseconds, std::vector<std::uint64_t>, filter_stats>;
 
 /// A `file_filter` with the remaining members of the library's filter types. Each member has the
 /// same meaning as on those types. If the kind lacks an operation, its member throws

@@ -117,6 +117,10 @@ void check_redis_can_keep(const registered_kind& kind);
 [[nodiscard]] std::unique_ptr<local_filter> copy_filter(
     const descriptor& description, std::span<const std::span<const word>> words);
 
+/// Returns the scalable filter whose first slice is the fixed-size filter `fixed`. The result
+/// borrows the words of `fixed`, and must not be changed.
+[[nodiscard]] std::unique_ptr<local_filter> view_as_scalable(const local_filter& fixed);
+
 /// Reads the rest of a file, and replays its log.
 [[nodiscard]] std::shared_ptr<local_filter> load_filter(image_reader& reader);
 /// Maps a file without checking its cells. The result must not be changed.

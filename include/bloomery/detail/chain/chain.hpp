@@ -105,6 +105,12 @@ class chain {
     return total;
   }
 
+  /// Returns all memory that the chain takes outside this object.
+  [[nodiscard]] std::uint64_t heap_bytes() const {
+    const std::scoped_lock lock(slices_mutex_);
+    return slices_.heap_bytes();
+  }
+
   /// Appends the cells of each live slice to `result`, and returns it.
   [[nodiscard]] std::vector<slice_cells> live_cells(std::vector<slice_cells> result = {}) const {
     for (const sized_slice<Slice>& slice : live_slices()) {

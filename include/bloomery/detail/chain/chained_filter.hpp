@@ -6,6 +6,7 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <initializer_list>
 #include <span>
 #include <type_traits>
 #include <utility>
@@ -14,6 +15,7 @@
 #include "bloomery/descriptor.hpp"
 #include "bloomery/detail/chain/chain.hpp"
 #include "bloomery/detail/estimate_intersection.hpp"
+#include "bloomery/detail/fixed/bloom_stats.hpp"
 #include "bloomery/keyed_filter.hpp"
 
 namespace bloomery::detail {
@@ -53,8 +55,9 @@ class chained_filter : public keyed_filter<Key, Hasher, Chain> {
              seed{}) {}
 
   /// Constructs an empty filter. `options` is a scalable filter's `growth_options`, a window
-  /// filter's `window_options`, or an expiring filter's lifetime. Throws `std::invalid_argument`
-  /// for a value that is out of range, and `std::length_error` past a size limit.
+  /// filter's `window_options`, or an expiring filter's lifetime. A capacity of zero is taken as
+  /// one. Throws `std::invalid_argument` for a value that is out of range, and `std::length_error`
+  /// past a size limit.
   chained_filter(std::uint64_t capacity, double error_rate,
                  const typename Chain::options_type& options, seed salt = {},
                  const allocator_type& allocator = allocator_type())
@@ -68,6 +71,15 @@ class chained_filter : public keyed_filter<Key, Hasher, Chain> {
   template <std::convertible_to<allocator_type> Allocator>
   chained_filter(std::uint64_t capacity, double error_rate, const Allocator& allocator)
       : chained_filter(capacity, error_rate, seed{}, allocator) {}
+
+  /// Constructs a filter whose capacity is the number of `keys`, and inserts them. `more` are the
+  /// arguments that may follow a capacity and a rate, such as a seed.
+  template <key_range<Key, Hasher, digest> Keys = std::initializer_list<Key>, class... More>
+  requires std::constructible_from<chained_filter, std::uint64_t, double, const More&...>
+  chained_filter(Keys&& keys, double error_rate, const More&... more)
+      : chained_filter(capacity_for(keys), error_rate, more...) {
+    this->insert_many(keys);
+  }
 
   /// Copies a view, or converts between the plain and the concurrent form. Other threads may go on
   /// writing to a concurrent `other`.
@@ -109,6 +121,17 @@ class chained_filter : public keyed_filter<Key, Hasher, Chain> {
   [[nodiscard]] double error_rate() const noexcept { return this->core().error_rate(); }
 
   [[nodiscard]] std::size_t slice_count() const noexcept { return this->core().slices().size(); }
+
+  /// Returns what the filter is and how full it is. It reads every cell twice.
+  [[nodiscard]] filter_stats stats() const {
+    return {
+        .kind = bloom_kind_name(Chain::kind_name, Chain::layout_type::name, Chain::cell_type::bits),
+        .keys = whole_keys(this->estimated_size()),
+        .capacity = static_cast<const Filter&>(*this).capacity(),
+        .error_rate = error_rate(),
+        .current_error_rate = this->estimated_error_rate(),
+        .size_bytes = sizeof(Filter) + this->core().heap_bytes()};
+  }
 
   /// Estimates the number of distinct keys that are in either filter. A key that is in slices of
   /// different sizes counts once for each size. Throws `std::invalid_argument` if the seeds differ.
@@ -209,9 +232,8 @@ class chained_filter : public keyed_filter<Key, Hasher, Chain> {
   /// Checks a constructor's arguments, and fills `request` with them and with the first slices.
   static void plan(descriptor& request, std::uint64_t capacity, double error_rate,
                    const typename Chain::options_type& options) {
-    check_target(capacity, error_rate);
     request.cell_bits = slice_type::cell_type::bits;
-    request.capacity = capacity;
+    request.capacity = checked_capacity(capacity, error_rate);
     request.error_rate = error_rate;
     Chain::plan(request, options);
   }

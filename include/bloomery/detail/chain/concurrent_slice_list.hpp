@@ -57,6 +57,16 @@ class concurrent_slice_list {
     return current_span<const item>();
   }
 
+  /// Counts the retired slices too. The caller holds the chain's mutex.
+  [[nodiscard]] std::uint64_t heap_bytes() const noexcept {
+    constexpr std::size_t node_bytes = round_up(2 * sizeof(void*), alignof(item)) + sizeof(item);
+    std::uint64_t total = slots_ ? sizeof(slot_array) : 0;
+    for (const std::list<item>* const slices : {&active_, &retired_}) {
+      for (const item& slice : *slices) total += node_bytes + slice.cells.heap_bytes();
+    }
+    return total;
+  }
+
   void push_back(item newest) {
     allocate_slots();
     publish_as_newest(active_.emplace_back(std::move(newest)));

@@ -48,6 +48,10 @@ class counting_chain : public mergeable_chain<Slice> {
 
   [[nodiscard]] const erase_ledger& ledger() const noexcept { return ledger_; }
 
+  [[nodiscard]] std::uint64_t heap_bytes() const {
+    return base::heap_bytes() + ledger_.heap_bytes();
+  }
+
   /// Fills `result` with the settings, the slices, the counts that are too large for their cells,
   /// and the ledger, and returns it.
   [[nodiscard]] descriptor describe(descriptor result = {}) const {

@@ -40,6 +40,9 @@ struct erase_ledger {
   /// Returns the number of pending erases of all digests.
   [[nodiscard]] std::uint64_t pending_erases() const noexcept;
 
+  /// Returns the memory of the notes and the pending erases.
+  [[nodiscard]] std::uint64_t heap_bytes() const noexcept;
+
   /// Moves in the notes and pending erases of `other`, whose slice i has become slice
   /// `destinations[i]`. The indexes of this chain's own slices have risen by `prepended_slices`.
   void merge(erase_ledger other, std::span<const std::uint32_t> destinations,

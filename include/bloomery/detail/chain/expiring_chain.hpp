@@ -74,6 +74,10 @@ class expiring_chain : public growing_chain<Slice, clocked_expiry<Clock>> {
 
   [[nodiscard]] std::chrono::milliseconds lifetime() const noexcept { return expiry_.lifetime; }
 
+  [[nodiscard]] std::uint64_t heap_bytes() const {
+    return base::heap_bytes() + expiry_.periods.capacity() * sizeof(std::uint64_t);
+  }
+
   /// Fills `result` with the chain's settings, slices and periods, and returns it.
   [[nodiscard]] descriptor describe(descriptor result = {}) const {
     expiry_.describe(result);

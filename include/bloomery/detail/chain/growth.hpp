@@ -21,11 +21,21 @@ namespace bloomery::detail {
 /// number of slices add up to less than P. A chain that is one of several in a filter passes the
 /// fraction of P that it may spend as `rate_share`.
 ///
+/// If the newest slice is *adopted* (see adoption.hpp), this schedule begins after it.
+///
 /// Near the memory cap, `growth_options::max_bytes`, the capacity is halved until the slice fits,
 /// but not below that of the first slice. Throws `std::length_error` if the chain cannot grow, and
 /// `std::invalid_argument` if 64-bit digests cannot give the first slice its rate.
 [[nodiscard]] slice_descriptor next_slice(const descriptor& chain, planner plan,
                                           double rate_share = 1);
+
+/// Returns the number of keys that a slice of a growing chain is expected to skip while it fills,
+/// because they are false positives. Its load does not count them.
+[[nodiscard]] std::uint64_t skipped_keys(const slice_descriptor& slice) noexcept;
+
+/// Returns what `capacity()` returns on the Bloom filter `stored`. For a scalable filter, that is
+/// the total of its slices.
+[[nodiscard]] std::uint64_t present_capacity(const descriptor& stored) noexcept;
 
 /// Returns the number of keys that the scalable filter `chain` can grow to hold: the total capacity
 /// of its slices when `next_slice` first throws.

@@ -36,6 +36,15 @@ class mergeable_chain : public growing_chain<Slice> {
  public:
   using base::base, base::slices;
 
+  /// Makes `cells` the first slice of this chain, which has none yet, without copying them.
+  /// `planned` comes from `plan_adoption`. If this throws, `cells` is unchanged.
+  void adopt(Slice& cells, const slice_descriptor& planned) {
+    // A slice without cells holds the place, since only making that place can fail.
+    this->append({Slice(this->get_allocator()), planned.capacity, planned.error_rate, 0});
+    cells.mark_sized();
+    slices_.items().back() = {std::move(cells), planned.capacity, planned.error_rate, planned.load};
+  }
+
   /// Adds the keys of `other` to this chain, which must be allocated. Throws `std::length_error`,
   /// and changes nothing, past the memory cap or `max_slices`, or if the false-positive rate could
   /// pass `rate_limit`, whose default is in max_error_rate.hpp.
@@ -100,7 +109,8 @@ class mergeable_chain : public growing_chain<Slice> {
   ///
   /// The schedule starts with a budget of (1 - tightening ratio) * `error_rate()`, and each later
   /// slice has less. So the schedule's first slice is the newest slice that has at least that
-  /// budget.
+  /// budget. An adopted slice (see adoption.hpp) has more, and counts as imported once the chain
+  /// has grown.
   [[nodiscard]] std::size_t imported_count() const {
     constexpr double rounding_margin = 1 - 1e-9;
     const double first_budget =

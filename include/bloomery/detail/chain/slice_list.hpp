@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <iterator>
 #include <span>
 #include <utility>
@@ -21,6 +22,12 @@ class slice_list {
  public:
   [[nodiscard]] std::span<item> items() noexcept { return items_; }
   [[nodiscard]] std::span<const item> items() const noexcept { return items_; }
+
+  [[nodiscard]] std::uint64_t heap_bytes() const noexcept {
+    std::uint64_t total = items_.capacity() * sizeof(item);
+    for (const item& slice : items_) total += slice.cells.heap_bytes();
+    return total;
+  }
 
   void push_back(item newest) { items_.push_back(std::move(newest)); }
 

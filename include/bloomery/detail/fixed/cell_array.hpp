@@ -89,6 +89,12 @@ class cell_array {
     const mutex_lock lock(full_counts_.mutex);
     return words().size_bytes() + full_counts_.size_bytes();
   }
+  /// Returns all memory that the cells, their full counts and their locks take outside this object.
+  [[nodiscard]] std::uint64_t heap_bytes() const noexcept {
+    if (unallocated()) return 0;
+    const mutex_lock lock(full_counts_.mutex);
+    return words().size_bytes() + full_counts_.heap_bytes() + locks_.heap_bytes();
+  }
 
   // For accelerators, which know that the cells are allocated.
 

@@ -28,6 +28,8 @@ struct line_locks {
   line_locks() = default;
   explicit line_locks(const Storage& /*cells*/) noexcept {}
 
+  static std::size_t heap_bytes() noexcept { return 0; }
+
   /// Replaces the word `cells[index]` by `change` of it, and returns its former value.
   template <std::invocable<word> Change>
   static word update(word* cells, std::size_t index, Change change) {
@@ -48,6 +50,8 @@ struct line_locks<Layout, Cell, storage::owned<Allocator>, Access> {
   explicit line_locks(const storage::owned<Allocator>& cells)
       : locks(cells.words().empty() ? 0 : kernel::lock_count(cells.words().size()) * word_bits,
               cells.get_allocator()) {}
+
+  [[nodiscard]] std::size_t heap_bytes() const noexcept { return locks.words().size_bytes(); }
 
   /// As above, under the lock of the word's line. Takes no lock if the word would not change.
   template <std::invocable<word> Change>

@@ -27,9 +27,8 @@ class owned_full_counts final : public kernel::full_count_map {
   owned_full_counts(std::uint64_t cell_count, no_allocator /*none*/) : full_count_map(cell_count) {}
 
   /// Returns zero for an empty map, although the map may still hold a kibibyte of slots.
-  [[nodiscard]] std::uint64_t size_bytes() const noexcept {
-    return size() == 0 ? 0 : slots().size_bytes();
-  }
+  [[nodiscard]] std::uint64_t size_bytes() const noexcept { return size() == 0 ? 0 : heap_bytes(); }
+  [[nodiscard]] std::uint64_t heap_bytes() const noexcept { return slots().size_bytes(); }
 
   void clear() noexcept {
     slots_ = slots_type(slots_.get_allocator());
@@ -60,6 +59,7 @@ struct no_full_counts {
 
   static std::size_t size() noexcept { return 0; }
   static std::uint64_t size_bytes() noexcept { return 0; }
+  static std::uint64_t heap_bytes() noexcept { return 0; }
   static std::vector<word> entries() { return {}; }
   static void restore(std::span<const word> /*stored*/, std::uint64_t /*cell_count*/) noexcept {}
   static void clear() noexcept {}

@@ -17,6 +17,7 @@
 
 #include "bloomery/copies.hpp"
 #include "bloomery/descriptor.hpp"
+#include "bloomery/filter_stats.hpp"
 #include "bloomery/optimize_for.hpp"
 
 namespace bloomery::detail::call {
@@ -95,6 +96,12 @@ struct saturated_counters {
   auto operator()(const auto& filter) const -> decltype(filter.saturated_counters()) {
     return filter.saturated_counters();
   }
+};
+
+struct stats {
+  static constexpr std::string_view name = "stats";
+  using result = filter_stats;
+  auto operator()(const auto& filter) const -> decltype(filter.stats()) { return filter.stats(); }
 };
 
 struct generations {

@@ -37,6 +37,9 @@ class forwarding_filter : public keyed_filter<Key, Hasher, Core> {
   [[nodiscard]] auto describe() const requires forwards_query<Core, call::describe> {
     return this->core().query(call::describe{});
   }
+  [[nodiscard]] auto stats() const requires forwards_query<Core, call::stats> {
+    return this->core().query(call::stats{});
+  }
   [[nodiscard]] auto kind() const requires forwards_query<Core, call::kind> {
     return this->core().query(call::kind{});
   }

@@ -8,9 +8,12 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <initializer_list>
+#include <string>
 #include <utility>
 #include <vector>
 
+#include "bloomery/detail/fixed/bloom_stats.hpp"
 #include "bloomery/detail/fixed/fold.hpp"
 #include "bloomery/file.hpp"
 #include "bloomery/slice.hpp"
@@ -58,6 +61,13 @@ class foreign_filter : public keyed_filter<Key, typename Slice::hasher, Slice> {
   foreign_filter(std::uint64_t capacity, double error_rate)
       : foreign_filter(plan(capacity, error_rate)) {}
 
+  /// Makes a filter whose capacity is the number of `keys`, and inserts them.
+  template <key_range<Key, typename base::hasher, typename base::digest_type> Keys =
+                std::initializer_list<Key>>
+  foreign_filter(Keys&& keys, double error_rate) : foreign_filter(capacity_for(keys), error_rate) {
+    this->insert_many(keys);
+  }
+
   /// Makes an empty filter with at least the `requested` cells; `shape` returns what they were
   /// rounded up to. Throws as the constructor above does.
   explicit foreign_filter(const geometry& requested) : foreign_filter(base_slice(requested)) {}
@@ -75,6 +85,13 @@ class foreign_filter : public keyed_filter<Key, typename Slice::hasher, Slice> {
 
   [[nodiscard]] geometry shape() const noexcept { return cells().shape(); }
   [[nodiscard]] const slice_type& cells() const noexcept { return this->core(); }
+
+  /// Returns what the filter is and how full it is. It reads every cell. Neither format records a
+  /// capacity or a rate, so those are zero.
+  [[nodiscard]] filter_stats stats() const {
+    return fixed_size_stats(std::string(base::layout_type::name), {shape()},
+                            combined(cells().occupancy()), sizeof *this + cells().heap_bytes());
+  }
 
   /// Adds the keys of `other`, by a bitwise OR. An unallocated filter takes the other's geometry.
   /// Throws `std::invalid_argument`, naming the field, if the geometries or Guava strategies

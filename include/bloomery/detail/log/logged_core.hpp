@@ -41,7 +41,10 @@ class logged_core : public policies_of<Filter> {
     std::optional<Filter>& loaded = state_->filter;
     state_->file = logged_file::open(
         path,
-        {[&](image_reader& reader) { loaded.emplace(load<Filter>(reader)); },
+        {[&](image_reader& reader) {
+           loaded.emplace(load<Filter>(reader));
+           return loaded->describe().kind != reader.description().kind;
+         },
          [&](log_record& change, bool* answers) {
            apply(change, core_access::of(*loaded), answers);
          },

@@ -25,7 +25,9 @@ class logged_file {
   /// Type-erased operations on the filter in memory, which must outlive the `logged_file`.
   struct filter_callbacks {
     /// Constructs the filter from the file. `open` calls it once, before any other callback.
-    std::function<void(image_reader&)> load;
+    /// Returns true if the filter is of another kind than the file, as when a fixed-size filter
+    /// becomes a scalable one.
+    std::function<bool(image_reader&)> load;
     /// Makes a change, and stores one answer for each digest unless the pointer is null.
     std::function<void(log_record&, bool*)> apply;
     std::function<std::uint64_t()> size_bytes;  ///< Returns the bytes of the filter in memory.

@@ -19,12 +19,7 @@ template <stored_filter Local>
 struct described_filter {
   descriptor description;
 
-  [[nodiscard]] std::uint64_t capacity() const noexcept {
-    if constexpr (Local::can.expire) return description.capacity;
-    std::uint64_t total = 0;
-    for (const slice_descriptor& slice : description.slices) total += slice.capacity;
-    return total;
-  }
+  [[nodiscard]] std::uint64_t capacity() const noexcept { return present_capacity(description); }
 
   [[nodiscard]] std::uint64_t max_capacity() const {
     return max_scalable_capacity(description, Local::layout_type::plan);

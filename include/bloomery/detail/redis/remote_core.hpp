@@ -67,9 +67,15 @@ class remote_core : public policies_of<Local> {
   void clear() { remote_->clear(); }
 
   [[nodiscard]] std::uint64_t size_bytes() const { return remote_->size_bytes(); }
-  [[nodiscard]] double estimated_size() const { return remote_->occupancy().whole.estimated_size; }
+  [[nodiscard]] double estimated_size() const {
+    if constexpr (sharded_filter<Local>) {
+      return combined(remote_->fill()).estimated_size;
+    } else {
+      return query([](const auto& copy) { return copy.estimated_size(); });
+    }
+  }
   [[nodiscard]] double estimated_error_rate() const {
-    return remote_->occupancy().whole.estimated_error_rate;
+    return remote_->occupancy().whole.current_error_rate;
   }
 
   // What `forwarding_filter` needs. Calls that need all cells in one place, or that rebuild the
@@ -88,6 +94,9 @@ class remote_core : public policies_of<Local> {
   }
 
   [[nodiscard]] descriptor query(call::describe /*call*/) const { return remote_->describe(); }
+  [[nodiscard]] filter_stats query(call::stats /*call*/) const {
+    return remote_->occupancy().whole;
+  }
 
   [[nodiscard]] auto query(call::count call) const requires(Local::can.count) {
     return static_cast<std::invoke_result_t<call::count, const Local&>>(

@@ -33,8 +33,12 @@ class ribbon_builder {
 
   void add(std::span<const digest> digests);
 
-  /// Solves the ribbon. Throws as `static_settings::plan` does for the number of distinct digests.
-  [[nodiscard]] solution finish() &&;
+  /// Forgets the digests, and keeps their memory.
+  void clear() noexcept { positions_.clear(); }
+
+  /// Solves the ribbon of all digests so far, and keeps them. Throws as `static_settings::plan`
+  /// does for the number of distinct digests.
+  [[nodiscard]] solution solve();
 
  private:
   double error_rate_;
