@@ -92,6 +92,16 @@ void growing_and_forgetting() {
   expect(today.may_contain("alert 17"));
 }
 
+void outgrowing() {
+  standard_filter<int> guessed(100, 0.01);
+  for (int key = 0; key < 150; ++key) guessed.insert(key);
+  expect(guessed.stats().overfull);  // `std::cout << guessed` shows this and more.
+
+  scalable_filter<int, layout::classic> roomy(std::move(guessed));  // Or load its file as this.
+  for (int key = 150; key < 50'000; ++key) roomy.insert(key);
+  expect(roomy.may_contain(0) && roomy.estimated_error_rate() <= roomy.error_rate_bound());
+}
+
 void combining() {
   blocked_filter<int> monday(1'000'000, 0.01);
   blocked_filter<int> tuesday(1'000'000, 0.01);
@@ -178,6 +188,7 @@ int main() {
   known_in_advance();
   among_threads();
   growing_and_forgetting();
+  outgrowing();
   combining();
   splitting();
   storing();
