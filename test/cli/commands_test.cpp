@@ -134,17 +134,26 @@ BOOST_AUTO_TEST_CASE(files_from_the_library_open_whatever_their_layout) {
   BOOST_TEST(found("no-cells", "a\n") == 1U);
 }
 
-BOOST_AUTO_TEST_CASE(only_commands_on_keys_need_string_keys) {
-  standard_filter<int> numbers(10'000, 0.01);
-  numbers.insert(7);
+BOOST_AUTO_TEST_CASE(commands_that_read_no_keys_take_any_key_type) {
+  standard_filter<double> numbers(10'000, 0.01);
+  numbers.insert(7.5);
   save(numbers, here / "f");
-  BOOST_TEST(json::parse(ok({"info", "--json", "f"}))["key_type"] == "integer");
+  BOOST_TEST(json::parse(ok({"info", "--json", "f"}))["key_type"] == "float[64]");
   ok({"verify", "f"});
   ok({"merge", "g", "f", "f"});
   ok({"fold", "g"});
-  BOOST_CHECK(load<standard_filter<int>>(here / "g").may_contain(7));
-  refused({"add", "f"}, {"f: ", "integer keys", "string keys"}, "7\n");
-  refused({"query", "f"}, {"integer keys"}, "7\n");
+  BOOST_CHECK(load<standard_filter<double>>(here / "g").may_contain(7.5));
+}
+
+BOOST_AUTO_TEST_CASE(a_capacity_of_zero_is_taken_as_one) {
+  for (const char* const kind : {"standard", "scalable", "compact", "window"}) {
+    ok({"create", "zero", "--force", "--kind", kind, "--capacity=0"});
+    ok({"create", "one", "--force", "--kind", kind, "--capacity=1"});
+    BOOST_CHECK(contents_of(here / "zero") == contents_of(here / "one"));
+  }
+  BOOST_TEST(ok({"plan", "--capacity=0", "--error-rate=1%"}) ==
+             ok({"plan", "--capacity=1", "--error-rate=1%"}));
+  refused({"dedup", "--window=0"}, {"--window", "from 1"});
 }
 
 BOOST_AUTO_TEST_CASE(create_checks_its_arguments_and_overwrites_only_by_force) {

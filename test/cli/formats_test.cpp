@@ -43,7 +43,7 @@ BOOST_AUTO_TEST_CASE(what_a_format_cannot_hold_is_refused) {
   refused({"create", "f", "--format=guava"}, {"--capacity"});
   refused({"create", "f", "--format=guava", "--capacity=9", "--kind=counting"}, {"--kind"});
   refused({"create", "f", "--format=parquet", "--capacity=9", "--seed=1"}, {"--seed"});
-  refused({"create", "f", "--key-type=int"}, {"--key-type needs --format"});
+  refused({"create", "f", "--format=guava", "--capacity=9", "--key-type=integer"}, {"int or long"});
   refused({"create", "f", "--format=orc"}, {"orc", "parquet"});
   refused({"info", "redis://127.0.0.1:1/f", "--format=guava"}, {"--format is for files"});
 

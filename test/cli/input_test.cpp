@@ -5,6 +5,7 @@
 #include <stdexcept>
 
 #include "cli/input/integer_keys.hpp"
+#include "cli/input/number_parsing.hpp"
 #include "cli/input/option_values.hpp"
 #include "cli/input/records.hpp"
 #include "reading.hpp"
@@ -79,7 +80,6 @@ BOOST_AUTO_TEST_CASE(fields_lie_between_runs_of_blanks_or_single_delimiters) {
   check_keys("0.0.0.0 a\n \t1\t \tb\tc\r\n  \n#\n2 d  \n", {"a", "b", "d", "4!"}, {.field = 2});
   check_keys("1: a :x\n:b\n2::c\n3", {" a ", "b", "-2::c", "4!", "1?"},
              {.field = 2, .delimiter = ':'});
-  check_keys("x 7\nx y\nx -8", {"7", "-8", "2!"}, {.field = 2, .integer_bits = 32});
 }
 
 BOOST_AUTO_TEST_CASE(a_json_key_is_a_strings_bytes_or_a_number_as_written) {
@@ -202,18 +202,53 @@ BOOST_AUTO_TEST_CASE(a_percentage_is_the_same_rate_as_its_fraction) {
   }
 }
 
-BOOST_AUTO_TEST_CASE(seeds_and_integer_keys) {
+BOOST_AUTO_TEST_CASE(seeds_are_decimal_hexadecimal_or_random) {
   BOOST_TEST(cli::parse_seed("0").value == 0U);
   BOOST_TEST(cli::parse_seed("0xfF").value == 255U);
   BOOST_TEST(cli::parse_seed("random").value != cli::parse_seed("random").value);
   check_throws<std::invalid_argument>([] { return cli::parse_seed("-1"); }, {"-1"});
-  BOOST_TEST(cli::parse_integer("+2147483647", 32) == 2'147'483'647);
-  BOOST_TEST(cli::parse_integer("-9223372036854775808", 64) ==
-             std::numeric_limits<std::int64_t>::min());
-  for (const char* text : {"2147483648", "-2147483649", "1e3", " 1", "+-1", "0x1", ""}) {
-    check_throws<std::invalid_argument>([&] { return cli::parse_integer(text, 32); },
-                                        {text, "-2147483648 to 2147483647"});
+}
+
+BOOST_AUTO_TEST_CASE(integer_keys_are_exact_up_to_the_ends_of_their_range) {
+  constexpr cli::integer_range widest{std::numeric_limits<std::int64_t>::min(), ~std::uint64_t{0}};
+  const auto parse = [&](std::string_view text) { return cli::try_parse_integer(text, widest); };
+  BOOST_CHECK(parse("-9223372036854775808") == std::uint64_t{1} << 63);
+  BOOST_CHECK(parse("18446744073709551615") == widest.max);
+  BOOST_CHECK(parse("9007199254740991.0") == (std::uint64_t{1} << 53) - 1);
+  BOOST_CHECK(parse("-0") == 0U);
+  for (const char* text : {"7", "+7", "007", "7.0", "7.00", "00000000000000000000000000007"}) {
+    BOOST_CHECK_MESSAGE(parse(text) == 7U, text);
   }
+  for (const char* text : {"-9223372036854775809", "18446744073709551616", "184467440737095516150",
+                           "", "-", "+", "+-1", "--1", "0x1", "1e3", "1.5", "1.", ".0", "1.0.0",
+                           "1.000", "1,000", "1 000", "9007199254740992.0"}) {
+    BOOST_CHECK_MESSAGE(!parse(text), text);
+  }
+}
+
+BOOST_AUTO_TEST_CASE(digits_are_read_as_from_chars_reads_them) {
+  const std::string digits = "1844674407370955161598765";
+  std::size_t differences = 0;
+  for (std::size_t size = 1; size <= digits.size(); ++size) {
+    for (std::size_t position = 0; position < size; ++position) {
+      std::string text = digits.substr(0, size);
+      for (int byte = 0; byte < 256; ++byte) {
+        text[position] = static_cast<char>(byte);
+        std::uint64_t value = 0;
+        const bool is_valid = cli::parse_decimal_digits(text, value);
+        const auto expected = cli::try_parse_digits<std::uint64_t>(text);
+        if (is_valid ? expected != value : expected.has_value()) ++differences;
+      }
+    }
+  }
+  BOOST_TEST(differences == 0U);
+}
+
+BOOST_AUTO_TEST_CASE(each_record_gets_the_value_of_its_own_integer_key) {
+  constexpr cli::integer_range range{-128, 127};
+  check_keys("1\n02\r\nx\n-128\n\n128\n127\n-129\n+5",
+             {"1", "2", "-128", "127", "5", "3!", "6!", "8!"}, {.integers = range});
+  check_keys("x 7\nx y\nx -8", {"7", "-8", "2!"}, {.field = 2, .integers = range});
 }
 
 BOOST_AUTO_TEST_SUITE_END()

@@ -32,7 +32,9 @@ words read_transcript(std::string_view text, std::size_t bytes_per_read,
     if (!header.empty()) transcript.push_back('#' + std::string(header));
     std::map<const char*, std::string> entries_by_address;
     for (std::size_t i = 0; i < batch.keys.size(); ++i) {
-      entries_by_address[batch.records[i].data()] = batch.keys[i];
+      entries_by_address[batch.records[i].data()] =
+          format.integers ? std::to_string(static_cast<std::int64_t>(batch.integers[i]))
+                          : std::string(batch.keys[i]);
     }
     for (const std::string_view record : batch.unkeyed) {
       entries_by_address[record.data()] = '-' + std::string(record);

@@ -17,6 +17,7 @@ inline const std::string bom = "\xef\xbb\xbf";
 /// Reads `text`, at most `bytes_per_read` bytes at a time and skipping bad records. Returns a
 /// transcript in three parts:
 ///  1. in the order of input, each key, "#HEADER" for a header, and "-RECORD" for an empty key;
+///     an integer key is given by its value, as a signed number;
 ///  2. "LINE!" for each skipped record, and "LINE!!" for an error that ended the input;
 ///  3. "LINE?" for the first occurrence of each warning.
 [[nodiscard]] words read_transcript(std::string_view text, std::size_t bytes_per_read,

@@ -50,6 +50,24 @@ BOOST_AUTO_TEST_CASE(a_pushed_filter_answers_alike_and_comes_back_the_same) {
   BOOST_CHECK(contents_of(here / "g") == contents_of(here / "f"));
 }
 
+BOOST_AUTO_TEST_CASE(integer_keys_are_read_as_for_files) {
+  for (const char* const kind : {"--kind=counting", "--kind=compact"}) {
+    for (const std::string& filter : {url, std::string("f")}) {
+      ok({"create", filter, "--force", kind, "--capacity=99", "--error-rate=1e-6", "--seed=3",
+          "--key-type=integer"});
+      ok({"add", filter}, "-7\n8\n18446744073709551614\n");
+      ok({"remove", filter}, "08\n");
+      BOOST_TEST(ok({"dedup", "--state", filter}, "9\n09\n") == "9\n");
+      refused({"query", filter, "--key-type=string"}, {"has integer keys"});
+    }
+    ok({"pull", url, "pulled"});
+    ok({"push", "f", server.url("pushed")});
+    for (const std::string& filter : {url, std::string("pulled"), server.url("pushed")}) {
+      BOOST_TEST(ok({"query", filter}, "7\n-07\n8\n9\n-2\n") == "-07\n9\n-2\n");
+    }
+  }
+}
+
 BOOST_AUTO_TEST_CASE(a_shared_state_drops_no_record_whose_key_is_empty) {
   std::string table = "id,n\n";
   std::string unkeyed = table;

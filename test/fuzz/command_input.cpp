@@ -1,6 +1,7 @@
 // Fuzzes the command's parsers of option values, integer keys, records and compressed input.
 #include <algorithm>
 #include <concepts>
+#include <cstdint>
 #include <optional>
 #include <stdexcept>
 #include <string>
@@ -44,6 +45,8 @@ std::optional<std::vector<std::string>> read_keys(std::string_view text, std::si
   std::vector<std::string> keys;
   const auto on_batch = [&](const cli::record_batch& batch) {
     require(batch.keys.size() == batch.records.size(), "each record has a key");
+    require(batch.integers.size() == (format.integers ? batch.keys.size() : 0),
+            "each integer key has a value");
     require(std::ranges::count(batch.keys, "") == 0, "no key is empty");
     keys.insert(keys.end(), batch.keys.begin(), batch.keys.end());
   };
@@ -66,9 +69,11 @@ void run(std::span<const std::byte> input) {
   require_unless_rejected(
       [&] { return text == "random" || cli::parse_seed(text) == cli::parse_seed(text); },
       "a seed is repeatable");
-  require_unless_rejected(
-      [&] { return cli::parse_integer(text, 32) == std::stoi(std::string(text)); },
-      "an integer is read exactly");
+  constexpr cli::integer_range int32_range{INT32_MIN, INT32_MAX};
+  if (const std::optional<std::uint64_t> value = cli::try_parse_integer(text, int32_range)) {
+    require(static_cast<std::int64_t>(*value) == std::stoi(std::string(text)),
+            "an integer is read exactly");
+  }
   require_unless_rejected(
       [&] {
         return cli::parse_duration(cli::format_duration(cli::parse_duration(text))) ==
@@ -86,7 +91,9 @@ void run(std::span<const std::byte> input) {
       {.columns = {"a"}, .tsv = true},
       {.columns = {"1"}, .no_header = true},
       {.json_pointer = ""},
-      {.comment_prefix = "#"}};
+      {.comment_prefix = "#"},
+      {.integers = int32_range},
+      {.columns = {"a"}, .integers = int32_range}};
   const cli::record_format& format = formats[text.size() % formats.size()];
   const auto keys = read_keys(text, text.size(), format);
   const auto keys_from_short_reads = read_keys(text, 1 + text.size() % 7, format);

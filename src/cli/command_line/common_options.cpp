@@ -1,6 +1,8 @@
 // The names, help and constraints of the options that several subcommands take.
 #include "common_options.hpp"
 
+#include <algorithm>
+#include <cstdint>
 #include <map>
 #include <optional>
 #include <stdexcept>
@@ -83,15 +85,16 @@ void add_foreign_format_options(subcommand_builder& command, arguments& args) {
                       {"guava", file_format::guava},
                       {"parquet", file_format::parquet}},
                      "The file's format (default: native)");
-  command.add_choice(
-      "--key-type", args.filter.keys,
-      {{"string", key_type::string}, {"int", key_type::int32}, {"long", key_type::int64}},
-      "For guava and parquet, which do not record it (default: string)");
+  add_key_type_option(command, args);
 }
 
 option_handle add_capacity_option(subcommand_builder& command, arguments& args,
                                   const std::string& help) {
-  return command.add_option("--capacity", "N", args.capacity, help, parse_count);
+  // A script that counts its keys may find none, so zero is taken as one, as in the library.
+  const auto parse_capacity = [](const std::string& text) {
+    return std::max<std::uint64_t>(1, parse_count_or_zero(text));
+  };
+  return command.add_option("--capacity", "N", args.capacity, help, parse_capacity);
 }
 
 option_handle add_error_rate_option(subcommand_builder& command, arguments& args,
@@ -129,12 +132,20 @@ void add_ignore_case_option(subcommand_builder& command, arguments& args) {
                    "Treat A to Z as a to z; a new filter records this permanently");
 }
 
+void add_key_type_option(subcommand_builder& command, arguments& args) {
+  command.add_choice(
+      "--key-type", args.filter.keys,
+      {{"string", key_type::string},
+       {"integer", key_type::integer},
+       {"int", key_type::int32},
+       {"long", key_type::int64}},
+      "The type of the keys; int and long are signed (default: the filter's own, or string)");
+}
+
 void add_offset_option(subcommand_builder& command, arguments& args) {
-  const auto parse_offset = [](const std::string& text) {
-    return text == "0" ? 0 : parse_count(text);
-  };
   command.add_option("--offset", "N", args.filter.offset,
-                     "The byte at which the filter begins, as in a Parquet file", parse_offset);
+                     "The byte at which the filter begins, as in a Parquet file",
+                     parse_count_or_zero);
 }
 
 }  // namespace bloomery::cli

@@ -21,7 +21,7 @@ void add_combining_options(subcommand_builder& command, arguments& args);
 /// Adds `--error-rate`, `--seed`, `--ignore-case` and `--force`.
 void add_new_filter_options(subcommand_builder& command, arguments& args);
 
-/// Adds `--format` and `--key-type`, for Guava's and Parquet's filters.
+/// Adds `--format`, and the `--key-type` that Guava's and Parquet's filters do not record.
 void add_foreign_format_options(subcommand_builder& command, arguments& args);
 
 // Each of these adds the one option that it is named for.
@@ -35,6 +35,7 @@ option_handle add_ttl_option(subcommand_builder& command, arguments& args, const
 option_handle add_checkpoint_option(subcommand_builder& command, arguments& args);
 void add_expire_option(subcommand_builder& command, arguments& args);
 void add_ignore_case_option(subcommand_builder& command, arguments& args);
+void add_key_type_option(subcommand_builder& command, arguments& args);
 void add_offset_option(subcommand_builder& command, arguments& args);
 
 }  // namespace bloomery::cli

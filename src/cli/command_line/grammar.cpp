@@ -66,6 +66,7 @@ void define_build(command_parser& parser, arguments& args) {
   command.add_operand("FILE", args.filter.name, "The file to write");
   add_input_options(command, args);
   add_new_filter_options(command, args);
+  add_key_type_option(command, args);
 }
 
 void define_add(command_parser& parser, arguments& args) {
@@ -90,6 +91,7 @@ void define_remove(command_parser& parser, arguments& args) {
        .example = "echo spam.example | bloomery remove blocklist.bloom"});
   add_file_or_url_operand(command, args);
   add_input_options(command, args);
+  add_key_type_option(command, args);
 }
 
 void define_query(command_parser& parser, arguments& args) {
@@ -135,6 +137,7 @@ void define_dedup(command_parser& parser, arguments& args) {
   add_optimize_for_option(command, args, "Remember the lines in a compact filter of this form")
       .excludes({window, ttl});
   add_ignore_case_option(command, args);
+  add_key_type_option(command, args);
 }
 
 void define_merge(command_parser& parser, arguments& args) {

@@ -30,7 +30,7 @@ detail::filter_request request_for(const arguments& args) {
   return {.kind = implied_kind(args),
           .capacity = args.window.value_or(first_capacity),
           .error_rate = args.error_rate.value_or(default_dedup_rate),
-          .hashing = key_hasher::identity(args.ignore_case),
+          .hashing = identity_for(args.filter.keys, args.ignore_case),
           .lifetime = args.ttl,
           .goal = args.goal};
 }
@@ -69,7 +69,7 @@ void check_state_agrees(const digest_filter& state, const arguments& args) {
     refuse(" was made with --optimize-for ", detail::name_of(*goal), ", not ",
            detail::name_of(*args.goal));
   }
-  if (args.ignore_case && stored.hashing != key_hasher::identity(true)) {
+  if (args.ignore_case && stored.hashing != identity_for(key_type::string, true)) {
     refuse(" was made without --ignore-case");
   }
   // A merge may have raised the bound above the rate that the state was made with.
@@ -87,8 +87,9 @@ void dedup_with_state(key_files& input, const arguments& args) {
   // Creating the state before opening it gives runs that start together one filter to share.
   const detail::filter_request request = request_for(args);
   if (create_if_missing(*args.state, request)) warn_if_growth_ends_early(request);
-  changing_filter state({*args.state}, args.checkpoint);
-  key_hasher hash(state.filter(), {*args.state});
+  const location where{.name = *args.state, .keys = args.filter.keys};
+  changing_filter state(where, args.checkpoint);
+  key_hasher hash(state.filter(), where);
   check_state_agrees(state.filter(), args);
   stateful_dedup(state, *args.state, std::move(hash), max_rate_for(args), args.records.terminator())
       .run(input);
@@ -98,14 +99,14 @@ void dedup_in_memory(key_files& input, const arguments& args) {
   const detail::filter_request request = request_for(args);
   const std::unique_ptr<local_filter> seen = detail::make_filter(request);
   warn_if_growth_ends_early(request);
-  key_hasher hash(*seen, {});
+  key_hasher hash(*seen, args.filter);
   first_sightings sightings(
       *seen, [&](std::span<const digest> lines, bool* answers) { seen->insert(lines, answers); });
   const selection new_lines{
       .answer = true, .with_unkeyed = true, .terminator = args.records.terminator()};
   std::string text;
-  input.for_each_batch([&](const record_batch& batch) {
-    select_records(batch, sightings.insert(hash(batch.keys)), new_lines, text);
+  input.for_each_batch(hash.keys(), [&](const record_batch& batch) {
+    select_records(batch, sightings.insert(hash(batch)), new_lines, text);
     print(text);
   });
 }

@@ -102,7 +102,7 @@ exit_status create(const arguments& args) {
                                  .capacity = args.capacity.value_or(default_first_capacity),
                                  .error_rate = args.error_rate.value_or(default_error_rate),
                                  .salt = args.salt.value_or(seed{}),
-                                 .hashing = key_hasher::identity(args.ignore_case),
+                                 .hashing = identity_for(args.filter.keys, args.ignore_case),
                                  .goal = args.goal};
   // The request gets its lifetime only after this check. Otherwise `kind_of` would throw first,
   // with a message that does not name the command's options.
@@ -142,6 +142,7 @@ exit_status fold(const arguments& args) {
   const std::string& path = args.filter.name;
   output_file file(path);
   const std::shared_ptr<file_filter> filter = read_filter_file(args.filter);
+  check_key_type_agrees(*filter, args.filter);
   const std::uint64_t bytes_before = filter->size_bytes();
   const double rate = args.error_rate.value_or(filter->describe().error_rate);
   if (rate == 0) fail<std::invalid_argument>(path, " records no error rate: give --error-rate");

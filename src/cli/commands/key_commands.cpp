@@ -84,14 +84,14 @@ void add_keys(key_files& input, changing_filter& target, const arguments& args) 
   std::optional<std::uint64_t> keys_until_check = 0;
   const auto insert = [&](const record_batch& batch) {
     added_keys += batch.keys.size();
-    if (!args.checkpoint) return target.insert(hash(batch.keys), nullptr);
+    if (!args.checkpoint) return target.insert(hash(batch), nullptr);
     const std::span<bool> was_new = answers.resize(batch.keys.size());
-    target.insert(hash(batch.keys), was_new.data());
+    target.insert(hash(batch), was_new.data());
     if (!keys_until_check) return;
     *keys_until_check -= std::min<std::uint64_t>(*keys_until_check, count_of(true, was_new));
     if (*keys_until_check == 0) keys_until_check = warn_if_overfull(filter, args.filter.name);
   };
-  input.for_each_batch(insert, [&] { return target.checkpoint(); });
+  input.for_each_batch(hash.keys(), insert, [&] { return target.checkpoint(); });
   if (keys_until_check && (target.is_file() || is_worth_measuring(filter, added_keys))) {
     warn_if_overfull(filter, args.filter.name);
   }
@@ -103,9 +103,9 @@ void remove_keys(key_files& input, digest_filter& filter, const location& where)
   const std::uint64_t pending_before = pending_erases(filter);
   answer_buffer answers;
   std::uint64_t absent_keys = 0;
-  input.for_each_batch([&](const record_batch& batch) {
+  input.for_each_batch(hash.keys(), [&](const record_batch& batch) {
     const std::span<bool> was_present = answers.resize(batch.keys.size());
-    filter.erase(hash(batch.keys), was_present.data());
+    filter.erase(hash(batch), was_present.data());
     absent_keys += count_of(false, was_present);
   });
   if (absent_keys != 0) warn(where.name, " did not hold ", absent_keys, " of the keys");
@@ -122,10 +122,12 @@ class queried_filter {
   explicit queried_filter(const location& where)
       : opened_(open_filter(where, intent::query)), hash_(*opened_.filter, where) {}
 
+  [[nodiscard]] key_type keys() const noexcept { return hash_.keys(); }
+
   /// Returns an answer for each key. They are valid until the next call.
-  std::span<bool> may_contain(key_batch keys) {
-    const std::span<bool> answers = answers_.resize(keys.size());
-    opened_.filter->contains(hash_(keys), answers.data());
+  std::span<bool> may_contain(const record_batch& batch) {
+    const std::span<bool> answers = answers_.resize(batch.keys.size());
+    opened_.filter->contains(hash_(batch), answers.data());
     if (opened_.watch) opened_.watch->check();
     return answers;
   }
@@ -140,16 +142,17 @@ class queried_filter {
 
 exit_status build(const arguments& args) {
   key_files input(args, key_files::purpose::keys);
+  const hash_identity hashing = identity_for(args.filter.keys, args.ignore_case);
   detail::ribbon_builder builder(args.error_rate.value_or(default_error_rate));
   output_file file(args.filter.name, args.force ? if_exists::replace : if_exists::refuse);
   const seed salt = args.salt.value_or(seed{});
-  key_hasher hash(args.ignore_case, salt);
-  input.for_each_batch([&](const record_batch& batch) { builder.add(hash(batch.keys)); });
+  key_hasher hash(hashing, salt, args.filter);
+  input.for_each_batch(hash.keys(), [&](const record_batch& batch) { builder.add(hash(batch)); });
   // The filter was built from digests, so its own descriptor does not name the hasher of the keys.
   // What is saved is a view of its words, with a descriptor that does.
   const static_filter<digest, detail::prehashed> built(builder.solve(), salt);
   descriptor description = built.describe();
-  description.hashing = key_hasher::identity(args.ignore_case);
+  description.hashing = hashing;
   file.save(*detail::restore_filter(description, [&](std::size_t index) {
     return storage::view(built.slice_words()[index], nullptr);
   }));
@@ -175,16 +178,21 @@ exit_status query(const arguments& args) {
   std::vector<queried_filter> others;
   for (const std::string& name : args.also) {
     others.emplace_back(location{name, args.filter.format, args.filter.keys});
+    if (others.back().keys() != first.keys()) {
+      detail::fail<std::invalid_argument>(
+          "one of ", args.filter.name, " and ", name,
+          " has string keys and the other integer keys, so query them separately");
+    }
   }
   // A record without a key is in no filter, so --absent selects it.
   const selection selected{
       .answer = !args.absent, .with_unkeyed = args.absent, .terminator = args.records.terminator()};
   std::string text;
   std::uint64_t selected_records = 0;
-  input.for_each_batch([&](const record_batch& batch) {
-    const std::span<bool> present = first.may_contain(batch.keys);
+  input.for_each_batch(first.keys(), [&](const record_batch& batch) {
+    const std::span<bool> present = first.may_contain(batch);
     for (queried_filter& other : others) {
-      const std::span<bool> also_present = other.may_contain(batch.keys);
+      const std::span<bool> also_present = other.may_contain(batch);
       for (std::size_t i = 0; i < present.size(); ++i) present[i] |= also_present[i];
     }
     selected_records +=

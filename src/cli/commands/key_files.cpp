@@ -3,6 +3,7 @@
 #include "key_files.hpp"
 
 #include <algorithm>
+#include <limits>
 #include <stdexcept>
 #include <utility>
 
@@ -26,6 +27,16 @@ bool deserves_warning(std::uint64_t number) {
   return number == 1;
 }
 
+/// Returns the values that keys of the type `keys` may have, or nothing for strings.
+std::optional<integer_range> range_of(key_type keys) {
+  using int32 = std::numeric_limits<std::int32_t>;
+  using int64 = std::numeric_limits<std::int64_t>;
+  if (keys == key_type::string) return std::nullopt;
+  if (keys == key_type::int32) return integer_range{int32::min(), int32::max()};
+  if (keys == key_type::int64) return integer_range{int64::min(), int64::max()};
+  return integer_range{int64::min(), std::numeric_limits<std::uint64_t>::max()};
+}
+
 }  // namespace
 
 key_files::key_files(const arguments& args, purpose use)
@@ -38,9 +49,8 @@ key_files::key_files(const arguments& args, purpose use)
     throw std::invalid_argument("--no-header needs --csv or --tsv, with columns by number");
   }
   if (use == purpose::dedup) warnings_shown_.insert(padded_line_warning);
-  if (args.filter.format != file_format::native && args.filter.keys != key_type::string) {
-    format_.integer_bits = args.filter.keys == key_type::int32 ? 32 : 64;
-  }
+  // A conflict with `--key-type` is reported here, before the command has created any file.
+  if (args.filter.keys) set_key_type(*args.filter.keys);
   if (paths_.empty()) paths_.emplace_back(standard_input_name);
   for (const std::string& path : paths_) {
     const input_status status = examine_input(path);
@@ -56,7 +66,19 @@ key_files::key_files(const arguments& args, purpose use)
   }
 }
 
-void key_files::for_each_batch(const batch_handler& handle, const periodic_task& periodic) {
+void key_files::set_key_type(key_type keys) {
+  format_.integers = range_of(keys);
+  if (!format_.integers) return;
+  if (format_.columns.size() > 1) {
+    throw std::invalid_argument("an integer key is one column; a key of several is a string");
+  }
+  // Blanks around an integer are not a part of the key, so these warnings do not apply.
+  warnings_shown_.insert({padded_line_warning, padded_field_warning});
+}
+
+void key_files::for_each_batch(key_type keys, const batch_handler& handle,
+                               const periodic_task& periodic) {
+  set_key_type(keys);
   progress meter("reading keys", total_bytes_);
   try {
     for (const std::string& path : paths_) read_one(path, meter, handle, periodic);

@@ -35,12 +35,16 @@ class key_files {
   /// any file is missing or unreadable, or if the options about records conflict.
   key_files(const arguments& args, purpose use);
 
-  /// Passes records to `handle` as soon as they have arrived, with the header of the first input
-  /// only. A bad record throws an error that names its file and line, unless --skip-bad was given.
-  /// Between batches, and while it waits, it calls `periodic` and may throw `stop_requested`.
-  void for_each_batch(const batch_handler& handle, const periodic_task& periodic = {});
+  /// Reads keys of the type `keys`, and passes records to `handle` as soon as they have arrived,
+  /// with the header of the first input only. A bad record throws an error that names its file and
+  /// line, unless --skip-bad was given. Between batches, and while it waits, it calls `periodic`
+  /// and may throw `stop_requested`.
+  void for_each_batch(key_type keys, const batch_handler& handle,
+                      const periodic_task& periodic = {});
 
  private:
+  /// Throws `std::invalid_argument` if the options about records cannot give keys of this type.
+  void set_key_type(key_type keys);
   void read_one(const std::string& path, progress& meter, const batch_handler& handle,
                 const periodic_task& periodic);
   /// Warns of how many bad records were skipped, and how many records had an empty key.

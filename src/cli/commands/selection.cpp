@@ -17,12 +17,16 @@ std::size_t count_before(std::string_view record, key_batch records) {
 
 record_batch take_first(record_counts count, record_batch& batch) {
   const record_batch all = batch;
-  batch = {all.keys.subspan(count.keyed),
-           all.records.subspan(count.keyed),
-           {},
-           all.unkeyed.subspan(count.unkeyed)};
-  return {all.keys.first(count.keyed), all.records.first(count.keyed), all.header,
-          all.unkeyed.first(count.unkeyed)};
+  const std::size_t integers = all.integers.empty() ? 0 : count.keyed;
+  batch = {.keys = all.keys.subspan(count.keyed),
+           .records = all.records.subspan(count.keyed),
+           .unkeyed = all.unkeyed.subspan(count.unkeyed),
+           .integers = all.integers.subspan(integers)};
+  return {.keys = all.keys.first(count.keyed),
+          .records = all.records.first(count.keyed),
+          .header = all.header,
+          .unkeyed = all.unkeyed.first(count.unkeyed),
+          .integers = all.integers.first(integers)};
 }
 
 record_batch take_first(std::size_t keys, record_batch& batch) {

@@ -57,8 +57,9 @@ stateful_dedup::stateful_dedup(changing_filter& state, std::string name, key_has
 void stateful_dedup::run(key_files& input) {
   defer_stop_signals();
   try {
-    input.for_each_batch([&](const record_batch& batch) { process(batch); },
-                         [&] { return state_.checkpoint(); });
+    input.for_each_batch(
+        hash_.keys(), [&](const record_batch& batch) { process(batch); },
+        [&] { return state_.checkpoint(); });
   } catch (const stop_requested&) {
     // The state has exactly the lines that were written, so it is saved as usual.
   } catch (const state_full&) {
@@ -99,7 +100,7 @@ std::uint64_t stateful_dedup::keys_before_rotation() const {
 }
 
 void stateful_dedup::insert_then_print(const record_batch& batch) {
-  const std::span<const bool> was_new = sightings_.insert(hash_(batch.keys));
+  const std::span<const bool> was_new = sightings_.insert(hash_(batch));
   select_records(batch, was_new, records_with(true), text_);
   print(text_);
   guard_.spend(count_of(true, was_new));
@@ -107,7 +108,7 @@ void stateful_dedup::insert_then_print(const record_batch& batch) {
 
 // This goes through the filter twice, to look up and to insert, but can stop after any line.
 void stateful_dedup::print_then_insert(const record_batch& batch) {
-  const std::span<const digest> lines = hash_(batch.keys);
+  const std::span<const digest> lines = hash_(batch);
   const std::span<const bool> is_old = find_old(lines);
   select_records(batch, is_old, records_with(false), text_);
 
@@ -143,7 +144,7 @@ void stateful_dedup::print_under_leases(record_batch batch) {
   using namespace std::chrono_literals;
   // If this process fails, at most this many of the lines that it printed are printed again.
   constexpr std::size_t max_leased_lines = 1024;
-  std::span<const digest> lines = hash_(batch.keys);
+  std::span<const digest> lines = hash_(batch);
   do {
     while (!await_output(1h)) throw_if_stop_requested();
     const std::span<const bool> is_old =

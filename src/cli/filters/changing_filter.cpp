@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "bloomery/detail/chain/expiry.hpp"
+#include "key_hasher.hpp"
 #include "optional_parts.hpp"
 
 namespace bloomery::cli {
@@ -33,6 +34,7 @@ changing_filter::changing_filter(const location& where,
     savable_ = loaded.get();
     filter_ = loaded;
   }
+  check_key_type_agrees(*filter_, where);
   if (!filter_->can().insert) {
     detail::fail<std::invalid_argument>(
         where.name, " is ", detail::with_article(filter_->kind()),

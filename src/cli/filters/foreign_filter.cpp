@@ -1,10 +1,10 @@
 // The command's filters in Guava's and Parquet's formats, in a build with BLOOMERY_INTEROP.
 #include <algorithm>
 #include <cstring>
+#include <optional>
 #include <stdexcept>
 #include <utility>
 
-#include "../input/integer_keys.hpp"
 #include "bloomery/interop/guava.hpp"
 #include "bloomery/interop/parquet.hpp"
 #include "optional_parts.hpp"
@@ -94,16 +94,17 @@ std::unique_ptr<detail::file_filter> read_as(const location& where, const byte_s
                           : detail::file_form<Filter>::read(source, detail::extent::whole));
 }
 
-/// A `batch_hasher` that parses each key as a `Key`, and hashes it as the format does.
+/// A `batch_hasher` that hashes each key as the format hashes a `Key`.
 template <interop_filter Filter, class Key>
-void hash_foreign_keys(key_batch keys, seed salt, std::vector<digest>& digests) {
+void hash_foreign_keys(const record_batch& batch, seed salt, std::vector<digest>& digests) {
   constexpr std::size_t words_per_key = sizeof(typename Filter::digest_type) / sizeof(word);
   const typename Filter::hasher hash;
+  const key_batch keys = batch.keys;
   digests.resize(keys.size() * words_per_key);
   for (std::size_t i = 0; i < keys.size(); ++i) {
     typename Filter::digest_type hashed;
     if constexpr (std::integral<Key>) {
-      hashed = hash(static_cast<Key>(parse_integer(keys[i], 8 * sizeof(Key))), salt);
+      hashed = hash(static_cast<Key>(batch.integers[i]), salt);
     } else {
       hashed = hash(keys[i], salt);
     }
@@ -112,7 +113,7 @@ void hash_foreign_keys(key_batch keys, seed salt, std::vector<digest>& digests) 
 }
 
 template <interop_filter Filter>
-batch_hasher hasher_for_key_type(key_type keys) {
+batch_hasher hasher_for_key_type(std::optional<key_type> keys) {
   if (keys == key_type::int32) return hash_foreign_keys<Filter, std::int32_t>;
   if (keys == key_type::int64) return hash_foreign_keys<Filter, std::int64_t>;
   return hash_foreign_keys<Filter, std::string>;

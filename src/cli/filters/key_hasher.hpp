@@ -1,38 +1,48 @@
-// Hashes batches of the command's keys, which are text, into the digests of a filter.
+// Hashes batches of the command's keys, which are strings or integers, into a filter's digests.
 #pragma once
 
+#include <optional>
 #include <span>
 #include <vector>
 
-#include "../input/format.hpp"
+#include "../input/records.hpp"
 #include "bloomery/detail/any/digest_filter.hpp"
 #include "location.hpp"
 
 namespace bloomery::cli {
 
-/// Sets `digests` to the digests of `keys`. Each key has one element, or two for a Guava filter.
-using batch_hasher = void (*)(key_batch keys, seed salt, std::vector<digest>& digests);
+/// Sets `digests` to the digests of the batch's keys. Each key has one element, or two for a Guava
+/// filter.
+using batch_hasher = void (*)(const record_batch& batch, seed salt, std::vector<digest>& digests);
+
+/// Returns the hasher and key type that a new native filter records, for the options `--key-type`
+/// and `--ignore-case`. Throws `std::invalid_argument` if they conflict.
+[[nodiscard]] hash_identity identity_for(std::optional<key_type> keys, bool ignore_case);
+
+/// Throws `std::invalid_argument` if `filter` records another key type than `where.keys`.
+void check_key_type_agrees(const detail::digest_filter& filter, const location& where);
 
 class key_hasher {
  public:
-  /// Returns the hasher and key type that a new native filter records.
-  [[nodiscard]] static hash_identity identity(bool ignore_case);
+  /// Hashes for a native filter at `where` that has this `hashing` and seed. Throws `format_error`
+  /// if its keys are neither strings nor integers, or if its hasher is a user's own.
+  key_hasher(const hash_identity& hashing, seed salt, const location& where);
 
-  /// Hashes for a new native filter.
-  key_hasher(bool ignore_case, seed salt);
-
-  /// Hashes as the existing `filter` at `where` does. Throws `format_error` if it is a native
-  /// filter whose keys are not strings, or whose hasher is a user's own.
+  /// Hashes as the existing `filter` at `where` does. Throws as above if that is a native filter.
   key_hasher(const detail::digest_filter& filter, const location& where);
 
-  /// Returns the keys' digests, which are valid until the next call.
-  [[nodiscard]] std::span<const digest> operator()(key_batch keys) {
-    hash_(keys, salt_, digests_);
+  /// Returns the type as which the keys of each batch must have been read.
+  [[nodiscard]] key_type keys() const noexcept { return keys_; }
+
+  /// Returns the digests of the batch's keys, which are valid until the next call.
+  [[nodiscard]] std::span<const digest> operator()(const record_batch& batch) {
+    hash_(batch, salt_, digests_);
     return digests_;
   }
 
  private:
-  batch_hasher hash_;
+  key_type keys_ = key_type::string;
+  batch_hasher hash_ = nullptr;
   seed salt_;
   std::vector<digest> digests_;
 };

@@ -18,9 +18,9 @@ void check_is_path(const std::string& name) {
 }
 
 void check_options_agree(const location& where) {
-  if (where.format == file_format::native && where.keys != key_type::string) {
+  if (where.format != file_format::native && where.keys == key_type::integer) {
     throw std::invalid_argument(
-        "--key-type needs --format guava or parquet; in Bloomery's own format, keys are strings");
+        "Guava and Parquet hash each width of integer differently: give --key-type int or long");
   }
   if (where.format != file_format::native && is_url(where.name)) {
     throw std::invalid_argument("--format is for files; Redis holds Bloomery's own filters");

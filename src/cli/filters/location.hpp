@@ -12,13 +12,16 @@ namespace bloomery::cli {
 /// `native` is Bloomery's own format. The other two are the *foreign* formats.
 enum class file_format { native, guava, parquet };
 
-/// The type of a foreign filter's keys, which its file does not record.
-enum class key_type { string, int32, int64 };
+/// How the command reads keys. `integer` is any signed or unsigned number of up to 64 bits. A
+/// native filter records only whether its keys are integers, since their width does not change
+/// their digests. A foreign filter hashes each width differently, and records nothing.
+enum class key_type { string, integer, int32, int64 };
 
 struct location {
   std::string name;  ///< A path or a URL.
   file_format format = file_format::native;
-  key_type keys = key_type::string;
+  /// `--key-type`. Without it, a native filter's own type applies, and otherwise `string`.
+  std::optional<key_type> keys{};
   /// The byte offset at which a foreign filter begins within a larger file.
   std::optional<std::uint64_t> offset{};
   /// For a filter that is created in Redis: how long until Redis deletes it.

@@ -4,6 +4,7 @@
 #include <system_error>
 #include <utility>
 
+#include "key_hasher.hpp"
 #include "optional_parts.hpp"
 #include "output_file.hpp"
 
@@ -32,10 +33,16 @@ bool create_if_missing(const std::string& name, const detail::filter_request& re
 
 opened_filter open_filter(const location& where, intent use) {
   check_options_agree(where);
-  if (is_url(where.name)) return {open_in_redis(where.name)};
   if (where.format != file_format::native) return {read_filter_file(where)};
-  native_file file = read_native(where.name, use);
-  return {std::move(file.filter), file.has_cell_checksums, std::move(file.watch)};
+  opened_filter opened;
+  if (is_url(where.name)) {
+    opened.filter = open_in_redis(where.name);
+  } else {
+    native_file file = read_native(where.name, use);
+    opened = {std::move(file.filter), file.has_cell_checksums, std::move(file.watch)};
+  }
+  check_key_type_agrees(*opened.filter, where);
+  return opened;
 }
 
 }  // namespace bloomery::cli

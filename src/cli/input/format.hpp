@@ -13,6 +13,12 @@ namespace bloomery::cli {
 /// Consecutive keys, or their records, as views into the reader's buffers.
 using key_batch = std::span<const std::string_view>;
 
+/// The values that an integer key may have, both ends included. `min` is at most zero.
+struct integer_range {
+  std::int64_t min;
+  std::uint64_t max;
+};
+
 /// The command-line options about records. At most one of `field`, `columns` and `json_pointer` is
 /// set. With none of the three, the whole record is the key.
 struct record_format {
@@ -32,8 +38,8 @@ struct record_format {
   bool no_header = false;
   /// `-z`: records end in NUL instead of a newline.
   bool nul_separated = false;
-  /// The width of the signed integer that each key must fit, or zero if keys are strings.
-  unsigned integer_bits = 0;
+  /// Is set if keys are integers, and not strings. A key that is no such integer is a bad record.
+  std::optional<integer_range> integers{};
 
   /// Returns the byte that ends a record.
   [[nodiscard]] char terminator() const noexcept { return nul_separated ? '\0' : '\n'; }

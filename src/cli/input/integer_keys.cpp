@@ -1,41 +1,26 @@
-// Parses integer keys and checks their range.
+// The rare cases of integer keys: a fraction of zero, and the error message.
 #include "integer_keys.hpp"
 
 #include <limits>
-#include <optional>
 
-#include "errors.hpp"
 #include "number_parsing.hpp"
 
 namespace bloomery::cli {
-namespace {
 
-std::int64_t max_signed_value(unsigned bits) {
-  return std::numeric_limits<std::int64_t>::max() >> (64 - bits);
+std::optional<std::uint64_t> try_parse_whole_float(std::string_view text) {
+  // From 2^53 on, several integers round to the same double.
+  constexpr std::uint64_t first_inexact = std::uint64_t{1} << std::numeric_limits<double>::digits;
+  // Three zeros are refused, because many locales write a thousand as 1.000.
+  if (!text.ends_with(".0") && !text.ends_with(".00")) return std::nullopt;
+  std::uint64_t value = 0;
+  if (!parse_decimal_digits(text.substr(0, text.rfind('.')), value)) return std::nullopt;
+  return value < first_inexact ? std::optional(value) : std::nullopt;
 }
 
-std::optional<std::int64_t> try_parse_integer(std::string_view text, unsigned bits) {
-  const std::int64_t max = max_signed_value(bits);
-  const std::optional<std::int64_t> value = try_parse_digits<std::int64_t>(without_plus_sign(text));
-  return value && *value <= max && *value >= -max - 1 ? value : std::nullopt;
-}
-
-}  // namespace
-
-std::int64_t parse_integer(std::string_view text, unsigned bits) {
-  const std::optional<std::int64_t> value = try_parse_integer(text, bits);
-  if (!value) throw bad_record(integer_error_message(text, bits));
-  return *value;
-}
-
-bool is_integer(std::string_view text, unsigned bits) {
-  return try_parse_integer(text, bits).has_value();
-}
-
-std::string integer_error_message(std::string_view text, unsigned bits) {
-  const std::int64_t max = max_signed_value(bits);
-  return invalid_value_message(
-      text, "an integer from " + std::to_string(-max - 1) + " to " + std::to_string(max));
+std::string integer_error_message(std::string_view text, integer_range range) {
+  return invalid_value_message(text, "an integer in plain digits, from " +
+                                         std::to_string(range.min) + " to " +
+                                         std::to_string(range.max));
 }
 
 }  // namespace bloomery::cli

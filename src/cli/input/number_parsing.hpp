@@ -1,4 +1,4 @@
-// The helpers that the parsers of option values and of integer keys have in common.
+// Helpers for the parsers of option values and of integer keys.
 #pragma once
 
 #include <charconv>

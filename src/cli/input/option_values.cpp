@@ -63,6 +63,15 @@ std::optional<std::uint64_t> try_parse_whole_number(std::string_view text) {
   return try_parse_digits<std::uint64_t>(number->digits);
 }
 
+std::uint64_t parse_count_from(std::uint64_t min, std::string_view text) {
+  const std::optional<std::uint64_t> count = try_parse_whole_number(text);
+  if (!count || *count < min) {
+    throw_invalid_value(
+        text, detail::text("a whole number from ", min, " to 1.8e19, such as 5000, 1e6 or 10M"));
+  }
+  return *count;
+}
+
 struct time_unit {
   std::string_view suffix;
   std::int64_t milliseconds;
@@ -74,13 +83,9 @@ constexpr std::array<time_unit, 5> time_units{
 
 }  // namespace
 
-std::uint64_t parse_count(std::string_view text) {
-  const std::uint64_t count = try_parse_whole_number(text).value_or(0);
-  if (count == 0) {
-    throw_invalid_value(text, "a whole number from 1 to 1.8e19, such as 5000, 1e6 or 10M");
-  }
-  return count;
-}
+std::uint64_t parse_count(std::string_view text) { return parse_count_from(1, text); }
+
+std::uint64_t parse_count_or_zero(std::string_view text) { return parse_count_from(0, text); }
 
 double parse_rate(std::string_view text) {
   const bool is_percentage = text.ends_with('%');

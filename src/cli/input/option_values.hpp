@@ -15,6 +15,9 @@ namespace bloomery::cli {
 /// T, in either case, are powers of 1000.
 [[nodiscard]] std::uint64_t parse_count(std::string_view text);
 
+/// Like `parse_count`, but also takes zero.
+[[nodiscard]] std::uint64_t parse_count_or_zero(std::string_view text);
+
 /// Parses a number above 0 and below 1: 0.001, 1e-3 or 0.1%.
 [[nodiscard]] double parse_rate(std::string_view text);
 

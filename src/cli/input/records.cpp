@@ -5,8 +5,10 @@
 
 #include <algorithm>
 #include <array>
+#include <concepts>
 #include <cstring>
 #include <memory>
+#include <optional>
 #include <utility>
 #include <vector>
 
@@ -56,10 +58,14 @@ class record_reader {
  private:
   void deliver_batch() {
     if (keys_.empty() && unkeyed_.empty()) return;
-    listener_.on_batch({.keys = keys_, .records = finder_ ? records_ : keys_, .unkeyed = unkeyed_});
+    listener_.on_batch({.keys = keys_,
+                        .records = finder_ ? records_ : keys_,
+                        .unkeyed = unkeyed_,
+                        .integers = integers_});
     keys_.clear();
     records_.clear();
     unkeyed_.clear();
+    integers_.clear();
   }
 
   /// Drops the consumed bytes and reads one more block. At the end of the input, appends a
@@ -86,7 +92,7 @@ class record_reader {
   void split_buffer() {
     const std::string_view data(buffer_.data(), data_end_);
     const char terminator = format_.terminator();
-    const bool has_fast_path = !finder_ && format_.integer_bits == 0 && !format_.nul_separated;
+    const bool has_fast_path = !finder_ && !format_.nul_separated;
     const bool is_plain_text = format_.columns.empty() && !format_.json_pointer;
     const bool at_input_start = line_ == 1 && !discarding_line_ && !input_has_bom_;
     if (at_input_start && !format_.nul_separated && data.starts_with(bom)) {
@@ -172,10 +178,20 @@ class record_reader {
     advance_past(end);
   }
 
-  /// The fast path for lines that are their own keys: consumes lines of `data` in a tight loop, and
-  /// stops at a line whose first or last byte is marked in `needs_slow_path`. These lines lie
-  /// within one block, so none is too long.
+  /// The fast path for lines that are their own keys. It leaves a line that is not a valid integer
+  /// key to the slow path, which reports it.
   void consume_simple_lines(std::string_view data) {
+    if (!format_.integers) return consume_lines_while(data, [](std::string_view) { return true; });
+    consume_lines_while(data, [this, range = *format_.integers](std::string_view key) {
+      return try_add_integer(key, range);
+    });
+  }
+
+  /// Consumes lines of `data` in a tight loop, and stops at a line whose first or last byte is
+  /// marked in `needs_slow_path`, or that `accept` refuses. These lines lie within one block, so
+  /// none is too long.
+  template <std::predicate<std::string_view> Accept>
+  [[gnu::noinline]] void consume_lines_while(std::string_view data, Accept accept) {
     static_assert(read_block_bytes <= max_record_bytes);
     if (record_start_ >= data.size()) return;
     const std::size_t keys_before = keys_.size();
@@ -187,6 +203,7 @@ class record_reader {
       if (needs_slow_path[static_cast<unsigned char>(*start)]) break;
       const char* const key_end = end[-1] == '\r' ? end - 1 : end;
       if (needs_slow_path[static_cast<unsigned char>(key_end[-1])]) break;
+      if (!accept(std::string_view(start, key_end))) break;
       keys_.emplace_back(start, key_end);
       start = end + 1;
     }
@@ -214,11 +231,29 @@ class record_reader {
       unkeyed_.push_back(record);
       return;
     }
-    if (format_.integer_bits != 0 && !is_integer(key, format_.integer_bits)) {
-      return report_bad_record(integer_error_message(key, format_.integer_bits));
-    }
+    if (format_.integers && !take_integer_key(key, record)) return;
     keys_.emplace_back(key.data(), key.size());
     if (finder_) records_.emplace_back(record.data(), record.size());
+  }
+
+  /// Adds the value of `key` to the batch and returns true, or else handles `record` as unkeyed or
+  /// bad. Blanks around the number do not count. Out of line, to keep the path of strings small.
+  [[gnu::noinline]] bool take_integer_key(std::string_view key, std::string_view record) {
+    const std::string_view number = trimmed(key);
+    if (try_add_integer(number, *format_.integers)) return true;
+    if (!number.empty()) {
+      report_bad_record(integer_error_message(number, *format_.integers));
+    } else if (finder_) {  // Without a finder the whole line is blank, and so is no record.
+      unkeyed_.push_back(record);
+    }
+    return false;
+  }
+
+  /// Adds the value of `number` to the batch. Returns false if it is no integer within `range`.
+  [[gnu::always_inline]] bool try_add_integer(std::string_view number, integer_range range) {
+    const std::optional<std::uint64_t> value = try_parse_integer(number, range);
+    if (value) integers_.push_back(*value);
+    return value.has_value();
   }
 
   /// Begins the next record after the terminator at offset `end`.
@@ -278,6 +313,7 @@ class record_reader {
   std::vector<std::string_view> keys_;
   std::vector<std::string_view> records_;
   std::vector<std::string_view> unkeyed_;
+  std::vector<std::uint64_t> integers_;
 };
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <span>
 #include <string_view>
 
 #include "errors.hpp"
@@ -30,6 +31,8 @@ struct record_batch {
   /// With a header: its separator and its `normalized_names` (csv_header.hpp). Two inputs with
   /// equal `columns` can be printed under one header.
   std::string_view columns{};
+  /// With `record_format::integers`, the value of each key in two's complement. Otherwise empty.
+  std::span<const std::uint64_t> integers{};
 };
 
 /// The callbacks through which `read_records` delivers its results.
