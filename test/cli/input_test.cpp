@@ -4,6 +4,7 @@
 #include <limits>
 #include <stdexcept>
 
+#include "cli/input/decimal_digits.hpp"
 #include "cli/input/integer_keys.hpp"
 #include "cli/input/number_parsing.hpp"
 #include "cli/input/option_values.hpp"

@@ -1,5 +1,8 @@
 // The command on filters whose keys are integers.
+#include <algorithm>
+#include <concepts>
 #include <limits>
+#include <string>
 #include <vector>
 
 #include "bloomery/attach.hpp"
@@ -152,6 +155,7 @@ BOOST_AUTO_TEST_CASE(a_key_that_is_no_integer_is_a_bad_record) {
   }
   refused({"dedup", "--state=f"}, {"line 2: '1.23457E+11'"}, "2\n1.23457E+11\n");
   refused({"add", "f"}, {"-9223372036854775808 to 18446744073709551615"}, "18446744073709551616");
+  refused({"add", "f"}, {"a CR alone"}, "2\r3\r");
   refused({"add", "f", "--json-key=/id"}, {"'true' is not an integer"}, R"({"id":true})");
   BOOST_CHECK(contents_of(here / "f") == before);
 

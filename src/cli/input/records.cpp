@@ -229,24 +229,30 @@ class record_reader {
   void add_to_batch(std::string_view key, std::string_view record) {
     if (key.empty()) {
       unkeyed_.push_back(record);
-      return;
+    } else if (format_.integers) {
+      add_integer_record(key, record, *format_.integers);
+    } else {
+      add_keyed_record(key, record);
     }
-    if (format_.integers && !take_integer_key(key, record)) return;
+  }
+
+  [[gnu::always_inline]] void add_keyed_record(std::string_view key, std::string_view record) {
     keys_.emplace_back(key.data(), key.size());
     if (finder_) records_.emplace_back(record.data(), record.size());
   }
 
-  /// Adds the value of `key` to the batch and returns true, or else handles `record` as unkeyed or
-  /// bad. Blanks around the number do not count. Out of line, to keep the path of strings small.
-  [[gnu::noinline]] bool take_integer_key(std::string_view key, std::string_view record) {
+  /// Adds a record whose key should be an integer, with any blanks around it, or reports it as bad.
+  /// Out of line, to keep the path of string keys small.
+  [[gnu::noinline]] void add_integer_record(std::string_view key, std::string_view record,
+                                            integer_range range) {
     const std::string_view number = trimmed(key);
-    if (try_add_integer(number, *format_.integers)) return true;
-    if (!number.empty()) {
-      report_bad_record(integer_error_message(number, *format_.integers));
+    if (try_add_integer(number, range)) {
+      add_keyed_record(key, record);
+    } else if (!number.empty()) {
+      report_bad_record(integer_error_message(number, range));
     } else if (finder_) {  // Without a finder the whole line is blank, and so is no record.
       unkeyed_.push_back(record);
     }
-    return false;
   }
 
   /// Adds the value of `number` to the batch. Returns false if it is no integer within `range`.
