@@ -39,6 +39,7 @@ namespace bloomery::cli {
 }
 
 /// Returns the error message for a `text` that `try_parse_integer` rejects.
-[[nodiscard]] std::string integer_error_message(std::string_view text, integer_range range);
+[[gnu::cold, nodiscard]] std::string integer_error_message(std::string_view text,
+                                                           integer_range range);
 
 }  // namespace bloomery::cli
