@@ -34,10 +34,14 @@ namespace bloomery {
 /// `growth_options::max_bytes`, if it would hold more keys than 64-bit digests can tell apart at
 /// its rate, or if too many digests begin with the same bits.
 ///
-/// A concurrent filter is split into 64 *stripes*, which are ranges of digests with a lock each. A
-/// change locks one stripe, and a lookup normally takes no lock. If threads race to insert the same
-/// new key, `insert` returns true in exactly one of them. Any thread may call any member, but no
-/// other thread may use the filter during assignment, `swap` or `slice_words`.
+/// A filter with few keys keeps them in a sorted array, and turns that into hash tables as it
+/// grows.
+///
+/// The tables of a concurrent filter are split into 64 *stripes*, which are ranges of digests with
+/// a lock each. A change locks one stripe, or the array, and a lookup normally takes no lock. If
+/// threads race to insert the same new key, `insert` returns true in exactly one of them. Any
+/// thread may call any member, but no other thread may use the filter during assignment, `swap` or
+/// `slice_words`.
 template <class Key, class Hasher = default_hasher, storage_policy Storage = storage::owned<>,
           access_policy Access = word_access::plain>
 class basic_compact_filter
@@ -68,6 +72,7 @@ class basic_compact_filter
       : base(core_type(allocator), seed{}) {}
 
   /// Constructs an empty filter that keeps space for `first_capacity` keys until `shrink_to_fit`.
+  /// Up to `default_capacity`, it takes that space only as keys come. Zero is taken as one.
   /// Throws `std::invalid_argument` if a value is out of range, which includes a rate too low for
   /// 64-bit digests at that capacity. Throws `std::length_error` for a capacity above 2^40.
   basic_compact_filter(std::uint64_t first_capacity, double error_rate, seed salt = {},
@@ -90,7 +95,7 @@ class basic_compact_filter
                        const growth_options& growth, seed salt = {},
                        const allocator_type& allocator = allocator_type()) requires
       not_read_only<core_type>
-      : base(core_type(detail::compact_settings{first_capacity, error_rate, growth, goal},
+      : base(core_type(detail::compact_settings::of(first_capacity, error_rate, goal, growth),
                        allocator),
              salt) {}
 
@@ -173,7 +178,7 @@ class basic_compact_filter
   /// their digests are evenly spread.
   [[nodiscard]] std::uint64_t max_capacity() const { return core().max_capacity(); }
 
-  [[nodiscard]] growth_options growth() const { return core().settings().growth; }
+  [[nodiscard]] growth_options growth() const { return {.max_bytes = core().settings().max_bytes}; }
   [[nodiscard]] double error_rate() const { return core().settings().error_rate; }
   [[nodiscard]] optimize_for optimized_for() const { return core().settings().goal; }
 
@@ -195,7 +200,7 @@ class basic_compact_filter
   // need memory for both. They throw `std::length_error` if the filter would grow past its memory
   // cap. If they throw, no key or count has changed.
 
-  /// Makes space for `keys` distinct keys, and keeps it until `shrink_to_fit`. Throws
+  /// Makes space for `keys` distinct keys at once, and keeps it as the constructor does. Throws
   /// `std::length_error` for more than 2^40 keys, and `std::invalid_argument` if the filter's rate
   /// is too low for 64-bit digests with that many keys.
   void reserve(std::uint64_t keys) requires not_read_only<core_type> { core().reserve(keys); }
@@ -269,15 +274,15 @@ class basic_compact_filter
     return this->hash_seed() == other.hash_seed() && core().equals(other.core());
   }
 
-  // The stored form: a descriptor, and a section for each table.
+  // The stored form: a descriptor, and a section for the array or for each table.
 
   /// Returns the descriptor of a new filter, without allocating one. The result has no sections.
   /// Throws as the constructor does.
   [[nodiscard]] static descriptor describe_new(std::uint64_t first_capacity, double error_rate,
                                                optimize_for goal, const growth_options& growth,
                                                seed salt = {}) {
-    const detail::compact_settings settings{first_capacity, error_rate, growth, goal};
-    settings.check();
+    const auto settings = detail::compact_settings::of(first_capacity, error_rate, goal, growth);
+    settings.check_cap();
     descriptor result = base::describe_type("compact");
     result.hash_seed = salt;
     settings.describe(result);
@@ -286,12 +291,13 @@ class basic_compact_filter
 
   [[nodiscard]] descriptor describe() const {
     descriptor result = base::describe_type("compact");
-    result.hash_seed = this->hash_seed();
     core().describe(result);
+    // This comes second, since a merge can change the seed until the core is allocated.
+    result.hash_seed = this->hash_seed();
     return result;
   }
 
-  /// Returns the words of each table. The spans are valid until the filter next changes.
+  /// Returns the words of each section. The spans are valid until the filter next changes.
   [[nodiscard]] std::vector<std::span<const word>> slice_words() const {
     return core().table_words();
   }

@@ -34,7 +34,7 @@ struct alignas(2 * cache_line_bytes) compact_kernel {
   void (*insert_many)(lock_stripe*, std::span<const digest>, bool* answers);
   void (*erase_many)(lock_stripe*, std::span<const digest>, bool* answers);
   /// Takes the array of all stripes of a concurrent filter. The caller must hold a
-  /// `reader_epochs::guard`.
+  /// `reader_guard`.
   void (*contains_many_lock_free)(const lock_stripe*, std::span<const digest>, bool* answers,
                                   retry_list*);
 

@@ -1,6 +1,8 @@
 // Validating the settings of a compact filter, and converting them to and from a descriptor.
 #include "bloomery/detail/compact/compact_settings.hpp"
 
+#include <algorithm>
+#include <array>
 #include <stdexcept>
 
 #include "bloomery/detail/fields.hpp"
@@ -10,43 +12,72 @@
 namespace bloomery::detail {
 namespace {
 
-/// The values of the last byte of a descriptor's parameters.
-constexpr std::uint8_t tables_for_memory = 1;
-constexpr std::uint8_t tables_for_speed = 2;
+/// A value of the last byte of a descriptor's parameters, and its meaning.
+struct stored_form {
+  std::uint8_t value;
+  compact_sections sections;
+  optimize_for goal;
+};
 
-/// Tells whether the last byte has one of the two values that release 1.1 wrote. That release
-/// stored *regions*, an older data structure, in place of tables.
-bool means_regions(std::uint8_t form) { return form == 0 || form == 6; }
+constexpr std::array<stored_form, 6> stored_forms{{
+    {1, compact_sections::tables, optimize_for::memory},
+    {2, compact_sections::tables, optimize_for::speed},
+    {3, compact_sections::entry_array, optimize_for::memory},
+    {4, compact_sections::entry_array, optimize_for::speed},
+    {0, compact_sections::regions, optimize_for::memory},
+    {6, compact_sections::regions, optimize_for::memory},
+}};
+
+[[noreturn]] void fail_parameters() {
+  fail<format_error>("the parameters are not those of a compact filter");
+}
+
+stored_form stored_form_of(std::uint8_t value) {
+  const auto match = std::ranges::find(stored_forms, value, &stored_form::value);
+  if (match == stored_forms.end()) fail_parameters();
+  return *match;
+}
 
 }  // namespace
+
+compact_settings compact_settings::of(std::uint64_t first_capacity, double error_rate,
+                                      optimize_for goal, const growth_options& growth) {
+  // With a rate of 1 or more, a zero is left for the check to report as swapped arguments.
+  if (first_capacity == 0 && !(error_rate >= 1)) first_capacity = 1;
+  compact::check_capacity_and_rate(first_capacity, error_rate);
+  check_goal(goal);
+  if (growth != growth_options{.max_bytes = growth.max_bytes}) {
+    fail<std::invalid_argument>("of the growth options, a compact filter takes only max_bytes");
+  }
+  return {first_capacity, error_rate, growth.max_bytes, goal};
+}
 
 compact_settings compact_settings::of(const descriptor& stored) {
   check_stored_fields(
       [&] { compact::check_capacity_and_rate(stored.capacity, stored.error_rate); });
   field_reader fields(stored.parameters);
-  compact_settings settings{
-      stored.capacity, stored.error_rate, {.max_bytes = fields.take<std::uint64_t>()}};
+  compact_settings settings{stored.capacity, stored.error_rate, fields.take<std::uint64_t>()};
   settings.reserved = fields.take<std::uint64_t>();
-  const auto form = fields.take<std::uint8_t>();
-  if (!fields.rest().empty() ||
-      (form != tables_for_memory && form != tables_for_speed && !means_regions(form))) {
-    fail<format_error>("the parameters are not those of a compact filter");
-  }
-  if (form == tables_for_speed) settings.goal = optimize_for::speed;
+  settings.goal = stored_form_of(fields.take<std::uint8_t>()).goal;
+  if (!fields.rest().empty()) fail_parameters();
   return settings;
 }
 
-bool compact_settings::has_legacy_regions(const descriptor& stored) {
-  return means_regions(std::to_integer<std::uint8_t>(stored.parameters.back()));
+compact_sections compact_settings::sections_of(const descriptor& stored) {
+  return stored_form_of(std::to_integer<std::uint8_t>(stored.parameters.back())).sections;
 }
 
-void compact_settings::describe(descriptor& result) const {
+void compact_settings::describe(descriptor& result, compact_sections sections) const {
   result.capacity = first_capacity;
   result.error_rate = error_rate;
-  append_field(result.parameters, growth.max_bytes);
+  result.parameters.clear();
+  result.parameters.reserve(2 * sizeof(word) + 1);
+  append_field(result.parameters, max_bytes);
   append_field(result.parameters, reserved);
-  append_field(result.parameters,
-               goal == optimize_for::speed ? tables_for_speed : tables_for_memory);
+  const auto is_ours = [&](stored_form form) {
+    return form.sections == sections && form.goal == goal;
+  };
+  append_field(result.parameters, std::ranges::find_if(stored_forms, is_ours)->value);
 }
 
 void compact_settings::check_goal(optimize_for value) {
@@ -54,16 +85,7 @@ void compact_settings::check_goal(optimize_for value) {
   fail<std::invalid_argument>("optimize_for is memory or speed, not ", static_cast<int>(value));
 }
 
-void compact_settings::check_values() const {
-  compact::check_capacity_and_rate(first_capacity, error_rate);
-  check_goal(goal);
-  if (growth != growth_options{.max_bytes = growth.max_bytes}) {
-    fail<std::invalid_argument>("of the growth options, a compact filter takes only max_bytes");
-  }
-}
-
-void compact_settings::check() const {
-  check_values();
+void compact_settings::check_cap() const {
   compact::check_reserved_memory(*this, {.uses_heap = false, .enforces_cap = true});
 }
 

@@ -94,9 +94,7 @@ void convert_region(std::span<word>& words, compact_settings settings, const com
   }
   if (stored.void_entry_count != 0) std::ranges::sort(entries, {}, &entry::bits);
   check_entries(entries, stored.range(), stored.length());
-  double_word inserts = 0;
-  for (const entry& current : entries) inserts += current.count;
-  if (total_coverage(entries) != stored.coverage || inserts != stored.inserts) {
+  if (total_coverage(entries) != stored.coverage || total_count(entries) != stored.inserts) {
     fail_damaged("a region's header does not match its entries");
   }
 

@@ -20,9 +20,6 @@ namespace {
 /// A filter of this many keys takes nearly two terabytes.
 constexpr std::uint64_t max_keys = std::uint64_t{1} << 40;
 
-/// The coverage of an entry of `max_entry_length` bits.
-constexpr word min_coverage = 2;
-
 /// The mean load factor of the overflow lines in a full table. Fuller ones would send so many slots
 /// to the stash, at a word each, that the table would be larger.
 constexpr double overflow_load_factor = 0.6;
@@ -280,23 +277,25 @@ void check_capacity_and_rate(std::uint64_t capacity, double error_rate) {
   layout::check_rate_achievable(capacity, error_rate);
 }
 
-std::uint64_t first_size_bytes(const compact_settings& settings) {
+std::uint64_t first_size_bytes(const compact_settings& settings, unsigned min_depth) {
   const std::uint64_t keys = settings.reserved;
-  if (prefers_lanes16(settings)) return bytes_for(keys, min_entry_length, 0, line_format::lanes16);
-  const unsigned depth = depth_for(keys);
+  if (prefers_lanes16(settings)) {
+    return bytes_for(keys, min_entry_length, min_depth, line_format::lanes16);
+  }
+  const unsigned depth = std::max(min_depth, depth_for(keys));
   const unsigned length =
       length_for(keys_per_table(keys, depth).planned,
                  first_allowance(budget_limit_for(settings.error_rate) >> depth));
   return bytes_for(
-      keys, length, 0,
+      keys, length, min_depth,
       settings.goal == optimize_for::speed ? line_format::lanes32 : line_format::packed);
 }
 
 void check_memory_cap(const compact_settings& settings, const compact_policy& policy,
                       std::uint64_t bytes) {
-  if (bytes <= settings.growth.max_bytes || !policy.enforces_cap) return;
+  if (bytes <= settings.max_bytes || !policy.enforces_cap) return;
   fail<std::length_error>("the filter would take ", bytes, " bytes, past its memory cap of ",
-                          settings.growth.max_bytes);
+                          settings.max_bytes);
 }
 
 void check_reserved_memory(const compact_settings& settings, const compact_policy& policy) {
@@ -310,7 +309,7 @@ std::uint64_t max_capacity_from(growth_point start, std::uint64_t first_keys,
                                 const compact_settings& settings, unsigned min_depth) {
   // Void entries and their markers take a share of the memory of up to four times the
   // false-positive rate.
-  const std::uint64_t cap = settings.growth.max_bytes;
+  const std::uint64_t cap = settings.max_bytes;
   const std::uint64_t max_bytes = cap - 4 * scale(budget_limit_for(settings.error_rate), cap);
   auto [keys, remaining] = start;
   while (keys < max_keys) {

@@ -114,8 +114,10 @@ struct key_estimate {
 /// low for 64-bit digests at that capacity. Throws `std::length_error` for a capacity above 2^40.
 void check_capacity_and_rate(std::uint64_t capacity, double error_rate);
 
-/// Returns the size of an empty filter that is not concurrent and has space for its reserved keys.
-[[nodiscard]] std::uint64_t first_size_bytes(const compact_settings& settings);
+/// Returns the size of the tables that have space for the reserved keys. `min_depth` is the depth
+/// of the filter's stripes.
+[[nodiscard]] std::uint64_t first_size_bytes(const compact_settings& settings,
+                                             unsigned min_depth = 0);
 
 /// Throws `std::length_error` if `bytes` is past the memory cap, unless `policy` waives the cap.
 void check_memory_cap(const compact_settings& settings, const compact_policy& policy,

@@ -1,25 +1,42 @@
 // The members of `compact_core` that load and save it. The stored form is a descriptor, and
-// sections that hold whole tables in the order of their digests. The sections of release 1.1 hold
-// *regions*, an older data structure, which loading converts to tables.
+// either a section with an entry array, or sections that hold whole tables in the order of their
+// digests. The sections of release 1.1 hold *regions*, an older data structure, which loading
+// converts to tables.
 #include <algorithm>
+#include <memory>
+#include <optional>
 #include <utility>
 
 #include "bloomery/detail/compact/compact_core.hpp"
 #include "inspect/contents.hpp"
 #include "legacy_regions.hpp"
 #include "resize/rebuild_all.hpp"
-#include "state/filter_state.hpp"
+#include "state/filter_root.hpp"
 
 namespace bloomery::detail {
+namespace {
 
 using namespace compact;
 
-compact_core::compact_core(const compact_policy& policy, const descriptor& stored,
-                           const std::function<word_buffer(std::size_t)>& section)
-    : policy_(policy) {
-  compact_settings settings = compact_settings::of(stored);
-  if (stored.sections == 0) return;
-  const bool has_regions = compact_settings::has_legacy_regions(stored);
+using section_reader = std::function<word_buffer(std::size_t)>;
+
+entry_array load_array(const compact_policy& policy, const descriptor& stored,
+                       const compact_settings& settings, const section_reader& section) {
+  if (stored.sections != 1) fail_damaged("an array takes exactly one section");
+  if (settings.reserved > default_capacity) fail_damaged("too many keys are reserved for an array");
+  entry_array array(section(0));
+  // The limit is twice `max_inserts`, since single inserts are not checked against that.
+  if (!is_within_array_budget(array.entries(), array.capacity(), settings.error_rate) ||
+      total_count(array.entries()) >= 2 * max_inserts) {
+    fail_damaged("the totals of its array are too large");
+  }
+  return policy.is_view() ? std::move(array) : array.copy(policy);
+}
+
+/// Also lowers `settings.reserved` if the tables have no space for that many keys.
+table_list load_tables(const compact_policy& policy, const descriptor& stored,
+                       compact_settings& settings, const section_reader& section) {
+  const bool has_regions = compact_settings::sections_of(stored) == compact_sections::regions;
   table_list tables;
   for (std::size_t index = 0; index < stored.sections; ++index) {
     for (word_buffer rest = section(index); !rest.words.empty();) {
@@ -56,38 +73,75 @@ compact_core::compact_core(const compact_policy& policy, const descriptor& store
   // Caps the number of reserved keys at the tables' real capacity, so that a forged number cannot
   // make a later resize huge.
   settings.reserved = std::min(settings.reserved, slot_capacity);
-  state_ = new filter_state(policy, settings, std::move(tables));
+  return tables;
+}
+
+}  // namespace
+
+compact_core::compact_core(const compact_policy& policy, const descriptor& stored,
+                           const section_reader& section)
+    : policy_(policy) {
+  compact_settings settings = compact_settings::of(stored);
+  filter_contents contents;
+  if (compact_settings::sections_of(stored) == compact_sections::entry_array) {
+    contents.array = load_array(policy, stored, settings, section);
+  } else if (stored.sections != 0) {
+    contents.tables = load_tables(policy, stored, settings, section);
+  } else {
+    return;
+  }
+  take_root(std::make_unique<filter_root>(policy, settings, std::move(contents)));
 }
 
 void compact_core::describe(descriptor& result) const {
-  settings().describe(result);
-  for_each_table(state_, [&](const hash_table&) { ++result.sections; });
+  const root_reader filter(root_);
+  const bool has_array = filter.array != nullptr;
+  filter.settings.describe(result,
+                           has_array ? compact_sections::entry_array : compact_sections::tables);
+  result.sections = has_array ? 1 : 0;
+  for_each_table(filter.state, [&](const hash_table&) { ++result.sections; });
 }
 
 std::vector<std::span<const word>> compact_core::table_words() const {
+  const root_reader filter(root_);
+  if (filter.array != nullptr) return {filter.array->words()};
   std::vector<std::span<const word>> sections;
-  for_each_table(state_, [&](const hash_table& table) { sections.push_back(table.words()); });
+  for_each_table(filter.state, [&](const hash_table& table) { sections.push_back(table.words()); });
   return sections;
 }
 
 std::vector<std::uint64_t> compact_core::stripe_word_counts() const {
+  const root_reader filter(root_);
+  if (filter.array != nullptr) return {filter.array->words().size()};
   std::vector<std::uint64_t> sizes;
-  const filter_state* const filter = state_;
-  if (filter == nullptr) return sizes;
-  for (const lock_stripe& stripe : filter->stripes) {
-    const std::unique_lock lock = filter->lock_out_writers(stripe);
+  if (filter.state == nullptr) return sizes;
+  for (const lock_stripe& stripe : filter.state->stripes) {
+    const std::unique_lock lock = filter.state->lock_out_writers(stripe);
     sizes.push_back(compact::size_bytes(stripe.tables.all()) / sizeof(word));
   }
   return sizes;
 }
 
-void compact_core::copy_stripes(const std::function<void(std::span<const word>)>& write) const {
-  const filter_state* const filter = state_;
-  if (filter == nullptr) return;
-  for (const lock_stripe& stripe : filter->stripes) {
+void compact_core::copy_stripes(
+    descriptor description, const std::function<section_writer(const descriptor&)>& begin) const {
+  // A filter that was described while it was unallocated may have another seed by now.
+  if (description.sections == 0) return static_cast<void>(begin(description));
+  std::optional<root_reader> filter(root_);
+  if (filter->array != nullptr) {
+    filter->settings.describe(description, compact_sections::entry_array);
+    description.sections = 1;
+    const entry_array copy = filter->array->copy(heap_policy());
+    filter.reset();
+    return begin(description)(copy.words());
+  }
+  const filter_state& state = *filter->state;
+  filter->settings.describe(description);
+  description.sections = static_cast<std::uint32_t>(state.stripes.size());
+  const section_writer write = begin(description);
+  for (const lock_stripe& stripe : state.stripes) {
     std::vector<word> copy;
     {
-      const std::unique_lock lock = filter->lock_out_writers(stripe);
+      const std::unique_lock lock = state.lock_out_writers(stripe);
       copy.reserve(compact::size_bytes(stripe.tables.all()) / sizeof(word));
       for (const hash_table& table : stripe.tables.all()) {
         copy.insert(copy.end(), table.words().begin(), table.words().end());

@@ -9,14 +9,32 @@ namespace bloomery::redis {
 
 void logged_session::create(if_taken taken, std::optional<std::chrono::milliseconds> expires_in,
                             sections words) {
-  manifest draft{0, {}, expected()};
+  // Clients of release 1.2 know no entry array, so a small filter is uploaded as tables.
+  if (!words.empty() &&
+      detail::compact_settings::sections_of(expected()) == detail::compact_sections::entry_array) {
+    const detail::compact_copy tables = restore_copy(expected(), [&](std::size_t index) {
+      storage::owned<> section(words[index].size() * word_bits);
+      std::ranges::copy(words[index], section.words().begin());
+      return section;
+    });
+    descriptor description = expected();
+    detail::core_access::of(tables).describe(description);
+    return create_as(description, taken, expires_in, tables.slice_words());
+  }
+  create_as(expected(), taken, expires_in, words);
+}
+
+void logged_session::create_as(const descriptor& description, if_taken taken,
+                               std::optional<std::chrono::milliseconds> expires_in,
+                               sections words) {
+  manifest draft{0, {}, description};
   draft.description.sections = 0;  // The snapshot's own descriptor counts them.
   if (words.empty()) {
     // The servers get no cells, but every client that opens the filter has to have room for them.
-    detail::compact_settings::of(expected()).check_heap();
+    detail::compact_settings::of(description).check_heap();
     return publish_new(draft, taken, expires_in, {});
   }
-  const std::vector<word> image = encode_snapshot(expected(), {words.begin(), words.end()}, {});
+  const std::vector<word> image = encode_snapshot(description, {words.begin(), words.end()}, {});
   draft.snapshot_words = image.size();
   publish_new(draft, taken, expires_in, std::array{std::span(image)});
 }
@@ -110,7 +128,7 @@ void logged_session::check_same_options(const descriptor& existing,
                                         const descriptor& requested) const {
   const auto theirs = detail::compact_settings::of(existing);
   const auto ours = detail::compact_settings::of(requested);
-  check_same_setting("memory cap", theirs.growth.max_bytes, ours.growth.max_bytes);
+  check_same_setting("memory cap", theirs.max_bytes, ours.max_bytes);
   check_same_setting("optimization for", detail::name_of(theirs.goal), detail::name_of(ours.goal));
 }
 

@@ -47,6 +47,10 @@ class logged_session final : public session, private detail::replicated_filter {
   [[nodiscard]] detail::replicated_filter* replicated() noexcept override { return this; }
 
  private:
+  /// Does what `create` does, for the filter that has this `description` and these tables.
+  void create_as(const descriptor& description, if_taken taken,
+                 std::optional<std::chrono::milliseconds> expires_in, sections words);
+
   void read_copy(const std::function<void(const detail::compact_copy&)>& use) const override;
   bool insert_copies(digest hashed, std::uint64_t count) override;
 

@@ -6,6 +6,14 @@
 
 namespace bloomery::redis {
 
+detail::compact_copy restore_copy(
+    descriptor stored, const std::function<storage::owned<>(std::size_t)>& read_section) {
+  stored.hashing = identity_of<detail::prehashed, digest>();
+  detail::compact_copy copy = detail::compact_copy::restore(stored, read_section);
+  detail::core_access::of(copy).keep_tables();
+  return copy;
+}
+
 std::vector<word> encode_snapshot(descriptor description, std::vector<std::span<const word>> tables,
                                   const receipt_book& receipts) {
   const std::vector<word> last_section = receipts.encode();
@@ -20,7 +28,10 @@ std::vector<word> encode_snapshot(descriptor description, std::vector<std::span<
 snapshot decode_snapshot(const descriptor& description, std::span<const word> image) {
   if (image.empty()) {
     const auto settings = detail::compact_settings::of(description);
-    return {{settings.first_capacity, settings.error_rate, settings.goal, settings.growth}};
+    snapshot empty{{settings.first_capacity, settings.error_rate, settings.goal,
+                    growth_options{.max_bytes = settings.max_bytes}}};
+    detail::core_access::of(empty.filter).keep_tables();
+    return empty;
   }
   image_reader reader(memory_source(std::as_bytes(image)));
   const auto section = [&](std::size_t index) {
@@ -29,8 +40,7 @@ snapshot decode_snapshot(const descriptor& description, std::span<const word> im
   descriptor stored = reader.description();
   if (stored.sections == 0) detail::fail<format_error>("a snapshot has no sections");
   --stored.sections;  // The last one is not the filter's.
-  stored.hashing = identity_of<detail::prehashed, digest>();
-  snapshot decoded{detail::compact_copy::restore(stored, section)};
+  snapshot decoded{restore_copy(stored, section)};
   const storage::owned<> last_section = section(stored.sections);
   decoded.receipts = receipt_book::decode(last_section.words());
   return decoded;

@@ -2,6 +2,8 @@
 // stored as the filter's file image, with the receipts as one more section.
 #pragma once
 
+#include <cstddef>
+#include <functional>
 #include <span>
 #include <vector>
 
@@ -14,6 +16,11 @@ struct snapshot {
   detail::compact_copy filter;
   receipt_book receipts{};
 };
+
+/// Restores a client's copy from a stored filter of any key type. The copy always has tables, and
+/// so changes exactly as that of a client of release 1.2 does.
+[[nodiscard]] detail::compact_copy restore_copy(
+    descriptor stored, const std::function<storage::owned<>(std::size_t)>& read_section);
 
 /// Returns the stored form of the filter that has this `description` and these `tables`.
 [[nodiscard]] std::vector<word> encode_snapshot(descriptor description,

@@ -9,6 +9,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <mutex>
 #include <optional>
 #include <span>
@@ -22,6 +23,7 @@
 #include "bloomery/optimize_for.hpp"
 
 namespace bloomery::detail::compact {
+struct filter_root;
 struct filter_state;
 }  // namespace bloomery::detail::compact
 
@@ -34,10 +36,11 @@ class compact_core {
  public:
   using digest_type = digest;
   using chunk = std::span<const digest>;  ///< At most 1,024 digests.
+  using section_writer = std::function<void(std::span<const word>)>;
 
   /// Constructs an unallocated core.
   explicit compact_core(const compact_policy& policy) noexcept;
-  /// Constructs an empty core with space for `settings.reserved` keys.
+  /// Constructs an empty core for `settings.reserved` keys. The settings must be valid.
   compact_core(const compact_policy& policy, const compact_settings& settings);
   /// Copies `other` into the storage of `policy`. Throws `format_error` if `other` is a view of
   /// damaged words and `policy` is not that of a view.
@@ -70,6 +73,10 @@ class compact_core {
   /// Turns the memory cap off or on. It is off while a write-ahead log is replayed.
   void enforce_limits(bool enforced) noexcept;
 
+  /// Gives the core tables, and never an entry array from now on. It then changes exactly as a
+  /// filter of release 1.2 does. No other thread may be using the core.
+  void keep_tables();
+
   void clear();
   void reserve(std::uint64_t keys);
   void shrink_to_fit();
@@ -77,15 +84,15 @@ class compact_core {
   /// Requires that this core and all `others` are allocated.
   void merge(std::span<const compact_core* const> others, std::optional<max_error_rate> rate_limit);
 
-  [[nodiscard]] bool unallocated() const noexcept { return state_ == nullptr; }
+  [[nodiscard]] bool unallocated() const noexcept { return root_ == nullptr; }
   /// Locks out other threads that race to allocate this core.
   [[nodiscard]] std::unique_lock<std::mutex> lock_allocation() const {
     return std::unique_lock(allocation_mutex_);
   }
   /// Allocates with the default settings, unless the core is allocated already.
   [[gnu::cold]] void allocate();
-  /// Moves the tables of `source` into this unallocated core. The caller holds `lock_allocation`.
-  void adopt(compact_core&& source) noexcept { state_ = source.state_.exchange(nullptr); }
+  /// Moves the contents of `source` into this unallocated core. The caller holds `lock_allocation`.
+  void adopt(compact_core&& source) noexcept;
 
   /// Returns the defaults if the core is unallocated.
   [[nodiscard]] compact_settings settings() const;
@@ -93,39 +100,64 @@ class compact_core {
   [[nodiscard]] std::uint64_t capacity() const;
   [[nodiscard]] std::uint64_t max_capacity() const;
   [[nodiscard]] std::uint64_t size_bytes() const noexcept;
+  /// Returns the bytes of all memory that the core has asked for: its words, and everything that
+  /// manages them. A view counts the words that it refers to. It takes time in proportion to the
+  /// number of tables.
+  [[nodiscard]] std::uint64_t heap_bytes() const;
   [[nodiscard]] double error_rate_bound() const;
   [[nodiscard]] double estimated_error_rate() const;
   [[nodiscard]] double estimated_size() const;
+  /// Returns `estimated_size` if the filter has at most 65,536 slots in use. Otherwise it reads the
+  /// tables' headers and a sample of at most about that many slots, and is within about 1% of it.
+  [[nodiscard]] double sampled_size() const;
   [[nodiscard]] double estimated_union_size(const compact_core& other) const;
   /// Compares the settings and every stored word.
   [[nodiscard]] bool equals(const compact_core& other) const;
   /// Appends the statistics that only a compact filter has.
   void report(std::vector<report_field>& fields) const;
 
-  // The stored form with one section for each table. No other thread may be writing.
+  // The stored form with one section for the array or for each table. No other thread may be
+  // writing.
 
   /// Writes the settings and the number of sections into `result`.
   void describe(descriptor& result) const;
   [[nodiscard]] std::vector<std::span<const word>> table_words() const;
 
-  // The stored form with one section for each stripe. Other threads may be writing.
+  // The stored form with one section for the array or for each stripe. Other threads may be
+  // writing.
 
-  /// Returns the number of words that each stripe has now.
+  /// Returns the number of words that each section has now.
   [[nodiscard]] std::vector<std::uint64_t> stripe_word_counts() const;
-  /// Copies each stripe in turn under its lock, and passes the copy to `write`.
-  void copy_stripes(const std::function<void(std::span<const word>)>& write) const;
+  /// Passes the descriptor to `begin`, and then a copy of each section to the function that `begin`
+  /// returns. It holds no lock during those calls. `description` is the filter's, whose settings
+  /// and sections are brought up to date.
+  void copy_stripes(descriptor description,
+                    const std::function<section_writer(const descriptor&)>& begin) const;
 
  protected:
   [[nodiscard]] const compact_policy& allocation_policy() const noexcept { return policy_; }
 
  private:
-  [[nodiscard]] compact::filter_state& allocated_state() {
+  [[nodiscard]] compact::filter_root& allocated_root() {
     if (unallocated()) allocate();
-    return *state_;
+    return *root_;
   }
+  /// Makes `root` that of this unallocated core.
+  void take_root(std::unique_ptr<compact::filter_root> root) noexcept;
+
+  // The rarer paths of the calls on a digest. Those for an array also serve an unallocated core,
+  // and start again if another thread has given the filter tables.
+  bool insert_locked(digest hashed, compact::filter_state& filter);
+  bool erase_locked(digest hashed, compact::filter_state& filter);
+  bool erase_from_small_table(digest hashed, compact::filter_state& filter);
+  [[nodiscard]] bool contains_in_array(digest hashed) const;
+  bool insert_into_array(digest hashed, std::uint64_t copies);
+  bool erase_from_array(digest hashed);
 
   compact_policy policy_;
-  std::atomic<compact::filter_state*> state_ = nullptr;  ///< Owned. Null while unallocated.
+  std::atomic<compact::filter_root*> root_ = nullptr;  ///< Owned. Null while unallocated.
+  /// The state in `root_` if the filter has tables, and otherwise null.
+  std::atomic<compact::filter_state*> state_ = nullptr;
   mutable std::mutex allocation_mutex_;
 };
 

@@ -69,8 +69,13 @@ class compact_core_in : public compact_core {
 
   static compact_policy policy_for([[maybe_unused]] const allocator_type& allocator) {
     compact_policy result{.concurrent = allocates_concurrently, .uses_heap = heap_storage<Storage>};
+    // The default allocator asks for a cache line more, so that it can align the words.
+    result.storage_overhead =
+        shared_block_bytes<Storage> +
+        (std::same_as<allocator_type, default_allocator> ? cache_line_bytes : 0);
     if constexpr (!stateless<allocator_type>) {
       result.allocator = std::make_shared<allocator_type>(allocator);
+      result.allocator_bytes = shared_block_bytes<allocator_type>;
     }
     if constexpr (writable) {
       result.allocate = [](const void* address, std::uint64_t count) {

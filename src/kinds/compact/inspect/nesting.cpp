@@ -7,6 +7,7 @@
 
 #include "../calls.hpp"
 #include "../resize/entry_stats.hpp"
+#include "contents.hpp"
 
 namespace bloomery::detail::compact {
 namespace {
@@ -58,6 +59,27 @@ std::uint64_t count_innermost(const hash_table& table) {
   }
   const std::uint64_t void_markers = void_markers_for(void_entries, table.address_bits()).size();
   return count - std::min(count, pairs.uncounted() + void_markers);
+}
+
+double sample_innermost(const hash_table& table, std::uint64_t max_slots) {
+  const table_header& header = table.header();
+  digest_range range = table.range;
+  for (word slots = header.used; slots > max_slots && range.depth < table.address_bits();) {
+    range = range.half(0);
+    slots /= 2;
+  }
+  const entry_list entries = entries_of(table, range);
+  std::uint64_t slots = 0;
+  for (const entry& current : entries) {
+    if (current.is_void(table.address_bits())) {
+      slots += current.coverage() >> table.quotient_shift;
+    } else {
+      slots += current.count > word{1} << table.shape.count_bits ? 2U : 1U;
+    }
+  }
+  // The sample is empty if the table's digests cluster elsewhere.
+  if (slots == 0) return header.used - std::min(header.used, header.second_slots);
+  return static_cast<double>(count_innermost(entries)) * header.used / static_cast<double>(slots);
 }
 
 }  // namespace bloomery::detail::compact

@@ -34,4 +34,8 @@ class nesting_counter {
 /// Counts a table's innermost entries. Safe on a damaged table.
 [[nodiscard]] std::uint64_t count_innermost(const hash_table& table);
 
+/// Estimates `count_innermost` from the table's header and about `max_slots` of its slots, or as
+/// few as half of that. Safe on a damaged table.
+[[nodiscard]] double sample_innermost(const hash_table& table, std::uint64_t max_slots);
+
 }  // namespace bloomery::detail::compact

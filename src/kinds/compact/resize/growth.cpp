@@ -8,6 +8,7 @@
 
 #include "../calls.hpp"
 #include "../inspect/contents.hpp"
+#include "../state/filter_root.hpp"
 #include "bloomery/error.hpp"
 #include "table_builder.hpp"
 
@@ -20,7 +21,7 @@ void install(lock_stripe& stripe, std::uint64_t old_bytes, table_list replacemen
   filter_state& filter = *stripe.filter;
   const std::uint64_t new_bytes = size_bytes(replacements);
   filter.update_size_bytes(old_bytes, new_bytes);
-  filter.expected_kernels = &kernels_for(replacements.front().format);
+  const word first_digest = replacements.front().range.first;
   if (filter.policy.concurrent) filter.readers->wait_for_readers();
   try {
     stripe.tables.replace(std::move(replacements));
@@ -28,6 +29,7 @@ void install(lock_stripe& stripe, std::uint64_t old_bytes, table_list replacemen
     filter.size_bytes += old_bytes - new_bytes;
     throw;
   }
+  filter.expect_tables_like(stripe.tables.find(first_digest));
 }
 
 /// Builds the replacements for the adjacent tables `old`, which together cover `range`. If
@@ -53,7 +55,7 @@ table_list replacements_for(std::span<const hash_table> old, digest_range range,
 /// the result would be larger.
 void shrink(lock_stripe& stripe, const hash_table& old) {
   const table_builder builder{.policy = stripe.filter->policy,
-                              .settings = stripe.filter->settings,
+                              .settings = stripe.filter->root.settings,
                               .purpose = build_purpose::shrink,
                               .may_truncate = true};
   digest_range range = old.range;
@@ -77,6 +79,20 @@ void shrink(lock_stripe& stripe, const hash_table& old) {
 
 }  // namespace
 
+bool insert_into_new_tables(std::span<const hash_table> tables, word hashed, std::uint64_t copies,
+                            double error_rate) {
+  const hash_table& table = *std::ranges::find_if(
+      tables, [&](const hash_table& candidate) { return hashed <= candidate.range.last(); });
+  const insert_result result = kernel_for(table.format).insert_copies(&table, hashed, copies);
+  if (result == insert_result::table_full) {
+    fail<std::length_error>(
+        "the filter cannot grow further at an error rate of ", error_rate,
+        ": more keys are out of reach for 64-bit digests. If their digests are not evenly spread, ",
+        clustering_advice);
+  }
+  return result == insert_result::was_new;
+}
+
 bool lock_stripe::grow_and_insert(word hashed, std::uint64_t copies) {
   const hash_table& old = tables.find(hashed);
   const error_budget budget = old.header().budget;
@@ -86,22 +102,14 @@ bool lock_stripe::grow_and_insert(word hashed, std::uint64_t copies) {
   // then fall so far short of a new one that repeats would no longer be counted in them.
   const bool grows = lacks_budget || (is_full && !kernel_for(old.format).contains(this, hashed));
   const table_builder builder{.policy = filter->policy,
-                              .settings = filter->settings,
+                              .settings = filter->root.settings,
                               .purpose = grows ? build_purpose::grow : build_purpose::add_space,
                               .min_length = old.length()};
   table_list replacements = replacements_for({&old, 1}, old.range, builder, is_full);
-  const hash_table& new_table = *std::ranges::find_if(
-      replacements, [&](const hash_table& table) { return hashed <= table.range.last(); });
-  const insert_result result =
-      kernel_for(new_table.format).insert_copies(&new_table, hashed, copies);
-  if (result == insert_result::table_full) {
-    fail<std::length_error>(
-        "the filter cannot grow further at an error rate of ", filter->settings.error_rate,
-        ": more keys are out of reach for 64-bit digests. If their digests are not evenly spread, ",
-        clustering_advice);
-  }
+  const bool was_new =
+      insert_into_new_tables(replacements, hashed, copies, builder.settings.error_rate);
   install(*this, old.words().size_bytes(), std::move(replacements));
-  return result == insert_result::was_new;
+  return was_new;
 }
 
 void lock_stripe::shrink_table_of(word hashed) noexcept {
@@ -109,8 +117,8 @@ void lock_stripe::shrink_table_of(word hashed) noexcept {
   // If the table is not replaced, the next attempt waits until half of the slots that are now in
   // use are free.
   old.header().shrink_at = (old.header().used + 1) / 2;
-  old.header().budget =
-      without_unneeded_excess(old.header().budget, old.range.depth, filter->settings.error_rate);
+  old.header().budget = without_unneeded_excess(old.header().budget, old.range.depth,
+                                                filter->root.settings.error_rate);
   old.guaranteed_inserts = 0;
   try {
     shrink(*this, old);

@@ -33,14 +33,16 @@ void check_total_coverage(double_word coverage, double error_rate) {
   }
 }
 
-}  // namespace
-
+/// Returns the entries that any of `filters` has in `range`. Equal entries are combined, and their
+/// counts add up.
 entry_list merged_entries_in(std::span<const table_list> filters, digest_range range) {
   if (filters.empty()) return {};
   if (filters.size() == 1) return entries_of(filters.front(), range);
   return merge_entries(merged_entries_in(filters.first(filters.size() / 2), range),
                        merged_entries_in(filters.subspan(filters.size() / 2), range));
 }
+
+}  // namespace
 
 table_list rebuild_all(std::span<const table_list> filters, const table_builder& builder) {
   const double error_rate = builder.settings.error_rate;
@@ -56,7 +58,7 @@ table_list rebuild_all(std::span<const table_list> filters, const table_builder&
       used += table.header().used;
     }
   }
-  if (inserts > max_inserts) fail<std::length_error>("the filter would count past 2^62 inserts");
+  check_total_count(inserts);
   const word headroom = headroom_for(coverage, error_rate, old_limits);
   const unsigned depth =
       std::max(stripe_depth(builder.policy), depth_for(builder.target_slots(used, {}).planned));

@@ -10,10 +10,6 @@
 
 namespace bloomery::detail::compact {
 
-/// Returns the entries that any of `filters` has in `range`. Equal entries are combined, and their
-/// counts add up.
-[[nodiscard]] entry_list merged_entries_in(std::span<const table_list> filters, digest_range range);
-
 /// Builds tables for all entries of `filters`. The limits of their error budgets add up to the
 /// builder's requested rate, or to more if the entries leave too little of that rate for new ones.
 /// Throws `std::length_error` if the counts of the filters add up to more than `max_inserts` or

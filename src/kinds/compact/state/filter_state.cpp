@@ -8,15 +8,17 @@
 #include "../inspect/contents.hpp"
 #include "../resize/table_builder.hpp"
 #include "../sizing.hpp"
+#include "filter_root.hpp"
 
 namespace bloomery::detail::compact {
 
-filter_state::filter_state(const compact_policy& new_policy, const compact_settings& new_settings,
+filter_state::filter_state(const filter_root& owner, const compact_policy& new_policy,
                            table_list tables)
     : stripes(std::size_t{1} << stripe_depth(new_policy)),
       policy(new_policy),
-      readers(new_policy.concurrent ? std::make_unique<reader_epochs>() : nullptr),
-      settings(new_settings) {
+      readers(new_policy.concurrent ? std::make_unique<reader_epochs<64>>() : nullptr),
+      has_slow_erases(new_policy.concurrent),
+      root(owner) {
   for (lock_stripe& stripe : stripes) stripe.filter = this;
   table_list split_tables;
   for (hash_table& source : tables) {
@@ -25,7 +27,7 @@ filter_state::filter_state(const compact_policy& new_policy, const compact_setti
       split_tables.push_back(std::move(table));
     } else {
       const table_builder builder{.policy = policy,
-                                  .settings = settings,
+                                  .settings = root.settings,
                                   .purpose = build_purpose::convert,
                                   .min_length = table.length()};
       entry_list entries = entries_of(table);
@@ -54,7 +56,6 @@ table_list filter_state::all_tables() const {
 
 void filter_state::replace_all(table_list tables) {
   const std::uint64_t new_bytes = compact::size_bytes(tables);
-  const line_format format = tables.back().format;
   std::uint64_t inserts = 0;
   std::vector<directory> directories;
   table_list stripe_tables;
@@ -66,7 +67,7 @@ void filter_state::replace_all(table_list tables) {
   }
   update_size_bytes(size_bytes, new_bytes);
   counted_inserts = inserts;
-  expected_kernels = &kernels_for(format);
+  expect_tables_like(directories.back().all().back());
   for (lock_stripe& stripe : stripes) stripe.lock.begin_change();
   if (policy.concurrent) readers->wait_for_readers();
   for (std::size_t i = 0; i < stripes.size(); ++i) {
@@ -75,10 +76,34 @@ void filter_state::replace_all(table_list tables) {
   }
 }
 
+void filter_state::close_stripes() noexcept {
+  for (lock_stripe& stripe : stripes) stripe.lock.begin_change();
+  readers->wait_for_readers();
+  for (lock_stripe& stripe : stripes) stripe.tables = directory();
+}
+
+void filter_state::expect_tables_like(const hash_table& newest) noexcept {
+  expected_kernels = &kernels_for(newest.format);
+  if (policy.concurrent) return;
+  has_slow_erases = newest.range.depth == 0 && newest.shape.slot_capacity <= max_small_table_slots;
+}
+
+std::uint64_t filter_state::heap_bytes() const {
+  std::uint64_t total =
+      sizeof(*this) + stripes.capacity() * sizeof(lock_stripe) + (readers ? sizeof(*readers) : 0);
+  for (const lock_stripe& stripe : stripes) {
+    const std::unique_lock lock = lock_out_writers(stripe);
+    const std::span<const hash_table> tables = stripe.tables.all();
+    total += stripe.tables.heap_bytes() + compact::size_bytes(tables) +
+             tables.size() * policy.storage_overhead;
+  }
+  return total;
+}
+
 void filter_state::update_size_bytes(std::uint64_t removed, std::uint64_t added) {
   std::uint64_t before = size_bytes.load();
   do {
-    if (added > removed) check_memory_cap(settings, policy, before - removed + added);
+    if (added > removed) check_memory_cap(root.settings, policy, before - removed + added);
   } while (!size_bytes.compare_exchange_weak(before, before - removed + added));
 }
 

@@ -1,5 +1,5 @@
-// Everything that an allocated compact filter owns: its settings, and its stripes with their tables
-// and locks. `compact_core` holds a pointer to this state.
+// The state of a compact filter that has tables: its stripes, with their tables and locks.
+// filter_root.hpp has its owner.
 //
 // table/hash_table.hpp has a glossary of the terms.
 #pragma once
@@ -20,6 +20,7 @@
 namespace bloomery::detail::compact {
 
 struct compact_kernel;
+struct filter_root;
 struct filter_state;
 
 /// A concurrent filter has one stripe for each value of a digest's first `stripe_bits` bits. More
@@ -55,10 +56,19 @@ struct alignas(cache_line_bytes) lock_stripe {
   void shrink_table_of(word hashed) noexcept;
 };
 
+/// Inserts a digest into `tables`, which were just built with space for it. Returns true if it
+/// tested absent before. Throws `std::length_error` if their error budget is spent.
+bool insert_into_new_tables(std::span<const hash_table> tables, word hashed, std::uint64_t copies,
+                            double error_rate);
+
+/// A plain filter goes back to an entry array once erases leave it with this many inserts, if it
+/// has a single table of at most `max_small_table_slots` slots.
+inline constexpr std::uint64_t max_inserts_for_array = 8;
+inline constexpr std::uint64_t max_small_table_slots = 2048;
+
 struct filter_state {
   /// `tables` must cover all digests in order. A table that spans several stripes is split.
-  filter_state(const compact_policy& new_policy, const compact_settings& new_settings,
-               table_list tables);
+  filter_state(const filter_root& owner, const compact_policy& new_policy, table_list tables);
 
   [[nodiscard]] lock_stripe& stripe_of(word hashed) {
     return stripes[policy.concurrent ? stripe_number(hashed) : 0];
@@ -74,10 +84,19 @@ struct filter_state {
   /// Returns handles to all tables, without copying their words. The caller locks all stripes.
   [[nodiscard]] table_list all_tables() const;
 
-  /// Replaces all tables. The caller locks all stripes, and no table may span several of them.
-  /// Throws `std::length_error` if the filter would grow past its memory cap, and changes nothing
-  /// if it throws.
+  /// Replaces all tables, and opens the stripes if they are closed. The caller locks all stripes,
+  /// and no table may span several of them. Throws `std::length_error` if the filter would grow
+  /// past its memory cap, and changes nothing if it throws.
   void replace_all(table_list tables);
+
+  /// Frees all tables of a concurrent filter, and closes its stripes. The caller locks them all.
+  void close_stripes() noexcept;
+
+  /// Sets `expected_kernels` and `has_slow_erases` for a table that is being installed.
+  void expect_tables_like(const hash_table& newest) noexcept;
+
+  /// Returns the bytes of this object and of everything that it owns.
+  [[nodiscard]] std::uint64_t heap_bytes() const;
 
   /// Atomically subtracts `removed` from `size_bytes` and adds `added`. Throws `std::length_error`
   /// if that is growth past the memory cap.
@@ -85,8 +104,11 @@ struct filter_state {
 
   std::vector<lock_stripe> stripes;
   compact_policy policy;
-  std::unique_ptr<reader_epochs> readers;  ///< Null in a plain filter.
-  compact_settings settings;               ///< Changed only while all stripes are locked.
+  std::unique_ptr<reader_epochs<64>> readers;  ///< Null in a plain filter.
+  /// Whether an erase needs more than its kernel: a lock, or the test for `max_inserts_for_array`.
+  /// It never changes in a concurrent filter.
+  bool has_slow_erases;
+  const filter_root& root;  ///< Its settings change only while all stripes are locked.
   std::atomic<std::uint64_t> size_bytes = 0;
   /// The number of inserts when they were last added up, plus those that have come as `copies`
   /// since. It omits single inserts, so that enforcing `max_inserts` costs them nothing.
@@ -95,8 +117,8 @@ struct filter_state {
   std::atomic<const kernel::per_cpu<compact_kernel>*> expected_kernels = nullptr;
 };
 
-/// Visits the tables in order, locking one stripe at a time. A null `filter` stands for an
-/// unallocated filter, which has no tables.
+/// Visits the tables in order, locking one stripe at a time. A null `filter` has no tables. The
+/// caller holds a `root_reader`, so that no stripe is closed.
 template <std::invocable<const hash_table&> Visit>
 void for_each_table(const filter_state* filter, Visit visit) {
   if (filter == nullptr) return;

@@ -11,14 +11,22 @@
 
 namespace bloomery::detail::compact {
 
-/// A writer locks the whole object. A thread that only has to keep writers out locks just `mutex`,
-/// which does not disturb lookups.
+/// A writer locks `mutex`, and then makes a `stripe_change` unless the stripe is closed. A thread
+/// that only has to keep writers out locks just `mutex`, which does not disturb lookups.
 struct seqlock {
   std::mutex mutex;
-  std::atomic<word> version = 0;  ///< Odd during a change. Only the holder of `mutex` writes it.
+  /// Odd during a change, and while the stripe is closed. Only the holder of `mutex` writes it.
+  std::atomic<word> version = 0;
 
+  /// Tells the holder of `mutex` whether the stripe is *closed*: it has no tables, because the
+  /// filter has gone back to an entry array.
+  [[nodiscard]] bool is_closed() const noexcept {
+    return version.load(std::memory_order_relaxed) % 2 != 0;
+  }
+
+  /// Closes the stripe, or leaves it closed, until `end_change`.
   void begin_change() noexcept {
-    version.store(version.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
+    version.store(version.load(std::memory_order_relaxed) | 1, std::memory_order_relaxed);
     // Orders the odd version before the change itself.
     std::atomic_thread_fence(std::memory_order_release);
   }
@@ -31,20 +39,20 @@ struct seqlock {
     std::atomic_thread_fence(std::memory_order_acquire);
     return version.load(std::memory_order_relaxed) == seen;
   }
+};
 
-  void lock() {
-    mutex.lock();
-    begin_change();
+/// Keeps the version odd for as long as it lives.
+class stripe_change {
+ public:
+  BLOOMERY_INLINE explicit stripe_change(seqlock& lock) noexcept : lock_(lock) {
+    lock_.begin_change();
   }
-  bool try_lock() {
-    if (!mutex.try_lock()) return false;
-    begin_change();
-    return true;
-  }
-  void unlock() {
-    end_change();
-    mutex.unlock();
-  }
+  stripe_change(const stripe_change&) = delete;
+  stripe_change& operator=(const stripe_change&) = delete;
+  BLOOMERY_INLINE ~stripe_change() { lock_.end_change(); }
+
+ private:
+  seqlock& lock_;
 };
 
 }  // namespace bloomery::detail::compact

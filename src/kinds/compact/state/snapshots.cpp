@@ -1,28 +1,33 @@
-// Copies and snapshots of a compact filter's tables.
+// Copies and snapshots of a compact filter's contents.
 #include "snapshots.hpp"
 
 #include "../inspect/contents.hpp"
 
 namespace bloomery::detail::compact {
 
-table_list copy_tables(const filter_state& source, const compact_policy& policy) {
-  table_list tables;
-  for_each_table(&source, [&](const hash_table& table) {
+filter_snapshot copy_contents(const filter_root& source, const compact_policy& policy) {
+  const root_reader reader(&source);
+  filter_snapshot copy{{}, reader.settings};
+  if (reader.array != nullptr) copy.array = reader.array->copy(policy);
+  for_each_table(reader.state, [&](const hash_table& table) {
     if (policy.is_view()) {
-      tables.push_back(table);
+      copy.tables.push_back(table);
     } else {
-      tables.push_back(source.policy.is_view() ? checked_copy(table, policy) : table.copy(policy));
+      copy.tables.push_back(reader.state->policy.is_view() ? checked_copy(table, policy)
+                                                           : table.copy(policy));
     }
   });
-  return tables;
+  return copy;
 }
 
-table_list snapshot_tables(const filter_state& source) {
-  return source.policy.concurrent ? copy_tables(source, heap_policy()) : source.all_tables();
+filter_snapshot snapshot_of(const filter_root& source) {
+  if (source.lock || source.array) return copy_contents(source, heap_policy());
+  return {{.tables = source.state->all_tables()}, source.settings};
 }
 
-table_list validated_snapshot(const filter_state& source) {
-  return source.policy.is_view() ? copy_tables(source, heap_policy()) : snapshot_tables(source);
+filter_snapshot validated_snapshot(const filter_root& source) {
+  const bool is_view_of_tables = !source.lock && source.state && source.state->policy.is_view();
+  return is_view_of_tables ? copy_contents(source, heap_policy()) : snapshot_of(source);
 }
 
 }  // namespace bloomery::detail::compact

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdint>
 #include <span>
 #include <utility>
 #include <vector>
@@ -38,6 +39,10 @@ class directory {
     return *pointer_for<Cpu>(hashed);
   }
   [[nodiscard]] std::span<const hash_table> all() const noexcept { return tables_; }
+  /// Returns the bytes of the index and of the tables' handles.
+  [[nodiscard]] std::uint64_t heap_bytes() const noexcept {
+    return pointers_.capacity() * sizeof(void*) + tables_.capacity() * sizeof(hash_table);
+  }
 
   /// Puts `replacements` in the place of the tables that cover the same digests. Changes nothing if
   /// it throws.

@@ -2,6 +2,7 @@
 #include "entry.hpp"
 
 #include <algorithm>
+#include <stdexcept>
 
 #include "bloomery/error.hpp"
 
@@ -43,6 +44,16 @@ __uint128_t total_coverage(std::span<const entry> entries, unsigned length) noex
   __uint128_t coverage = 0;
   for (const entry& current : entries) coverage += std::max(current.coverage(), floor);
   return coverage;
+}
+
+__uint128_t total_count(std::span<const entry> entries) noexcept {
+  __uint128_t inserts = 0;
+  for (const entry& current : entries) inserts += current.count;
+  return inserts;
+}
+
+void check_total_count(__uint128_t inserts) {
+  if (inserts > max_inserts) fail<std::length_error>("the filter would count past 2^62 inserts");
 }
 
 void fail_damaged(const char* problem) {

@@ -22,6 +22,8 @@ inline constexpr unsigned max_depth = 16;
 inline constexpr unsigned min_entry_length = max_depth;
 /// One bit of the word is left for the terminator.
 inline constexpr unsigned max_entry_length = word_bits - 1;
+/// The coverage of an entry of `max_entry_length` bits.
+inline constexpr word min_coverage = 2;
 
 /// The limit on a filter's total count. The sum of two such counts cannot overflow.
 inline constexpr std::uint64_t max_inserts = std::uint64_t{1} << 62;
@@ -104,6 +106,12 @@ struct digest_range {
 /// Returns the sum of the coverages that the entries would have if truncated to `length` bits.
 [[nodiscard]] __uint128_t total_coverage(std::span<const entry> entries,
                                          unsigned length = max_entry_length) noexcept;
+
+/// Returns the sum of the entries' counts.
+[[nodiscard]] __uint128_t total_count(std::span<const entry> entries) noexcept;
+
+/// Throws `std::length_error` if a filter's total count would be above `max_inserts`.
+void check_total_count(__uint128_t inserts);
 
 /// Throws the `format_error` that reports a damaged compact filter.
 [[noreturn]] void fail_damaged(const char* problem);

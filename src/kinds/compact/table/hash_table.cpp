@@ -180,10 +180,11 @@ std::uint64_t size_bytes(std::span<const hash_table> tables) noexcept {
 }
 
 compact_policy heap_policy() noexcept {
-  return {[](const void* /*allocator*/, std::uint64_t count) {
+  const auto allocate = [](const void* /*allocator*/, std::uint64_t count) {
     const auto words = std::make_shared<std::vector<word, aligned_allocator<word>>>(count);
     return word_buffer{*words, words};
-  }};
+  };
+  return {.allocate = allocate, .uses_heap = true};
 }
 
 }  // namespace bloomery::detail::compact

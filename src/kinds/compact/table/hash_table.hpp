@@ -38,6 +38,7 @@
 //   void marker    A slot with a fingerprint of no bits, in each quotient that a void entry covers.
 //   side list      A sorted array of the void entries, and of the part of any count that two slots
 //                  cannot hold. The side list and the stash together are the table's *lists*.
+//   entry array    A sorted array of all entries, in place of tables, in a filter with few keys.
 //   reserved keys  The number of keys that the filter keeps space for, however few it holds.
 //   damaged table  A table whose lines and lists may hold any bits, as in a view of a file. A
 //                  function that is *safe* on such a table stays within its words, but may give
