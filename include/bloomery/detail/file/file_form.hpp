@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <vector>
 
 #include "bloomery/detail/with_snapshot.hpp"
 #include "bloomery/image.hpp"
@@ -39,8 +40,10 @@ template <stored_filter Filter>
 struct file_form<Filter> {
   static std::uint64_t size(const Filter& filter) {
     if constexpr (saved_by_stripe<Filter>) {
-      return image_size_from_word_counts(describe_by_stripe(filter),
-                                         core_access::of(filter).stripe_word_counts());
+      const std::vector<std::uint64_t> word_counts = core_access::of(filter).stripe_word_counts();
+      descriptor description = filter.describe();
+      description.sections = static_cast<std::uint32_t>(word_counts.size());
+      return image_size_from_word_counts(description, word_counts);
     } else {
       const descriptor description = filter.describe();
       return description.sections == 0 ? image_size(description)
@@ -50,7 +53,9 @@ struct file_form<Filter> {
 
   static void write(const Filter& filter, const byte_sink& sink) {
     if constexpr (saved_by_stripe<Filter>) {
-      core_access::of(filter).copy_stripes(begin_image(describe_by_stripe(filter), sink));
+      core_access::of(filter).copy_stripes(filter.describe(), [&](const descriptor& description) {
+        return begin_image(description, sink);
+      });
     } else {
       with_snapshot(filter, [&](const auto& snapshot) {
         write_image(snapshot.describe(), snapshot.slice_words(), sink);
@@ -63,15 +68,6 @@ struct file_form<Filter> {
                      const Allocator&... allocator) {
     image_reader reader(source, source_extent);
     return load<Filter>(reader, allocator...);
-  }
-
- private:
-  /// Returns the descriptor of an image that has one section for each stripe.
-  static descriptor describe_by_stripe(const Filter& filter) {
-    descriptor description = filter.describe();
-    description.sections =
-        static_cast<std::uint32_t>(core_access::of(filter).stripe_word_counts().size());
-    return description;
   }
 };
 
