@@ -23,7 +23,7 @@ struct memory_overhead {
   std::uint64_t with_tables;
 };
 constexpr memory_overhead plain_overhead{200, 900};
-constexpr memory_overhead concurrent_overhead{800, 38'000};
+constexpr memory_overhead concurrent_overhead{800, 34'000};
 
 /// Returns the number of keys that an array must keep space for. A first capacity of up to
 /// `default_capacity` is not among them, since users give that much to filters that stay tiny.
@@ -114,8 +114,11 @@ entry_array shrunk(const entry_array& array, const compact_settings& settings,
 
 table_list tables_for(std::span<const entry> entries, const compact_settings& settings,
                       const compact_policy& policy, unsigned min_length) {
-  const table_builder builder{
-      .policy = policy, .settings = settings, .min_length = min_length, .may_truncate = true};
+  const table_builder builder{.policy = policy,
+                              .settings = settings,
+                              .purpose = build_purpose::from_array,
+                              .min_length = min_length,
+                              .may_truncate = true};
   entry_list truncated(entries.begin(), entries.end());
   table_list tables;
   builder.build({}, truncated,

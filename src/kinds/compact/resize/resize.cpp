@@ -163,10 +163,14 @@ table_list table_builder::resize(const hash_table& old) const {
   const table_header& header = old.header();
   const slot_usage usage{header.used, header.second_slots, header.side_list_size};
   std::vector<table_part> parts{{old.range, usage, header.inserts, header.budget}};
-  // A table of lanes that has grown too large is split into halves.
+  // A table of lanes that has grown too large is split into halves. So is a filter's only table
+  // before it outgrows 16-bit lanes, since to widen them all in one step would more than double the
+  // filter's memory.
+  const bool widens_soon = old.format == line_format::lanes16 && old.range.depth == 0 &&
+                           header.budget.remaining() < header.budget.limit / 4;
   if (old.format != line_format::packed && purpose == build_purpose::grow &&
       old.range.depth < max_depth &&
-      target_slots(usage.slots, old.range).planned > max_resized_slots) {
+      (widens_soon || target_slots(usage.slots, old.range).planned > max_resized_slots)) {
     const table_totals totals = totals_of_lower_half(old);
     const slot_usage lower{totals.used, totals.second_slots,
                            entries_within(old.range.half(0), old.side_list()).size()};

@@ -54,7 +54,9 @@ std::uint64_t clustering_factor(digest_range range, std::span<const entry> entri
 key_estimate table_builder::target_slots(std::uint64_t used, digest_range range) const noexcept {
   const key_estimate reserved = keys_per_table(settings.reserved, range.depth);
   if (used < reserved.upper_bound) return reserved;
-  double step = purpose == build_purpose::fit || purpose == build_purpose::convert ? 1 : small_step;
+  const bool is_tight = purpose == build_purpose::fit || purpose == build_purpose::from_array ||
+                        purpose == build_purpose::convert;
+  double step = is_tight ? 1 : small_step;
   if (purpose == build_purpose::grow && settings.goal == optimize_for::speed) {
     step = lanes_step;
   } else if (purpose == build_purpose::grow && range.depth >= 3) {
@@ -212,7 +214,11 @@ void table_builder::build(digest_range range, std::span<entry> entries, error_bu
   }
   const table_plan plan = plan_table(range, entries, budget);
   const slot_usage usage = plan.stats.with_count_bits(plan.shape.count_bits);
-  table_geometry shape = with_capacity(range, plan.shape, usage.slots, plan.budget);
+  // The budget of 16-bit lanes pays only for the slots that are still free, in any case.
+  const bool as_if_empty =
+      purpose == build_purpose::from_array && plan.shape.format != line_format::lanes16;
+  table_geometry shape =
+      with_capacity(range, plan.shape, usage.slots, as_if_empty ? budget : plan.budget);
   // Each entry of the side list needs two words. Large counts get twice that, since more of them
   // tend to follow. Void entries get no extra space.
   shape.list_words +=

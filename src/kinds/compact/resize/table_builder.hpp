@@ -25,6 +25,9 @@ inline constexpr const char* clustering_advice =
 enum class build_purpose {
   /// No more slots than the entries and the reserved keys need.
   fit,
+  /// As `fit`, for the entries of an array. The capacity is that of a table which was built empty
+  /// and then given those entries, so their truncation does not count against it.
+  from_array,
   /// The slots of `fit`, but new entries are longer than `min_length` only if the error budget
   /// forces that. This is for splitting a table among stripes, and for converting a stored filter
   /// of release 1.1.

@@ -41,9 +41,9 @@ inline constexpr unsigned stripe_bits = 6;
 /// resize/growth.cpp defines the member functions.
 struct alignas(cache_line_bytes) lock_stripe {
   directory tables;
-  filter_state* filter = nullptr;
   /// Used only in a concurrent filter.
   alignas(cache_line_bytes) mutable seqlock lock;
+  filter_state* filter = nullptr;
 
   /// Replaces the digest's table, which is full, and inserts the digest. Returns true if the digest
   /// tested absent before. Throws `std::length_error` if the memory cap or the error budget allows
