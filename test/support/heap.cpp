@@ -72,5 +72,6 @@ heap_watch::~heap_watch() { allocations_left = byte_limit = never; }
 void heap_watch::fail_after(std::size_t allocations) { allocations_left = allocations; }
 void heap_watch::limit_to(std::size_t more_bytes) { byte_limit = bytes_in_use + more_bytes; }
 std::size_t heap_watch::peak_bytes() const { return most_bytes - bytes_before_; }
+std::size_t heap_watch::live_bytes() const { return bytes_in_use - bytes_before_; }
 
 }  // namespace bloomery::test

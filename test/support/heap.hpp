@@ -18,6 +18,8 @@ class heap_watch {
   /// Fails any allocation that would go past so many more bytes, as `ulimit -v` does.
   static void limit_to(std::size_t more_bytes);
   [[nodiscard]] std::size_t peak_bytes() const;
+  /// Returns the bytes that are in use now, beyond those that were at the start.
+  [[nodiscard]] std::size_t live_bytes() const;
 
  private:
   std::size_t bytes_before_;
