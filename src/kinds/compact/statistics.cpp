@@ -166,7 +166,11 @@ double compact_core::sampled_size() const {
   constexpr std::uint64_t max_sampled_tables = 256;
   const root_reader filter(root_);
   const std::uint64_t used = slots_in_use(filter);
-  if (used <= max_sample_slots) return count_distinct_keys(filter);
+  if (filter.state == nullptr ||
+      (used <= max_sample_slots &&
+       filter.state->size_bytes <= max_sample_slots * sampled_bytes_per_slot)) {
+    return count_distinct_keys(filter);
+  }
   const std::uint64_t tables = table_count(filter);
   const std::uint64_t stride = divide_up(tables, max_sampled_tables);
   const std::uint64_t share = max_sample_slots / divide_up(tables, stride);

@@ -107,8 +107,9 @@ class compact_core {
   [[nodiscard]] double error_rate_bound() const;
   [[nodiscard]] double estimated_error_rate() const;
   [[nodiscard]] double estimated_size() const;
-  /// Returns `estimated_size` if the filter has at most 65,536 slots in use. Otherwise it reads the
-  /// tables' headers and a sample of at most about that many slots, and is within about 1% of it.
+  /// Returns `estimated_size` if the filter has at most 65,536 slots in use and 2 MiB of words.
+  /// Otherwise it reads the tables' headers and a sample of at most about that size, and is within
+  /// about 1% of `estimated_size`.
   [[nodiscard]] double sampled_size() const;
   [[nodiscard]] double estimated_union_size(const compact_core& other) const;
   /// Compares the settings and every stored word.

@@ -64,9 +64,9 @@ std::uint64_t count_innermost(const hash_table& table) {
 double sample_innermost(const hash_table& table, std::uint64_t max_slots) {
   const table_header& header = table.header();
   digest_range range = table.range;
-  for (word slots = header.used; slots > max_slots && range.depth < table.address_bits();) {
+  word extent = std::max<word>(header.used, table.words().size_bytes() / sampled_bytes_per_slot);
+  for (; extent > max_slots && range.depth < table.address_bits(); extent /= 2) {
     range = range.half(0);
-    slots /= 2;
   }
   const entry_list entries = entries_of(table, range);
   std::uint64_t slots = 0;
@@ -77,7 +77,7 @@ double sample_innermost(const hash_table& table, std::uint64_t max_slots) {
       slots += current.count > word{1} << table.shape.count_bits ? 2U : 1U;
     }
   }
-  // The sample is empty if the table's digests cluster elsewhere.
+  // The sample is empty if the table is nearly empty, or its digests cluster elsewhere.
   if (slots == 0) return header.used - std::min(header.used, header.second_slots);
   return static_cast<double>(count_innermost(entries)) * header.used / static_cast<double>(slots);
 }

@@ -34,6 +34,10 @@ class nesting_counter {
 /// Counts a table's innermost entries. Safe on a damaged table.
 [[nodiscard]] std::uint64_t count_innermost(const hash_table& table);
 
+/// A sample spans at most this many bytes of a table for each slot that it may have. That bounds
+/// its cost in a table that is nearly empty.
+inline constexpr std::uint64_t sampled_bytes_per_slot = 32;
+
 /// Estimates `count_innermost` from the table's header and about `max_slots` of its slots, or as
 /// few as half of that. Safe on a damaged table.
 [[nodiscard]] double sample_innermost(const hash_table& table, std::uint64_t max_slots);
