@@ -3,6 +3,7 @@
 #include <random>
 #include <unordered_map>
 
+#include "../../src/kinds/compact/sizing.hpp"
 #include "bloomery/detail/kernel/dispatch.hpp"
 #include "bloomery/kernel.hpp"
 #include "helpers.hpp"
@@ -277,7 +278,8 @@ BLOOMERY_TEST_BOTH_GOALS(a_filter_takes_its_max_capacity_however_small_it_began)
       check(concurrent(capacity, rate, goal));
       check(concurrent(filter_type(capacity, rate, goal)));
       for (const std::uint64_t cap : {330U, 600U, 30'000U}) {
-        if (filter_type(capacity, rate, goal).size_bytes() > cap) continue;
+        const detail::compact_settings settings{capacity, rate, cap, goal};
+        if (detail::compact::first_size_bytes(settings) > cap) continue;
         check(filter_type(capacity, rate, goal, {.max_bytes = cap}));
       }
     }

@@ -263,6 +263,67 @@ BOOST_AUTO_TEST_CASE(a_compact_filter_keeps_its_keys_while_threads_do_everything
   });
 }
 
+// One thread takes the filter back and forth, so that the others keep finding their stripes closed.
+BOOST_AUTO_TEST_CASE(no_key_is_lost_while_a_compact_filter_changes_between_array_and_tables) {
+  const std::vector<key> kept = random_keys(20, absent);
+  shared_compact filter(10, 1e-9);
+  const auto& core = detail::core_access::of(filter);
+  filter.insert_many(kept);
+  std::atomic<std::size_t> returns = 0;
+  std::atomic<std::size_t> lost = 0;
+  const auto change = [&](std::size_t thread) {
+    const std::vector<key> own = random_keys(10, 10 * thread);
+    if (thread == 1) {
+      filter.insert_many(own);
+      filter.erase_many(own);
+      return !filter.may_contain_many(own).any();
+    }
+    return std::ranges::all_of(own, [&](key each) {
+      return filter.insert(each) && !filter.insert(each, copies{2}) && filter.count(each) == 3 &&
+             filter.erase(each) && filter.erase(each) && filter.erase(each);
+    });
+  };
+  const auto look = [&] {
+    filter.prefetch(kept[0]);
+    return holds_all(filter, kept) &&
+           std::ranges::all_of(kept, [&](key each) { return filter.may_contain(each); });
+  };
+  const auto read_whole = [&] {
+    return holds_all(load<compact_filter<key>>(saved_bytes(filter)), kept) &&
+           holds_all(shared_compact(filter), kept) && filter.size() >= kept.size() &&
+           core.sampled_size() >= 20 && core.heap_bytes() > 800 && saved_size(filter) > 0;
+  };
+  on_all_threads([&](std::size_t thread) {
+    for (std::size_t round = 0; returns < 100 && thread < 5; ++round) {
+      if (thread == 0) {
+        filter.reserve(2000);
+        std::this_thread::yield();
+        filter.shrink_to_fit();
+        returns += has_array(filter) ? 1U : 0U;
+      }
+      if ((thread == 1 || thread == 2) && !change(thread)) ++lost;
+      if (thread == 3 && !look()) ++lost;
+      if (thread == 4 && round % 16 == 0 && !read_whole()) ++lost;
+      std::this_thread::yield();
+    }
+  });
+  BOOST_CHECK_EQUAL(lost, 0U);
+  BOOST_CHECK_EQUAL(filter.size(), kept.size());
+}
+
+BOOST_AUTO_TEST_CASE(a_save_that_a_conversion_or_a_clear_overtakes_is_whole) {
+  for (const std::size_t keys : {5U, 5000U}) {
+    auto filter = filled<shared_compact>(keys);
+    std::string stored;
+    detail::file_form<shared_compact>::write(filter, [&](std::span<const std::byte> bytes) {
+      if (stored.empty()) keys == 5 ? filter.reserve(5000) : filter.clear();
+      stored.append(reinterpret_cast<const char*>(bytes.data()), bytes.size());
+    });
+    std::istringstream stream(stored);
+    BOOST_CHECK_EQUAL(load<shared_compact>(stream).size(), keys == 5 ? 5U : 0U);
+  }
+}
+
 // All keys are in one stripe, so that lookups keep meeting shifts and tables that are replaced.
 BOOST_AUTO_TEST_CASE(lookups_that_take_no_lock_find_every_key_while_its_table_changes) {
   in_each_form<shared_compact>([&](const maker<shared_compact>& make) {
@@ -273,7 +334,7 @@ BOOST_AUTO_TEST_CASE(lookups_that_take_no_lock_find_every_key_while_its_table_ch
     };
     const std::vector<digest> kept = in_one_stripe(100, absent);
     const std::vector<digest> passing = in_one_stripe(600, 0);
-    shared_compact filter = make(100, 1e-4);
+    shared_compact filter = make(2000, 1e-4);
     filter.insert_many(kept);
     std::atomic<bool> writing = true;
     std::atomic<std::size_t> lost = 0;

@@ -1,5 +1,5 @@
 // Writes compact filters that are optimized for speed into a folder, as seeds for the fuzzers. It
-// fails if one lacks the kind of table that it is there for.
+// fails if one lacks the kind of table, or the array, that it is there for.
 #include <filesystem>
 #include <string>
 
@@ -61,6 +61,13 @@ void write_seeds(const std::filesystem::path& folder) {
   // eight times the keys for that, and make large seeds.
   write("lanes16_elders", holding(10'000, 1, 0.03, {1, 4}), lanes16, has_side_list);
   write("lanes32_elders", holding(10'000, 1, 0.001, {1, 4}), lanes32, has_side_list);
+
+  // An array with new entries, and with the shorter ones that a table has left it.
+  fast_filter few = holding(100, 1, 0.01);
+  for (std::uint64_t number = 4; number < 100; ++number) few.erase(mix(number, {}));
+  few = with_counts(few, 7);
+  require(test::has_array(few), "array");
+  save(few, folder / "array.bloom");
 }
 
 }  // namespace

@@ -7,6 +7,7 @@
 #include "bloomery/any_filter.hpp"
 #include "support/archives.hpp"
 #include "support/checks.hpp"
+#include "support/compact_tables.hpp"
 #include "support/files.hpp"
 #include "support/heap.hpp"
 #include "support/variants.hpp"
@@ -73,6 +74,22 @@ BOOST_AUTO_TEST_CASE_TEMPLATE(a_failed_merge_or_growth_leaves_the_filter_unchang
     ahead.insert(next);
   }
   check_all_or_nothing(full, [next](Filter& filter) { filter.insert(next); });
+}
+
+using compact_kinds = std::tuple<compact_filter<key>, concurrent_compact_filter<key>>;
+
+BOOST_AUTO_TEST_CASE_TEMPLATE(a_failed_change_between_array_and_tables_changes_nothing, Filter,
+                              compact_kinds) {
+  const auto tiny = filled<Filter>(5);
+  check_all_or_nothing(tiny, [](Filter& filter) { filter.reserve(2000); });
+  check_all_or_nothing(tiny, [&](Filter& filter) { filter.merge(tiny); });
+  Filter probe = tiny;
+  key next = absent;
+  while (has_array(probe)) probe.insert(next++);
+  Filter full = tiny;
+  full.insert_many(sequential_keys(next - 1 - absent, absent));
+  check_all_or_nothing(full, [next](Filter& filter) { filter.insert(next - 1); });
+  check_all_or_nothing(probe, [](Filter& filter) { filter.clear(); });
 }
 
 BOOST_AUTO_TEST_CASE_TEMPLATE(a_batch_of_lookups_allocates_nothing, Filter, variants) {

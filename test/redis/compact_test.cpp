@@ -7,6 +7,7 @@
 #include <thread>
 
 #include "common.hpp"
+#include "support/compact_tables.hpp"
 
 namespace bloomery::test {
 namespace {
@@ -31,6 +32,7 @@ double bytes_held(const redis_server& server) {
 void check_clients_agree(const with_server& site, optimize_for goal) {
   const redis::address& where = site.where;
   compact_filter<key> local(100, 0.05, goal, seed{7});
+  detail::core_access::of(local).keep_tables();
   auto writer = shared_compact::create(where, 100, 0.05, goal, seed{7});
   const auto follower = shared_compact::open(where);
   const auto sleeper = shared_compact::open(where);
@@ -71,6 +73,24 @@ BOOST_AUTO_TEST_CASE(every_client_replays_a_filter_for_speed_alike) {
   check_clients_agree(*this, optimize_for::speed);
 }
 
+// A client of release 1.2 has no entry array, and has to replay the same log to the same bytes.
+BOOST_AUTO_TEST_CASE(a_shared_filter_has_tables_however_few_its_keys) {
+  compact_filter<key> tiny(10, 0.01, seed{7});
+  tiny.insert_many(random_keys(5));
+  tiny.insert(random_key(0), copies{2});
+  BOOST_REQUIRE(has_array(tiny));
+  redis::push(tiny, where);
+  auto shared = shared_compact::open(where);
+  BOOST_CHECK(!has_array(pulled<shared_compact>(where)));
+  BOOST_CHECK(shared.count_many(random_keys(5)) == tiny.count_many(random_keys(5)));
+  shared.erase_many(random_keys(5));
+  BOOST_CHECK_EQUAL(shared.size(), 2U);
+  BOOST_CHECK(!has_array(pulled<shared_compact>(where)));
+  shared.clear();
+  BOOST_CHECK(!has_array(pulled<shared_compact>(where)));
+  BOOST_CHECK_EQUAL(server.ask({"GETRANGE", "bloomery:f", "8", "8"}), "\x03");  // The version.
+}
+
 BOOST_AUTO_TEST_CASE(the_form_is_a_setting_that_create_checks_and_push_pull_and_clear_carry) {
   using enum optimize_for;
   const growth_options cap{.max_bytes = 1 << 20};
@@ -92,7 +112,9 @@ BOOST_AUTO_TEST_CASE(the_form_is_a_setting_that_create_checks_and_push_pull_and_
     // Release 1.2 reads manifests up to version 3.
     BOOST_CHECK_EQUAL(int{server.ask({"GET", "bloomery:f"}).at(8)}, goal == speed ? 4 : 3);
     shared_compact::open(where).clear();
-    BOOST_CHECK(pulled<shared_compact>(where) == compact_filter<key>(100, 0.01, goal, cap));
+    compact_filter<key> empty(100, 0.01, goal, cap);
+    detail::core_access::of(empty).keep_tables();
+    BOOST_CHECK(pulled<shared_compact>(where) == empty);
     BOOST_CHECK(shared.insert(1));
   }
 }

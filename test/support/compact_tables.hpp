@@ -1,4 +1,4 @@
-// Reads the headers of a compact filter's tables, so that a test can check that it rheadered the
+// Reads the headers of a compact filter's tables, so that a test can check that it reached the
 // line format or the rare case that it is meant to cover.
 #pragma once
 
@@ -14,9 +14,17 @@ namespace bloomery::test {
 using detail::compact::line_format;
 using detail::compact::table_header;
 
+/// Tells whether the filter keeps its entries in a sorted array, and so has no tables.
+template <stored_filter Filter>
+bool has_array(const Filter& filter) {
+  return detail::compact_settings::sections_of(filter.describe()) ==
+         detail::compact_sections::entry_array;
+}
+
 /// Tells whether the header of any table satisfies `predicate`.
 template <stored_filter Filter, std::predicate<const table_header&> Predicate>
 bool any_table(const Filter& filter, Predicate predicate) {
+  if (has_array(filter)) return false;
   return std::ranges::any_of(filter.slice_words(), [&](std::span<const word> table) {
     return predicate(*reinterpret_cast<const table_header*>(table.data()));
   });
