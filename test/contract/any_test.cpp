@@ -112,10 +112,10 @@ BOOST_AUTO_TEST_CASE(every_listed_kind_is_made_by_name_and_is_among_the_variants
   std::apply([&](const auto&... each) { (tested.insert(any(each).kind()), ...); }, variants{});
   for (const std::string_view name : kind_names()) {
     BOOST_CHECK_MESSAGE(tested.contains(name), name << " is not in support/variants.hpp");
-    any filter(name, 1000, 0.001, seed{8});
+    any filter(name, 2000, 0.001, seed{8});
     BOOST_CHECK(filter.kind() == name);
     BOOST_CHECK(filter.hash_seed() == seed{8});
-    const detail::filter_request wanted{name, 1000, 0.001};
+    const detail::filter_request wanted{name, 2000, 0.001};
     BOOST_CHECK_EQUAL(filter.size_bytes(), detail::kind_of(wanted).plan(wanted).size_bytes);
     BOOST_CHECK(filter.insert(1));
     BOOST_CHECK(filter.may_contain(1));
@@ -142,7 +142,9 @@ BOOST_AUTO_TEST_CASE(a_form_is_chosen_planned_and_changed_only_in_the_kind_that_
         const detail::filter_request wanted{
             .kind = "compact", .capacity = capacity, .error_rate = rate, .goal = goal};
         const detail::filter_plan planned = detail::kind_of(wanted).plan(wanted);
-        const compact_filter<key> real(capacity, rate, goal);
+        // A small first capacity takes its planned size only as keys come.
+        compact_filter<key> real(capacity, rate, goal);
+        detail::core_access::of(real).keep_tables();
         BOOST_CHECK_EQUAL(planned.size_bytes, real.size_bytes());
         BOOST_CHECK(planned.description.parameters == real.describe().parameters);
       }

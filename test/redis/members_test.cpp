@@ -11,8 +11,8 @@ using shared_variants =
 
 BOOST_FIXTURE_TEST_CASE_TEMPLATE(a_shared_filter_has_the_members_of_its_local_one, Shared,
                                  shared_variants, with_server) {
-  typename Shared::local_type local(200, 0.01, seed{3});
-  local.insert_many(random_keys(300));
+  typename Shared::local_type local(2000, 0.01, seed{3});
+  local.insert_many(random_keys(3000));
   redis::push(local, where);
   auto shared = Shared::open(where);
   check_has_members_of(local, shared, local,

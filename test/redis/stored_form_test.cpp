@@ -106,6 +106,7 @@ std::string record_of(std::uint64_t verb, std::uint64_t writer, digest hashed) {
 BOOST_AUTO_TEST_CASE(version_3_has_a_log_and_a_snapshot) {
   using namespace std::string_literals;
   compact_filter<key> local(100, 1e-6);
+  detail::core_access::of(local).keep_tables();  // As a filter in Redis does.
   local.insert_many({1, 2});
   const auto snapshot_of = [&](const std::vector<word>& receipts) {
     descriptor made = local.describe();
