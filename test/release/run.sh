@@ -158,6 +158,21 @@ check_speed_is_refused() {
   [[ $(seq 200 | "$old" query "$scratch/memory.bloom") == "$(seq 100)" ]] || fail "the release misreads a converted filter"
 }
 
+# The release's command refuses the array of a tiny filter, and shares one that was pushed.
+check_tiny() {
+  local old=$work/$latest/prefix/bin/bloomery new=$work/today/prefix/bin/bloomery each status=0
+  "$new" create "$scratch/tiny.bloom" --kind compact --capacity 100 --error-rate 1e-7
+  seq 5 | "$new" add "$scratch/tiny.bloom"
+  seq 6 9 | "$old" add "$scratch/tiny.bloom" 2>/dev/null || status=$?
+  ((status == 2)) || fail "the release's add ends with $status on a tiny filter"
+  "$new" push "$scratch/tiny.bloom" "$url/tiny"
+  seq 6 3000 | "$old" add "$url/tiny"
+  seq 4 3000 | "$new" remove "$url/tiny"
+  for each in "$old" "$new"; do
+    [[ $(seq 3000 | "$each" query "$url/tiny") == "$(seq 3)" ]] || fail "$each misreads a tiny filter in Redis"
+  done
+}
+
 sources=
 for release in "${releases[@]}"; do
   install_release "$release"
@@ -177,5 +192,6 @@ done
 "$work/today/user/own_policies"
 check_sharing
 check_speed_is_refused
+check_tiny
 check_command
 echo "Releases ${releases[*]}: their programs run, and what they stored opens and carries on."
