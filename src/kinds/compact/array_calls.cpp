@@ -22,7 +22,7 @@ using namespace compact;
 
 [[gnu::noinline]] bool compact_core::insert_into_array(digest hashed, std::uint64_t copies) {
   filter_root& root = allocated_root();
-  if (root_writer writer(root, state_, policy_); root.array) {
+  if (root_writer writer(root, state_, policy_, root_writer::scope::array_only); root.array) {
     const std::span<const entry> entries = root.array.entries();
     if (copies != 1) check_total_count(total_count(entries) + copies);
     if (const std::optional was_new = root.array.try_insert(hashed.value, copies)) return *was_new;
@@ -43,7 +43,7 @@ using namespace compact;
 [[gnu::noinline]] bool compact_core::erase_from_array(digest hashed) {
   filter_root* const root = root_;
   if (root == nullptr) return false;
-  if (root_writer writer(*root, state_, policy_); root->array) {
+  if (root_writer writer(*root, state_, policy_, root_writer::scope::array_only); root->array) {
     if (!root->array.erase(hashed.value)) return false;
     try {
       if (entry_array smaller = shrunk(root->array, root->settings, policy_)) {

@@ -192,9 +192,9 @@ void compact_core::shrink_to_fit() {
   if (fitted.size_bytes() <= root->state->size_bytes)
     return writer.install(std::move(fitted), next);
   // The old tables are smaller and stay. With no keys reserved, erases must now shrink them.
-  for (const hash_table& table : sources.front()) {
+  for_each_table(root->state.get(), [](const hash_table& table) {
     table.header().shrink_at = shrink_threshold(table.header().used);
-  }
+  });
   root->settings = next;
 }
 

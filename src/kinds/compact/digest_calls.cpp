@@ -21,12 +21,12 @@ namespace {
 
 using namespace compact;
 
-/// Returns `change()` under the lock of a concurrent filter's stripe, or nothing if the stripe is
-/// closed.
+/// Returns `change()` under the lock of a concurrent filter's stripe, or nothing if the stripe
+/// admits no writers.
 template <std::predicate Change>
 BLOOMERY_INLINE std::optional<bool> change_if_open(lock_stripe& stripe, Change change) {
   const std::scoped_lock lock(stripe.lock.mutex);
-  if (stripe.lock.is_closed()) [[unlikely]]
+  if (!stripe.lock.admits_writers) [[unlikely]]
     return std::nullopt;
   const stripe_change changing(stripe.lock);
   return change();
@@ -67,8 +67,8 @@ const compact_kernel& kernel_for_batch(const filter_state& filter) {
 }
 
 /// Applies `change` to a chunk of digests. In a concurrent filter the chunk is first sorted by
-/// stripe, with a stable counting sort, so that each lock is taken once. The digests of a closed
-/// stripe are passed to `start_again`.
+/// stripe, with a stable counting sort, so that each lock is taken once. The digests of a
+/// stripe that admits no writers are passed to `start_again`.
 void change_many(filter_state& filter, std::span<const digest> digests, bool* answers,
                  void (*change)(lock_stripe*, std::span<const digest>, bool*),
                  const std::function<void(std::span<const digest>, bool*)>& start_again) {
@@ -97,7 +97,7 @@ void change_many(filter_state& filter, std::span<const digest> digests, bool* an
         if (!blocks && !lock.try_lock()) continue;
         try {
           const std::span<const digest> part(&sorted[starts[i]], count);
-          if (stripe.lock.is_closed()) [[unlikely]] {
+          if (!stripe.lock.admits_writers) [[unlikely]] {
             lock.unlock();
             start_again(part, &sorted_answers[starts[i]]);
           } else {

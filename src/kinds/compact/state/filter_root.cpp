@@ -42,11 +42,16 @@ root_reader::~root_reader() {
 }
 
 root_writer::root_writer(filter_root& root, std::atomic<filter_state*>& active_state,
-                         const compact_policy& policy)
+                         const compact_policy& policy, scope held)
     : root_(root), active_state_(active_state), policy_(policy) {
   if (!root.lock) return;
   root_lock_ = std::unique_lock(*root.lock);
-  if (!root.array) stripe_locks_ = root.state->lock_all_stripes();
+  holds_stripes_ = root.array || held == scope::whole_filter;
+  if (holds_stripes_ && !root.array) root.state->admit_writers(false);
+}
+
+root_writer::~root_writer() {
+  if (holds_stripes_ && !root_.array) root_.state->admit_writers(true);
 }
 
 void root_writer::install(filter_contents contents, const compact_settings& settings) {
@@ -62,7 +67,6 @@ void root_writer::install(filter_contents contents, const compact_settings& sett
       root_.state->close_stripes();
     }
   } else if (root_.state) {
-    if (policy_.concurrent && root_.array) stripe_locks_ = root_.state->lock_all_stripes();
     root_.state->replace_all(std::move(contents.tables));
   } else {
     root_.state = std::make_unique<filter_state>(root_, policy_, std::move(contents.tables));

@@ -2,7 +2,7 @@
 // `filter_state` with tables. Also the locking by which a concurrent filter changes between them.
 //
 // Calls on a digest go straight to the tables, through `compact_core`'s pointer to the state, and
-// come here only if that is null or they find their stripe closed. The root's lock is taken before
+// come here only if that is null or their stripe turns them away. The root's lock is taken before
 // any stripe's. table/hash_table.hpp has a glossary of the terms.
 #pragma once
 
@@ -10,7 +10,6 @@
 #include <concepts>
 #include <memory>
 #include <mutex>
-#include <vector>
 
 #include "../resize/conversion.hpp"
 #include "filter_state.hpp"
@@ -93,12 +92,19 @@ class root_reader {
   std::atomic<unsigned>* table_readers_ = nullptr;
 };
 
-/// Exclusive access to a whole filter, except that lookups go on in tables.
+/// Exclusive access to a whole filter, except that its tables can still be read.
 class root_writer {
  public:
+  /// With `array_only`, a filter that turns out to have tables is not held, and must not be
+  /// changed.
+  enum class scope : bool { whole_filter, array_only };
+
   /// `active_state` is the core's pointer to the state, which is null while there is an array.
   root_writer(filter_root& root, std::atomic<filter_state*>& active_state,
-              const compact_policy& policy);
+              const compact_policy& policy, scope held = scope::whole_filter);
+  root_writer(const root_writer&) = delete;
+  root_writer& operator=(const root_writer&) = delete;
+  ~root_writer();
 
   /// Tells whether an array may replace the present contents, which it may not while a
   /// `root_reader` is going through the tables.
@@ -115,7 +121,7 @@ class root_writer {
   std::atomic<filter_state*>& active_state_;
   const compact_policy& policy_;
   std::unique_lock<root_lock> root_lock_;
-  std::vector<std::unique_lock<std::mutex>> stripe_locks_;
+  bool holds_stripes_ = false;
 };
 
 }  // namespace bloomery::detail::compact

@@ -11,6 +11,18 @@
 #include "filter_root.hpp"
 
 namespace bloomery::detail::compact {
+namespace {
+
+/// Closes all stripes, and waits until no lookup is reading a table.
+void begin_changing_all(filter_state& filter) noexcept {
+  for (lock_stripe& stripe : filter.stripes) {
+    const std::unique_lock lock = filter.lock_out_writers(stripe);
+    stripe.lock.begin_change();
+  }
+  if (filter.policy.concurrent) filter.readers->wait_for_readers();
+}
+
+}  // namespace
 
 filter_state::filter_state(const filter_root& owner, const compact_policy& new_policy,
                            table_list tables)
@@ -40,10 +52,11 @@ filter_state::filter_state(const filter_root& owner, const compact_policy& new_p
   replace_all(std::move(split_tables));
 }
 
-std::vector<std::unique_lock<std::mutex>> filter_state::lock_all_stripes() const {
-  std::vector<std::unique_lock<std::mutex>> locks;
-  for (const lock_stripe& stripe : stripes) locks.push_back(lock_out_writers(stripe));
-  return locks;
+void filter_state::admit_writers(bool admitted) noexcept {
+  for (lock_stripe& stripe : stripes) {
+    const std::unique_lock lock = lock_out_writers(stripe);
+    stripe.lock.admits_writers = admitted;
+  }
 }
 
 table_list filter_state::all_tables() const {
@@ -68,17 +81,16 @@ void filter_state::replace_all(table_list tables) {
   update_size_bytes(size_bytes, new_bytes);
   counted_inserts = inserts;
   expect_tables_like(directories.back().all().back());
-  for (lock_stripe& stripe : stripes) stripe.lock.begin_change();
-  if (policy.concurrent) readers->wait_for_readers();
+  begin_changing_all(*this);
   for (std::size_t i = 0; i < stripes.size(); ++i) {
+    const std::unique_lock lock = lock_out_writers(stripes[i]);
     stripes[i].tables = std::move(directories[i]);
     stripes[i].lock.end_change();
   }
 }
 
 void filter_state::close_stripes() noexcept {
-  for (lock_stripe& stripe : stripes) stripe.lock.begin_change();
-  readers->wait_for_readers();
+  begin_changing_all(*this);
   for (lock_stripe& stripe : stripes) stripe.tables = directory();
 }
 

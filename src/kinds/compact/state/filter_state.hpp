@@ -78,18 +78,21 @@ struct filter_state {
   [[nodiscard]] std::unique_lock<std::mutex> lock_out_writers(const lock_stripe& stripe) const {
     return policy.concurrent ? std::unique_lock(stripe.lock.mutex) : std::unique_lock<std::mutex>();
   }
-  /// Keeps writers out of every stripe. The locks are taken in order, which rules out deadlock.
-  [[nodiscard]] std::vector<std::unique_lock<std::mutex>> lock_all_stripes() const;
+  /// Lets writers into every stripe, or waits for them to leave and keeps them out. It locks one
+  /// stripe at a time: ThreadSanitizer aborts a program whose thread holds more than 64 mutexes.
+  void admit_writers(bool admitted) noexcept;
 
-  /// Returns handles to all tables, without copying their words. The caller locks all stripes.
+  // The caller of the next three has kept writers out of all stripes.
+
+  /// Returns handles to all tables, without copying their words.
   [[nodiscard]] table_list all_tables() const;
 
-  /// Replaces all tables, and opens the stripes if they are closed. The caller locks all stripes,
-  /// and no table may span several of them. Throws `std::length_error` if the filter would grow
-  /// past its memory cap, and changes nothing if it throws.
+  /// Replaces all tables, and opens the stripes if they are closed. No table may span several
+  /// stripes. Throws `std::length_error` if the filter would grow past its memory cap, and changes
+  /// nothing if it throws.
   void replace_all(table_list tables);
 
-  /// Frees all tables of a concurrent filter, and closes its stripes. The caller locks them all.
+  /// Closes all stripes, and frees their tables once no lookup is using them.
   void close_stripes() noexcept;
 
   /// Sets `expected_kernels` and `has_slow_erases` for a table that is being installed.
@@ -108,7 +111,7 @@ struct filter_state {
   /// Whether an erase needs more than its kernel: a lock, or the test for `max_inserts_for_array`.
   /// It never changes in a concurrent filter.
   bool has_slow_erases;
-  const filter_root& root;  ///< Its settings change only while all stripes are locked.
+  const filter_root& root;  ///< Its settings change only while no stripe admits writers.
   std::atomic<std::uint64_t> size_bytes = 0;
   /// The number of inserts when they were last added up, plus those that have come as `copies`
   /// since. It omits single inserts, so that enforcing `max_inserts` costs them nothing.
@@ -118,7 +121,7 @@ struct filter_state {
 };
 
 /// Visits the tables in order, locking one stripe at a time. A null `filter` has no tables. The
-/// caller holds a `root_reader`, so that no stripe is closed.
+/// caller holds a `root_reader` or a `root_writer`, so that every stripe has tables.
 template <std::invocable<const hash_table&> Visit>
 void for_each_table(const filter_state* filter, Visit visit) {
   if (filter == nullptr) return;

@@ -11,20 +11,23 @@
 
 namespace bloomery::detail::compact {
 
-/// A writer locks `mutex`, and then makes a `stripe_change` unless the stripe is closed. A thread
+/// A writer locks `mutex`, and then makes a `stripe_change` if the stripe admits writers. A thread
 /// that only has to keep writers out locks just `mutex`, which does not disturb lookups.
 struct seqlock {
   std::mutex mutex;
   /// Odd during a change, and while the stripe is closed. Only the holder of `mutex` writes it.
   std::atomic<word> version = 0;
+  /// False while the whole filter is being rebuilt, and while the stripe is closed. A writer then
+  /// waits for the filter's root lock, and starts again. `mutex` guards this flag.
+  bool admits_writers = true;
 
-  /// Tells the holder of `mutex` whether the stripe is *closed*: it has no tables, because the
-  /// filter has gone back to an entry array.
+  /// Tells the holder of `mutex` whether the stripe is *closed*: all tables are being replaced, or
+  /// the filter has gone back to an entry array. A reader then asks the filter's root.
   [[nodiscard]] bool is_closed() const noexcept {
     return version.load(std::memory_order_relaxed) % 2 != 0;
   }
 
-  /// Closes the stripe, or leaves it closed, until `end_change`.
+  /// Also closes the stripe, if `mutex` is unlocked before `end_change`.
   void begin_change() noexcept {
     version.store(version.load(std::memory_order_relaxed) | 1, std::memory_order_relaxed);
     // Orders the odd version before the change itself.
