@@ -90,6 +90,7 @@ if(BLOOMERY_INTEROP AND BLOOMERY_REDIS)
   set_target_properties(release_user PROPERTIES UNITY_BUILD OFF)
 endif()
 
+add_subdirectory(gdb)
 add_subdirectory(misuse)
 
 bloomery_folder_test(kernel)

@@ -76,3 +76,10 @@ for pair in interop:interop redis:shared_filter; do
   # shellcheck disable=SC2046
   g++ -std=c++20 "project/${pair#*:}.cpp" -o app $(pkg-config --cflags --libs "bloomery-${pair%:*}")
 done
+
+# The packaged gdb printer, on an optimized program from the other compiler. 77 is a skipped test.
+# shellcheck disable=SC2046
+clang++ -std=c++20 -O2 -g -I"$root/test" -DBLOOMERY_TEST_INTEROP -DBLOOMERY_TEST_REDIS -o subject \
+  "$root/test/gdb/subject.cpp" $(pkg-config --cflags --libs bloomery-interop bloomery-redis)
+BLOOMERY_GDB_SUBJECT=$scratch/subject BLOOMERY_GDB_PRINTER=$scratch/prefix/share/bloomery/gdb/printer.py \
+  "$root/.build/test/test/gdb/gdb_test" || (($? == 77))

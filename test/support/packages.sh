@@ -5,7 +5,7 @@ library_packages=(g++ cmake ninja-build pkg-config libboost-dev libboost-seriali
   libxxhash-dev libcli11-dev nlohmann-json3-dev libsimdjson-dev zlib1g-dev libzstd-dev)
 optional_packages=(libmurmurhash-dev libhiredis-dev libssl-dev redis-server)
 test_packages=(libboost-test-dev libsqlite3-dev libleveldb-dev strace wamerican gzip zstd xz-utils
-  bzip2 lz4 groff-base openssl)
+  bzip2 lz4 groff-base openssl gdb)
 guava_packages=(default-jdk-headless libguava-java)
 sanitizers="-fsanitize=address,undefined -fno-sanitize-recover=all"
 jobs=$(getconf _NPROCESSORS_ONLN)

@@ -38,21 +38,11 @@ std::string without_indentation(const std::string& code) {
 }
 
 /// The layers that docs/architecture.md lists, from the lowest.
-enum class layer {
-  values,
-  os,
-  policies,
-  kernels,
-  filters,
-  files,
-  run_time,
-  other_systems,
-  command
-};
+enum class layer { values, os, policies, kernels, filters, files, run_time, other_systems, tools };
 
 layer layer_of(const fs::path& file) {
   static const std::vector<std::pair<std::regex, layer>> patterns{
-      {std::regex("/cli/"), layer::command},
+      {std::regex("/(cli|gdb)/"), layer::tools},
       {std::regex("/(interop|redis)/"), layer::other_systems},
       {std::regex(R"(/any/|/(any_filter|bloomery)\.)"), layer::run_time},
       {std::regex(
