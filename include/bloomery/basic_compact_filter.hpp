@@ -186,14 +186,15 @@ class basic_compact_filter
   /// merge.
   [[nodiscard]] double error_rate_bound() const { return core().error_rate_bound(); }
 
-  /// Returns what the filter is and how full it is.
+  /// Returns what the filter is and how full it is. In a large filter, it reads each table's header
+  /// and counts the keys in a sample.
   [[nodiscard]] filter_stats stats() const {
     return {.kind = "compact",
-            .keys = detail::whole_keys(core().estimated_size()),
+            .keys = detail::whole_keys(core().sampled_size()),
             .capacity = capacity(),
             .error_rate = error_rate(),
             .current_error_rate = this->estimated_error_rate(),
-            .size_bytes = sizeof *this + core().size_bytes()};
+            .size_bytes = sizeof *this + core().heap_bytes()};
   }
 
   // `reserve`, `shrink_to_fit`, `optimize` and `merge` build new tables beside the old ones, and so

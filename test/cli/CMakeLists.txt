@@ -4,8 +4,8 @@ bloomery_test(cli_input UNOPTIMIZED input_test.cpp reading.cpp csv_test.cpp
   LIBRARIES bloomery_cli_input)
 
 bloomery_test(cli UNOPTIMIZED build_test.cpp checkpoint_test.cpp commands_test.cpp
-  integer_keys_test.cpp process.cpp process_test.cpp records_test.cpp saving_test.cpp shell.cpp
-  streams_test.cpp ../support/disk_recorder.cpp
+  grow_test.cpp integer_keys_test.cpp process.cpp process_test.cpp records_test.cpp saving_test.cpp
+  shell.cpp streams_test.cpp ../support/disk_recorder.cpp
   LIBRARIES bloomery_cli_input nlohmann_json::nlohmann_json)
 add_dependencies(cli_test bloomery_cli)
 

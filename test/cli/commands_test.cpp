@@ -228,8 +228,8 @@ BOOST_AUTO_TEST_CASE(overfilling_warns_with_the_new_rate) {
   ok({"add", "f"}, lines(5000));
   const outcome result = run({"add", "f"}, lines(5000, 5000));
   BOOST_TEST(result.status == 0);
-  check_has(result.error, {"warning: f is over capacity", "5000 keys at 1%"});
-  BOOST_CHECK_CLOSE(std::stod(result.error.substr(result.error.rfind(' '))),
+  check_has(result.error, {"warning: f is over capacity", "5000 keys at 1%", "bloomery grow"});
+  BOOST_CHECK_CLOSE(std::stod(result.error.substr(result.error.find("is now ") + 7)),
                     100 * load<standard_filter<std::string>>(here / "f").estimated_error_rate(), 1);
   BOOST_TEST(found("f", lines(10'000)) == 10'000U);
 }
@@ -401,7 +401,7 @@ BOOST_AUTO_TEST_CASE(names_stay_text) {
 BOOST_AUTO_TEST_CASE(a_url_in_the_wrong_place_does_not_show_its_password) {
   const std::string url = "redis://user:se@cret@127.0.0.1:1/f";
   for (const words& command : {words{"verify", url}, words{"dedup", url}, words{url},
-                               words{"fold", url}, words{"fold", "f", url}}) {
+                               words{"fold", url}, words{"grow", url}, words{"fold", "f", url}}) {
     refused(command, {"redis://127.0.0.1:1/f"});
     BOOST_TEST(errors().find("cret") == std::string::npos);
   }
@@ -418,7 +418,7 @@ BOOST_AUTO_TEST_CASE(plan_shows_the_kinds_that_can_hold_the_keys) {
 
 BOOST_AUTO_TEST_CASE(every_help_has_an_example) {
   for (const std::string name : {"create", "build", "add", "remove", "query", "dedup", "merge",
-                                 "fold", "info", "verify", "plan", "push", "pull"}) {
+                                 "fold", "grow", "info", "verify", "plan", "push", "pull"}) {
     const std::string help = ok({name, "--help"});
     check_has(help.substr(help.find("Example:")), {"bloomery " + name + ' '});
     check_has(ok({"--help"}), {"  " + name + ' '});

@@ -56,7 +56,7 @@ BOOST_FIXTURE_TEST_CASE(a_full_state_stops_the_run_and_has_just_the_printed_line
       ok({"create", "s", "--force", "--kind", kind, "--capacity=1k", "--error-rate=1e-6"});
       const outcome first = run({"dedup", "--state=s"}, lines(500) + lines(5000));
       BOOST_TEST(first.status == 2);
-      check_has(first.error, {"s is full", "--error-rate", "new state"});
+      check_has(first.error, {"s is full", "--error-rate", "new state", "bloomery grow"});
       const std::size_t printed = count_lines(first.out);
       BOOST_TEST(printed >= 1000U);
       BOOST_CHECK(first.out == lines(printed));

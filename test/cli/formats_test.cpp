@@ -78,6 +78,7 @@ BOOST_AUTO_TEST_CASE(overfilling_is_judged_by_the_fill) {
   ok({"add", "f", "--format=guava"}, lines(1000));
   check_has(run({"add", "f", "--format=guava"}, lines(3000)).error,
             {"over capacity", "% of its cells are set", "error rate is now"});
+  BOOST_TEST(errors().find("bloomery grow") == std::string::npos);
 }
 
 BOOST_AUTO_TEST_SUITE_END()

@@ -90,6 +90,7 @@ BOOST_AUTO_TEST_CASE(whichever_call_fails_the_report_is_true) {
   const std::string before = state();
   check_each_failure({"remove", "f"}, before);
   check_each_failure({"fold", "f"}, before);
+  check_each_failure({"grow", "f"}, before);
 }
 
 BOOST_AUTO_TEST_CASE(plainer_file_systems_work) {

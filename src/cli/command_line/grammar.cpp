@@ -177,6 +177,17 @@ void define_fold(command_parser& parser, arguments& args) {
   add_error_rate_option(command, args, "The rate to stay within (default: the filter's own)");
 }
 
+void define_grow(command_parser& parser, arguments& args) {
+  subcommand_builder command = parser.add_subcommand(
+      "grow", grow,
+      {.summary = "Let a fixed-size filter grow past its capacity",
+       .details =
+           "It becomes the first slice of a scalable filter, and keeps every key. Further slices\n"
+           "add at most the error rate that it was made for.",
+       .example = "bloomery grow seen.bloom"});
+  command.add_operand("FILE", args.filter.name, "The filter file, which is replaced");
+}
+
 void define_info(command_parser& parser, arguments& args) {
   subcommand_builder command = parser.add_subcommand(
       "info", info,
@@ -258,9 +269,10 @@ exit_status run_command_line(int argc, const char* const* argv) {
       "Example:\n  bloomery create seen.bloom\n  bloomery add seen.bloom urls.txt\n"
       "  bloomery query seen.bloom candidates.txt");
   // The help lists the subcommands in this order.
-  for (const auto define : {define_create, define_build, define_add, define_remove, define_query,
-                            define_dedup, define_merge, define_intersect, define_fold, define_info,
-                            define_verify, define_plan, define_push, define_pull, define_drop}) {
+  for (const auto define :
+       {define_create, define_build, define_add, define_remove, define_query, define_dedup,
+        define_merge, define_intersect, define_fold, define_grow, define_info, define_verify,
+        define_plan, define_push, define_pull, define_drop}) {
     define(parser, args);
   }
   define_help(parser);

@@ -9,6 +9,11 @@
 
 namespace bloomery::cli {
 
+std::string_view advice_to_grow(const detail::digest_filter& filter) {
+  const bool is_native_file = dynamic_cast<const detail::local_filter*>(&filter) != nullptr;
+  return is_native_file ? "; 'bloomery grow' lets it take more keys" : "";
+}
+
 std::optional<std::uint64_t> warn_if_overfull(const detail::digest_filter& filter,
                                               const std::string& name) {
   if (!filter.can().fills_up()) return std::nullopt;
@@ -39,7 +44,8 @@ std::optional<std::uint64_t> warn_if_overfull(const detail::digest_filter& filte
          ": they stick in a file that processes share, in Redis and in files of earlier releases; "
          "build it again, or use --kind compact");
   } else {
-    warn(name, " is over capacity: ", evidence, ", and its error rate is now ", present_rate);
+    warn(name, " is over capacity: ", evidence, ", and its error rate is now ", present_rate,
+         advice_to_grow(filter));
   }
   return std::nullopt;
 }

@@ -4,10 +4,15 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 
 #include "bloomery/detail/any/registry.hpp"
 
 namespace bloomery::cli {
+
+/// Returns the end of a message about a fixed-size filter that is full. It is empty for a filter
+/// that `grow` cannot convert.
+[[nodiscard]] std::string_view advice_to_grow(const detail::digest_filter& filter);
 
 /// Warns if a fixed-size filter holds more keys than it was made for. The check reads every cell,
 /// so the result is the number of new keys to add before checking again. The result is

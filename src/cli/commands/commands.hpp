@@ -63,6 +63,7 @@ exit_status create(const arguments& args);
 exit_status merge(const arguments& args);
 exit_status intersect(const arguments& args);
 exit_status fold(const arguments& args);
+exit_status grow(const arguments& args);
 exit_status push(const arguments& args);
 exit_status pull(const arguments& args);
 exit_status drop(const arguments& args);

@@ -1,4 +1,5 @@
-// The subcommands that work on whole filters: create, merge, intersect, fold, push, pull and drop.
+// The subcommands that work on whole filters: create, merge, intersect, fold, grow, push, pull and
+// drop.
 #include <algorithm>
 #include <filesystem>
 #include <stdexcept>
@@ -23,10 +24,25 @@ using filter_group = std::span<const local_filter* const>;
 
 if_exists replace_if(bool allowed) { return allowed ? if_exists::replace : if_exists::refuse; }
 
+double error_rate_bound_of(const local_filter& growing) {
+  return detail::value_of<double>("error_rate_bound", detail::report_of(growing));
+}
+
+/// Prints "PATH: OUTCOME". If that fails, the error says whether the file was `saved`, so that
+/// nobody repeats a change that has been made.
+void report_change(const std::string& path, bool saved, const std::string& outcome) {
+  try {
+    print(detail::text(printable(path), ": ", outcome, '\n'));
+  } catch (const std::system_error& error) {
+    fail<std::runtime_error>(path, saved ? " was saved, but " : " is unchanged, and ",
+                             error.what());
+  }
+}
+
 /// Warns of the guarantees that merging has weakened.
 void warn_about_merge(const local_filter& merged, const arguments& args) {
   const descriptor description = merged.describe();
-  if (const auto bound = detail::value_of<double>("error_rate_bound", detail::report_of(merged));
+  if (const double bound = error_rate_bound_of(merged);
       bound > args.error_rate.value_or(description.error_rate)) {
     warn("the error rates of merged filters that grow add up: that of ", args.filter.name,
          " stays under ", format_rate(bound), ", not ", format_rate(description.error_rate));
@@ -148,15 +164,33 @@ exit_status fold(const arguments& args) {
   if (rate == 0) fail<std::invalid_argument>(path, " records no error rate: give --error-rate");
   const bool folded = filter->fold(rate) != 1;
   if (folded) file.save(*filter);
-  try {
-    print(detail::text(
-        printable(path), ": ",
-        folded ? "folded from " + format_bytes(bytes_before) + " to " : "cannot be smaller than ",
-        format_bytes(filter->size_bytes()), " at an error rate of ", format_rate(rate), '\n'));
-  } catch (const std::system_error& error) {
-    fail<std::runtime_error>(path, folded ? " was saved, but " : " is unchanged, and ",
-                             error.what());
+  report_change(
+      path, folded,
+      detail::text(
+          folded ? "folded from " + format_bytes(bytes_before) + " to " : "cannot be smaller than ",
+          format_bytes(filter->size_bytes()), " at an error rate of ", format_rate(rate)));
+  return exit_status::success;
+}
+
+exit_status grow(const arguments& args) {
+  const std::string& path = args.filter.name;
+  output_file file(path);
+  const std::shared_ptr<local_filter> stored = read_native(path).filter;
+  const std::string old_kind = detail::with_article(stored->kind());
+  if (stored->can().grow) {
+    report_change(path, false, old_kind + " filter grows already");
+    return exit_status::success;
   }
+  if (!stored->can().fills_up()) {
+    fail<std::invalid_argument>(path, " is ", old_kind, " filter, which cannot grow; ",
+                                stored->can().forget ? "create a larger one" : "build it again");
+  }
+  const std::unique_ptr<local_filter> chain = detail::view_as_scalable(*stored);
+  file.save(*chain);
+  report_change(path, true,
+                detail::text("now ", detail::with_article(chain->kind()),
+                             " filter, whose error rate stays under ",
+                             format_rate(error_rate_bound_of(*chain))));
   return exit_status::success;
 }
 

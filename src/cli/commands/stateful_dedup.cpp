@@ -11,6 +11,7 @@
 #include "../terminal/console.hpp"
 #include "../terminal/quantities.hpp"
 #include "../terminal/stop_signals.hpp"
+#include "capacity_warnings.hpp"
 
 namespace bloomery::cli {
 namespace {
@@ -67,7 +68,8 @@ void stateful_dedup::run(key_files& input) {
     detail::fail<std::runtime_error>(
         name_, " is full: it would drop more than ", format_rate(guard_.measured_rate()),
         " of new lines. It has the lines that were printed. Go on with a higher --error-rate, or "
-        "let dedup make a new state, which grows");
+        "let dedup make a new state, which grows",
+        advice_to_grow(state_.filter()));
   }
   state_.finish();
   reraise_stop_signal();
