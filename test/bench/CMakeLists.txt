@@ -19,6 +19,7 @@ endfunction()
 bloomery_benchmark(attached attached.cpp)
 bloomery_benchmark(growth growth.cpp)
 bloomery_benchmark(static static.cpp ../support/heap.cpp)
+bloomery_benchmark(stats stats.cpp ../support/heap.cpp)
 find_library(BLOOMERY_LEVELDB_LIBRARY leveldb)
 if(BLOOMERY_LEVELDB_LIBRARY)
   bloomery_benchmark(leveldb ${PROJECT_SOURCE_DIR}/docs/examples/leveldb_policy.cpp

@@ -16,7 +16,7 @@ for argument in "$@"; do
     *) groups+=("$argument") ;;
   esac
 done
-all_groups=(integers low-rate urls patterns prefetch construction textbook threads any compact loading static leveldb growth attached large cli guava redis arm plots)
+all_groups=(integers low-rate urls patterns prefetch construction textbook threads any compact loading static leveldb growth stats attached large cli guava redis arm plots)
 ((${#groups[@]} > 0)) || groups=("${all_groups[@]}")
 for group in "${groups[@]}"; do
   [[ " ${all_groups[*]} " == *" $group "* ]] || { echo "The groups are: ${all_groups[*]}" >&2 && exit 2; }
@@ -45,7 +45,7 @@ cd "$build/results"
 for group in "${groups[@]}"; do
   begun=$SECONDS
   case $group in
-    static | growth | attached | cli | guava | redis) "$programs/${group}_bench" "${options[@]}" ;;
+    static | growth | stats | attached | cli | guava | redis) "$programs/${group}_bench" "${options[@]}" ;;
     leveldb) rm -rf leveldb_trial && "$programs/leveldb_bench" leveldb_trial ;;
     large) "$programs/large" 1e8 large.bloom ;;
     arm) "$root/test/bench/arm.sh" ;;
