@@ -28,10 +28,10 @@ void check_planned(const std::string& plan, const std::string& kind, std::uint64
 template <stored_filter Filter>
 void check_kind(const shell& sh, const std::string& kind) {
   BOOST_TEST_CONTEXT(kind) {
-    Filter expected(1000, 0.001, seed{42});
+    Filter expected(2000, 0.001, seed{42});
     sh.ok(
-        {"create", kind, "--kind", kind, "--capacity", "1k", "--error-rate", "0.1%", "--seed=42"});
-    check_planned(sh.ok({"plan", "--capacity", "1e3", "--error-rate", "1e-3"}), kind,
+        {"create", kind, "--kind", kind, "--capacity", "2k", "--error-rate", "0.1%", "--seed=42"});
+    check_planned(sh.ok({"plan", "--capacity", "2e3", "--error-rate", "1e-3"}), kind,
                   expected.size_bytes());
 
     sh.ok({"add", kind}, lines(1000));
@@ -63,9 +63,9 @@ BOOST_AUTO_TEST_CASE(every_kind_is_the_filter_of_that_name_in_the_library) {
 BOOST_AUTO_TEST_CASE(a_compact_filter_is_made_planned_and_shown_in_the_form_asked_for) {
   for (const optimize_for goal : {optimize_for::memory, optimize_for::speed}) {
     const std::string name(detail::name_of(goal));
-    compact_filter<std::string> expected(1000, 0.001, goal);
-    ok({"create", name, "--optimize-for", name, "--capacity=1k", "--error-rate=0.1%"});
-    check_planned(ok({"plan", "--optimize-for", name, "--capacity=1k", "--error-rate=0.1%"}),
+    compact_filter<std::string> expected(2000, 0.001, goal);
+    ok({"create", name, "--optimize-for", name, "--capacity=2k", "--error-rate=0.1%"});
+    check_planned(ok({"plan", "--optimize-for", name, "--capacity=2k", "--error-rate=0.1%"}),
                   "compact", expected.size_bytes());
     ok({"add", name}, lines(5000));
     ok({"remove", name}, lines(1000));

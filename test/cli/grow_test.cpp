@@ -21,7 +21,7 @@ BOOST_AUTO_TEST_CASE(each_fixed_kind_keeps_its_keys_and_stays_under_twice_its_ra
       BOOST_TEST(found(kind, lines(20'000, 1'000'000)) <= most_false_positives(20'000, 0.02));
     }
   }
-  ok({"remove", "counting"}, lines(1500));
+  BOOST_TEST(run({"remove", "counting"}, lines(1500)).status == 0);  // A few erases are pending.
   BOOST_TEST(found("counting", lines(1500)) < 100U);
   BOOST_TEST(found("counting", lines(40'000, 1500)) == 40'000U);
 }

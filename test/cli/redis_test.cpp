@@ -32,8 +32,11 @@ BOOST_AUTO_TEST_CASE(a_url_stands_for_a_file) {
         ok({"add", filter}, lines(1000));
       }
       BOOST_CHECK(ok({"query", url}, mixed) == ok({"query", kind}, mixed));
+      // Only the name differs, and the total memory, which in Redis is that of the cells.
       const std::string local = ok({"info", kind});
-      check_has(ok({"info", url}), {url, local.substr(local.find('\n'))});
+      const std::size_t begin = local.find('\n');
+      check_has(ok({"info", url}), {url, local.substr(begin, local.find("total memory") - begin),
+                                    local.substr(local.find("\ncells"))});
       ok({"pull", url, "pulled"});
       BOOST_CHECK(contents_of(here / "pulled") == contents_of(here / kind));
     }

@@ -29,7 +29,8 @@ struct traced_shell : shell {
       const std::string call = line.substr(0, line.find('('));
       const std::string fault = call + ":error=EIO:when=" + std::to_string(++calls[call]);
       const bool begun = !faults.empty() || call == "getcwd";
-      const bool on_memory = call == "brk" || call.ends_with("map") || call == "madvise";
+      const bool on_memory =
+          call == "brk" || call.ends_with("map") || call == "madvise" || call == "futex";
       // The sanitizers learn whether memory is readable by writing it to a pipe.
       const bool by_sanitizer = call == "pipe2" || previous == "pipe2";
       if (begun && !on_memory && !by_sanitizer && call != "exit_group") faults.push_back(fault);

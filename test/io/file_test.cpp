@@ -36,7 +36,7 @@ BOOST_AUTO_TEST_CASE(a_filter_of_another_type_is_refused_by_name) {
   check_throws<format_error>([&] { return map<counting_filter<std::string>>(path); },
                              {"classic counting"});
   check_throws<format_error>(
-      [&] { return load<scalable_filter<std::string, layout::classic>>(path); }, {"scalable"});
+      [&] { return load<window_filter<std::string, layout::classic>>(path); }, {"window"});
 }
 
 BOOST_AUTO_TEST_CASE(an_invalid_file_is_refused_with_the_reason) {

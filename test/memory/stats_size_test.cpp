@@ -28,9 +28,9 @@ using adopting_variants =
 
 BOOST_AUTO_TEST_CASE_TEMPLATE(growing_on_copies_no_cell_and_a_failure_loses_no_key, Filter,
                               adopting_variants) {
-  const std::vector<key> keys = random_keys(400'000);
+  const std::vector<key> keys = random_keys(4000);
   typename Filter::fixed_type fixed(keys, 0.01);
-  const std::uint64_t size = fixed.size_bytes();
+  const word* const cells = fixed.slice_words().front().data();
   for (std::size_t allowed = 0;; ++allowed) {
     try {
       const heap_watch heap;
@@ -38,7 +38,7 @@ BOOST_AUTO_TEST_CASE_TEMPLATE(growing_on_copies_no_cell_and_a_failure_loses_no_k
       // NOLINTNEXTLINE(bugprone-use-after-move): a failure leaves it as it was.
       const Filter grown(std::move(fixed));
       heap_watch::fail_after(1000);
-      BOOST_CHECK_LT(heap.peak_bytes(), size / 10);
+      BOOST_CHECK_EQUAL(grown.slice_words().front().data(), cells);
       BOOST_CHECK(holds_all(grown, keys));
       BOOST_CHECK_GT(allowed, 0U);
       return;

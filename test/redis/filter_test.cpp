@@ -109,6 +109,9 @@ BOOST_AUTO_TEST_CASE(a_fixed_size_filter_is_pulled_as_a_scalable_one_and_then_gr
   redis::push(fixed, where);
   const auto local = redis::pull<scalable_filter<key>>(where);
   BOOST_CHECK(local == scalable_filter<key>(fixed));
+  check_throws<format_error>(
+      [&] { return redis::pull<scalable_filter<key, layout::classic>>(where); },
+      {"layout::blocked"});
   redis::push(local, where);
   const auto shared = shared_chain::open(where);
   BOOST_CHECK_EQUAL(shared.error_rate_bound(), 0.02);
@@ -248,7 +251,8 @@ BOOST_AUTO_TEST_CASE(create_opens_refuses_or_replaces) {
     return shared_bits::create(where, capacity, 0.01, salt, taken);
   };
   using enum redis::if_taken;
-  check_throws<std::invalid_argument>([&] { return create(0, open); }, {"capacity"});
+  check_throws<std::invalid_argument>([&] { return shared_bits::create(where, 100, 1.5); },
+                                      {"error rate"});
   create(100, refuse).insert(1);
   BOOST_CHECK(create(100, open).may_contain(1));
   check_throws<std::invalid_argument>([&] { return create(200, open); }, {"capacity 100, not 200"});

@@ -8,6 +8,7 @@
 
 #include "bloomery/any_filter.hpp"
 #include "bloomery/bytes.hpp"
+#include "bloomery/detail/chain/adoption.hpp"
 #include "bloomery/detail/redis/remote_core.hpp"
 #include "bloomery/detail/with_snapshot.hpp"
 #include "bloomery/redis/address.hpp"
@@ -59,10 +60,16 @@ void push(const Filter& filter, const address& where, if_exists existing = if_ex
 
 /// Returns a local copy that holds every key whose insert had returned before this call. Other
 /// clients may go on writing. Throws `errc::not_found`, or `format_error` if the filter in Redis is
-/// not a `Filter`.
+/// not a `Filter`. A fixed-size filter also opens as the scalable filter of its layout.
 template <detail::transferable Filter>
 requires writable_storage<typename Filter::storage_type>
 [[nodiscard]] Filter pull(const address& where) {
+  if constexpr (requires { typename Filter::fixed_type; }) {
+    if (const descriptor stored = read_descriptor(where); stored.kind == filter_kind::fixed) {
+      detail::check_adoptable(stored, Filter().describe());
+      return Filter(pull<typename Filter::fixed_type>(where));
+    }
+  }
   const descriptor expected =
       detail::is_any_filter<Filter> ? read_descriptor(where) : Filter().describe();
   const auto source =

@@ -186,11 +186,11 @@ exit_status grow(const arguments& args) {
                                 stored->can().forget ? "create a larger one" : "build it again");
   }
   const std::unique_ptr<local_filter> chain = detail::view_as_scalable(*stored);
+  const std::string outcome = detail::text("now ", detail::with_article(chain->kind()),
+                                           " filter, whose error rate stays under ",
+                                           format_rate(error_rate_bound_of(*chain)));
   file.save(*chain);
-  report_change(path, true,
-                detail::text("now ", detail::with_article(chain->kind()),
-                             " filter, whose error rate stays under ",
-                             format_rate(error_rate_bound_of(*chain))));
+  report_change(path, true, outcome);
   return exit_status::success;
 }
 

@@ -35,7 +35,7 @@ def _tables_and_bytes(state, storage_overhead):
     """Returns the tables of each stripe, and what `filter_state::heap_bytes` returns."""
     stripes = Vector(state["stripes"], MAX_STRIPES)
     readers = state["readers"].target()
-    total = state.size + stripes.capacity_bytes + state["size_bytes"].integer()
+    total = state.size + stripes.capacity_bytes
     total += readers.size if readers else 0
     tables_of_stripes = []
     for stripe in stripes:
@@ -43,6 +43,8 @@ def _tables_and_bytes(state, storage_overhead):
         total += Vector(stripe["tables"]["pointers_"]).capacity_bytes + tables.capacity_bytes
         total += len(tables) * storage_overhead
         tables_of_stripes.append(tables)
+    if any(tables_of_stripes):  # Closed stripes leave the count of their words as it was.
+        total += state["size_bytes"].integer()
     return tables_of_stripes, total
 
 

@@ -42,8 +42,7 @@ stored_form stored_form_of(std::uint8_t value) {
 
 compact_settings compact_settings::of(std::uint64_t first_capacity, double error_rate,
                                       optimize_for goal, const growth_options& growth) {
-  // With a rate of 1 or more, a zero is left for the check to report as swapped arguments.
-  if (first_capacity == 0 && !(error_rate >= 1)) first_capacity = 1;
+  first_capacity = checked_capacity(first_capacity, error_rate);
   compact::check_capacity_and_rate(first_capacity, error_rate);
   check_goal(goal);
   if (growth != growth_options{.max_bytes = growth.max_bytes}) {
