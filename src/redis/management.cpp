@@ -1,50 +1,13 @@
 // Describes, deletes and expires a filter, from its manifest alone. session/manifest.hpp defines
-// the manifest, parts and shards. Every key in this file is a Redis key.
+// the manifest, parts and shards.
 #include "bloomery/redis/management.hpp"
-
-#include <set>
-#include <string>
 
 #include "session/manifest_commands.hpp"
 #include "session/publish.hpp"
 #include "session/shard_set.hpp"
+#include "session/strays.hpp"
 
 namespace bloomery::redis {
-namespace {
-
-/// The number of hexadecimal digits of a part's id in a key.
-constexpr std::size_t id_digits = 16;
-
-// Deletes a key unless it holds a manifest: another filter's name can look like a shard of ours.
-constexpr std::string_view unlink_unless_manifest =
-    R"(if redis.call('GETRANGE', KEYS[1], 0, 7) == 'BLOOMRDS' then return 0 end
-return redis.call('UNLINK', KEYS[1]))";
-
-/// Returns every key that has the form of one of the filter's shards, whether a manifest names it
-/// or not. It scans all keys of every primary.
-std::set<std::string> scan_shard_keys(router& servers) {
-  const std::string prefix = manifest_key(servers.where().name()) + ':';
-  std::string pattern;
-  for (const char letter : prefix) (pattern += '\\') += letter;  // Escapes any wildcard.
-  for (std::size_t i = 0; i < id_digits; ++i) pattern += "[0-9a-f]";
-  pattern += ":[0-9]*";
-  std::set<std::string> keys;
-  for (const std::size_t slot : servers.slot_of_each_primary()) {
-    std::string cursor = "0";
-    do {
-      const reply page = servers.run(
-          command(slot, argument_list().add("SCAN", cursor, "MATCH", pattern, "COUNT", "10000")));
-      cursor = text_of(*elements_of(*page, 2)[0]);
-      for (const redisReply* const element : elements_of(*elements_of(*page, 2)[1])) {
-        const std::string_view key = text_of(*element);
-        if (key.find_last_not_of("0123456789") == prefix.size() + id_digits) keys.emplace(key);
-      }
-    } while (cursor != "0");
-  }
-  return keys;
-}
-
-}  // namespace
 
 descriptor read_descriptor(const address& where) {
   router servers(where);
@@ -53,15 +16,13 @@ descriptor read_descriptor(const address& where) {
 
 bool drop(const address& where, strays fate) {
   router servers(where);
-  // The scan comes first, so that a filter which is created just after the drop keeps its shards.
-  const std::set<std::string> keys =
-      fate == strays::swept ? scan_shard_keys(servers) : std::set<std::string>();
-  bool existed = unpublish(servers);
-  for (const std::string& key : keys) {
-    existed |= integer_of(*servers.run(
-                   command::script(unlink_unless_manifest, key, effect::idempotent))) != 0;
+  if (fate == strays::left) {
+    return unpublish(servers) || remove_strays(servers, find_orphans(servers));
   }
-  return existed;
+  // The scan comes first, so that a filter which is created just after the drop keeps its shards.
+  const key_set keys = scan_shard_keys(servers);
+  const bool existed = unpublish(servers);
+  return remove_strays(servers, keys) || existed;
 }
 
 // Wherever this is interrupted, no shard may expire before the manifest. So a deadline that comes

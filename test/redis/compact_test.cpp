@@ -219,6 +219,21 @@ BOOST_AUTO_TEST_CASE(more_writers_than_a_snapshot_remembers_lose_and_double_noth
   BOOST_CHECK_EQUAL(last.size(), keys.size());
 }
 
+BOOST_AUTO_TEST_CASE(a_loss_is_noticed_behind_more_writers_than_a_snapshot_remembers) {
+  auto writer = shared_compact::create(where, 100, exact_rate);
+  server.call({"SAVE"});
+  writer.insert(absent);
+  const auto reader = shared_compact::open({server.url("f?wait_for_replicas=0"), patient});
+  BOOST_CHECK(reader.may_contain(absent));
+  server.restart();
+
+  for (const key each : sequential_keys(1100)) shared_compact::open(where).insert(each);
+  auto last = shared_compact::open(where);
+  fill_log(last, 3);
+  check_fails(errc::lost, [&] { return writer.may_contain(absent); });
+  check_fails(errc::lost, [&] { return reader.may_contain(absent); });
+}
+
 BOOST_AUTO_TEST_CASE(the_server_holds_at_most_three_times_the_filter) {
   // The server refuses whatever would pass the bound, even in the middle of a snapshot.
   constexpr double slack = 2 << 20;

@@ -157,11 +157,10 @@ BOOST_AUTO_TEST_CASE(a_sweep_takes_the_strays_on_every_node_and_no_other_filter)
     shared_bits::create(at(name), 10, 0.01);
   }
   shared_bits::create(at("a*"), many_shards);
-  for (const redis_server& node : cluster.nodes) {  // As if its maker had died before the swap.
+  for (const redis_server& node : cluster.nodes) {
     const std::vector<std::string> keys = node.call({"KEYS", "bloomery:a\\*"});
     if (!keys.empty()) node.call({"DEL", keys[0]});
   }
-  BOOST_CHECK(!redis::drop(at("a*")));
   BOOST_CHECK(total() == 26);
   BOOST_CHECK(redis::drop(at("a*"), redis::strays::swept));
   BOOST_CHECK(total() == 6);

@@ -314,9 +314,20 @@ BOOST_AUTO_TEST_CASE(no_connection_takes_the_place_of_a_closed_standard_stream) 
   BOOST_CHECK_EQUAL(status, 0);
 }
 
-BOOST_AUTO_TEST_CASE(a_user_needs_no_permission_to_ping) {
-  server.call({"ACL", "SETUSER", "default", "-ping"});
-  BOOST_CHECK(shared_counters::create(where, 100, 0.01).insert(1));
+BOOST_AUTO_TEST_CASE(a_new_client_waits_for_a_server_that_is_busy) {
+  server.call({"CONFIG", "SET", "lua-time-limit", "1"});
+  const child_process endless([&] { server.call({"EVAL", "while true do end", "0"}); });
+  wait_until("the script", [&] {
+    try {
+      return server.call({"PING"}).empty();
+    } catch (const std::runtime_error& error) {
+      return has(error.what(), "BUSY");
+    }
+  });
+  auto held = std::async(std::launch::async, [&] { return redis::drop(where); });
+  BOOST_CHECK(held.wait_for(std::chrono::milliseconds(100)) == std::future_status::timeout);
+  server.call({"SCRIPT", "KILL"});
+  BOOST_CHECK(!held.get());
 }
 
 BOOST_AUTO_TEST_CASE(a_server_with_too_many_clients_says_so_with_or_without_a_login) {

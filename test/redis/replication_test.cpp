@@ -2,7 +2,6 @@
 #include <csignal>
 #include <future>
 
-#include "../../src/redis/client/router.hpp"
 #include "common.hpp"
 
 namespace bloomery::test {
@@ -133,36 +132,137 @@ BOOST_AUTO_TEST_CASE(a_user_who_may_not_ask_about_replicas_is_told_what_to_allow
                   "+info and +wait"));
 }
 
-BOOST_AUTO_TEST_CASE(a_server_that_lacks_the_commands_still_works) {
-  for (const char* const lacked : {"WAIT", "INFO"}) {
-    const redis_server primary(redis_server::mode::single, redis_server::tls::no,
-                               {"--rename-command", lacked, ""});
-    replica.follow(primary);
-    BOOST_CHECK(shared_chain::create({primary.url("f"), patient}, 100, 0.01).insert(1));
-  }
-}
-
 BOOST_AUTO_TEST_CASE(a_primary_that_insists_on_replicas_is_given_time_to_get_them) {
-  auto shared = shared_counters::create(where, 100, 0.01);
-  server.call({"CONFIG", "SET", "min-replicas-to-write", "2"});
-  auto held = std::async(std::launch::async, [&] { return shared.insert(1); });
-  wait_until("the refusal", [&] { return server.statistic("errorstat_NOREPLICAS:count") > 0; });
-  server.call({"CONFIG", "SET", "min-replicas-to-write", "1"});
-  BOOST_CHECK(held.get());
-  BOOST_CHECK_EQUAL(shared.count(1), 1U);
+  const auto check_insert_is_held = [&](auto shared) {
+    server.call({"CONFIG", "RESETSTAT"});
+    server.call({"CONFIG", "SET", "min-replicas-to-write", "2"});
+    auto held = std::async(std::launch::async, [&] { return shared.insert(1); });
+    wait_until("the refusal", [&] { return server.statistic("errorstat_NOREPLICAS:count") > 0; });
+    server.call({"CONFIG", "SET", "min-replicas-to-write", "1"});
+    BOOST_CHECK(held.get());
+    BOOST_CHECK_EQUAL(shared.count(1), 1U);
+  };
+  check_insert_is_held(shared_counters::create(where, 100, 0.01));
+  // This one writes from a script.
+  check_insert_is_held(shared_compact::create({server.url("compact"), patient}, 100, 0.01));
 }
 
 BOOST_AUTO_TEST_SUITE_END()
 
-BOOST_FIXTURE_TEST_CASE(readonly_inside_the_error_of_a_script_is_retried, with_server) {
-  redis::router servers(where);
-  const redis::reply tries = servers.run(redis::command::script(  // In the words of Redis 6.2.
-      R"(if redis.call('INCR', KEYS[1]) > 1 then return 2 end
-      return redis.error_reply("ERR Error running script (call to f_0): @user_script:1: " ..
-          "@user_script: 1: -READONLY You can't write against a read only replica."))",
-      "tries", redis::effect::non_idempotent));
-  BOOST_CHECK_EQUAL(redis::integer_of(*tries), 2);
+BOOST_FIXTURE_TEST_CASE(a_primary_without_wait_is_followed_by_its_offsets, with_server) {
+  const redis_server primary(redis_server::mode::single, redis_server::tls::no,
+                             {"--rename-command", "WAIT", ""});
+  auto shared = shared_chain::create({primary.url("f"), patient}, 100, 0.01);
+  server.follow(primary);
+  server.process().signal(SIGSTOP);
+  check_fails(errc::unknown_outcome, [&] {
+    shared_chain::open({primary.url("f"), brief}).insert(1);
+  });
+
+  auto held = std::async(std::launch::async, [&] { return shared.insert(2); });
+  BOOST_CHECK(held.wait_for(100ms) == std::future_status::timeout);
+  server.process().signal(SIGCONT);
+  BOOST_CHECK(held.get());
+  server.call({"REPLICAOF", "NO", "ONE"});
+  BOOST_CHECK(shared_chain::open(where).may_contain(2));
 }
+
+BOOST_AUTO_TEST_CASE(a_server_without_info_takes_changes_only_if_replicas_are_not_waited_for) {
+  const redis_server server(redis_server::mode::single, redis_server::tls::no,
+                            {"--rename-command", "INFO", ""});
+  const redis::address unwaited(server.url("f?wait_for_replicas=0"), patient);
+  BOOST_CHECK(shared_chain::create(unwaited, 100, 0.01).insert(1));
+  auto shared = shared_chain::open({server.url("f"), patient});
+  BOOST_CHECK(has(check_fails(errc::refused, [&] { shared.insert(2); }), "wait_for_replicas=0"));
+  BOOST_CHECK(shared.may_contain(1));
+}
+
+/// A sharded and a compact filter, each with a client that is idle while others replace it.
+struct with_idle_clients : with_server {
+  void open_clients() {
+    bits = shared_bits::create(where, 100, 0.01);
+    compact = shared_compact::create({server.url("compact"), patient}, 100, 0.01);
+    BOOST_CHECK(!compact->may_contain(1));
+  }
+
+  static void push_to(const redis_server& primary) {
+    const std::vector<key> keys{1};
+    redis::push(blocked_filter<key>(keys, 0.01), {primary.url("f"), patient});
+    redis::push(compact_filter<key>(keys, 0.01), {primary.url("compact"), patient});
+  }
+
+  void check_clients_go_on() const {
+    BOOST_CHECK(bits->may_contain(1));
+    BOOST_CHECK(compact->may_contain(1));
+  }
+
+  void check_clients_report_loss() const {
+    check_fails(errc::lost, [&] { return bits->may_contain(1); });
+    check_fails(errc::lost, [&] { return compact->may_contain(1); });
+  }
+
+  redis_server other;
+  std::optional<shared_bits> bits;
+  std::optional<shared_compact> compact;
+};
+
+BOOST_FIXTURE_TEST_SUITE(idle_clients, with_idle_clients)
+
+BOOST_AUTO_TEST_CASE(follow_a_push_after_a_first_replica_has_attached) {
+  open_clients();
+  other.follow(server);
+  push_to(server);
+  check_clients_go_on();
+}
+
+BOOST_AUTO_TEST_CASE(follow_a_push_after_the_last_replica_has_left) {
+  other.follow(server);
+  open_clients();
+  other.process().kill();
+  server.call({"CONFIG", "SET", "repl-backlog-ttl", "1"});
+  wait_until("the backlog to go", [&] { return server.statistic("repl_backlog_active") == 0; });
+  push_to(server);
+  check_clients_go_on();
+}
+
+BOOST_AUTO_TEST_CASE(follow_a_push_after_a_failover_that_lost_nothing) {
+  other.follow(server);
+  open_clients();
+  wait_until("the replica", [&] {
+    return other.statistic("master_repl_offset") == server.statistic("master_repl_offset");
+  });
+  other.call({"REPLICAOF", "NO", "ONE"});
+  push_to(other);
+  server.process().kill();
+  other.call({"CONFIG", "SET", "port", server.port()});
+  check_clients_go_on();
+}
+
+BOOST_AUTO_TEST_CASE(notice_a_failover_to_a_replica_that_was_behind) {
+  other.follow(server);
+  open_clients();
+  other.call({"REPLICAOF", "NO", "ONE"});
+  wait_until("the news", [&] { return server.statistic("connected_slaves") == 0; });
+  bits->clear();
+  compact->clear();
+  server.process().kill();
+  other.call({"CONFIG", "SET", "port", server.port()});
+  check_clients_report_loss();
+}
+
+BOOST_AUTO_TEST_CASE(notice_a_server_that_took_older_data_without_a_restart) {
+  other.follow(server);
+  open_clients();
+  other.call({"REPLICAOF", "NO", "ONE"});
+  wait_until("the news", [&] { return server.statistic("connected_slaves") == 0; });
+  bits->clear();
+  compact->clear();
+  server.follow(other);
+  server.call({"REPLICAOF", "NO", "ONE"});
+  check_clients_report_loss();
+}
+
+BOOST_AUTO_TEST_SUITE_END()
 
 BOOST_FIXTURE_TEST_SUITE(restarts, with_server)
 

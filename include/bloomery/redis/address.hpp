@@ -66,12 +66,18 @@ struct client_options {
   /// A compact filter answers lookups from this client's copy, with no round trip, for this long
   /// after it last read from the server. It may then miss the latest changes of other clients.
   std::chrono::milliseconds max_staleness{0};
+
+  /// If true, a call that creates or drops a filter whose name is free first scans all Redis keys,
+  /// for shards that have outlived that name. If false, such a call takes the same time however
+  /// many keys the servers have, but a filter whose name was evicted is silently created anew. The
+  /// URL can also set this option, and takes precedence.
+  bool scan_for_orphans = true;
 };
 
 /// A parsed URL of the form `redis[s]://[[USER:]PASSWORD@]HOST[:PORT]/NAME[?SETTING&...]`, with the
 /// client's options. The host may be any node of a cluster. The settings are `db=N`, `cacert=FILE`,
-/// `cert=FILE`, `key=FILE` and `wait_for_replicas=0` or 1. The user, the password, the name and the
-/// settings' values are percent-decoded.
+/// `cert=FILE`, `key=FILE`, and `wait_for_replicas` and `scan_for_orphans` as 0 or 1. The user, the
+/// password, the name and the settings' values are percent-decoded.
 ///
 /// A user or password that the URL leaves out comes from the environment variable
 /// `BLOOMERY_REDIS_USER` or `BLOOMERY_REDIS_PASSWORD`. If the password variable is set, a single

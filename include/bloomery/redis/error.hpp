@@ -14,7 +14,7 @@ enum class errc {
   /// once or not at all.
   unknown_outcome,
   /// A server replied with an error, such as a wrong password, a missing ACL permission or no
-  /// memory. Or its reply was malformed, the server is a replica, or TLS failed.
+  /// memory. Or its reply was malformed, the server is a replica or too old, or TLS failed.
   refused,
   /// No filter has the name in the URL.
   not_found,

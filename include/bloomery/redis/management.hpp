@@ -23,7 +23,8 @@ namespace bloomery::redis {
 enum class strays : bool { left, swept };
 
 /// Deletes the filter, and returns false if it found neither a filter nor a stray. Clients that
-/// have the filter open get `errc::lost`. A drop that failed midway can be repeated.
+/// have the filter open get `errc::lost`. A drop that failed midway can be repeated. If the name
+/// alone was evicted, this scans for the filter's shards; see `client_options::scan_for_orphans`.
 bool drop(const address& where, strays fate = strays::left);
 
 /// Has Redis delete the filter after `lifetime`, with any slices that the filter adds until then.

@@ -150,6 +150,8 @@ void address::apply_query(std::string_view query) {
       options_.db = *number;
     } else if (name == "wait_for_replicas" && (value == "0" || value == "1")) {
       options_.wait_for_replicas = value == "1";
+    } else if (name == "scan_for_orphans" && (value == "0" || value == "1")) {
+      options_.scan_for_orphans = value == "1";
     } else if (name == "cacert" && !value.empty()) {
       paths.cacert = value;
     } else if (name == "cert" && !value.empty()) {
@@ -158,8 +160,8 @@ void address::apply_query(std::string_view query) {
       paths.key = value;
     } else {
       reject_url(
-          "takes db=N, cacert=FILE, cert=FILE, key=FILE and wait_for_replicas=0 after its ?, "
-          "and needs %3F for ? in a name");
+          "takes db=N, cacert=FILE, cert=FILE, key=FILE, wait_for_replicas=0 and "
+          "scan_for_orphans=0 after its ?, and needs %3F for ? in a name");
     }
   }
   const bool has_paths = !paths.cacert.empty() || !paths.cert.empty() || !paths.key.empty();

@@ -24,8 +24,7 @@ connection::connection(detail::endpoint server, const address& url, const tls_co
     add_login_command(argument_list().add("AUTH", login.password));
   }
   if (url.options().db != 0) add_login_command(argument_list().add("SELECT", url.options().db));
-  login_is_ping_ = login_command_count_ == 0;
-  if (login_is_ping_) add_login_command(argument_list().add("PING"));
+  add_login_command(argument_list().add("INFO", "server"));
 }
 
 void connection::add_login_command(const argument_list& arguments) {
@@ -57,7 +56,9 @@ void connection::begin_pipeline() {
   output_.clear();
   sent_bytes_ = 0;
   command_ends_.clear();
+  has_writes_ = false;
   replies_.clear();
+  has_replied_ = false;
   failure_.clear();
   was_refused_ = false;
   if (!can_reuse) connect();
@@ -69,7 +70,8 @@ void connection::connect() {
   pending_login_replies_ = login_command_count_;
 }
 
-std::size_t connection::enqueue(const argument_list& arguments) {
+std::size_t connection::enqueue(const argument_list& arguments, effect side_effect) {
+  if (side_effect != effect::none) has_writes_ = true;
   arguments.write_to(output_);
   command_ends_.push_back(output_.size());
   if (transport_ && output_.size() - sent_bytes_ >= server_read_bytes) send_pending();
@@ -127,6 +129,10 @@ void connection::discard_replies(const std::string& reason) {
 }
 
 void connection::send_pending() {
+  if (has_writes_ && pending_login_replies_ == 0 && identity_.is_too_old()) {
+    return fail_pipeline("changes need Redis 6.2.7 or later, and it has " + identity_.version,
+                         failure_kind::refused);
+  }
   const std::string_view pending =
       std::string_view(output_).substr(sent_bytes_, sendable_bytes() - sent_bytes_);
   run_io([&] { sent_bytes_ += transport_->send(pending); });
@@ -138,6 +144,7 @@ void connection::receive_replies() {
     while (is_awaiting_replies()) {
       reply next = transport_->next_reply();
       if (!next) return;
+      has_replied_ = true;
       if (pending_login_replies_ == 0) {
         replies_.push_back(std::move(next));
       } else {
@@ -153,13 +160,16 @@ void connection::handle_login_reply(const redisReply& login_reply) {
     fail_pipeline(printable_error(login_reply), failure_kind::refused);
     return;
   }
-  // Any other error to PING still shows that a server is there. The commands that follow get
-  // errors of their own.
-  if (!is_error_reply(login_reply) || login_is_ping_) return;
+  // A server that refuses INFO has still shown that it is there. Its identity stays empty.
+  if (pending_login_replies_ == 0 && !is_transient_error(login_reply)) {
+    identity_ = server_identity::parse(text_of(login_reply));
+    return;
+  }
+  if (!is_error_reply(login_reply)) return;
 
   const failure_kind kind =
       is_transient_error(login_reply) ? failure_kind::retryable : failure_kind::refused;
-  const bool is_reply_to_select = pending_login_replies_ == 0 && url_.options().db != 0;
+  const bool is_reply_to_select = pending_login_replies_ == 1 && url_.options().db != 0;
   if (is_reply_to_select) {
     fail_pipeline("the database cannot be selected: " + printable_error(login_reply), kind);
   } else {

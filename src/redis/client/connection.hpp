@@ -13,6 +13,7 @@
 #include "bloomery/redis/address.hpp"
 #include "command.hpp"
 #include "reply.hpp"
+#include "server_info.hpp"
 #include "tls.hpp"
 #include "transport.hpp"
 
@@ -36,7 +37,8 @@ class connection {
   void begin_pipeline();
 
   /// Appends a command, and returns its position in the pipeline. May start to send at once.
-  std::size_t enqueue(const argument_list& arguments);
+  /// A pipeline with a `side_effect` is refused, and not sent, if the server is too old.
+  std::size_t enqueue(const argument_list& arguments, effect side_effect = effect::none);
 
   /// Sends and receives on all `connections` at once, until each has all of its replies or has
   /// failed. Any that is still waiting at `deadline` fails.
@@ -60,17 +62,20 @@ class connection {
     return command_ends_[position] <= sent_bytes_;
   }
 
-  /// Returns whether any command of this pipeline got a reply.
-  [[nodiscard]] bool has_replied() const noexcept { return !replies_.empty(); }
+  /// Returns whether any command of this pipeline, or of its login, got a reply.
+  [[nodiscard]] bool has_replied() const noexcept { return has_replied_; }
 
   /// Returns why this pipeline failed, or empty text if it did not.
   [[nodiscard]] const std::string& failure() const noexcept { return failure_; }
 
   /// Returns whether the failure is one that no retry would mend: the server rejected the
-  /// connection or the login, or TLS failed.
+  /// connection or the login, or is too old, or TLS failed.
   [[nodiscard]] bool was_refused() const noexcept { return was_refused_; }
 
   [[nodiscard]] const detail::endpoint& server() const noexcept { return server_; }
+
+  /// Returns what the server said of itself at the latest login.
+  [[nodiscard]] const server_identity& identity() const noexcept { return identity_; }
 
  private:
   enum class failure_kind { retryable, refused };
@@ -95,17 +100,19 @@ class connection {
   const tls_context& tls_;
   std::optional<transport> transport_;  ///< Empty while disconnected.
 
-  /// The commands that open each new socket, in RESP: AUTH and SELECT as needed, or else PING.
+  /// The commands that open each new socket, in RESP: AUTH and SELECT as needed, and then INFO.
   std::string login_;
   unsigned login_command_count_ = 0;
-  bool login_is_ping_ = false;
   unsigned pending_login_replies_ = 0;
+  server_identity identity_;
 
   /// The pipeline in RESP. It begins with `login_` if the socket has yet to log in.
   std::string output_;
   std::size_t sent_bytes_ = 0;
   std::vector<std::size_t> command_ends_;  ///< The offset in `output_` after each command.
+  bool has_writes_ = false;
   std::vector<reply> replies_;
+  bool has_replied_ = false;
   std::string failure_;
   bool was_refused_ = false;
 };

@@ -1,9 +1,13 @@
-// Parses `INFO replication`, and waits for replicas with WAIT.
+// Checks each node's `INFO replication`, and waits for its replicas.
 #include "replication.hpp"
 
 #include <algorithm>
+#include <array>
 #include <chrono>
+#include <cstdint>
+#include <string>
 #include <string_view>
+#include <thread>
 #include <utility>
 
 #include "command.hpp"
@@ -12,41 +16,36 @@
 namespace bloomery::redis {
 namespace {
 
-constexpr std::string_view missing_acl_message =
-    "to wait for replicas, the user needs the ACL permissions +info and +wait; "
-    "?wait_for_replicas=0 skips the wait, and a failover can then lose changes";
+constexpr std::string_view cannot_wait_message =
+    "to wait for replicas, the server must have INFO and the user the ACL permissions +info and "
+    "+wait; ?wait_for_replicas=0 skips the wait, and a failover can then lose changes";
 
-/// Returns the rest of the line of `info` after `label`, or empty text if there is no such line.
-std::string_view info_field(std::string_view info, std::string_view label) {
-  const std::size_t start = info.find(label);
-  if (start == std::string_view::npos) return {};
-  info.remove_prefix(start + label.size());
-  return info.substr(0, info.find('\r'));
+/// Extends the node's pipeline by an INFO. Returns its text, which is empty if no reply comes.
+std::string ask_info(connection& node, std::string_view section, clock::time_point deadline) {
+  node.enqueue(argument_list().add("INFO", section));
+  connection::await_replies(std::array{&node}, deadline);
+  const reply info = node.take_last_reply();
+  return std::string(info ? text_of(*info) : "");
 }
 
-/// Leaves out any replica that is still in its initial sync, since WAIT does not count those.
-std::size_t count_online_replicas(std::string_view info) {
-  constexpr std::string_view marker = ",state=online,";
-  std::size_t count = 0;
-  for (std::size_t position = info.find(marker); position != std::string_view::npos;
-       position = info.find(marker, position + 1)) {
-    ++count;
+/// Polls INFO until as many replicas as `written` had online have acknowledged the end of its
+/// stream. Returns false if they do not by the deadline. Only WAIT makes replicas acknowledge at
+/// once. Unasked, they do so once a second.
+bool follow_offsets(connection& node, const replication_status& written,
+                    clock::time_point deadline) {
+  constexpr std::chrono::milliseconds poll_interval(10);
+  if (!written.latest) return false;
+  const auto has_write = [end = written.latest->offset](std::uint64_t offset) {
+    return offset >= end;
+  };
+  for (;; std::this_thread::sleep_for(poll_interval)) {
+    const auto now = replication_status::parse(ask_info(node, "replication", deadline));
+    if (now.is_replica || !now.latest || now.latest->id != written.latest->id) return false;
+    if (std::ranges::count_if(now.replica_offsets, has_write) >=
+        std::ssize(written.replica_offsets)) {
+      return true;
+    }
   }
-  return count;
-}
-
-/// Returns whether a reply to WAIT lets the write count as done: `replica_count` replicas have
-/// acknowledged it, or the server has no WAIT command.
-bool wait_succeeded(const redisReply& wait_reply, std::size_t replica_count) {
-  if (!is_error_reply(wait_reply)) {
-    return std::cmp_greater_equal(integer_of(wait_reply), replica_count);
-  }
-  const std::string_view prefix = error_prefix(wait_reply);
-  if (prefix == "NOPERM") fail_with(errc::unknown_outcome, missing_acl_message);
-  // A server without WAIT replies ERR, with a text that varies. A demoted primary replies ERR too.
-  const bool was_demoted =
-      text_of(wait_reply).find("with replica instances") != std::string_view::npos;
-  return prefix == "ERR" && !was_demoted;
 }
 
 }  // namespace
@@ -75,20 +74,18 @@ std::optional<std::system_error> replication_monitor::confirm(
       node->discard_replies(info_reply ? printable_error(*info_reply) : node->failure());
       continue;
     }
-    info_is_forbidden_ = error_prefix(*info_reply) == "NOPERM";
+    info_is_refused_ = is_error_reply(*info_reply);
     // An error reply that is not transient has none of INFO's fields, so the node counts as a
     // primary without replicas.
-    const std::string_view info = text_of(*info_reply);
-    node_state& state = states_[node];
-    const std::size_t previous_replicas =
-        std::exchange(state.online_replicas, count_online_replicas(info));
-    state.replication_id = info_field(info, "\nmaster_replid:");
-    if (state.online_replicas < previous_replicas) with_lost_replica.push_back(node);
-    if (info_field(info, "\nrole:") == "slave") {
+    const replication_status& status = histories_[node].replication;
+    const std::size_t previous_replicas = status.replica_offsets.size();
+    record(*node, replication_status::parse(text_of(*info_reply)), deadline);
+    if (status.replica_offsets.size() < previous_replicas) with_lost_replica.push_back(node);
+    if (status.is_replica) {
       reject_replies(
           *node, errc::refused,
           "it is a replica, whose answers can be out of date; ?wait_for_replicas=0 accepts them");
-    } else if (state.online_replicas != 0 && was_written(node)) {
+    } else if (!status.replica_offsets.empty() && was_written(node)) {
       needing_wait.push_back(node);
     }
   }
@@ -106,6 +103,20 @@ std::optional<std::system_error> replication_monitor::confirm(
   return error;
 }
 
+// A proxy can move a connection to another server, so the run id of the login is not trusted once
+// the replication id changes.
+void replication_monitor::record(connection& node, replication_status status,
+                                 clock::time_point deadline) {
+  server_history& history = histories_[&node];
+  const std::optional<replication_point>& previous = history.replication.latest;
+  if (!previous || !status.latest) {
+    history.run_id = node.identity().run_id;
+  } else if (status.latest->id != previous->id) {
+    history.run_id = server_identity::parse(ask_info(node, "server", deadline)).run_id;
+  }
+  history.replication = std::move(status);
+}
+
 // Valkey leaves a client blocked in WAIT when a failover demotes the server, but refuses the next
 // WAIT. So this sends a series of short WAITs, and not one that lasts until the deadline. Their
 // timeouts double, because each one waits for a later replication offset.
@@ -119,31 +130,40 @@ std::vector<connection*> replication_monitor::wait_for_replicas(std::vector<conn
     const std::string timeout_argument =
         std::to_string(std::clamp(time_left, milliseconds(1), wait_timeout).count());
     for (connection* const node : primaries) {
-      node->enqueue(argument_list().add("WAIT", states_[node].online_replicas, timeout_argument));
+      const std::size_t replica_count = histories_[node].replication.replica_offsets.size();
+      node->enqueue(argument_list().add("WAIT", replica_count, timeout_argument));
     }
     connection::await_replies(primaries, deadline);
     for (connection* const node : std::exchange(primaries, {})) {
       const reply wait_reply = node->take_last_reply();
-      if (wait_reply && wait_succeeded(*wait_reply, states_[node].online_replicas)) continue;
-      const bool can_retry = wait_reply && !is_error_reply(*wait_reply) && wait_timeout < time_left;
-      (can_retry ? primaries : unacknowledged).push_back(node);
+      const replication_status& written = histories_[node].replication;
+      if (!wait_reply) {
+        unacknowledged.push_back(node);
+      } else if (error_prefix(*wait_reply) == "NOPERM") {
+        fail_with(errc::unknown_outcome, cannot_wait_message);
+      } else if (is_error_reply(*wait_reply)) {
+        if (!follow_offsets(*node, written, deadline)) unacknowledged.push_back(node);
+      } else if (integer_of(*wait_reply) < std::ssize(written.replica_offsets)) {
+        (wait_timeout < time_left ? primaries : unacknowledged).push_back(node);
+      }
     }
   }
   return unacknowledged;
 }
 
 void replication_monitor::check_can_confirm_writes() const {
-  if (info_is_forbidden_) fail_with(errc::refused, missing_acl_message);
+  if (info_is_refused_) fail_with(errc::refused, cannot_wait_message);
 }
 
 bool replication_monitor::any_replicas() const {
-  return std::ranges::any_of(states_,
-                             [](const auto& entry) { return entry.second.online_replicas != 0; });
+  return std::ranges::any_of(histories_, [](const auto& entry) {
+    return !entry.second.replication.replica_offsets.empty();
+  });
 }
 
-std::string replication_monitor::replication_id(const connection& node) const {
-  const auto entry = states_.find(&node);
-  return entry == states_.end() ? std::string() : entry->second.replication_id;
+server_history replication_monitor::history_of(const connection& node) const {
+  const auto entry = histories_.find(&node);
+  return entry == histories_.end() ? server_history{node.identity().run_id} : entry->second;
 }
 
 }  // namespace bloomery::redis

@@ -2,22 +2,22 @@
 // if it came from a primary, and a write only once that primary's online replicas have it.
 #pragma once
 
-#include <cstddef>
 #include <map>
 #include <optional>
 #include <span>
-#include <string>
 #include <system_error>
 #include <vector>
 
 #include "connection.hpp"
+#include "server_info.hpp"
 
 namespace bloomery::redis {
 
 /// Implements `client_options::wait_for_replicas`. Every pipeline of the commands that `router`
 /// runs for its caller ends with `INFO replication`, because replicas come and go, and a proxy can
 /// keep a client on a server that has been demoted. Only a write to a primary that has replicas
-/// costs a further round trip, for WAIT.
+/// costs a further round trip, for WAIT. If the primary answers WAIT with an error, the replicas'
+/// offsets in INFO take its place.
 class replication_monitor {
  public:
   /// Appends `INFO replication`, which must be the last command of the node's pipeline.
@@ -34,30 +34,26 @@ class replication_monitor {
                                                          std::span<connection* const> written_nodes,
                                                          clock::time_point deadline);
 
-  /// Throws `errc::refused` if the ACL forbade the latest INFO, since a write could then not be
+  /// Throws `errc::refused` if the latest INFO was refused, since a write could then not be
   /// confirmed.
   void check_can_confirm_writes() const;
 
   /// Returns whether any node had an online replica at its latest INFO.
   [[nodiscard]] bool any_replicas() const;
 
-  /// Returns the node's `master_replid` as of its latest INFO, which changes with a restart or a
-  /// failover. Returns empty text if the node has not reported one.
-  [[nodiscard]] std::string replication_id(const connection& node) const;
+  /// Returns the node's history as of its latest INFO.
+  [[nodiscard]] server_history history_of(const connection& node) const;
 
  private:
-  /// What a node's latest INFO said.
-  struct node_state {
-    std::size_t online_replicas = 0;
-    std::string replication_id;
-  };
+  /// Makes `status` the latest of `node`.
+  void record(connection& node, replication_status status, clock::time_point deadline);
 
   /// Sends WAIT to `primaries`. Returns those whose online replicas did not all acknowledge.
   [[nodiscard]] std::vector<connection*> wait_for_replicas(std::vector<connection*> primaries,
                                                            clock::time_point deadline);
 
-  std::map<const connection*, node_state> states_;
-  bool info_is_forbidden_ = false;
+  std::map<const connection*, server_history> histories_;
+  bool info_is_refused_ = false;
 };
 
 }  // namespace bloomery::redis

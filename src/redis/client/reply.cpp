@@ -32,8 +32,10 @@ std::string_view error_prefix(const redisReply& value) {
   if (!is_error_reply(value)) return {};
   const std::string_view text = text_of(value);
   // Before Redis 7, a script that fails says ERR, and quotes its command's error at the end.
-  if (text.starts_with("ERR ") && text.find(" -READONLY ") != std::string_view::npos) {
-    return "READONLY";
+  if (text.starts_with("ERR Error running script ")) {
+    for (const std::string_view quoted : {"READONLY ", "NOREPLICAS ", "WRONGTYPE "}) {
+      if (text.find(quoted) != std::string_view::npos) return quoted.substr(0, quoted.size() - 1);
+    }
   }
   const std::string_view prefix = text.substr(0, text.find(' '));
   return prefix.empty() ? "ERR" : prefix;

@@ -47,8 +47,8 @@ void check_reply_format(bool is_well_formed);
                                                              std::size_t min_count = 0);
 
 /// Returns the first word of an error reply, such as MOVED, or empty text if `value` is no error.
-/// Only that word is the same on every server and version. The result is READONLY also for a
-/// script's READONLY error, which Redis before version 7 wraps in ERR.
+/// Only that word is the same on every server and version. It looks through the ERR in which Redis
+/// before version 7 wraps a script's READONLY, NOREPLICAS or WRONGTYPE.
 [[nodiscard]] std::string_view error_prefix(const redisReply& value);
 
 [[nodiscard]] bool is_error_reply(const redisReply& value) noexcept;

@@ -98,8 +98,8 @@ std::vector<std::size_t> router::slot_of_each_primary() {
   return slots;
 }
 
-std::string router::replication_id_of(std::string_view key) {
-  return replication_.replication_id(owner_of(hash_slot_of(key)));
+server_history router::history_of(std::string_view key) {
+  return replication_.history_of(owner_of(hash_slot_of(key)));
 }
 
 /// Pipelines the pending commands and waits for the replies. Afterwards each attempt's node holds
@@ -119,7 +119,7 @@ void router::send_round(exchange_state& exchange) {
       current.node->begin_pipeline();
     }
     if (current.needs_asking) current.node->enqueue(argument_list().add("ASKING"));
-    current.position = current.node->enqueue(request.arguments());
+    current.position = current.node->enqueue(request.arguments(), request.side_effect());
   }
 
   const bool waits_for_replicas = url_.options().wait_for_replicas;

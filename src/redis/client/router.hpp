@@ -41,8 +41,8 @@ class router {
   ///
   /// A command of `effect::none` sees every earlier command of the exchange for its hash slot. With
   /// `client_options::wait_for_replicas`, every reply is from a primary, and that primary's online
-  /// replicas have every write whose effect is not `effect::none`. A server that lacks INFO or WAIT
-  /// is trusted without those checks.
+  /// replicas have every write whose effect is not `effect::none`. A server that refuses INFO gets
+  /// no such write, and its replies to reads are trusted.
   ///
   /// Throws `errc::unreachable`, `errc::unknown_outcome` or `errc::refused`, and `format_error` if
   /// a key holds a value of the wrong type. Any of the commands may have run by then.
@@ -61,10 +61,9 @@ class router {
   /// `client_options::wait_for_replicas`.
   [[nodiscard]] bool any_replicas() const { return replication_.any_replicas(); }
 
-  /// Returns the replication id that the node with `key` last reported, which changes with a
-  /// restart or a failover. Returns empty text if the node has reported none, as is always so
-  /// without `client_options::wait_for_replicas`.
-  [[nodiscard]] std::string replication_id_of(std::string_view key);
+  /// Returns the history that the node with `key` last reported. Without
+  /// `client_options::wait_for_replicas` it has only the run id.
+  [[nodiscard]] server_history history_of(std::string_view key);
 
  private:
   /// One try at running a command.

@@ -53,6 +53,9 @@ class log_stream {
   /// Deletes the entries before `first`.
   void trim_to(const log_position& first) const;
 
+  /// Returns the history that the log's server last reported.
+  [[nodiscard]] server_history history() const { return servers_.history_of(key_); }
+
  private:
   router& servers_;
   std::string key_;

@@ -81,6 +81,8 @@ class logged_session final : public session, private detail::replicated_filter {
   void replay_pages(const std::function<log_page()>& next_page) const;
   void replay(const log_entry& entry) const;
   void load_snapshot() const;
+  /// Tells whether a snapshot past our position, which has `receipts`, includes all that we had.
+  [[nodiscard]] bool snapshot_includes_copy(const receipt_book& receipts) const;
   [[noreturn]] void fail_as_lost() const;
 
   // Writing the log.
@@ -103,6 +105,8 @@ class logged_session final : public session, private detail::replicated_filter {
   mutable receipt_book receipts_;
   mutable std::uint64_t log_id_ = 0;  ///< The part id of the log that the copy was built from.
   mutable log_position position_;     ///< Just after the last record that the copy includes.
+  /// Of the log's server, when it was last known to have `position_`.
+  mutable server_history log_history_;
   /// The copy has every record that was in the log at this time.
   mutable std::optional<clock::time_point> fresh_as_of_;
   /// The log has lost records that the copy had.

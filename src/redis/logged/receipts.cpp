@@ -1,8 +1,6 @@
 // Keeps, searches and encodes the writers' receipts.
 #include "receipts.hpp"
 
-#include <algorithm>
-
 #include "bloomery/detail/fields.hpp"
 
 namespace bloomery::redis {
@@ -14,10 +12,15 @@ constexpr std::size_t max_writers = 1024;
 }  // namespace
 
 void receipt_book::add(const receipt& latest) {
-  if (!by_writer_.contains(latest.writer) && by_writer_.size() == max_writers) {
-    by_writer_.erase(oldest().writer);
+  const auto [entry, is_new_writer] = by_writer_.try_emplace(latest.writer, latest);
+  if (!is_new_writer) {
+    by_age_.erase({entry->second.sequence, latest.writer});
+    entry->second = latest;
+  } else if (by_writer_.size() > max_writers) {
+    by_writer_.erase(by_age_.begin()->second);
+    by_age_.erase(by_age_.begin());
   }
-  by_writer_[latest.writer] = latest;
+  by_age_.emplace_hint(by_age_.end(), latest.sequence, latest.writer);
 }
 
 std::optional<receipt> receipt_book::find_after(word sequence, word writer) const {
@@ -27,14 +30,16 @@ std::optional<receipt> receipt_book::find_after(word sequence, word writer) cons
 }
 
 bool receipt_book::is_complete_after(word sequence) const {
-  return by_writer_.size() < max_writers || oldest().sequence <= sequence + 1;
+  return by_writer_.size() < max_writers || by_age_.begin()->first <= sequence + 1;
 }
 
-bool receipt_book::descends_from(const receipt_book& earlier) const {
-  return std::ranges::all_of(earlier.by_writer_, [this](const auto& entry) {
-    const word previous = entry.second.sequence - 1;
-    return find_after(previous, entry.first) || !is_complete_after(previous);
-  });
+receipt_book::descent receipt_book::descent_from(const receipt_book& earlier) const {
+  bool last_is_found = true;
+  for (const auto& [sequence, writer] : earlier.by_age_) {
+    last_is_found = find_after(sequence - 1, writer).has_value();
+    if (!last_is_found && is_complete_after(sequence - 1)) return descent::disproved;
+  }
+  return last_is_found ? descent::shown : descent::unknown;
 }
 
 std::vector<word> receipt_book::encode() const {
@@ -54,11 +59,6 @@ receipt_book receipt_book::decode(std::span<const word> words) {
     book.add(next);
   }
   return book;
-}
-
-const receipt& receipt_book::oldest() const {
-  const auto sequence_of = [](const auto& entry) { return entry.second.sequence; };
-  return std::ranges::min_element(by_writer_, {}, sequence_of)->second;
 }
 
 }  // namespace bloomery::redis

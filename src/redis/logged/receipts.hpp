@@ -8,7 +8,9 @@
 #include <array>
 #include <map>
 #include <optional>
+#include <set>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "bloomery/detail/kernel/entry_points.hpp"
@@ -37,19 +39,22 @@ class receipt_book {
   /// Tells whether no receipt for a record later than `sequence` has been evicted.
   [[nodiscard]] bool is_complete_after(word sequence) const;
 
-  /// Tells whether this book can be the result of replaying more records after those that gave
-  /// `earlier`. It cannot if a receipt of `earlier` has been neither kept, superseded nor evicted,
-  /// since the log has then lost that receipt's record.
-  [[nodiscard]] bool descends_from(const receipt_book& earlier) const;
+  /// Whether a book is the result of replaying more records after those that gave an earlier one.
+  enum class descent {
+    shown,      ///< The earlier book's last record is accounted for, and no record is missing.
+    disproved,  ///< A receipt was neither kept, superseded nor evicted, so its record was lost.
+    unknown,    ///< So many writers have come since that the last receipt has been evicted.
+  };
+  [[nodiscard]] descent descent_from(const receipt_book& earlier) const;
 
   [[nodiscard]] std::vector<word> encode() const;
   /// Throws `format_error` unless `words` is a whole number of receipts.
   [[nodiscard]] static receipt_book decode(std::span<const word> words);
 
  private:
-  [[nodiscard]] const receipt& oldest() const;
-
   std::map<word, receipt> by_writer_;
+  /// The sequence number and the writer of each receipt, oldest first.
+  std::set<std::pair<word, word>> by_age_;
 };
 
 }  // namespace bloomery::redis

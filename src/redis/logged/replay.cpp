@@ -35,6 +35,7 @@ void logged_session::replay_pages(const std::function<log_page()>& next_page) co
     if (!is_loaded()) load_snapshot();
     const clock::time_point request_time = clock::now();
     const log_page page = next_page();
+    if (page.position_found) log_history_ = log().history();
     for (const log_entry& entry : page.entries) replay(entry);
     if (page.reached_end) fresh_as_of_ = request_time;
     if (page.position_found) continue;
@@ -94,13 +95,21 @@ void logged_session::load_snapshot() const {
   snapshot loaded = decode_snapshot(cached_manifest().description, image);
   const bool skips_ahead =
       has_same_log() && cached_manifest().snapshot.sequence > position_.sequence;
-  if (skips_ahead && !loaded.receipts.descends_from(receipts_)) fail_as_lost();
+  if (skips_ahead && !snapshot_includes_copy(loaded.receipts)) fail_as_lost();
   receipts_ = std::move(loaded.receipts);
   copy_ = std::move(loaded.filter);
   position_ = cached_manifest().snapshot;
   log_id_ = cached_manifest().part_ids[log_part];
+  log_history_ = log().history();
   lost_ = false;
   next_snapshot_attempt_ = 0;
+}
+
+// The receipts also vouch for a server that has restarted, but only while they reach back to us.
+bool logged_session::snapshot_includes_copy(const receipt_book& receipts) const {
+  const receipt_book::descent descent = receipts.descent_from(receipts_);
+  return descent == receipt_book::descent::unknown ? log().history().continues(log_history_)
+                                                   : descent == receipt_book::descent::shown;
 }
 
 void logged_session::fail_as_lost() const {

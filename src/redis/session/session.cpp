@@ -8,6 +8,7 @@
 #include "bloomery/detail/chain/expiry.hpp"
 #include "bloomery/detail/redis/lease.hpp"
 #include "manifest_commands.hpp"
+#include "strays.hpp"
 
 namespace bloomery::redis {
 namespace {
@@ -50,10 +51,9 @@ session::lineage session::lineage_of(const manifest& next) const {
   const std::vector<std::uint64_t>& theirs = next.part_ids;
   if (ours.empty() || std::ranges::count(theirs, ours.back()) != 0) return lineage::same_or_later;
   if (!theirs.empty() && std::ranges::count(ours, theirs.back()) != 0) return lineage::earlier;
-  // A restart or a failover changes the replication id. While the id is the same, nothing has been
-  // rolled back.
-  const bool same_history =
-      servers_.replication_id_of(manifest_key(where().name())) == replication_id_;
+  // A client that does not wait for replicas may be moved from one of them to another at any time.
+  const bool same_history = !where().options().wait_for_replicas ||
+                            servers_.history_of(manifest_key(where().name())).continues(history_);
   return same_history ? lineage::same_or_later : lineage::unknown;
 }
 
@@ -63,8 +63,15 @@ void session::publish_new(manifest draft, if_taken taken,
   if (expires_in) detail::check_lifetime(*expires_in);
   const auto name_is_free = [this] { return !find_manifest(servers_); };
   std::optional<detail::lease> allocation;
-  if (taken != if_taken::replace && name_is_free()) {
+  if (taken == if_taken::replace) {
+    if (name_is_free()) remove_strays(servers_, find_orphans(servers_));
+  } else if (name_is_free()) {
     allocation.emplace(servers_, allocation_lease).take(whole_filter, name_is_free);
+    if (name_is_free() && !find_orphans(servers_).empty()) {
+      fail_with(errc::lost, to_string(where()),
+                ": its name was evicted, was deleted or has expired, and its shards remain; "
+                "drop it to start anew");
+    }
   }
   bool created = false;
   const auto allowed = [&](const std::optional<manifest>& current) {
@@ -130,7 +137,7 @@ bool session::follow(std::optional<manifest> next) const {
 bool session::adopt(manifest next) const {
   check_opens_as(next.description, expected_);
   const bool changed = on_manifest(next) || next != manifest_;
-  replication_id_ = servers_.replication_id_of(manifest_key(where().name()));
+  history_ = servers_.history_of(manifest_key(where().name()));
   manifest_ = std::move(next);
   read_at_ = clock::now();
   return changed;

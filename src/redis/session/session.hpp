@@ -88,16 +88,17 @@ class session : public detail::remote_filter {
 
   /// How a manifest that has just been read relates to `cached_manifest()`.
   enum class lineage {
-    same_or_later,  ///< It has our newest part, or it has replaced ours with no restart between.
+    same_or_later,  ///< It has our newest part, or it has replaced ours with no loss between.
     earlier,        ///< Its newest part is one of our older ones, so the server was rolled back.
-    unknown,        ///< It lacks our newest part, and the server has restarted or failed over.
+    unknown,        ///< It lacks our newest part, and the server may have been rolled back.
   };
   [[nodiscard]] lineage lineage_of(const manifest& next) const;
 
   // Replacing the manifest.
 
   /// Publishes `draft` as a new filter. If the name is in use, `taken` says whether to open the
-  /// existing filter, to replace it or to throw.
+  /// existing filter, to replace it or to throw. If the name is free but has orphans (see
+  /// strays.hpp), `if_taken::replace` deletes them, and the other choices throw `errc::lost`.
   void publish_new(manifest draft, if_taken taken,
                    std::optional<std::chrono::milliseconds> expires_in, sections words);
 
@@ -153,8 +154,8 @@ class session : public detail::remote_filter {
   mutable std::mutex mutex_;
   mutable router servers_;
   mutable manifest manifest_;
-  mutable clock::time_point read_at_;   ///< When `manifest_` was read.
-  mutable std::string replication_id_;  ///< Of the server that `manifest_` came from.
+  mutable clock::time_point read_at_;  ///< When `manifest_` was read.
+  mutable server_history history_;     ///< Of the server that `manifest_` came from.
   mutable bool rolled_back_ = false;
 };
 
