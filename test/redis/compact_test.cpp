@@ -234,6 +234,25 @@ BOOST_AUTO_TEST_CASE(a_loss_is_noticed_behind_more_writers_than_a_snapshot_remem
   check_fails(errc::lost, [&] { return reader.may_contain(absent); });
 }
 
+BOOST_AUTO_TEST_CASE(writers_go_on_soon_after_one_has_died_with_the_lease_for_a_snapshot) {
+  auto survivor = shared_compact::create({server.url("f?wait_for_replicas=0"), patient}, 100, 0.01);
+  survivor.erase_many(std::vector<key>(std::size_t{51} * 1024, absent));  // A snapshot is now due.
+  redis_server replica;
+  replica.follow(server);
+  replica.process().signal(SIGSTOP);  // It holds the next writer up within that snapshot.
+  child_process doomed([&] { shared_compact::open(where).insert(1); });
+  wait_until("the snapshot", [&] { return server.statistic("blocked_clients") == 1; });
+  const auto lease_ms = [&] {
+    return std::stoi(server.ask({"PTTL", "bloomery:f:0000000000000000:allocating"}));
+  };
+  wait_until("the lease", [&] { return lease_ms() > 0; });
+  doomed.kill();
+
+  BOOST_REQUIRE_LE(lease_ms(), 500);  // Although the writer's timeout was a minute.
+  fill_log(survivor, 2);
+  BOOST_CHECK_GE(server.statistic("cmdstat_xtrim:calls"), 1);
+}
+
 BOOST_AUTO_TEST_CASE(the_server_holds_at_most_three_times_the_filter) {
   // The server refuses whatever would pass the bound, even in the middle of a snapshot.
   constexpr double slack = 2 << 20;

@@ -57,18 +57,19 @@ bool overlap(std::span<const std::uint64_t> sorted, std::string_view packed) {
 }  // namespace
 
 struct lease::state {
-  state(const redis::router& known, std::string_view purpose)
-      : servers(known), queue_key(redis::part_prefix(known.where().name(), 0).append(purpose)) {}
+  state(const redis::router& known, std::string_view purpose, std::chrono::milliseconds lapse)
+      : servers(known),
+        queue_key(redis::part_prefix(known.where().name(), 0).append(purpose)),
+        lifetime(lapse) {}
 
   /// Adds or renews our entry in the queue, or removes it if we have no digests. Returns true if a
   /// lease ahead of ours has any of them.
   bool update_queue() {
     const std::string_view packed(reinterpret_cast<const char*>(leased.data()),
                                   leased.size() * sizeof(std::uint64_t));
-    const redis::reply ahead = servers.run(
-        redis::command::script(queue_script, queue_key, redis::effect::none)
-            .add(holder, static_cast<std::uint64_t>(servers.where().options().timeout.count()),
-                 packed));
+    const redis::reply ahead =
+        servers.run(redis::command::script(queue_script, queue_key, redis::effect::none)
+                        .add(holder, static_cast<std::uint64_t>(lifetime.count()), packed));
     return std::ranges::any_of(redis::elements_of(*ahead), [&](const redisReply* other) {
       return overlap(leased, redis::text_of(*other));
     });
@@ -76,7 +77,7 @@ struct lease::state {
 
   void renew_until_closed() {
     std::unique_lock lock(mutex);
-    while (!closing.wait_for(lock, servers.where().options().timeout / 4, [&] { return closed; })) {
+    while (!closing.wait_for(lock, lifetime / 4, [&] { return closed; })) {
       try {
         if (!leased.empty()) update_queue();
       } catch (const std::exception&) {
@@ -91,6 +92,7 @@ struct lease::state {
   bool closed = false;
   redis::router servers;
   std::string queue_key;
+  std::chrono::milliseconds lifetime;
   std::uint64_t holder = 0;           ///< A random id, new for each `take`.
   std::vector<std::uint64_t> leased;  ///< The digests, sorted.
   /// This thread blocks all signals, since they are meant to interrupt the holder's own thread.
@@ -98,13 +100,14 @@ struct lease::state {
 };
 
 lease::lease(const redis::address& where, std::string_view purpose)
-    : lease(redis::router(where), purpose) {
+    : lease(redis::router(where), purpose, where.options().timeout) {
   // Discovers the cluster while the URL's node is up.
   static_cast<void>(state_->servers.slot_of_each_primary());
 }
 
-lease::lease(const redis::router& known, std::string_view purpose)
-    : state_(std::make_unique<state>(known, purpose)) {}
+lease::lease(const redis::router& known, std::string_view purpose,
+             std::chrono::milliseconds lifetime)
+    : state_(std::make_unique<state>(known, purpose, lifetime)) {}
 
 lease::~lease() {
   try {
@@ -126,8 +129,8 @@ bool lease::take(std::span<const digest> digests, const std::function<bool()>& s
   state_->holder = random_seed().value;
   for (const digest hashed : digests) state_->leased.push_back(hashed.value);
   std::ranges::sort(state_->leased);
-  const std::chrono::microseconds max_pause = std::min<std::chrono::microseconds>(
-      std::chrono::milliseconds(50), state_->servers.where().options().timeout / 4);
+  const std::chrono::microseconds max_pause =
+      std::min<std::chrono::microseconds>(std::chrono::milliseconds(50), state_->lifetime / 4);
   for (std::chrono::microseconds pause(500); state_->update_queue();
        pause = std::min(pause * 3 / 2, max_pause)) {
     if (!still_wanted()) return false;

@@ -19,6 +19,10 @@ namespace {
 constexpr std::string_view allocation_lease = "allocating";
 constexpr std::array<digest, 1> whole_filter{};
 
+// A client that dies with the lease stalls the others for this long. A live one renews it however
+// long it works, and a lease that lapses too soon costs only a second allocation.
+constexpr std::chrono::milliseconds allocation_lifetime(500);
+
 }  // namespace
 
 session::session(const address& where, const detail::remote_type& type, descriptor expected)
@@ -66,7 +70,8 @@ void session::publish_new(manifest draft, if_taken taken,
   if (taken == if_taken::replace) {
     if (name_is_free()) remove_strays(servers_, find_orphans(servers_));
   } else if (name_is_free()) {
-    allocation.emplace(servers_, allocation_lease).take(whole_filter, name_is_free);
+    allocation.emplace(servers_, allocation_lease, allocation_lifetime)
+        .take(whole_filter, name_is_free);
     if (name_is_free() && !find_orphans(servers_).empty()) {
       fail_with(errc::lost, to_string(where()),
                 ": its name was evicted, was deleted or has expired, and its shards remain; "
@@ -107,7 +112,7 @@ void session::publish_empty(descriptor empty) {
 void session::change_exclusively(const std::function<bool()>& keep_waiting,
                                  const std::function<void()>& change) {
   if (reload()) return;
-  detail::lease allocation(servers_, allocation_lease);
+  detail::lease allocation(servers_, allocation_lease, allocation_lifetime);
   const auto still_needed = [&] { return !reload() && keep_waiting(); };
   if (allocation.take(whole_filter, still_needed) && !reload()) change();
 }

@@ -2,6 +2,7 @@
 // dies.
 #pragma once
 
+#include <chrono>
 #include <functional>
 #include <memory>
 #include <span>
@@ -29,7 +30,8 @@ class lease {
   /// Leases with different `purpose`s never block each other.
   lease(const redis::address& where, std::string_view purpose);
   /// Starts from the nodes that `known` has discovered, since the one in the URL may have died.
-  lease(const redis::router& known, std::string_view purpose);
+  /// This lease lapses within `lifetime`, in place of the timeout.
+  lease(const redis::router& known, std::string_view purpose, std::chrono::milliseconds lifetime);
   lease(const lease&) = delete;
   lease& operator=(const lease&) = delete;
   ~lease();
