@@ -90,8 +90,8 @@ class sharded_session final : public session {
   bool observe_quota(std::size_t slice, std::uint64_t shard, std::uint32_t quota) const;
   /// If the shard of any key was missing, calls `recover` and returns true.
   bool recover_if_missing(std::span<const key_probe> keys) const;
-  void look_up_in_all_slices(std::span<key_probe> keys, std::size_t first_open_slice,
-                             std::span<unsigned> counts) const;
+  void look_up_in_slices(std::span<key_probe> keys, std::size_t tested_slices,
+                         std::size_t first_open_slice, std::span<unsigned> counts) const;
 
   [[nodiscard]] std::vector<unsigned> look_up(batch digests) const;
   void probe_single_slice(probe_action action, std::vector<key_probe> pending,
