@@ -115,25 +115,30 @@ void sharded_session::probe_single_slice(probe_action action, std::vector<key_pr
   } while (recover_if_missing(pending));
 }
 
-/// Tests each key in every slice, in one exchange. Sets `counts[key.position]` to 1 if any slice
-/// holds the key, unless one of the key's shards is missing. Each element of `keys` is then
-/// replaced by the first of these probes of that key that exists:
+/// Tests each key in the first `tested_slices` slices, which include all before `first_open_slice`.
+/// Sets `counts[key.position]` to 1 if any of them holds the key, unless one of the key's shards is
+/// missing. Each element of `keys` is then replaced by the first of these probes of that key that
+/// exists:
 ///
 /// 1. one whose shard is missing;
 /// 2. one that found the key, from `first_open_slice` on;
 /// 3. one whose shard has a quota left, from `first_open_slice` on;
-/// 4. a stand-in whose shard is full.
-void sharded_session::look_up_in_all_slices(std::span<key_probe> keys, std::size_t first_open_slice,
-                                            std::span<unsigned> counts) const {
+/// 4. a stand-in for the first untested slice, as if the key were absent and had room there;
+/// 5. a stand-in whose shard is full.
+void sharded_session::look_up_in_slices(std::span<key_probe> keys, std::size_t tested_slices,
+                                        std::size_t first_open_slice,
+                                        std::span<unsigned> counts) const {
   const std::size_t slices = description().slices.size();
   std::vector<key_probe> all;
+  all.reserve(keys.size() * tested_slices);
   for (const key_probe& key : keys) {
-    for (std::size_t slice = 0; slice < slices; ++slice)
+    for (std::size_t slice = 0; slice < tested_slices; ++slice)
       all.push_back({key.hashed, key.position, slice});
   }
   probe_shards(probe_action::test, all);
   for (std::size_t i = 0; i < keys.size(); ++i) {
-    const std::span<const key_probe> by_slice = std::span(all).subspan(i * slices, slices);
+    const std::span<const key_probe> by_slice =
+        std::span(all).subspan(i * tested_slices, tested_slices);
     const std::span<const key_probe> open = by_slice.subspan(first_open_slice);
     auto decisive = std::ranges::find_if(by_slice, &key_probe::shard_missing);
     if (decisive == by_slice.end()) {
@@ -142,17 +147,18 @@ void sharded_session::look_up_in_all_slices(std::span<key_probe> keys, std::size
     }
     if (decisive == by_slice.end())
       decisive = std::ranges::find(open, false, &key_probe::shard_full);
-    keys[i] =
-        decisive != by_slice.end()
-            ? *decisive
-            : key_probe{.hashed = keys[i].hashed, .position = keys[i].position, .shard_full = true};
+    keys[i] = decisive != by_slice.end() ? *decisive
+                                         : key_probe{.hashed = keys[i].hashed,
+                                                     .position = keys[i].position,
+                                                     .slice = tested_slices,
+                                                     .shard_full = tested_slices == slices};
   }
 }
 
 void sharded_session::find_in_chain(std::vector<key_probe> pending,
                                     std::span<unsigned> counts) const {
   do {
-    look_up_in_all_slices(pending, 0, counts);
+    look_up_in_slices(pending, description().slices.size(), 0, counts);
     // A key whose shards are all full is absent, unless the chain has a slice that we do not know.
     std::erase_if(pending, [](const key_probe& key) { return !key.is_undecided(); });
   } while (recover_if_missing(pending) || (!pending.empty() && reload()));
@@ -160,8 +166,12 @@ void sharded_session::find_in_chain(std::vector<key_probe> pending,
 
 void sharded_session::add_to_chain(std::vector<key_probe> pending, std::span<unsigned> counts) {
   publish_clock_setback();
-  while (!pending.empty()) {
-    look_up_in_all_slices(pending, closed_slices(), counts);
+  for (bool is_first_try = true; !pending.empty(); is_first_try = false) {
+    // An insert that fetches the blocks of the newest slice needs no lookup there before it.
+    const std::size_t slices = description().slices.size();
+    const bool skips_newest = is_first_try && closed_slices() < slices &&
+                              inserts_whole_blocks(description(), pending.size());
+    look_up_in_slices(pending, slices - (skips_newest ? 1 : 0), closed_slices(), counts);
     std::vector<key_probe> writes;
     std::set<std::pair<std::size_t, std::uint64_t>> shards_to_replicate;
     for (const key_probe& key : std::exchange(pending, {})) {

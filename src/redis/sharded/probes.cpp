@@ -2,6 +2,7 @@
 #include "probes.hpp"
 
 #include <algorithm>
+#include <limits>
 #include <map>
 #include <stdexcept>
 #include <string>
@@ -11,9 +12,13 @@
 #include "bloomery/error.hpp"
 #include "bloomery/policy/blocked_layout.hpp"
 #include "probe_commands.hpp"
+#include "shard_excerpt.hpp"
 
 namespace bloomery::redis {
 namespace {
+
+/// From this many keys on, a second round trip costs less than the work that it spares the server.
+constexpr std::size_t large_batch = 64;
 
 /// Keys that map to one shard.
 struct shard_group {
@@ -22,6 +27,14 @@ struct shard_group {
   std::uint32_t probes;  ///< The number of cells of each key.
   std::vector<key_probe*> keys{};
   std::vector<std::uint64_t> cells{};  ///< The first key's cells, then the second's, and so on.
+
+  void add(key_probe* key, std::span<const std::uint64_t> its_cells) {
+    keys.push_back(key);
+    cells.insert(cells.end(), its_cells.begin(), its_cells.end());
+  }
+  [[nodiscard]] std::span<const std::uint64_t> cells_of(std::size_t index) const {
+    return std::span(cells).subspan(index * probes, probes);
+  }
 };
 
 /// Returns the most keys to put in one command. With short commands, the client writes one and
@@ -34,14 +47,13 @@ std::size_t keys_per_command(std::uint32_t probes) {
 }
 
 /// Computes each key's cells and shard, and groups the keys, keeping their order within a shard.
-/// With `one_command_each`, a group has no more than `keys_per_command` keys.
 std::vector<shard_group> group_by_shard(const descriptor& filter,
                                         const detail::layout_functions& layout,
-                                        std::span<const shard_map> maps, std::span<key_probe> keys,
-                                        bool one_command_each) {
+                                        std::span<const shard_map> maps,
+                                        std::span<key_probe> keys) {
   std::vector<shard_group> groups;
-  // The index of the group that is being filled, by slice and shard.
-  std::map<std::pair<std::size_t, std::uint64_t>, std::size_t> open_groups;
+  // The index of each group, by slice and shard.
+  std::map<std::pair<std::size_t, std::uint64_t>, std::size_t> indices;
   std::vector<std::uint64_t> cells;
   for (key_probe& key : keys) {
     const shard_map& map = maps[key.slice];
@@ -54,21 +66,32 @@ std::vector<shard_group> group_by_shard(const descriptor& filter,
                                           " does not give a key its probes within one region");
     }
     key.shard = map.shard_of(*low);
-    std::size_t& index =
-        open_groups.try_emplace({key.slice, key.shard}, groups.size()).first->second;
-    if (index == groups.size() ||
-        (one_command_each && groups[index].keys.size() == keys_per_command(shape.probes))) {
-      index = groups.size();
-      groups.push_back({map, key.shard, shape.probes});
-    }
-    groups[index].keys.push_back(&key);
-    groups[index].cells.insert(groups[index].cells.end(), cells.begin(), cells.end());
+    const std::size_t index =
+        indices.try_emplace({key.slice, key.shard}, groups.size()).first->second;
+    if (index == groups.size()) groups.push_back({map, key.shard, shape.probes});
+    groups[index].add(&key, cells);
   }
   return groups;
 }
 
-/// Sends one command for each group, which addresses each cell by itself.
-void probe_cells(router& servers, const probe_syntax& syntax, std::span<const shard_group> groups) {
+/// Splits the groups into ones that have no more than `keys_per_command` keys.
+std::vector<shard_group> split_into_commands(std::span<const shard_group> groups) {
+  std::vector<shard_group> pieces;
+  for (const shard_group& group : groups) {
+    for (std::size_t index = 0; index < group.keys.size(); ++index) {
+      if (index % keys_per_command(group.probes) == 0) {
+        pieces.push_back({group.map, group.shard, group.probes});
+      }
+      pieces.back().add(group.keys[index], group.cells_of(index));
+    }
+  }
+  return pieces;
+}
+
+/// Sends a few commands for each group, which address each cell by itself.
+void probe_cells(router& servers, const probe_syntax& syntax,
+                 std::span<const shard_group> whole_groups) {
+  const std::vector<shard_group> groups = split_into_commands(whole_groups);
   const std::vector<reply> replies = servers.run(groups.size(), [&](std::size_t index) {
     const auto& [map, shard, probes, keys, cells] = groups[index];
     command request = syntax.start(map.redis_key(shard), map.trailer_bit(shard), probes);
@@ -88,58 +111,133 @@ void probe_cells(router& servers, const probe_syntax& syntax, std::span<const sh
               [&](std::size_t i) { return command("UNLINK", stray_shards[i], effect::none); });
 }
 
-/// Tests keys of the blocked layout by fetching their 64-byte blocks with GETRANGE, which costs
-/// both sides less than a BITFIELD field for each cell.
-///
-/// A test takes several commands, so it is not atomic. The shard's status is read after the blocks,
-/// to prove that the shard existed. In a chain it is also read before them, since only a shard that
-/// was already full then cannot have gained the key afterwards.
-void test_blocks(router& servers, const descriptor& filter, std::span<const shard_group> groups) {
-  constexpr std::size_t probes_per_block = layout::blocked::lanes;
-  constexpr std::uint64_t block_bytes = layout::blocked::lanes * sizeof(word);
-  const std::size_t statuses_before = is_chain(filter) ? 1 : 0;
-  std::vector<command> commands;
-  for (const auto& [map, shard, probes, keys, cells] : groups) {
-    const command status = read_status(map.redis_key(shard), map.trailer_bit(shard));
-    const command get_range("GETRANGE", map.redis_key(shard), effect::none);
-    commands.insert(commands.end(), statuses_before, status);
-    for (std::size_t i = 0; i < cells.size(); i += probes_per_block) {
-      const std::uint64_t first_byte = map.bit_of(cells[i]) / 8 / block_bytes * block_bytes;
-      commands.emplace_back(get_range).add(first_byte, first_byte + block_bytes - 1);
-    }
-    commands.push_back(status);
-  }
-  const std::vector<reply> replies =
-      servers.run(commands.size(), [&](std::size_t i) { return std::move(commands[i]); });
+std::vector<shard_excerpt> fetch_blocks(router& servers, const descriptor& filter,
+                                        std::span<const shard_group> groups) {
+  std::vector<shard_excerpt> excerpts;
+  excerpts.reserve(groups.size());
+  for (const shard_group& group : groups)
+    excerpts.emplace_back(group.map, group.shard, group.cells);
+  shard_excerpt::fetch(servers, is_chain(filter), excerpts);
+  return excerpts;
+}
 
-  const unsigned max_cell = (1U << filter.cell_bits) - 1;
-  const reply* first_reply = replies.data();  // Of the group.
-  for (const auto& [map, shard, probes, keys, cells] : groups) {
-    const std::span blocks(first_reply + statuses_before, cells.size() / probes_per_block);
-    const reply* const last_reply = blocks.data() + blocks.size();
-    const trailer before = status_of(statuses_before == 0 ? **last_reply : **first_reply);
-    const trailer after = status_of(**last_reply);
-    first_reply = last_reply + 1;
-    for (std::size_t index = 0; index < keys.size(); ++index) {
-      key_probe& key = *keys[index];
-      key.shard_full = before.quota == 0;
-      key.shard_missing = !after.has_marker;
-      key.count = max_cell;
-      key.quota_before = before.quota;
-      key.quota_after = after.quota;
-      for (std::size_t i = index * probes; i < (index + 1) * probes && key.count != 0; ++i) {
-        const std::string_view block = text_of(*blocks[i / probes_per_block]);
-        key.shard_missing = key.shard_missing || block.size() != block_bytes;
-        if (key.shard_missing) break;
-        const std::uint64_t bit = cells[i] * filter.cell_bits % (8 * block_bytes);
-        const unsigned byte = static_cast<unsigned char>(block[bit / 8]);
-        key.count = std::min(key.count, (byte >> bit % 8) & max_cell);
-      }
+/// Tests keys of the blocked layout, and lowers each key's `count` to the smallest of its cells.
+void test_blocks(router& servers, const descriptor& filter, std::span<const shard_group> groups) {
+  const std::vector<shard_excerpt> excerpts = fetch_blocks(servers, filter, groups);
+  for (std::size_t group = 0; group < groups.size(); ++group) {
+    const shard_excerpt& copy = excerpts[group];
+    const std::uint32_t probes = groups[group].probes;
+    for (std::size_t index = 0; index < groups[group].keys.size(); ++index) {
+      key_probe& key = *groups[group].keys[index];
+      key.shard_missing = !copy.exists();
+      key.shard_full = copy.quota_before() == 0;
+      key.quota_before = copy.quota_before();
+      key.quota_after = copy.quota_after();
+      key.count =
+          copy.exists() ? std::min(key.count, copy.smallest_cell(index * probes, probes)) : 0;
     }
   }
 }
 
+/// Does what `test_blocks` does, but reads a key's other blocks only if its first has all of its
+/// cells. That one block rules out all but about 1 in 250 absent keys.
+void test_first_blocks_first(router& servers, const descriptor& filter,
+                             std::span<const shard_group> groups) {
+  constexpr std::uint32_t in_block = shard_excerpt::cells_per_key_in_block;
+  std::vector<shard_group> first_blocks;
+  for (const shard_group& group : groups) {
+    shard_group firsts{group.map, group.shard, in_block};
+    for (std::size_t index = 0; index < group.keys.size(); ++index) {
+      firsts.add(group.keys[index], group.cells_of(index).first(in_block));
+    }
+    first_blocks.push_back(std::move(firsts));
+  }
+  test_blocks(servers, filter, first_blocks);
+
+  std::vector<shard_group> other_blocks;
+  for (const shard_group& group : groups) {
+    shard_group others{group.map, group.shard, group.probes - in_block};
+    for (std::size_t index = 0; index < group.keys.size(); ++index) {
+      if (group.keys[index]->count == 0) continue;
+      others.add(group.keys[index], group.cells_of(index).subspan(in_block));
+    }
+    if (!others.cells.empty()) other_blocks.push_back(std::move(others));
+  }
+  test_blocks(servers, filter, other_blocks);
+}
+
+/// Does to `copy` what `insert_within_quota` does to a shard, and returns the number of new keys.
+std::uint32_t insert_into_copy(const shard_group& group, shard_excerpt& copy) {
+  std::uint32_t quota = copy.quota_before();
+  for (std::size_t index = 0; index < group.keys.size(); ++index) {
+    key_probe& key = *group.keys[index];
+    key.count = copy.smallest_cell(index * group.probes, group.probes);
+    key.shard_missing = false;
+    key.shard_full = key.count == 0 && quota == 0;
+    if (key.count == 0 && quota != 0) {
+      copy.set_bits(index * group.probes, group.probes);
+      --quota;
+    }
+    key.quota_before = copy.quota_before();
+    key.quota_after = quota;
+  }
+  return copy.quota_before() - quota;
+}
+
+/// Returns the indices of the keys that `insert_within_quota` has to be run for: those that `copy`
+/// lacks, or else the first. That one makes the call wait for the replicas to have the others.
+std::vector<std::size_t> keys_to_write(const shard_group& group, const shard_excerpt& copy) {
+  std::vector<std::size_t> indices;
+  for (std::size_t index = 0; index < group.keys.size(); ++index) {
+    if (!copy.exists() || copy.smallest_cell(index * group.probes, group.probes) == 0) {
+      indices.push_back(index);
+    }
+  }
+  if (indices.empty()) indices.push_back(0);
+  return indices;
+}
+
+/// Inserts into a chain of the blocked layout with optimistic concurrency: it fetches the blocks,
+/// sets the bits here, and writes the blocks back unless their shard has changed meanwhile. That
+/// takes a fraction of the server's time for the script that sets each bit. Returns the keys that
+/// still need that script.
+std::vector<shard_group> try_to_insert_blocks(router& servers, const descriptor& filter,
+                                              std::span<const shard_group> groups) {
+  std::vector<shard_excerpt> excerpts = fetch_blocks(servers, filter, groups);
+  // This is decided before any bit is set, since a key may seem present in a copy that is dropped.
+  std::vector<std::vector<std::size_t>> unwritten;
+  std::vector<std::pair<std::size_t, std::uint32_t>> writes;  // A group, and its new keys.
+  for (std::size_t group = 0; group < groups.size(); ++group) {
+    shard_excerpt& copy = excerpts[group];
+    unwritten.push_back(keys_to_write(groups[group], copy));
+    const std::uint32_t new_keys = copy.exists() ? insert_into_copy(groups[group], copy) : 0;
+    if (new_keys != 0 && copy.quota_before() == copy.quota_after()) {
+      writes.emplace_back(group, new_keys);
+    }
+  }
+  const std::vector<reply> replies = servers.run(writes.size(), [&](std::size_t index) {
+    return excerpts[writes[index].first].write_back(writes[index].second);
+  });
+  for (std::size_t index = 0; index < writes.size(); ++index) {
+    if (integer_of(*replies[index]) == 1) unwritten[writes[index].first].clear();
+  }
+
+  std::vector<shard_group> left;
+  for (std::size_t group = 0; group < groups.size(); ++group) {
+    const shard_group& all = groups[group];
+    left.push_back({all.map, all.shard, all.probes});
+    for (const std::size_t index : unwritten[group]) {
+      left.back().add(all.keys[index], all.cells_of(index));
+    }
+  }
+  return left;
+}
+
 }  // namespace
+
+bool inserts_whole_blocks(const descriptor& chain, std::size_t key_count) {
+  return chain.layout == layout::blocked::name && key_count >= large_batch;
+}
 
 void probe(router& servers, const manifest& filter, const detail::layout_functions& layout,
            probe_action action, std::span<key_probe> keys) {
@@ -148,11 +246,16 @@ void probe(router& servers, const manifest& filter, const detail::layout_functio
   for (std::size_t slice = 0; slice < description.slices.size(); ++slice) {
     maps.emplace_back(servers.where().name(), filter, slice);
   }
-  const bool fetches_blocks =
-      action == probe_action::test && description.layout == layout::blocked::name;
-  const std::vector<shard_group> groups =
-      group_by_shard(description, layout, maps, keys, !fetches_blocks);
-  if (fetches_blocks) return test_blocks(servers, description, groups);
+  std::vector<shard_group> groups = group_by_shard(description, layout, maps, keys);
+  if (action == probe_action::test && description.layout == layout::blocked::name) {
+    for (key_probe& key : keys) key.count = std::numeric_limits<unsigned>::max();
+    return keys.size() >= large_batch ? test_first_blocks_first(servers, description, groups)
+                                      : test_blocks(servers, description, groups);
+  }
+  if (action == probe_action::insert_within_quota &&
+      inserts_whole_blocks(description, keys.size())) {
+    groups = try_to_insert_blocks(servers, description, groups);
+  }
   probe_cells(servers, {action, detail::has_counters(description)}, groups);
 }
 

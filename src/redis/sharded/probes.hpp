@@ -1,6 +1,7 @@
-// Reads or changes the cells of a batch of keys: a few short commands for each shard, all pipelined
-// in one exchange. A shard is one of the Redis strings that hold a slice, and its quota is the
-// number of new keys that it may still take: see `trailer` in shard_map.hpp.
+// Reads or changes the cells of a batch of keys: some commands for each shard, all pipelined in one
+// exchange, or in up to three for a large batch. A shard is one of the Redis strings that hold a
+// slice, and its quota is the number of new keys that it may still take: see `trailer` in
+// shard_map.hpp.
 #pragma once
 
 #include <cstddef>
@@ -50,6 +51,10 @@ struct key_probe {
     return shard_missing || (shard_full && count == 0);
   }
 };
+
+/// Tells whether `insert_within_quota` fetches the blocks of that many keys, so that a key which is
+/// present costs no more than its lookup would.
+[[nodiscard]] bool inserts_whole_blocks(const descriptor& chain, std::size_t key_count);
 
 /// Applies `action` to each of `keys`, and makes each key's change atomically. Keys of one shard
 /// are dealt with in order, unless a server postpones one command and runs the next.
