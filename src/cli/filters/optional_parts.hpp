@@ -4,12 +4,12 @@
 // option.
 #pragma once
 
-#include <functional>
 #include <memory>
-#include <span>
 #include <string>
+#include <string_view>
 
 #include "bloomery/detail/any/registry.hpp"
+#include "bloomery/detail/redis/lease.hpp"
 #include "key_hasher.hpp"
 #include "location.hpp"
 
@@ -40,11 +40,8 @@ void push_to_redis(const detail::local_filter& filter, const location& where);
 /// Throws `std::system_error` if there was nothing to delete.
 void drop_from_redis(const std::string& url);
 
-/// A lock on some lines, given as digests, among the `dedup` processes that share a filter in
-/// Redis. A call releases the lines of the previous call, waits until no other process holds any of
-/// `lines`, and then holds them. An empty span only releases. Throws `stop_requested` if a stop
-/// signal arrives during the wait.
-using line_lease = std::function<void(std::span<const digest> lines)>;
-[[nodiscard]] line_lease make_line_lease(const std::string& url);
+/// Returns a `detail::lease`, with which the processes that share a filter in Redis take turns.
+[[nodiscard]] std::unique_ptr<detail::digest_lease> make_lease(const std::string& url,
+                                                               std::string_view purpose);
 
 }  // namespace bloomery::cli

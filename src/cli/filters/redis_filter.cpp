@@ -3,7 +3,6 @@
 #include <system_error>
 
 #include "../terminal/console.hpp"
-#include "../terminal/stop_signals.hpp"
 #include "bloomery/detail/redis/lease.hpp"
 #include "bloomery/detail/redis/remote_filter.hpp"
 #include "bloomery/redis/error.hpp"
@@ -74,13 +73,8 @@ void drop_from_redis(const std::string& url) {
     throw std::system_error(redis::errc::not_found, url);
 }
 
-line_lease make_line_lease(const std::string& url) {
-  return [lease = std::make_shared<detail::lease>(url, "printing")](std::span<const digest> lines) {
-    lease->take(lines, [] {
-      throw_if_stop_requested();
-      return true;
-    });
-  };
+std::unique_ptr<detail::digest_lease> make_lease(const std::string& url, std::string_view purpose) {
+  return std::make_unique<detail::lease>(url, purpose);
 }
 
 }  // namespace bloomery::cli

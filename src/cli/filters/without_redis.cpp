@@ -26,6 +26,9 @@ std::unique_ptr<detail::local_filter> pull_from_redis(const std::string& /*url*/
   fail_without_redis();
 }
 void drop_from_redis(const std::string& /*url*/) { fail_without_redis(); }
-line_lease make_line_lease(const std::string& /*url*/) { fail_without_redis(); }
+std::unique_ptr<detail::digest_lease> make_lease(const std::string& /*url*/,
+                                                 std::string_view /*purpose*/) {
+  fail_without_redis();
+}
 
 }  // namespace bloomery::cli
