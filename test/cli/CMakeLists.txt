@@ -6,6 +6,7 @@ bloomery_test(cli_input UNOPTIMIZED input_test.cpp reading.cpp csv_test.cpp
 bloomery_test(cli UNOPTIMIZED build_test.cpp checkpoint_test.cpp commands_test.cpp
   grow_test.cpp integer_keys_test.cpp process.cpp process_test.cpp records_test.cpp saving_test.cpp
   shell.cpp streams_test.cpp ../support/disk_recorder.cpp
+  delivery_test.cpp
   LIBRARIES bloomery_cli_input nlohmann_json::nlohmann_json)
 add_dependencies(cli_test bloomery_cli)
 
@@ -16,6 +17,7 @@ if(BLOOMERY_INTEROP)
 endif()
 if(BLOOMERY_REDIS)
   target_sources(cli_test PRIVATE redis_orphans_test.cpp redis_test.cpp ../redis/servers.cpp)
+  target_sources(cli_test PRIVATE shared_dedup_test.cpp)
   target_link_libraries(cli_test PRIVATE PkgConfig::bloomery_hiredis)
   target_compile_definitions(cli_test PRIVATE BLOOMERY_TEST_REDIS)
 endif()

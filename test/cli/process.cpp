@@ -1,7 +1,9 @@
 #include "process.hpp"
 
 #include <poll.h>
+#include <sys/ioctl.h>
 #include <sys/resource.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -72,6 +74,18 @@ channel channel::pipe() {
   std::array<int, 2> ends{};
   checked(::pipe2(ends.data(), O_CLOEXEC));
   return {handle(ends[0]), handle(ends[1])};
+}
+
+channel channel::socket() {
+  std::array<int, 2> ends{};
+  checked(::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()));
+  return {handle(ends[0]), handle(ends[1])};
+}
+
+std::size_t channel::unread() const {
+  int count = 0;
+  checked(::ioctl(outlet.number(), FIONREAD, &count));
+  return static_cast<std::size_t>(count);
 }
 
 channel channel::terminal() {

@@ -41,7 +41,11 @@ inline constexpr int overwrite = O_WRONLY | O_CREAT | O_TRUNC;
 /// What is written to `inlet` comes out of `outlet`.
 struct channel {
   [[nodiscard]] static channel pipe();
+  [[nodiscard]] static channel socket();
   [[nodiscard]] static channel terminal();
+
+  /// The bytes that wait in `outlet`.
+  [[nodiscard]] std::size_t unread() const;
 
   handle outlet;
   handle inlet;
