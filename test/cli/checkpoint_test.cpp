@@ -1,9 +1,9 @@
 // What a checkpoint has saved stays saved, whatever then happens to the machine or to the file.
 #include <poll.h>
-#include <sys/ioctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <chrono>
 #include <csignal>
 #include <cstdlib>
@@ -27,6 +27,18 @@ bool waits_without_a_deadline(const system_call& call) {
   return call.number == SYS_ppoll && call.arguments[2] == 0;
 }
 
+/// Replaces this process by the command, for `disk_recording`.
+[[noreturn]] void become_command(words command, const handle& in, const handle& out) {
+  std::vector<char*> arguments;
+  for (std::string& each : command) arguments.push_back(each.data());
+  arguments.push_back(nullptr);
+  ::dup2(in.number(), STDIN_FILENO);
+  ::dup2(out.number(), STDOUT_FILENO);
+  ::setenv("ASAN_OPTIONS", "detect_leaks=0", 1);  // LeakSanitizer does not run under a tracer.
+  ::execv(arguments.front(), arguments.data());
+  ::_exit(127);
+}
+
 struct checkpointing : shell {
   /// Returns once the running command has saved the key.
   void add_and_wait(const channel& in, const std::string& key) const {
@@ -46,21 +58,12 @@ BOOST_AUTO_TEST_CASE(a_power_cut_or_a_slow_copy_keeps_every_checkpoint) {
   ok({"create", "s", "--kind=compact", "--capacity=100"});
   channel in = channel::pipe();
   const auto add = [&] {
-    words command = bloomery({"add", here / "s", "--checkpoint=1ms"});
-    std::vector<char*> arguments;
-    for (std::string& each : command) arguments.push_back(each.data());
-    arguments.push_back(nullptr);
-    ::dup2(in.outlet.number(), STDIN_FILENO);
-    ::setenv("ASAN_OPTIONS", "detect_leaks=0", 1);  // LeakSanitizer does not run under a tracer.
-    ::execv(arguments.front(), arguments.data());
-    ::_exit(127);
+    become_command(bloomery({"add", here / "s", "--checkpoint=1ms"}), in.outlet, nothing);
   };
   // The command waits for input without a deadline only when no checkpoint is due.
   run_progress progress;
   const auto feed_when_idle = [&](const system_call& call) {
-    int unread = 0;
-    ::ioctl(in.outlet.number(), FIONREAD, &unread);
-    if (unread == 0 && waits_without_a_deadline(call)) {
+    if (in.unread() == 0 && waits_without_a_deadline(call)) {
       progress.synced = progress.begun;
       if (progress.begun == batches) in.inlet.close();
       if (progress.begun < batches) in.inlet.write(lines(batch, batch * progress.begun++));
@@ -84,6 +87,40 @@ BOOST_AUTO_TEST_CASE(a_power_cut_or_a_slow_copy_keeps_every_checkpoint) {
   run.for_each_power_cut(1, holds_the_synced);
   run.for_each_slow_copy(
       2, [](run_progress) { return true; }, holds_the_synced);
+}
+
+BOOST_AUTO_TEST_CASE(a_power_cut_leaves_no_line_in_a_state_that_is_not_in_the_output) {
+  constexpr std::size_t batch = 500;
+  constexpr std::uint64_t batches = 8;
+  for (const char* const option : {"--checkpoint=1ms", "-"}) {
+    ok({"create", "s", "--force", "--kind=compact", "--capacity=100", "--error-rate=1e-7"});
+    const handle out(streams / "out", overwrite);
+    channel in = channel::pipe();
+    const auto dedup = [&] {
+      become_command(bloomery({"dedup", "--state", here / "s", option}), in.outlet, out);
+    };
+    // Here the steps that are synced are the lines of the output that are on the disk.
+    run_progress progress;
+    std::uint64_t lines_in_sync = 0;
+    const auto feed_when_idle = [&](const system_call& call) {
+      progress.synced = lines_in_sync;  // The previous call has returned.
+      if (call.number == SYS_fsync && call.arguments[0] == STDOUT_FILENO) {
+        lines_in_sync =
+            static_cast<std::uint64_t>(std::ranges::count(contents_of(streams / "out"), '\n'));
+      }
+      if (in.unread() == 0 && waits_without_a_deadline(call)) {
+        if (progress.begun == batches) in.inlet.close();
+        if (progress.begun < batches) in.inlet.write(lines(batch, batch * progress.begun++));
+      }
+      return progress;
+    };
+    const disk_recording run(here / "s", dedup, feed_when_idle);
+    BOOST_TEST(found("s", lines(batch * batches)) == batch * batches);
+    run.for_each_power_cut(1, [](const std::string* file, run_progress reached) {
+      BOOST_REQUIRE(file != nullptr);
+      BOOST_REQUIRE_LE(load<compact_filter<std::string>>(bytes_of(*file)).size(), reached.synced);
+    });
+  }
 }
 
 BOOST_AUTO_TEST_CASE(a_file_that_was_replaced_fails_the_checkpoint_or_the_save_and_stays) {

@@ -1,25 +1,10 @@
 // The command on filters in a real Redis server.
-#include <algorithm>
-#include <csignal>
 #include <deque>
-#include <sstream>
 
-#include "redis/servers.hpp"
-#include "shell.hpp"
+#include "shell_with_server.hpp"
 
 namespace bloomery::test {
 namespace {
-
-struct shell_with_server : shell {
-  redis_server server;
-  std::string url = server.url("f");
-};
-
-boost::test_tools::assertion_result has_server(boost::unit_test::test_unit_id /*suite*/) {
-  boost::test_tools::assertion_result installed = redis_server_installed();
-  if (!installed) BOOST_TEST_MESSAGE("Skipped: the command on Redis; redis-server is missing");
-  return installed;
-}
 
 BOOST_FIXTURE_TEST_SUITE(shared, shell_with_server, *boost::unit_test::precondition(has_server))
 
@@ -249,142 +234,6 @@ BOOST_AUTO_TEST_CASE(a_password_works_and_is_never_shown) {
     check_has(shown, {server.port()});
     BOOST_CHECK_MESSAGE(shown.find("hunter") == std::string::npos, shown);
   }
-}
-
-BOOST_AUTO_TEST_SUITE_END()
-
-words sorted_lines(const std::string& text) {
-  words all;
-  std::istringstream stream(text);
-  for (std::string line; std::getline(stream, line);) all.push_back(line);
-  std::ranges::sort(all);
-  return all;
-}
-
-std::string all_of(const channel& pipe) {
-  std::string all;
-  for (std::string more; !(more = pipe.outlet.read()).empty();) all += more;
-  return all;
-}
-
-/// Workers of `dedup` that all have the same input and state.
-struct fleet : shell_with_server {
-  fleet() { set_contents(here / "keys", input); }
-
-  process& hire(const handle& out) {
-    return workers.emplace_back(bloomery({"dedup", "--state", url, "keys"}), nothing, out, nothing,
-                                here.path());
-  }
-  /// One that prints to a file of its own.
-  process& hire() { return hire(handle(here / std::to_string(workers.size()), overwrite)); }
-
-  [[nodiscard]] std::string printed() const {
-    std::string all;
-    for (std::size_t at = 0; at < workers.size(); ++at) {
-      const std::filesystem::path file = here / std::to_string(at);
-      if (std::filesystem::exists(file)) all += contents_of(file);
-    }
-    return all;
-  }
-
-  /// After one more run, every line has been printed, and few of them twice.
-  void check_nothing_lost(std::size_t failures) {
-    BOOST_TEST(hire().wait() == 0);
-    words all = sorted_lines(printed());
-    BOOST_TEST(all.size() <= count + 1024 * failures);
-    all.erase(std::unique(all.begin(), all.end()), all.end());
-    BOOST_CHECK(all == sorted_lines(input));
-  }
-
-  static constexpr std::size_t count = 6000;
-  std::string input = lines(count);
-  std::deque<process> workers;
-};
-
-BOOST_FIXTURE_TEST_SUITE(shared_dedup, fleet, *boost::unit_test::precondition(has_server))
-
-BOOST_AUTO_TEST_CASE(a_worker_that_is_killed_at_any_step_loses_no_line) {
-  // Each has a state and lines of its own, so that their leases lapse at the same time.
-  std::deque<process> reruns;
-  const words steps{"write:when=1", "write:when=3", "write:when=20", "sendto:when=40",
-                    "sendto:when=90"};
-  for (std::size_t at = 0; at < steps.size(); ++at) {
-    const words dedup = bloomery({"dedup", "--state", server.url(std::to_string(at)), "keys"});
-    words command{"strace", "-o", "/dev/null", "-e", "inject=" + steps[at] + ":signal=KILL"};
-    command.insert(command.end(), dedup.begin(), dedup.end());
-    const handle out(here / std::to_string(at), overwrite);
-    BOOST_TEST(process(command, nothing, out, nothing, here.path()).wait() == -SIGKILL);
-    reruns.emplace_back(dedup, nothing, out, nothing, here.path());
-  }
-  for (std::size_t at = 0; at < steps.size(); ++at) {
-    BOOST_TEST(reruns[at].wait() == 0);
-    BOOST_CHECK(ok({"dedup", std::to_string(at)}) == input);
-  }
-}
-
-BOOST_AUTO_TEST_CASE(a_closed_pipe_or_a_full_disk_loses_no_line) {
-  BOOST_TEST(hire(handle("/dev/full", O_WRONLY)).wait() == 2);
-  channel pipe = channel::pipe();
-  pipe.outlet.close();
-  BOOST_TEST(hire(pipe.inlet).wait() == -SIGPIPE);
-  BOOST_TEST(found(url, input) == 0U);
-  server.call({"DEL", "bloomery:f:0000000000000000:printing"});  // As it would in five seconds.
-  check_nothing_lost(0);
-}
-
-BOOST_AUTO_TEST_CASE(a_server_that_fills_up_loses_no_line) {
-  ok({"create", url, "--capacity=1500", "--error-rate=1e-6"});
-  // It refuses the second slice, after lines that need it have been printed.
-  server.call({"ACL", "SETUSER", "default", "-setrange"});
-  BOOST_TEST(hire().wait() == 2);
-  BOOST_TEST(sorted_lines(printed()).size() > found(url, input));
-  server.call({"ACL", "SETUSER", "default", "+setrange"});
-
-  channel pipe = channel::pipe();
-  process& worker = hire(pipe.inlet);
-  pipe.inlet.close();
-  const std::string first = pipe.outlet.read();
-  server.call({"CONFIG", "SET", "maxmemory", "1"});
-  set_contents(here / "1", first + all_of(pipe));
-  BOOST_TEST(worker.wait() == 2);
-  refused({"dedup", "--state", url, "keys"}, {"OOM"});
-  server.call({"CONFIG", "SET", "maxmemory", "0"});
-  check_nothing_lost(2);
-}
-
-BOOST_AUTO_TEST_CASE(a_server_that_dies_and_goes_back_loses_no_line) {
-  ok({"dedup", "--state", url}, "");
-  server.call({"SAVE"});
-  const channel pipe = channel::pipe();
-  process& worker = hire(pipe.inlet);
-  wait_until("the first insert", [&] { return found(url, lines(1)) == 1; });
-  server.restart();
-  while (worker.running()) static_cast<void>(pipe.outlet.read(10));
-  BOOST_TEST(worker.wait() == 2);
-  BOOST_TEST(found(url, input) == 0U);
-  check_nothing_lost(0);
-}
-
-BOOST_AUTO_TEST_CASE(a_worker_whose_reader_stalls_holds_up_no_other) {
-  channel pipe = channel::pipe();
-  process& stalled = hire(pipe.inlet);
-  pipe.inlet.close();
-  std::string piped = pipe.outlet.read();
-  BOOST_TEST(hire().wait() == 0);
-  piped += all_of(pipe);
-  BOOST_TEST(stalled.wait() == 0);
-  BOOST_CHECK(sorted_lines(piped + printed()) == sorted_lines(input));
-}
-
-BOOST_AUTO_TEST_CASE(a_worker_that_is_stopped_repeats_no_line) {
-  channel pipe = channel::pipe();
-  process& stalled = hire(pipe.inlet);
-  pipe.inlet.close();
-  std::string piped = pipe.outlet.read();
-  stalled.signal(SIGTERM);
-  BOOST_TEST(stalled.wait() == -SIGTERM);
-  piped += all_of(pipe);
-  BOOST_CHECK(piped + ok({"dedup", "--state", url, "keys"}) == input);
 }
 
 BOOST_AUTO_TEST_SUITE_END()

@@ -1,6 +1,4 @@
-// Runs that never end: checkpoints, stop signals, readers that stall, and expiry.
-#include <sys/ioctl.h>
-
+// Runs that never end: checkpoints, stop signals and expiry.
 #include <csignal>
 #include <thread>
 
@@ -9,24 +7,13 @@
 #include "bloomery/bloomery.hpp"
 #include "shell.hpp"
 #include "support/clock.hpp"
+#include "waiting.hpp"
 
 namespace bloomery::test {
 namespace {
 
 namespace fs = std::filesystem;
 using namespace std::chrono_literals;
-
-template <std::predicate Condition>
-bool eventually(Condition holds) {
-  for (int round = 0; round < 6000 && !holds(); ++round) std::this_thread::sleep_for(10ms);
-  return holds();
-}
-
-std::string rest_of(const channel& pipe) {
-  std::string all;
-  for (std::string more; !(more = pipe.outlet.read(0)).empty();) all += more;
-  return all;
-}
 
 BOOST_FIXTURE_TEST_SUITE(endless, shell)
 
@@ -94,69 +81,6 @@ BOOST_AUTO_TEST_CASE(a_stopped_add_says_what_became_of_its_keys) {
   }
 }
 
-BOOST_AUTO_TEST_CASE(with_a_reader_that_stalls_or_goes_the_state_has_just_the_written_lines) {
-  set_contents(here / "keys", lines(5000));
-  for (const int signal : {SIGINT, SIGHUP, SIGKILL}) {
-    const std::string state = std::to_string(signal);
-    channel out = channel::pipe();
-    process running =
-        start({"dedup", "--state", state, "keys", signal == SIGKILL ? "--checkpoint=50ms" : "-"},
-              nothing, out.inlet);
-    int waiting = 0;
-    BOOST_TEST(eventually([&] {
-      ::ioctl(out.outlet.number(), FIONREAD, &waiting);
-      return waiting >= 65'536;
-    }));
-    const std::string all = lines(5000);
-    const auto written =
-        static_cast<std::size_t>(std::count(all.begin(), all.begin() + waiting, '\n'));
-    if (signal == SIGKILL) {
-      BOOST_TEST(eventually(
-          [&] { return load<any_filter<std::string>>(here / state).estimated_size() > 0; }));
-    }
-    running.signal(signal);
-    if (signal == SIGINT) out.outlet.close();  // As Ctrl-C does to a pipeline.
-    BOOST_TEST(running.wait() == -signal);
-    BOOST_CHECK(ok({"query", state, "keys"}) == lines(written));
-  }
-}
-
-BOOST_AUTO_TEST_CASE(a_stopped_state_has_just_the_written_lines_among_empty_keys) {
-  std::string text;
-  for (int at = 0; at < 9000; ++at) text += std::to_string(at) + ",a\n,an empty key\n";
-  set_contents(here / "keys", text);
-  const channel out = channel::pipe();
-  process running =
-      start({"dedup", "--state=s", "--field=1", "--delimiter=,", "keys"}, nothing, out.inlet);
-  std::string printed = out.outlet.read();
-  running.signal(SIGTERM);
-  BOOST_TEST(running.wait() == -SIGTERM);
-  printed += rest_of(out);
-  printed.erase(printed.rfind('\n') + 1);
-  BOOST_TEST(printed.size() < text.size());
-  const words asking{"query", "s", "--count", "--field=1", "--delimiter=,"};
-  const auto keys = (std::ranges::count(printed, '\n') + 1) / 2;
-  BOOST_TEST(run(asking, printed).out == std::to_string(keys) + '\n');
-  BOOST_TEST(run(asking, text).out == std::to_string(keys) + '\n');
-}
-
-BOOST_AUTO_TEST_CASE(a_pipe_gets_the_lines_and_the_state_that_a_file_does) {
-  std::string text;
-  for (std::uint64_t at = 0; at < 3000; ++at) text += std::to_string(at * at % 997 % 211) + '\n';
-  set_contents(here / "keys", text);
-  for (const std::string kind : {"scalable", "counting", "window", "expiring"}) {
-    for (const char* const state : {"a", "b"}) {
-      ok({"create", state, "--force", "--kind", kind,
-          kind == "window" ? "--capacity=50" : "--capacity=300", "--error-rate=1e-6",
-          kind == "expiring" ? "--ttl=30000d" : "--seed=1"});
-    }
-    const channel out = channel::pipe();
-    BOOST_TEST(start({"dedup", "--state", "a", "keys"}, nothing, out.inlet).wait() == 0);
-    BOOST_CHECK(rest_of(out) == run({"dedup", "--state", "b", "keys"}, "").out);
-    BOOST_CHECK_MESSAGE(contents_of(here / "a") == contents_of(here / "b"), kind);
-  }
-}
-
 BOOST_AUTO_TEST_CASE(a_line_that_keeps_coming_is_printed_again_after_its_ttl) {
   for (const words& command :
        {words{"dedup", "--ttl=200ms"}, words{"dedup", "--ttl=200ms", "--state=s"}}) {
@@ -167,7 +91,7 @@ BOOST_AUTO_TEST_CASE(a_line_that_keeps_coming_is_printed_again_after_its_ttl) {
     std::string printed;
     BOOST_TEST(eventually([&] {
       in.inlet.write("a\n");
-      printed += rest_of(out);
+      printed += read_to_end(out, 0);
       return printed.size() >= 6;
     }));
     BOOST_CHECK(std::chrono::system_clock::now() - begun >= 400ms);

@@ -87,6 +87,7 @@ std::optional<changing_filter::clock::time_point> changing_filter::checkpoint() 
   if (!has_unsaved_changes_) return std::nullopt;
   const clock::time_point due = saved_at_ + *checkpoint_interval_;
   if (clock::now() < due) return due;
+  prepare_save_();
   if (!try_append()) save();
   unsaved_.clear();
   unsaved_bytes_ = 0;
@@ -96,7 +97,9 @@ std::optional<changing_filter::clock::time_point> changing_filter::checkpoint() 
 }
 
 void changing_filter::finish() {
-  if (file_ && (!checkpoint_interval_ || has_unsaved_changes_ || log_)) save();
+  if (!file_ || (checkpoint_interval_ && !has_unsaved_changes_ && !log_)) return;
+  prepare_save_();
+  save();
 }
 
 bool changing_filter::try_append() {

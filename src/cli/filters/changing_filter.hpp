@@ -3,9 +3,11 @@
 
 #include <chrono>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "../../format/log_writer.hpp"
@@ -40,6 +42,10 @@ class changing_filter {
   /// Inserts as `digest_filter::insert` does, and remembers the digests for the next checkpoint.
   void insert(std::span<const digest> digests, bool* answers);
 
+  /// Has `prepare` called before each checkpoint and each save. If it throws, the file stays as it
+  /// was.
+  void before_each_save(std::function<void()> prepare) { prepare_save_ = std::move(prepare); }
+
   /// Makes a checkpoint if one is due. Returns the time at which the next is due, or `std::nullopt`
   /// if no change is waiting for one.
   std::optional<clock::time_point> checkpoint();
@@ -72,6 +78,7 @@ class changing_filter {
   file_filter* savable_ = nullptr;
   local_filter* native_ = nullptr;
 
+  std::function<void()> prepare_save_ = [] {};
   std::optional<std::chrono::milliseconds> checkpoint_interval_;
   clock::time_point saved_at_;
   bool has_unsaved_changes_ = false;

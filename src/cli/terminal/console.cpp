@@ -3,7 +3,6 @@
 #include "console.hpp"
 
 #include <poll.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -31,11 +30,6 @@ void print(std::string_view text) {
       throw std::system_error(errno, std::generic_category(), "cannot write to standard output");
     }
   }
-}
-
-bool output_is_regular_file() {
-  struct stat output {};
-  return ::fstat(STDOUT_FILENO, &output) == 0 && S_ISREG(output.st_mode);
 }
 
 void print_error(std::string_view message) {

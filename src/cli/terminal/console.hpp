@@ -12,10 +12,6 @@ namespace bloomery::cli {
 /// write fails.
 void print(std::string_view text);
 
-/// Returns whether standard output is a regular file, where a write never waits for a reader.
-/// Returns false if `fstat` fails.
-[[nodiscard]] bool output_is_regular_file();
-
 /// Writes "bloomery: MESSAGE" and a newline to standard error. The message goes through
 /// `printable`.
 void print_error(std::string_view message);

@@ -26,6 +26,8 @@ constexpr std::chrono::milliseconds stop_grace_period = 500ms;
 
 /// The number of the first stop signal, or zero.
 volatile std::sig_atomic_t deferred_signal = 0;
+/// When the reader's time is up. It is set when `stop_grace_has_passed` first sees a stop signal.
+std::optional<steady_clock::time_point> stop_deadline;
 /// Becomes readable with the first stop signal, and stays so. The flag alone would be missed by a
 /// `poll` that begins just after the flag was tested.
 std::array<int, 2> self_pipe{-1, -1};
@@ -42,6 +44,11 @@ void install_interrupting_handler(int signal_number, void (*handler)(int)) {
   struct sigaction action {};
   action.sa_handler = handler;
   ::sigaction(signal_number, &action, nullptr);
+}
+
+void raise_with_default_action(int signal_number) {
+  std::signal(signal_number, SIG_DFL);
+  std::raise(signal_number);
 }
 
 /// Polls `fd` for `event`, and returns whether `fd` became ready. A stop signal ends the wait. A
@@ -63,14 +70,7 @@ std::size_t write_with_timeout(std::string_view text) {
   const int error = errno;
   ::setitimer(ITIMER_REAL, &disarmed, nullptr);
   if (count >= 0) return static_cast<std::size_t>(count);
-  if (error == EPIPE) {
-    // Ctrl-C signals a whole pipeline, and can end the reader first. So wait briefly for a stop
-    // signal before dying of SIGPIPE.
-    poll_until_stopped(-1, 0, write_timeout.count());
-    throw_if_stop_requested();
-    std::signal(SIGPIPE, SIG_DFL);
-    std::raise(SIGPIPE);
-  }
+  if (error == EPIPE || error == ECONNRESET) fail_on_closed_output();
   if (error == EAGAIN) poll_until_stopped(STDOUT_FILENO, POLLOUT, write_timeout.count());
   if (error == EAGAIN || error == EINTR) return 0;
   // After SIGHUP, writes to the terminal fail. That is a normal stop, and not an error.
@@ -98,6 +98,12 @@ void throw_if_stop_requested() {
   if (deferred_signal != 0) throw stop_requested{};
 }
 
+bool stop_grace_has_passed() {
+  if (deferred_signal == 0) return false;
+  if (!stop_deadline) stop_deadline = steady_clock::now() + stop_grace_period;
+  return steady_clock::now() > *stop_deadline;
+}
+
 bool await_input(int fd, std::optional<steady_clock::time_point> deadline) {
   // The cap of an hour keeps the milliseconds within an int.
   const auto timeout = std::chrono::ceil<std::chrono::milliseconds>(
@@ -115,19 +121,29 @@ bool await_output(std::chrono::milliseconds timeout) {
 void print_until_stopped(std::string_view text,
                          const std::function<void(std::size_t)>& on_progress) {
   if (!text.empty()) clear_status_before_output();
-  std::optional<steady_clock::time_point> deadline;
   for (std::size_t written = 0; written < text.size();) {
-    if (deferred_signal != 0 && !deadline) deadline = steady_clock::now() + stop_grace_period;
-    if (deadline && steady_clock::now() > *deadline) throw stop_requested{};
+    if (stop_grace_has_passed()) throw stop_requested{};
     written += write_with_timeout(text.substr(written));
     on_progress(written);
   }
 }
 
+void fail_on_closed_output() {
+  // Ctrl-C signals a whole pipeline, and can end the reader first. So wait briefly for a stop
+  // signal.
+  poll_until_stopped(-1, 0, write_timeout.count());
+  throw_if_stop_requested();
+  throw output_closed{};
+}
+
 void reraise_stop_signal() {
-  if (deferred_signal == 0) return;
-  std::signal(deferred_signal, SIG_DFL);
-  std::raise(deferred_signal);
+  if (deferred_signal != 0) raise_with_default_action(deferred_signal);
+}
+
+void raise_broken_pipe() {
+  raise_with_default_action(SIGPIPE);
+  // The parent process has left the signal blocked.
+  throw std::system_error(EPIPE, std::generic_category(), "cannot write to standard output");
 }
 
 }  // namespace bloomery::cli
