@@ -141,6 +141,17 @@ check_sharing() {
   done
 }
 
+# Workers of the release and of today race on one state, and one of them prints each line.
+check_mixed_workers() {
+  local old=$work/$latest/prefix/bin/bloomery new=$work/today/prefix/bin/bloomery kind each
+  for kind in compact scalable; do
+    "$old" create "$url/mixed" --kind "$kind" --error-rate 1e-7 --force
+    for each in "$old" "$new" "$old" "$new"; do
+      seq 50000 | "$each" dedup --state "$url/mixed" | grep --line-buffered . &
+    done | sort -n | cmp -s - <(seq 50000) || fail "mixed workers repeat or lose a line of a $kind state"
+  done
+}
+
 # The release's command refuses a filter that is optimized for speed, and leaves it as it was.
 check_speed_is_refused() {
   local old=$work/$latest/prefix/bin/bloomery new=$work/today/prefix/bin/bloomery filter action status
@@ -191,6 +202,7 @@ for release in "${releases[@]}"; do
 done
 "$work/today/user/own_policies"
 check_sharing
+check_mixed_workers
 check_speed_is_refused
 check_tiny
 check_command
