@@ -11,8 +11,10 @@
 #include <benchmark/benchmark.h>
 
 #include "bloomery/redis/redis.hpp"
+#include "dedup.hpp"
 #include "harness.hpp"
 #include "redis/servers.hpp"
+#include "server_time.hpp"
 #include "support/keys.hpp"
 
 namespace bloomery::bench {
@@ -74,19 +76,15 @@ class comparison {
       entrant.keys = test::random_keys(entrant.count, next_key_);
       next_key_ += entrant.count;
       prepare(entrant.keys);
-      entrant.server_seconds -= server_seconds();
+      entrant.server_seconds -= cpu_seconds_of(server_);
     };
     const auto timed = [this, &entrant, work] {
       const auto begun = std::chrono::steady_clock::now();
       work(entrant.keys);
       entrant.wall += std::chrono::steady_clock::now() - begun;
-      entrant.server_seconds += server_seconds();
+      entrant.server_seconds += cpu_seconds_of(server_);
     };
     both.add(name, entrant.count, timed, fresh_keys);
-  }
-
-  [[nodiscard]] double server_seconds() const {
-    return server_.statistic("used_cpu_user") + server_.statistic("used_cpu_sys");
   }
 
   const test::redis_server& server_;
@@ -164,6 +162,9 @@ void compare_all() {
   compare<redis::counting_filter<key>>(table, "counting over TLS", secure);
   table.print();
   compare_compact(server);
+#ifdef BLOOMERY_COMMAND
+  compare_dedup(server);
+#endif
 }
 
 }  // namespace
