@@ -2,6 +2,7 @@
 // records. The last cases cover queries of several or large filters, and the help.
 #include "bloomery/bloomery.hpp"
 #include "shell.hpp"
+#include "waiting.hpp"
 
 // NOLINTBEGIN(performance-inefficient-string-concatenation): short test inputs are clearest with +.
 namespace bloomery::test {
@@ -72,10 +73,12 @@ BOOST_AUTO_TEST_CASE(an_empty_key_is_never_a_duplicate_and_is_in_no_filter) {
   BOOST_TEST(run_with_three_empty_keys({"dedup", "--state=s"}) == unique);
   BOOST_TEST(run_with_three_empty_keys({"dedup", "--state=s"}) == "n,id\n1,\n3,\n6,\n");
   for (const char* const window : {"--window=4", "--window=1000"}) {
-    const channel out = channel::pipe();
+    channel out = channel::pipe();
     const std::string state = "--state="s + window;
-    BOOST_TEST(start({"dedup", state, window, "--csv=id", "t"}, nothing, out.inlet).wait() == 0);
-    BOOST_TEST(out.outlet.read() == unique);
+    process running = start({"dedup", state, window, "--csv=id", "t"}, nothing, out.inlet);
+    out.inlet.close();
+    BOOST_TEST(read_to_end(out) == unique);
+    BOOST_TEST(running.wait() == 0);
   }
   ok({"create", "f", "--kind=compact"});
   run_with_three_empty_keys({"add", "f"});
