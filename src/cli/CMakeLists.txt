@@ -4,13 +4,14 @@ find_package(nlohmann_json 3.9 CONFIG REQUIRED)
 find_package(simdjson CONFIG REQUIRED)
 find_package(ZLIB REQUIRED)
 find_library(BLOOMERY_ZSTD_LIBRARY zstd REQUIRED)
+find_library(BLOOMERY_UTF8PROC_LIBRARY utf8proc REQUIRED)
 
 # The input parsers are a library, so that tests and fuzzers can feed them from memory.
 file(GLOB sources CONFIGURE_DEPENDS input/*.cpp)
 add_library(bloomery_cli_input STATIC ${sources})
 target_include_directories(bloomery_cli_input INTERFACE ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(bloomery_cli_input PUBLIC bloomery::bloomery
-  PRIVATE simdjson::simdjson ZLIB::ZLIB ${BLOOMERY_ZSTD_LIBRARY})
+  PRIVATE simdjson::simdjson ZLIB::ZLIB ${BLOOMERY_ZSTD_LIBRARY} ${BLOOMERY_UTF8PROC_LIBRARY})
 bloomery_warnings(bloomery_cli_input)
 bloomery_exact_arithmetic(bloomery_cli_input)
 

@@ -2,7 +2,8 @@
 # What the project's scripts install, and how. They set `root` to the checkout and source this.
 
 library_packages=(g++ cmake ninja-build pkg-config libboost-dev libboost-serialization-dev
-  libxxhash-dev libcli11-dev nlohmann-json3-dev libsimdjson-dev zlib1g-dev libzstd-dev)
+  libxxhash-dev libcli11-dev nlohmann-json3-dev libsimdjson-dev zlib1g-dev libzstd-dev
+  libutf8proc-dev)
 optional_packages=(libmurmurhash-dev libhiredis-dev libssl-dev redis-server)
 test_packages=(libboost-test-dev libsqlite3-dev libleveldb-dev strace wamerican gzip zstd xz-utils
   bzip2 lz4 groff-base openssl gdb)
