@@ -20,7 +20,7 @@ BOOST_AUTO_TEST_CASE(quoting_follows_rfc_4180) {
   check_keys(bom + "\"n\",id\r\n1,a\r\n2,\"a\"\r\n\r\n,\r\n\"3\r\n\",\"b,\"\"\r\n\r\n\"\r\n5,\"d\"",
              {'#' + bom + "\"n\",id", "a", "a", "b,\"\r\n\r\n", "d", "6?"}, by_id);
   check_keys("a:2:b\n1:x:y\n", {"#a:2:b", "y"}, {.columns = {"3"}, .delimiter = ':'});
-  check_keys("b\t1\ny z\t\"x\"\n", {"#b\t1", "x"}, {.columns = {"1"}, .delimiter = '\t'});
+  check_keys("b\tc\ny z\t\"x\"\n", {"#b\tc", "x"}, {.columns = {"c"}, .delimiter = '\t'});
   check_keys("n,id\r\r\n1,a\r\r\n2,\"b\"\r\r\n", {"#n,id\r", "a", "b"}, by_id);
 }
 
@@ -37,7 +37,7 @@ BOOST_AUTO_TEST_CASE(random_values_survive_quoting_and_parsing) {
       if (cell % 2 == 1) expected.push_back(value);
       std::string quoted = "\"";
       for (const char byte : value) quoted.append(byte == '"' ? 2 : 1, byte);
-      const bool plain = value.find_first_of("\n"s + separator) == std::string::npos;
+      const bool plain = value.find_first_of("\r\n"s + separator) == std::string::npos;
       text += (plain ? value : quoted + '"') + (cell % 2 == 0 ? separator : '\n');
     }
     words keys = read_transcript(text, 100, by_id);
@@ -66,6 +66,40 @@ BOOST_AUTO_TEST_CASE(the_header_is_the_first_row_that_names_the_column) {
   check_keys("Sales,by year\nn,2020,x\n1,a,b\n", {"#n,2020,x", "a"}, {.columns = {"2020"}});
   check_keys("sep=;\na,b;c\n1,2;3\n", {"#a,b;c", "1,2"}, {.columns = {"1"}});
   check_keys("", {}, by_id);
+}
+
+BOOST_AUTO_TEST_CASE(names_match_in_either_case_of_each_letter) {
+  for (const auto& [name, column] : {std::pair("PRÉNOM"s, "prénom"s),
+                                     {"İl", "il"},
+                                     {"ΟΔΟΣ", "οδοσ"},
+                                     {"straße", "STRAẞE"},
+                                     {"Gr\xf6\xdf"
+                                      "E",
+                                      "gr\xf6\xdf"
+                                      "e"}}) {
+    check_keys("n," + name + "\n1,a\n", {"#n," + name, "a"}, {.columns = {column}});
+  }
+  check_read_fails("n,straße\n", {.columns = {"strasse"}}, "no header has");
+  check_read_fails("n,\xe4\n", {.columns = {"\xf6"}}, "no header has");
+}
+
+BOOST_AUTO_TEST_CASE(a_number_that_also_names_another_column_is_ambiguous) {
+  const std::string frame = "0,1,2\na,b,c\n";
+  check_read_fails(frame, {.columns = {"1"}}, R"(give 01 for the number, or '"1"' for the name)");
+  check_read_fails("1,1\na,b\n", {.columns = {"1"}}, "give 01");
+  check_read_fails("b\t1\n", {.columns = {"1"}, .tsv = true}, "give 01");
+  check_keys(frame, {"#0,1,2", "a"}, {.columns = {"01"}});
+  check_keys(frame, {"#0,1,2", "b"}, {.columns = {"\"1\""}});
+  check_keys(frame, {"#0,1,2", "a"}, {.columns = {"0"}});
+  check_keys(frame, {"0", "a"}, {.columns = {"1"}, .no_header = true});
+  check_keys("1,2\na,b\n", {"#1,2", "b"}, {.columns = {"2"}});
+}
+
+BOOST_AUTO_TEST_CASE(a_lone_cr_is_text_only_within_quotes) {
+  check_keys("\"n\rm\",id\r\n1,\"a\rb\"\r\r\n\"2\n\r2\",c\n", {"#\"n\rm\",id", "a\rb", "c"}, by_id);
+  check_keys("id\na\rb\n\"c\"\r\"d\"\ne\nf\rg\r", {"#id", "e", "2!", "3!", "5!!"}, by_id);
+  check_keys("id\n\"a\rb\"\n", {"#id", "2!"}, {.columns = {"id"}, .tsv = true});
+  check_read_fails("id,n\ra,\"1\n2\"\rb,3\r", by_id, "a CR alone");
 }
 
 BOOST_AUTO_TEST_CASE(a_missing_or_ambiguous_header_is_an_error) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 #include <stdexcept>
+#include <vector>
 
 #include "cli/input/decimal_digits.hpp"
 #include "cli/input/integer_keys.hpp"
@@ -28,12 +29,42 @@ BOOST_AUTO_TEST_CASE(keys_do_not_depend_on_line_endings_or_on_read_sizes) {
   check_keys("", {});
   check_keys(bom, {});
   check_keys(bom + "\r\n\nx", {"x"});
-  check_keys(" a\t\n \na\rb\r\r\n\xff\n", {" a\t", " ", "a\rb\r", "\xff", "1?"});
+  check_keys(" a\t\n \nab\r\r\n\xff\n", {" a\t", " ", "ab\r", "\xff", "1?"});
   for (const char* padded : {" b", "b ", "\tb", "b\t"}) {
     check_keys("a\n"s + padded + "\r\n" + padded, {"a", padded, padded, "2?"});
   }
   check_keys("\xef\xbb", {"\xef\xbb"});
   check_keys("a\r\n\0\0b c\0d"s, {"a\r\n", "b c", "d"}, {.nul_separated = true});
+}
+
+BOOST_AUTO_TEST_CASE(lines_that_end_in_cr_alone_are_refused_in_every_format) {
+  for (const cli::record_format& format :
+       std::vector<cli::record_format>{{},
+                                       {.field = 1},
+                                       {.field = 1, .delimiter = ','},
+                                       {.comment_prefix = "1"},
+                                       {.columns = {"1"}},
+                                       {.columns = {"1"}, .no_header = true},
+                                       {.columns = {"1"}, .tsv = true, .no_header = true},
+                                       {.json_pointer = ""},
+                                       {.json_pointer = "", .comment_prefix = "1"},
+                                       {.integers = cli::integer_range{0, 9}}}) {
+    for (const std::string& text :
+         {"1\r2\r3\r"s, "1\r2"s, "1\r2\r\n"s, "\r1\r"s, "1\r\r2\n"s, "\"1\"\r\"2\"\r"s}) {
+      check_keys(text, {"1!!"}, format);
+      check_read_fails(text, format, "a CR alone");
+    }
+    check_read_fails(std::string(cli::max_record_bytes, '1') + "\r2\r", format, "a CR alone");
+  }
+}
+
+BOOST_AUTO_TEST_CASE(a_later_line_with_a_lone_cr_is_bad_and_ends_the_input_if_it_has_no_lf) {
+  check_keys("a\nb\rc\nd\r\n\re\nf\r", {"a", "d", "f", "2!", "4!"});
+  check_keys("a\nb\rc\r", {"a", "2!!"});
+  check_keys("a\n# b\rc\nd 1\re 2\n", {"a", "2!", "3!"}, {.field = 1, .comment_prefix = "#"});
+  check_keys("1\n2\r3\n4\r5", {"1", "2!", "3!!"}, {.json_pointer = ""});
+  check_keys("a\rb\nc\nd\re", {"a\rb", "c", "3!!", "1?"}, {.allows_lone_cr = true});
+  check_keys("a\rb\0"s, {"a\rb"}, {.nul_separated = true});
 }
 
 BOOST_AUTO_TEST_CASE(concatenated_files_give_the_same_keys_as_separate_ones) {
@@ -102,12 +133,29 @@ BOOST_AUTO_TEST_CASE(a_json_key_is_a_strings_bytes_or_a_number_as_written) {
              {"2", "1!", "2!", "3!", "4!", "5!"}, {.json_pointer = "/k"});
 }
 
-BOOST_AUTO_TEST_CASE(a_pointer_finds_the_first_member_of_its_name_with_or_without_escapes) {
+BOOST_AUTO_TEST_CASE(a_pointer_finds_the_member_of_its_name_with_or_without_escapes) {
   check_keys(R"({"\u00e9":2.5})", {"2.5"}, {.json_pointer = "/é"});
   check_keys(R"({"\ud800":0,"a\"":{"\/~":"x"}})", {"x"}, {.json_pointer = "/a\"/~1~0"});
-  check_keys(R"({"x":{"k":0},"kk":1,"k":2,"k":3})", {"2"}, {.json_pointer = "/k"});
+  check_keys(R"({"x":{"k":0},"kk":1,"k":2,"kk":3})", {"2"}, {.json_pointer = "/k"});
   check_keys(R"({"":[[7],{"0":8}]})", {"8"}, {.json_pointer = "//1/0"});
   check_keys(R"({"a":"b"})", {"1!"}, {.json_pointer = R"(/a":"b)"});
+}
+
+BOOST_AUTO_TEST_CASE(a_name_that_repeats_on_the_keys_path_makes_a_bad_record) {
+  const cli::record_format nested{.json_pointer = "/u/0/id"};
+  for (const char* text :
+       {R"({"u":[{"id":"a","id":"b"}]})", R"({"u":[{"id":"a","x":1,"id":"a"}]})",
+        R"({"u":[{"id":"a","\u0069d":"b"}]})", R"({"u":[{"i\u0064":null,"id":"b"}]})",
+        R"({"u":[{"id":"a"}],"u":[{"id":"b"}]})", R"({"u":[{"id":"a"}],"\u0075":0})",
+        R"({"u":0,"u":[{"id":"b"}]})", R"({"u":{"0":{"id":"a"},"0":{}}})"}) {
+    check_keys(text + "\n"s + R"({"u":[{"id":"c"}]})", {"c", "1!"}, nested);
+    check_read_fails(text, nested, "is repeated, so /u/0/id is ambiguous");
+  }
+  check_keys(R"({"":1,"":2})", {"1!"}, {.json_pointer = "/"});
+  check_keys(R"({"/":1,"\/":2})", {"1!"}, {.json_pointer = "/~1"});
+  check_keys(R"({"~1":1,"/":2})", {"1"}, {.json_pointer = "/~01"});
+  check_keys(R"({"id":1,"id":2,"u":[{"id":"a","ID":0,"x":{"id":1,"id":2}},{"id":1,"id":2}]})",
+             {"a"}, nested);
 }
 
 BOOST_AUTO_TEST_CASE(the_output_of_pythons_json_module_is_accepted) {

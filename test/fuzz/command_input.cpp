@@ -92,6 +92,7 @@ void run(std::span<const std::byte> input) {
       {.columns = {"1"}, .no_header = true},
       {.json_pointer = ""},
       {.comment_prefix = "#"},
+      {.allows_lone_cr = true},
       {.integers = int32_range},
       {.columns = {"a"}, .integers = int32_range}};
   const cli::record_format& format = formats[text.size() % formats.size()];
@@ -101,7 +102,8 @@ void run(std::span<const std::byte> input) {
           "keys do not depend on how the bytes arrive");
   for (const std::string& key : keys.value_or(std::vector<std::string>())) {
     require(&format != formats.data() ||
-                (!key.empty() && key.find('\n') == key.npos && key.find('\0') == key.npos),
+                (!key.empty() && key.find('\n') == key.npos && key.find('\0') == key.npos &&
+                 key.find_first_not_of('\r', key.find('\r')) == key.npos),
             "a plain key is a line");
   }
 }

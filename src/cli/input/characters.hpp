@@ -1,8 +1,7 @@
-// Character classes, trimming and case conversion, all independent of the user's locale.
+// The recognition of blanks, which does not depend on the user's locale.
 #pragma once
 
 #include <cstddef>
-#include <string>
 #include <string_view>
 
 namespace bloomery::cli {
@@ -20,14 +19,5 @@ inline std::string_view trimmed(std::string_view text) {
   while (!text.empty() && is_blank(text.back())) text.remove_suffix(1);
   return text;
 }
-
-inline bool is_ascii(char byte) { return static_cast<unsigned char>(byte) < 0x80; }
-
-inline char ascii_lower_case(char byte) {
-  return byte >= 'A' && byte <= 'Z' ? static_cast<char>(byte - 'A' + 'a') : byte;
-}
-
-/// Returns UTF-8 `text` in lower case. Bytes that are not valid UTF-8 are copied unchanged.
-[[nodiscard]] std::string utf8_lower_case(std::string_view text);
 
 }  // namespace bloomery::cli

@@ -19,11 +19,14 @@ struct csv_header {
   /// The key's columns: the index in the row, from 0, of each of `record_format::columns`.
   std::vector<std::size_t> key_columns{};
   bool matched_by_name = true;  ///< False if any key column was chosen by its number.
-  bool is_ambiguous = false;    ///< Several columns match the name of one key column equally well.
+  std::string ambiguity{};      ///< The error message, if a key column could be several columns.
 };
 
 /// Whether a key column such as "2" may mean the second column, when no column has that name.
 enum class column_lookup { by_name, by_name_or_number };
+
+/// Returns `text` in lower case, in any locale. Text that is not UTF-8 has only the letters A to Z.
+[[nodiscard]] std::string lower_case(std::string_view text);
 
 /// Returns a `csv_header` for each of `separators` with which `row` has all of `format.columns`.
 /// Names match regardless of case, quotes and surrounding blanks, but an exact match is preferred.

@@ -15,20 +15,9 @@ namespace {
 constexpr std::size_t max_columns = 1'000'000;
 constexpr std::uint64_t max_titles = 1000;
 
-/// Throws `bad_input` if the first line of `row` has a CR other than in a CRLF, as in a file from
-/// classic Mac OS, which would be read as one long line.
-void check_no_lone_cr(std::string_view row) {
-  const std::size_t line_end = row.find('\n');
-  if (row.substr(0, line_end).find('\r') < line_end - 1) {
-    detail::fail<bad_input>("a CR alone does not end a line");
-  }
-}
-
 /// Throws `bad_input` unless the key's columns are unambiguous and all different.
 void check_key_columns(const csv_header& header) {
-  if (header.is_ambiguous) {
-    detail::fail<bad_input>("several columns have the key's name; give its number");
-  }
+  if (!header.ambiguity.empty()) detail::fail<bad_input>(header.ambiguity);
   std::vector<std::size_t> sorted = header.key_columns;
   std::ranges::sort(sorted);
   if (std::ranges::adjacent_find(sorted) != sorted.end()) {
@@ -44,7 +33,6 @@ csv_header_search::csv_header_search(const record_format& format, std::string_vi
 csv_header_search::result csv_header_search::examine(const raw_record& record,
                                                      csv_dialect& dialect) {
   const std::string_view row = record.text;
-  check_no_lone_cr(row);
   const row_size size = measure_row(row, dialect);
   if (size.end == row_end::in_quotes) return {.is_incomplete = true};
   if (size.end == row_end::complete && size.nonempty_fields == 0) return {};

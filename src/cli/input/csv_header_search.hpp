@@ -32,8 +32,8 @@ class csv_header_search {
   /// Examines the next row, and ends the search if the row is the header. Narrows
   /// `dialect.separators` to one byte at the header, or at Excel's `sep=` line. Throws `bad_input`
   /// if the key's columns or the separator are ambiguous, a column is given twice, the row has over
-  /// a million fields, a CR alone ends lines, or there are over 1,000 titles. With `--no-header`,
-  /// also throws if the first row lacks the key's columns.
+  /// a million fields, or there are over 1,000 titles. With `--no-header`, also throws if the first
+  /// row lacks the key's columns.
   [[nodiscard]] result examine(const raw_record& record, csv_dialect& dialect);
 
   /// Searches again, for the header of a further export that was concatenated to the input.

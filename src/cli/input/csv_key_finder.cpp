@@ -52,9 +52,9 @@ class csv_key_finder final : public key_finder {
       // A field that holds the name of the key's column suggests a header. The row is scanned for
       // that name only if some field besides the key begins with the name's first letter.
       if (!key.empty() && !is_blank(key.front()) && !is_blank(key.back()) &&
-          !name_screen_.may_be_name(key) &&
+          !name_screen_.is_key_name(key) &&
           (fields.with_key_initial == std::size_t{name_screen_.may_begin_key_name(key.front())} ||
-           !may_have_moved_key_name(row))) {
+           !has_moved_key_name(row))) {
         return {record_status::key, key};
       }
     }
@@ -64,22 +64,30 @@ class csv_key_finder final : public key_finder {
     return result;
   }
 
+  [[nodiscard]] bool quotes_each_cr(std::string_view line) const override {
+    bool all_quoted = dialect_.has_quoting;
+    const row_end end =
+        scan_row(line, dialect_, [&](std::size_t /*index*/, std::string_view field) {
+          all_quoted &= field.starts_with('"') || field.find('\r') == npos;
+        });
+    return all_quoted && end != row_end::stray_quote;
+  }
+
   void finish() const override { header_search_.check_header_found(); }
 
  private:
-  /// Returns whether `field`, which is in column `index`, may be the name of the key's first column
-  /// at another position than in the header.
-  [[nodiscard]] bool may_be_moved_key_name(std::size_t index, std::string_view field) const {
+  /// Returns whether `field` is the key name, in another column than in the header.
+  [[nodiscard]] bool is_moved_key_name(std::size_t index, std::string_view field) const {
     if (field.size() > 1 && field.front() == '"') field = field.substr(1, field.size() - 2);
     field = trimmed(field);
-    return !field.empty() && name_screen_.may_be_key_name(field) &&
+    return !field.empty() && name_screen_.is_key_name(field) &&
            index != header_.key_columns.front();
   }
 
-  [[gnu::noinline, nodiscard]] bool may_have_moved_key_name(std::string_view row) const {
+  [[gnu::noinline, nodiscard]] bool has_moved_key_name(std::string_view row) const {
     bool any_match = false;
     scan_row(row, dialect_, [&](std::size_t index, std::string_view field) {
-      any_match |= may_be_moved_key_name(index, field);
+      any_match |= is_moved_key_name(index, field);
     });
     return any_match;
   }
@@ -134,7 +142,11 @@ class csv_key_finder final : public key_finder {
     header_line_ = record.line;
     header_signature_ = std::move(signature);
     is_first_row_after_header_ = true;
-    add_names_to_screen(record);
+    scan_row(record.text, dialect_, [&](std::size_t index, std::string_view field) {
+      if (index != header_.key_columns.front()) return;
+      const std::string name = unquoted(field, dialect_);
+      if (!trimmed(name).empty()) name_screen_.set_key_name(trimmed(name));
+    });
     return {record_status::header, header_signature_, warning_about_header(record.text)};
   }
 
@@ -142,16 +154,6 @@ class csv_key_finder final : public key_finder {
   /// same signature, the rows of both can be printed under either.
   [[nodiscard]] std::string signature_of(std::string_view row) const {
     return detail::text(dialect_.separators, normalized_names(row, dialect_));
-  }
-
-  void add_names_to_screen(const raw_record& header_row) {
-    char* const scratch = header_row.scratch;
-    scan_row(header_row.text, dialect_, [&](std::size_t index, std::string_view field) {
-      const std::string_view name = trimmed({scratch, unquote(field, dialect_, scratch)});
-      if (name.empty()) return;
-      name_screen_.add_name(name);
-      if (index == header_.key_columns.front()) name_screen_.set_key_name(name);
-    });
   }
 
   [[nodiscard]] std::string_view warning_about_header(std::string_view row) const {
@@ -167,7 +169,7 @@ class csv_key_finder final : public key_finder {
     detail::fail<bad_input>(
         "this looks like a header, but is not the header of line ", header_line_,
         "; give each file as a separate input, skip a title with --comment, or give --delimiter; "
-        "if it is a record, give the column's number");
+        "if it is a record, give the column's number, and --header");
   }
 
   /// Parses a row below the header.
@@ -177,7 +179,7 @@ class csv_key_finder final : public key_finder {
     bool key_name_moved = false;
     const row_end end = scan_row(row, dialect_, [&](std::size_t index, std::string_view field) {
       field_count = index + 1;
-      key_name_moved |= may_be_moved_key_name(index, field);
+      key_name_moved |= is_moved_key_name(index, field);
       for (std::size_t i = 0; i < key_fields_.size(); ++i) {
         if (header_.key_columns[i] == index) key_fields_[i] = field;
       }
@@ -226,7 +228,7 @@ class csv_key_finder final : public key_finder {
   }
 
   /// Tests whether a row below the header is itself a header. `as_record` is the row's result as a
-  /// record, and `key_name_moved` says whether any field passed `may_be_moved_key_name`. Returns an
+  /// record, and `key_name_moved` says whether any field passed `is_moved_key_name`. Returns an
   /// `ignored` result if the row repeats the header, throws `bad_input` if it is a different
   /// header, and otherwise returns nothing. A record too can have a column's name as a value, so an
   /// unclear case only adds a warning to `as_record`.
@@ -238,10 +240,8 @@ class csv_key_finder final : public key_finder {
     constexpr std::string_view title_read_as_record =
         "repeats the header; any title above it was read as a record";
     const std::string_view key_value = trimmed(as_record.text.substr(0, as_record.text.find('\0')));
-    const bool key_is_a_name =
-        !key_value.empty() && name_screen_.may_be_name(key_value) &&
-        header_signature_.find(normalized_names(key_value, {"", false})) != npos;
-    if (key_is_a_name && signature_of(record.text) == header_signature_) {
+    const bool key_is_its_name = !key_value.empty() && name_screen_.is_key_name(key_value);
+    if (key_is_its_name && signature_of(record.text) == header_signature_) {
       if (field_count == 1 && !record.follows_bom) {  // One matching value may be chance.
         as_record.warning = resembles_header;
         return std::nullopt;
@@ -256,7 +256,7 @@ class csv_key_finder final : public key_finder {
     const bool is_too_wide = field_count > header_.column_count;
     const bool may_have_other_separator = field_count == 1 && header_.column_count > 1;
     const bool is_suspect =
-        header_.matched_by_name && (record.follows_bom || key_is_a_name || is_too_wide ||
+        header_.matched_by_name && (record.follows_bom || key_is_its_name || is_too_wide ||
                                     may_have_other_separator || key_name_moved);
     if (!header_may_be_title && !is_suspect) return std::nullopt;
 
@@ -265,7 +265,9 @@ class csv_key_finder final : public key_finder {
     for (const csv_header& other :
          match_header(record.text, candidate_separators_, format_, lookup)) {
       if (!other.matched_by_name && other.column_count == 1) continue;  // Any row has a column 1.
-      const bool columns_swapped = key_is_a_name && other.key_columns != header_.key_columns;
+      const bool columns_swapped =
+          other.key_columns != header_.key_columns && !key_value.empty() &&
+          header_signature_.find(normalized_names(key_value, {"", false})) != npos;
       if (record.follows_bom || columns_swapped || other.separator != header_.separator ||
           is_too_wide) {
         throw_conflicting_header();

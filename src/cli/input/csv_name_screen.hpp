@@ -1,15 +1,14 @@
-// Cheap tests of whether a CSV field may be a column's name. Concatenated CSV files have further
-// headers among their records, so every row is screened, and only a suspect row is compared with
-// the header in full. The tests can give false positives, and they ignore case reliably only for
-// ASCII. They are inline because they run for each record.
+// Looks for the name of the key's column among the fields of a CSV row. Concatenated files have
+// further headers among their records, so every row is screened, and the code is inline.
 #pragma once
 
 #include <algorithm>
-#include <bitset>
 #include <cstddef>
 #include <cstdint>
+#include <string>
 #include <string_view>
 
+#include "csv_header.hpp"
 #include "key_finder.hpp"
 
 namespace bloomery::cli {
@@ -19,27 +18,28 @@ struct field_counts {
   std::size_t with_key_initial = 0;  ///< The fields that pass `may_begin_key_name`.
 };
 
-/// Holds hashes of the header's names. The "key name" is the name of the key's first column. Names
-/// and values passed in must be unquoted, trimmed and not empty.
+/// The "key name" is the name of the key's first column. Names and values passed in must be
+/// unquoted, trimmed and not empty.
 class csv_name_screen {
  public:
-  void add_name(std::string_view name) { name_hashes_.set(hash(name)); }
-
   void set_key_name(std::string_view name) {
-    key_name_hash_ = hash(name);
-    key_initial_ = fold_case(name.front());
+    key_name_ = lower_case(name);
+    key_size_ = name.size();
+    key_initial_ = hash(name.front());
+    key_final_ = hash(name.back());
   }
 
-  [[nodiscard]] bool may_be_name(std::string_view value) const { return name_hashes_[hash(value)]; }
-
-  [[nodiscard]] bool may_be_key_name(std::string_view value) const {
-    return hash(value) == key_name_hash_;
+  /// Few values get as far as `lower_case`, which is slow. One that has a letter beyond ASCII in
+  /// the other case at either end may be missed.
+  [[nodiscard]] bool is_key_name(std::string_view value) const {
+    return value.size() == key_size_ && hash(value.front()) == key_initial_ &&
+           hash(value.back()) == key_final_ && lower_case(value) == key_name_;
   }
 
   /// Returns whether a field that starts with `first_byte` may be the key name, perhaps after
   /// spaces. Has no branch, so that `count_fields` vectorizes.
   [[nodiscard]] bool may_begin_key_name(char first_byte) const {
-    return (int{fold_case(first_byte) == key_initial_} | int{first_byte == ' '}) != 0;
+    return (int{hash(first_byte) == key_initial_} | int{first_byte == ' '}) != 0;
   }
 
   /// Counts the fields of `row`, disregarding quotes. Reads whole blocks, which compilers turn into
@@ -68,22 +68,13 @@ class csv_name_screen {
   }
 
  private:
-  static constexpr std::size_t hash_range = 1 << 16;
+  /// Leaves out the bit in which the two cases of an ASCII letter differ.
+  static unsigned char hash(char byte) { return static_cast<unsigned char>(byte | 0x20); }
 
-  /// Maps both cases of an ASCII letter to one value. Some other bytes collide too.
-  static constexpr unsigned char fold_case(char byte) {
-    return static_cast<unsigned char>(byte | 0x20);
-  }
-
-  /// Hashes only the length and the first and last bytes, which takes a few instructions.
-  static std::size_t hash(std::string_view name) {
-    return ((name.size() * 96 + fold_case(name.front())) * 97 + fold_case(name.back())) %
-           hash_range;
-  }
-
-  std::bitset<hash_range> name_hashes_;
-  std::size_t key_name_hash_ = hash_range;  ///< Matches nothing until the key name is set.
+  std::string key_name_;  ///< In lower case.
+  std::size_t key_size_ = 0;
   unsigned char key_initial_ = 0;
+  unsigned char key_final_ = 0;
 };
 
 }  // namespace bloomery::cli

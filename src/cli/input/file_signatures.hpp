@@ -9,7 +9,7 @@ namespace bloomery::cli {
 enum class codec { unsupported, gzip, zstd };
 
 struct file_signature {
-  std::string_view magic;  ///< The file's first bytes. A ? matches any byte.
+  std::string_view magic;  ///< The first bytes. A ? is any byte, and a ^ any below 8.
   std::string_view name;   ///< For messages, such as "xz data".
   codec compression = codec::unsupported;
   /// What to tell the user if `compression` is `unsupported`.

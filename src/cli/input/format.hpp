@@ -38,6 +38,8 @@ struct record_format {
   bool no_header = false;
   /// `-z`: records end in NUL instead of a newline.
   bool nul_separated = false;
+  /// A line that ends in LF may have a lone CR within it, which then gets only a warning.
+  bool allows_lone_cr = false;
   /// Is set if keys are integers, and not strings. A key that is no such integer is a bad record.
   std::optional<integer_range> integers{};
 
@@ -46,6 +48,8 @@ struct record_format {
 };
 
 /// Returns whether an element of `record_format::columns` is all digits, and so may be a number.
-[[nodiscard]] bool is_column_number(std::string_view column);
+[[nodiscard]] inline bool is_column_number(std::string_view column) {
+  return !column.empty() && column.find_first_not_of("0123456789") == std::string_view::npos;
+}
 
 }  // namespace bloomery::cli

@@ -18,9 +18,6 @@ std::optional<std::uint64_t> try_parse_whole_float(std::string_view text) {
 }
 
 std::string integer_error_message(std::string_view text, integer_range range) {
-  if (text.find('\r') != std::string_view::npos) {
-    return invalid_value_message(text, "an integer: a CR alone does not end a line");
-  }
   return invalid_value_message(text, "an integer in plain digits, from " +
                                          std::to_string(range.min) + " to " +
                                          std::to_string(range.max));

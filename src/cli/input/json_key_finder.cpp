@@ -13,10 +13,13 @@
 #include <vector>
 
 #include <simdjson.h>
+#include <boost/algorithm/string/replace.hpp>
+#include <boost/algorithm/string/split.hpp>
 
 #include "characters.hpp"
 #include "json_tokens.hpp"
 #include "key_finder.hpp"
+#include "number_parsing.hpp"
 
 namespace bloomery::cli {
 namespace {
@@ -33,14 +36,11 @@ static_assert(record_padding >= simdjson::SIMDJSON_PADDING);
 /// escapes `~0` and `~1`. The pointer must be empty or begin with a slash.
 std::vector<std::string> split_json_pointer(const std::string& pointer) {
   std::vector<std::string> path;
-  for (std::size_t i = 0; i < pointer.size(); ++i) {
-    if (pointer[i] == '/') {
-      path.emplace_back();
-    } else if (pointer.compare(i, 2, "~0") == 0 || pointer.compare(i, 2, "~1") == 0) {
-      path.back() += pointer[++i] == '0' ? '~' : '/';
-    } else {
-      path.back() += pointer[i];
-    }
+  if (!pointer.empty())
+    boost::split(path, pointer.substr(1), [](char byte) { return byte == '/'; });
+  for (std::string& name : path) {
+    boost::replace_all(name, "~1", "/");
+    boost::replace_all(name, "~0", "~");
   }
   return path;
 }
@@ -82,9 +82,7 @@ class json_key_finder final : public key_finder {
   // they return false, `syntax_error_` has been set.
 
   [[gnu::noinline]] bool reject(std::string_view cause) {
-    const bool has_cr = trimmed(record_->text).find('\r') != npos;
-    syntax_error_ = bad_result({"it is not one JSON value on one line: ",
-                                has_cr ? "a CR alone does not end a line" : cause});
+    syntax_error_ = bad_result({"it is not one JSON value on one line: ", cause});
     return false;
   }
 
@@ -121,15 +119,14 @@ class json_key_finder final : public key_finder {
   [[gnu::always_inline]] bool walk_value(ondemand::value value, std::size_t depth, bool on_path) {
     const std::string_view token = value.raw_json_token();
     if (on_path && depth == key_path_.size()) key_ = token;
-    if (token.starts_with('{') || token.starts_with('[')) {
-      return walk_container(value, token, depth, on_path);
-    }
-    if (!token.starts_with('"')) return check_literal(token);
-    return check_success(value.get_raw_json_string().error());
+    const char first = *token.data();
+    if (first == '"') return check_success(value.get_raw_json_string().error());
+    if (first == '{' || first == '[') return walk_container(value, token, depth, on_path);
+    return check_literal(token);
   }
 
-  /// Walks an array or an object, whose opening bracket is `token`. If several members have the
-  /// name that the pointer asks for, the first one counts.
+  /// Walks an array or an object, whose opening bracket is `token`. JSON parsers disagree on
+  /// which of two members of one name counts, so a name on the key's path must not repeat.
   template <class Container>
   requires std::same_as<Container, ondemand::value> || std::same_as<Container, ondemand::document>
   [[gnu::flatten]] bool walk_container(Container& container, std::string_view token,
@@ -137,22 +134,25 @@ class json_key_finder final : public key_finder {
     if (depth == max_json_depth) {
       return reject("it nests deeper than " + std::to_string(max_json_depth));
     }
-    bool searching = on_path && depth < key_path_.size();
+    const bool searching = on_path && depth < key_path_.size();
     if (token.starts_with('[')) {
       std::size_t index = 0;
       for (simdjson::simdjson_result<ondemand::value> element : container.get_array()) {
         if (!check_success(element.error())) return false;
         const bool child_on_path = searching && key_path_[depth] == std::to_string(index++);
-        searching &= !child_on_path;
         if (!walk_value(element.value_unsafe(), depth + 1, child_on_path)) return false;
       }
       return true;
     }
+    const char initial = searching && !key_path_[depth].empty() ? key_path_[depth].front() : '"';
+    bool found = false;
     for (simdjson::simdjson_result<ondemand::field> parsed : container.get_object()) {
       if (!check_success(parsed.error())) return false;
       ondemand::field member = std::move(parsed).value_unsafe();
-      const bool child_on_path = searching && name_equals(member.key(), key_path_[depth]);
-      searching &= !child_on_path;
+      const char first = *member.key().raw();  // It tells most names apart, unless it is an escape.
+      const bool child_on_path = (first == initial || first == '\\') && searching &&
+                                 name_equals(member.key(), key_path_[depth]);
+      if (child_on_path && std::exchange(found, true)) return reject_repeated_name(depth);
       if (!walk_value(member.value(), depth + 1, child_on_path)) return false;
     }
     return true;
@@ -168,9 +168,13 @@ class json_key_finder final : public key_finder {
   }
 
   [[gnu::noinline]] bool reject_literal(std::string_view token) {
-    constexpr std::size_t max_quoted_bytes = 40;
-    return reject(
-        std::string("'").append(token.substr(0, max_quoted_bytes)).append("' is not a value"));
+    return reject(invalid_value_message(token, "a value"));
+  }
+
+  [[gnu::noinline]] bool reject_repeated_name(std::size_t depth) {
+    syntax_error_ = bad_result(
+        {"the name '", key_path_[depth], "' is repeated, so ", pointer_, " is ambiguous"});
+    return false;
   }
 
   /// Compares a member's name, after unescaping, with `expected`.

@@ -75,6 +75,9 @@ class key_finder {
   /// Parses `record`. Throws `bad_input` if the rest of the input cannot be read either.
   [[nodiscard]] virtual find_result find(const raw_record& record) = 0;
 
+  /// Returns whether the CRs in `line`, which begins a record, are all within quoted values.
+  [[nodiscard]] virtual bool quotes_each_cr(std::string_view /*line*/) const { return false; }
+
   /// Called at the end of the input. Throws `bad_input` for an error that shows only then, such as
   /// a missing CSV header.
   virtual void finish() const {}

@@ -3,6 +3,7 @@
 
 #include <charconv>
 #include <concepts>
+#include <cstddef>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -25,6 +26,12 @@ inline std::string_view without_plus_sign(std::string_view text) {
 }
 
 /// Returns "'TEXT' is not EXPECTED", with a long text abbreviated.
-[[nodiscard]] std::string invalid_value_message(std::string_view text, std::string_view expected);
+inline std::string invalid_value_message(std::string_view text, std::string_view expected) {
+  constexpr std::size_t max_quoted_bytes = 40;
+  std::string message = "'";
+  message.append(text.substr(0, max_quoted_bytes))
+      .append(text.size() > max_quoted_bytes ? "..." : "");
+  return message.append("' is not ").append(expected);
+}
 
 }  // namespace bloomery::cli

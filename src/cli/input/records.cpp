@@ -24,6 +24,9 @@ namespace {
 // Small enough to stay in the L2 cache while the block's lines are split, hashed and copied.
 constexpr std::size_t read_block_bytes = std::size_t{128} << 10;
 constexpr std::string_view bom = "\xef\xbb\xbf";
+constexpr std::string_view lone_cr_error =
+    R"(a CR alone does not end a line; tr '\r' '\n' converts it)";
+constexpr std::string_view lone_cr_warning = "has a CR alone, which does not end a line";
 
 /// Marks the bytes that keep a line off the fast path when they are its first or last: the line may
 /// then be empty, have blanks to warn about, or begin with a BOM.
@@ -34,6 +37,17 @@ constexpr std::array<bool, 256> needs_slow_path = [] {
   }
   return flags;
 }();
+
+/// Returns whether a CR in `text` is followed by a byte other than LF. The loop vectorizes.
+[[gnu::noinline]] bool has_lone_cr(std::string_view text) {
+  text.remove_prefix(std::min(text.find('\r'), text.size()));
+  unsigned char found = 0;
+#pragma GCC unroll 8
+  for (std::size_t i = 1; i < text.size(); ++i) {
+    found |= static_cast<unsigned char>(int{text[i - 1] == '\r'} * (text[i] ^ '\n'));
+  }
+  return found != 0;
+}
 
 class record_reader {
  public:
@@ -70,7 +84,7 @@ class record_reader {
 
   /// Drops the consumed bytes and reads one more block. At the end of the input, appends a
   /// terminator, in case the last record lacks one.
-  void refill(const text_source& source) {
+  [[gnu::noinline]] void refill(const text_source& source) {
     if (record_start_ != 0) {
       data_end_ -= record_start_;
       search_start_ = data_end_;
@@ -83,6 +97,10 @@ class record_reader {
       if (finder_) scratch_.reset(new char[needed_bytes]);
     }
     const std::size_t count = source(std::span(buffer_).subspan(data_end_, read_block_bytes));
+    if (!format_.nul_separated && !input_has_lone_cr_) {
+      const std::size_t overlap = data_end_ == 0 ? 0 : 1;  // The last block may have ended in a CR.
+      input_has_lone_cr_ = has_lone_cr({&buffer_[data_end_ - overlap], overlap + count});
+    }
     data_end_ += count;
     at_eof_ = count == 0;
     if (at_eof_) buffer_[data_end_++] = format_.terminator();
@@ -92,7 +110,7 @@ class record_reader {
   void split_buffer() {
     const std::string_view data(buffer_.data(), data_end_);
     const char terminator = format_.terminator();
-    const bool has_fast_path = !finder_ && !format_.nul_separated;
+    const bool has_fast_path = !format_.nul_separated && !input_has_lone_cr_;
     const bool is_plain_text = format_.columns.empty() && !format_.json_pointer;
     const bool at_input_start = line_ == 1 && !discarding_line_ && !input_has_bom_;
     if (at_input_start && !format_.nul_separated && data.starts_with(bom)) {
@@ -122,6 +140,7 @@ class record_reader {
         reject_nul(data.substr(record_start_));
       } else if (line_end - record_start_ > max_record_bytes &&
                  record_text(line_end).size() > max_record_bytes) {
+        if (may_be_several_lines(record_text(line_end))) detail::fail<bad_input>(lone_cr_error);
         discard_first_line("the record is longer than 16 MiB");
       } else if (line_end != data_end_) [[likely]] {
         if (next_bom <= record_start_) next_bom = find_bom();
@@ -153,7 +172,7 @@ class record_reader {
 
   /// Handles the current record, whose text ends at offset `end`, and advances to the next record
   /// unless the current one continues on the next line.
-  void consume_record(std::size_t end) {
+  [[gnu::always_inline]] void consume_record(std::size_t end) {
     const std::string_view text = record_text(end);
     const find_result result = find_key(text);
     if (!result.warning.empty() &&
@@ -178,9 +197,14 @@ class record_reader {
     advance_past(end);
   }
 
-  /// The fast path for lines that are their own keys. It leaves a line that is not a valid integer
-  /// key to the slow path, which reports it.
-  void consume_simple_lines(std::string_view data) {
+  /// The fast path, for `data` without a NUL or a seam between files. It leaves a line that is too
+  /// long, or is not a valid integer key, to the slow path, which reports it.
+  [[gnu::noinline]] void consume_simple_lines(std::string_view data) {
+    while (finder_) {
+      const std::size_t end = data.find('\n', search_start_);
+      if (end == npos || end - record_start_ > max_record_bytes || discarding_line_) return;
+      consume_record(end);
+    }
     if (!format_.integers) return consume_lines_while(data, [](std::string_view) { return true; });
     consume_lines_while(data, [this, range = *format_.integers](std::string_view key) {
       return try_add_integer(key, range);
@@ -201,8 +225,10 @@ class record_reader {
                std::memchr(start, '\n', static_cast<std::size_t>(limit - start))) {
       const char* const end = static_cast<const char*>(newline);
       if (needs_slow_path[static_cast<unsigned char>(*start)]) break;
-      const char* const key_end = end[-1] == '\r' ? end - 1 : end;
-      if (needs_slow_path[static_cast<unsigned char>(key_end[-1])]) break;
+      const char* key_end = end;
+      if (needs_slow_path[static_cast<unsigned char>(end[-1])] &&
+          (*--key_end != '\r' || needs_slow_path[static_cast<unsigned char>(end[-2])]))
+        break;
       if (!accept(std::string_view(start, key_end))) break;
       keys_.emplace_back(start, key_end);
       start = end + 1;
@@ -211,14 +237,32 @@ class record_reader {
     line_ += keys_.size() - keys_before;
   }
 
+  /// Returns whether the current record has a lone CR that may have been meant to end a line.
+  [[gnu::noinline, nodiscard]] bool may_be_several_lines(std::string_view text) const {
+    while (text.ends_with('\r')) text.remove_suffix(1);
+    return !format_.nul_separated && resume_offset_ == 0 && has_lone_cr(text) &&
+           !(finder_ && finder_->quotes_each_cr(text));
+  }
+
+  /// Returns the result for such a record. If it is the first line or has no LF, it may be a whole
+  /// file of lines that end in CR, which is too much to skip as one bad record.
+  [[gnu::noinline, nodiscard]] find_result judge_lone_cr(std::string_view text) const {
+    if (format_.allows_lone_cr && !at_eof_) return {record_status::key, text, lone_cr_warning};
+    if (line_ == 1 || at_eof_) detail::fail<bad_input>(lone_cr_error);
+    return {record_status::bad, lone_cr_error};
+  }
+
   /// Handles whole-line keys, blank lines and comment lines, and passes the rest to `finder_`.
-  find_result find_key(std::string_view text) {
+  [[gnu::always_inline]] find_result find_key(std::string_view text) {
     if (text.empty()) return {record_status::ignored};
+    if (input_has_lone_cr_ && may_be_several_lines(text)) [[unlikely]] {
+      return judge_lone_cr(text);
+    }
     if (!finder_) {
       const bool is_padded = !format_.nul_separated && trimmed(text).size() != text.size();
       return {record_status::key, text, is_padded ? padded_line_warning : ""};
     }
-    if (std::ranges::all_of(text, is_blank)) return {record_status::ignored};
+    if (is_blank(text.front()) && trimmed(text).empty()) return {record_status::ignored};
     if (!format_.comment_prefix.empty() && text.starts_with(format_.comment_prefix)) {
       return {record_status::ignored};
     }
@@ -226,7 +270,7 @@ class record_reader {
     return finder_->find({text, &scratch_[record_start_], line_, follows_bom, resume_offset_});
   }
 
-  void add_to_batch(std::string_view key, std::string_view record) {
+  [[gnu::always_inline]] void add_to_batch(std::string_view key, std::string_view record) {
     if (key.empty()) {
       unkeyed_.push_back(record);
     } else if (format_.integers) {
@@ -281,7 +325,7 @@ class record_reader {
 
   /// Reports the current record as bad, and drops only its first line. Any further lines are parsed
   /// again, so that a stray quote does not lose the good lines after it.
-  void discard_first_line(std::string_view message) {
+  [[gnu::noinline]] void discard_first_line(std::string_view message) {
     report_bad_record(message);
     discarding_line_ = true;
     continuation_lines_ = 0;
@@ -294,7 +338,7 @@ class record_reader {
     listener_.on_bad_record(line_, message);
   }
 
-  const record_format& format_;
+  const record_format format_;
   const record_listener& listener_;
   std::unique_ptr<key_finder> finder_;  ///< Null if every whole line is a key.
 
@@ -311,6 +355,7 @@ class record_reader {
   std::uint64_t continuation_lines_ = 0;  ///< The newlines so far within its quoted fields.
   std::size_t resume_offset_ = 0;         ///< See `raw_record::resume_offset`.
   bool input_has_bom_ = false;            ///< The input began with a BOM.
+  bool input_has_lone_cr_ = false;        ///< One has been read, so each line is searched.
   bool discarding_line_ = false;          ///< Bytes are being dropped up to the next terminator.
   bool at_eof_ = false;
   const char* last_warning_ = nullptr;  ///< Suppresses a run of the same warning.
