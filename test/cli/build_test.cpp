@@ -72,6 +72,30 @@ BOOST_AUTO_TEST_CASE(after_an_error_the_file_is_as_it_was) {
   BOOST_CHECK(contents_of(here / "f") == before);
 }
 
+BOOST_AUTO_TEST_CASE(input_without_keys_replaces_no_filter_that_has_some) {
+  ok({"build", "f"}, "a\n");
+  const std::string before = contents_of(here / "f");
+  const auto check_refused = [&](words options, std::string_view input) {
+    options.insert(options.begin(), {"build", "f", "--force"});
+    const outcome result = run(options, input);
+    BOOST_TEST(result.status == 2);
+    check_has(result.error, {"no keys", "f is unchanged", "--allow-empty"});
+    BOOST_CHECK(contents_of(here / "f") == before);
+  };
+  check_refused({}, "");
+  check_refused({}, "\r\n\n");
+  check_refused({}, run_program({"gzip"}, "").out);
+  check_refused({"--comment=#"}, "# no entries\n");
+  check_refused({"--csv=id"}, "n,id\n1,\n");
+  check_refused({"--json-key=/id", "--skip-bad"}, "<h1>Not Found</h1>\n");
+
+  ok({"build", "f", "--force", "--allow-empty"});
+  BOOST_TEST(found("f", "a\n") == 0U);
+  set_contents(here / "placeholder", "");
+  for (const char* const keyless : {"f", "placeholder", "missing"})
+    ok({"build", keyless, "--force"});
+}
+
 BOOST_AUTO_TEST_SUITE_END()
 
 }  // namespace bloomery::test

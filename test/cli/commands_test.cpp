@@ -207,20 +207,13 @@ BOOST_AUTO_TEST_CASE(bad_keys_leave_the_file_as_it_was) {
   set_contents(here / "nul", lines(5000) + "a\0b\n"s);
   set_contents(here / "long", "a\n" + std::string((16 << 20) + 1, 'x'));
   refused({"add", "f", "nul"}, {"nul: line 5001: ", "NUL", "UTF-16"});
-  refused({"remove", "f", "nul"}, {"nul: line 5001: "});
+  refused({"remove", "f", "nul", "--allow-absent"}, {"nul: line 5001: "});
   refused({"dedup", "--state", "f", "--error-rate=1%", "nul"}, {"nul: line 5001: "});
   refused({"add", "f", "long"}, {"long: line 2: ", "16 MiB"});
   refused({"add", "f"}, {"standard input: line 1: "}, "\0"s);
   refused({"add", "f", "-", "missing"}, {"missing", "No such file"}, "a\n");
   refused({"add", "f", "."}, {"directory"});
   BOOST_CHECK(contents_of(here / "f") == before);
-}
-
-BOOST_AUTO_TEST_CASE(lines_that_end_in_cr_alone_are_one_key_and_a_warning) {
-  const outcome result = run({"dedup"}, "a\rb\ra\r");
-  BOOST_TEST(result.out == "a\rb\ra\n");
-  check_has(result.error, {"warning: standard input was read as one key", "CR"});
-  BOOST_TEST(ok({"dedup"}, "a\rb\nc") == "a\rb\nc\n");
 }
 
 BOOST_AUTO_TEST_CASE(overfilling_warns_with_the_new_rate) {
@@ -242,8 +235,41 @@ BOOST_AUTO_TEST_CASE(remove_needs_counters) {
     ok({"add", kind}, "a\nb\nb\n");
     ok({"remove", kind}, "a\nb\n");
     BOOST_TEST(ok({"query", kind}, "a\nb\n") == "b\n");
-    check_has(run({"remove", kind}, "a\nz\n").error, {"did not hold 2 of the keys"});
+    check_has(run({"remove", kind, "--allow-absent"}, "a\nz\n").error,
+              {"did not hold 2 of the keys"});
   }
+}
+
+BOOST_AUTO_TEST_CASE(remove_stops_at_a_key_that_tests_absent) {
+  for (const std::string kind : {"counting", "scalable-counting", "compact"}) {
+    ok({"create", kind, "--kind", kind, "--capacity=10k"});
+    ok({"add", kind}, lines(10'000) + "a\nb\nb\n");
+    const std::string before = contents_of(here / kind);
+    refused({"remove", kind}, {"is not in " + kind, "nothing was removed", "--allow-absent"},
+            lines(100'000, absent));
+    refused({"remove", kind, "--skip-bad"}, {"'z' is not in"}, lines(10'000) + "z\n");
+    refused({"remove", kind}, {"'a' is not in", "more often"}, "a\nb\nb\na\n");
+    BOOST_CHECK(contents_of(here / kind) == before);
+    ok({"remove", kind}, "b\na\nb\n");
+    BOOST_TEST(found(kind, lines(10'000) + "a\nb\n") == 10'000U);
+  }
+}
+
+BOOST_AUTO_TEST_CASE(an_empty_filter_replaces_no_filter_that_has_keys) {
+  for (const char* const name : {"a", "b", "empty"})
+    ok({"create", name, "--kind=standard", "--capacity=1M"});
+  ok({"add", "a"}, "a\n");
+  ok({"add", "b"}, "b\n");
+  refused({"merge", "a", "empty", "empty", "--force"}, {"empty has no keys", "--allow-empty"});
+  refused({"intersect", "a", "a", "empty"}, {"empty has no keys", "a is unchanged"});
+  refused({"intersect", "a", "empty", "b", "--force"}, {"empty has no keys"});
+  ok({"merge", "a", "a", "empty"});
+  BOOST_TEST(found("a", "a\n") == 1U);
+  ok({"merge", "empty", "empty", "empty"});
+  ok({"intersect", "new", "a", "empty"});
+  ok({"intersect", "a", "a", "b"});
+  ok({"merge", "b", "empty", "--force", "--allow-empty"});
+  BOOST_TEST(found("a", "a\n") + found("b", "b\n") == 0U);
 }
 
 BOOST_AUTO_TEST_CASE(worn_counters_are_named) {

@@ -39,6 +39,19 @@ BOOST_AUTO_TEST_CASE(each_key_type_is_that_of_the_library) {
   check_format<parquet_filter<std::int64_t>>(*this, "parquet", "long", {-5'000'000'000, 7});
 }
 
+BOOST_AUTO_TEST_CASE(the_key_type_has_no_default_where_keys_are_read) {
+  for (const char* const format : {"--format=guava", "--format=parquet"}) {
+    ok({"create", "f", format, "--capacity=1k", "--force"});
+    ok({"add", "f", format, "--key-type=long"}, "7\n");
+    const std::string before = contents_of(here / "f");
+    for (const char* const command : {"add", "query"}) {
+      refused({command, "f", format}, {"--key-type string, int or long"}, "7\n");
+    }
+    BOOST_CHECK(contents_of(here / "f") == before);
+    ok({"info", "f", format});
+  }
+}
+
 BOOST_AUTO_TEST_CASE(what_a_format_cannot_hold_is_refused) {
   refused({"create", "f", "--format=guava"}, {"--capacity"});
   refused({"create", "f", "--format=guava", "--capacity=9", "--kind=counting"}, {"--kind"});
@@ -52,7 +65,7 @@ BOOST_AUTO_TEST_CASE(what_a_format_cannot_hold_is_refused) {
   refused({"add", "f", "--format=guava", "--key-type=int"},
           {"standard input: line 3: '3000000000' is not an integer"}, "1\n\n3000000000\n4\n");
   refused({"add", "f"}, {"f: ", "not a Bloomery filter"}, "a\n");
-  refused({"add", "f", "--format=parquet"}, {"f: "}, "a\n");
+  refused({"add", "f", "--format=parquet", "--key-type=string"}, {"f: "}, "a\n");
   BOOST_CHECK(contents_of(here / "f") == before);
   set_contents(here / "huge", "\x01\x07\x7f\xff\xff\xff");
   refused({"info", "huge", "--format=guava"}, {"huge: "});
@@ -60,11 +73,12 @@ BOOST_AUTO_TEST_CASE(what_a_format_cannot_hold_is_refused) {
 
 BOOST_AUTO_TEST_CASE(a_parquet_filter_folds_and_is_found_within_a_file) {
   ok({"create", "f", "--format=parquet", "--capacity=1M"});
-  ok({"add", "f", "--format=parquet"}, lines(100));
+  ok({"add", "f", "--format=parquet", "--key-type=string"}, lines(100));
   refused({"fold", "f", "--format=parquet"}, {"--error-rate"});
   check_has(ok({"fold", "f", "--format=parquet", "--error-rate=1%"}), {"from 2.0 MiB to 256 B"});
   set_contents(here / "whole", "PAR1..." + contents_of(here / "f") + "footer");
-  BOOST_CHECK(ok({"query", "whole", "--format=parquet", "--offset=7"}, lines(100)) == lines(100));
+  BOOST_CHECK(ok({"query", "whole", "--format=parquet", "--key-type=string", "--offset=7"},
+                 lines(100)) == lines(100));
   check_has(ok({"info", "whole", "--format=parquet", "--offset=7"}), {"256 B"});
   refused({"query", "whole", "--format=parquet"}, {"whole Parquet file", "offset"});
   refused({"query", "whole", "--format=parquet", "--offset=1k"}, {"no filter at offset 1000"});
@@ -75,8 +89,8 @@ BOOST_AUTO_TEST_CASE(a_parquet_filter_folds_and_is_found_within_a_file) {
 
 BOOST_AUTO_TEST_CASE(overfilling_is_judged_by_the_fill) {
   ok({"create", "f", "--format=guava", "--capacity=1k"});
-  ok({"add", "f", "--format=guava"}, lines(1000));
-  check_has(run({"add", "f", "--format=guava"}, lines(3000)).error,
+  ok({"add", "f", "--format=guava", "--key-type=string"}, lines(1000));
+  check_has(run({"add", "f", "--format=guava", "--key-type=string"}, lines(3000)).error,
             {"over capacity", "% of its cells are set", "error rate is now"});
   BOOST_TEST(errors().find("bloomery grow") == std::string::npos);
 }

@@ -151,7 +151,7 @@ BOOST_AUTO_TEST_CASE(a_key_that_is_no_integer_is_a_bad_record) {
   ok({"add", "f"}, "1\n");
   const std::string before = contents_of(here / "f");
   for (const char* const command : {"add", "remove", "query"}) {
-    refused({command, "f"}, {"line 3: 'id' is not an integer", "--skip-bad"}, "1\n2\nid\n4\n");
+    refused({command, "f"}, {"line 3: 'id' is not an integer", "--skip-bad"}, "1\n\nid\n4\n");
   }
   refused({"dedup", "--state=f"}, {"line 2: '1.23457E+11'"}, "2\n1.23457E+11\n");
   refused({"add", "f"}, {"-9223372036854775808 to 18446744073709551615"}, "18446744073709551616");

@@ -20,7 +20,7 @@ BOOST_AUTO_TEST_CASE(the_key_is_a_part_and_the_whole_record_is_printed) {
   set_contents(here / "2.csv", "n,host\n3,b\n4,a\n");
   BOOST_TEST(ok({"query", "f", "--csv", "host", "1.csv", "2.csv"}) ==
              "n,host\n\"x\ny\",\"a\"\n3,b\n4,a\n");
-  BOOST_TEST(ok({"query", "f", "--count", "--csv", "2", "1.csv"}) == "1\n");
+  BOOST_TEST(ok({"query", "f", "--count", "--csv", "2", "--header", "1.csv"}) == "1\n");
   BOOST_TEST(ok({"dedup", "--csv", "host", "2.csv", "1.csv"}) == "n,host\n3,b\n4,a\n2,c\n");
   ok({"remove", "f", "--json-key", "/h"}, R"({"h": "\u0061"})");
   BOOST_TEST(ok({"query", "f", "-z"}, "a\0b\0b\n\0"s) == "b\0"s);
@@ -28,7 +28,7 @@ BOOST_AUTO_TEST_CASE(the_key_is_a_part_and_the_whole_record_is_printed) {
 
   refused({"add", "f", "--csv", "url", "1.csv"},
           {"1.csv: no header has column url", "line 1 is n,host"});
-  refused({"add", "f", "--csv", "1"}, {"--delimiter"}, "a;b,c\n");
+  refused({"add", "f", "--csv", "1", "--header"}, {"--delimiter"}, "a;b,c\n");
   refused({"add", "f", "--field", "2"}, {"line 2: field 2", "--skip-bad"}, "a b\nc\n");
   refused({"add", "f", "--json-key", "id"}, {"/id"});
   refused({"add", "f", "--delimiter", ";"}, {"--field or --csv"});
@@ -57,6 +57,49 @@ BOOST_AUTO_TEST_CASE(csv_and_tsv_are_read_as_they_are_exported) {
   refused({"dedup", "--csv=id", "--no-header"}, {"by number"});
   refused({"dedup", "--no-header"}, {"--csv or --tsv"});
   refused({"dedup", "--csv=a", "--tsv=b"}, {"--csv", "--tsv"});
+}
+
+BOOST_AUTO_TEST_CASE(a_columns_number_needs_to_know_whether_there_is_a_header) {
+  ok({"create", "f", "--kind=compact"});
+  for (const char* const option : {"--csv", "--tsv"}) {
+    for (const words& command : {words{"build", "new"},
+                                 {"add", "f"},
+                                 {"remove", "f"},
+                                 {"query", "f"},
+                                 {"dedup", "--state=new"}}) {
+      refused({command[0], command[1], option, "2"}, {"--header", "--no-header"}, "1,a\n");
+      refused({command[0], command[1], option, "a", option, "1"}, {"--header"}, "1,a\n");
+    }
+  }
+  BOOST_TEST(!std::filesystem::exists(here / "new"));
+  ok({"build", "ranks", "--csv=2", "--no-header"}, "1,google.com\n2,example.com\n");
+  BOOST_TEST(found("ranks", "google.com\nexample.com\n") == 2U);
+
+  const std::string users = "alice@example.com,1\nbob@example.com,1\n";
+  BOOST_TEST(ok({"dedup", "--csv=1", "--no-header"}, users) == users);
+  refused({"dedup", "--csv=1", "--header"}, {"line 1: 1 is the number of one column"}, users);
+  const std::string years = "n,2020\na,7\nb,7\n";
+  BOOST_TEST(ok({"dedup", "--csv=2020", "--header"}, years) == "n,2020\na,7\n");
+  BOOST_TEST(ok({"dedup", "--csv=\"2020\""}, years) == "n,2020\na,7\n");
+  BOOST_TEST(ok({"dedup", "--csv=n", "--header"}, years) == years);
+  refused({"dedup", "--csv=1", "--header", "--no-header"}, {"--header", "--no-header"});
+  refused({"dedup", "--header"}, {"--csv or --tsv"});
+}
+
+BOOST_AUTO_TEST_CASE(lines_that_end_in_cr_alone_stop_every_subcommand) {
+  ok({"create", "f", "--kind=compact"});
+  for (const words& command :
+       {words{"build", "new"}, {"add", "f"}, {"remove", "f"}, {"query", "f"}, {"dedup", "-"}}) {
+    refused({command[0], command[1], "--skip-bad"}, {"line 1: a CR alone"}, "a\rb\r");
+  }
+  const std::string log = "10%\r99%\ndone\n";
+  const outcome whole_lines = run({"dedup"}, log + log);
+  BOOST_TEST(whole_lines.status == 0);
+  BOOST_TEST(whole_lines.out == log);
+  check_has(whole_lines.error, {"line 1 has a CR alone"});
+  refused({"add", "f"}, {"line 2: a CR alone", "--skip-bad"}, "a\n" + log);
+  refused({"dedup", "--field=1"}, {"a CR alone"}, log);
+  refused({"dedup", "--key-type=integer"}, {"a CR alone"}, "1\r2\n");
 }
 
 BOOST_AUTO_TEST_CASE(an_empty_key_is_never_a_duplicate_and_is_in_no_filter) {
@@ -175,11 +218,23 @@ BOOST_AUTO_TEST_CASE(an_unsupported_format_is_named_in_the_error) {
     refused({"dedup", "-z", "--skip-bad"}, {name}, compressed);
   }
   refused({"dedup", "-z"}, {"UTF-16"}, "\xff\xfeh\0"s);
-  set_contents(here / "keys.br", "\x8f\x01");
-  refused({"dedup", "keys.br"}, {"Brotli"});
-  for (const char* const text : {"BZh91\n", "PAR1\n", "LZIP\n", "x^2\n", "]\n"}) {
+  refused({"dedup"}, {"zlib"}, "x\x9c\x4b\xe4\x02");
+  refused({"dedup", "-z"}, {"lzma"}, "]\0\0\0\x01\x02\0\0\0\0\0\0\0\0\x30"s);
+  refused({"dedup"}, {"lzip"}, "LZIP\x01\x0c\0"s);
+  refused({"dedup"}, {"bzip2"}, run_program({"bzip2"}, lines(30'000)).out);
+}
+
+BOOST_AUTO_TEST_CASE(text_is_never_taken_for_a_binary_format) {
+  for (const char* const text :
+       {"BZh91\n", "BZh91AY&SY\n", "BZh91AY&SY and more\n", "PAR1\n", "LZIP\n", "LZIP\x01id\n",
+        "x^2\n", "x\x01id\n", "xک\n", "xگ\n", "7z\n", "PK\n", "Rar!\n", "]\n"}) {
     BOOST_TEST(ok({"dedup"}, text) == text);
   }
+  BOOST_TEST(ok({"dedup", "-z"}, "]\0\0a long record\0"s) == "]\0a long record\0"s);
+  const std::string like_tar = std::string(256, 'a') + "\0ustar\0"s;
+  BOOST_TEST(ok({"dedup", "-z"}, like_tar) == like_tar);
+  set_contents(here / "domains.com.br", "a.com.br\n");
+  BOOST_TEST(ok({"dedup", "domains.com.br"}) == "a.com.br\n");
 }
 
 BOOST_AUTO_TEST_CASE(nuls_and_padded_keys_are_reported_with_advice) {

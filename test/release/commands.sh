@@ -37,7 +37,7 @@ done
 for kind in standard counting scalable-counting window; do cp "$kind" "$kind.bloom"; done
 run create standard
 run create standard --force
-run merge --force blocked standard
+run merge --force blocked partitioned
 run query standard asked
 run query missing asked
 status_of plan --capacity 1e6 --error-rate 1e-4
@@ -56,7 +56,7 @@ done
 
 run create "$url" --kind counting --capacity 5000 --force
 run add "$url" keys
-run remove "$url" asked
+seq 2990 3000 | run remove "$url"
 info "$url"
 run push scalable "$url"
 run query --count "$url" keys
@@ -91,7 +91,7 @@ run add caseless.bloom names asked.gz
 echo BO | run query caseless.bloom
 run dedup --ignore-case names
 run dedup --csv email table.csv
-run dedup --csv 2 --delimiter ';' semicolons.csv
+run dedup --csv email --delimiter ';' semicolons.csv
 run dedup --field 2 --delimiter , table.csv
 printf 'a x\nb  x\nc y\n' | run dedup --field 2
 run dedup --json-key /user/id lines.json

@@ -48,7 +48,11 @@ void add_input_options(subcommand_builder& command, arguments& args) {
   const option_handle tsv =
       add_columns_option("--tsv", "Like --csv, for tab-separated input in which quotes are text")
           .excludes({field, csv});
-  command.add_flag("--no-header", format.no_header, "The first CSV or TSV row is a record");
+  const option_handle header =
+      command.add_flag("--header", args.header,
+                       "The CSV or TSV has a header; a column's number needs this or --no-header");
+  command.add_flag("--no-header", format.no_header, "The first CSV or TSV row is a record")
+      .excludes({header});
   command
       .add_option("--json-key", "POINTER", format.json_pointer,
                   "The key is this value of JSON Lines, such as /user/id", checked_json_pointer)
@@ -70,6 +74,7 @@ void add_combining_options(subcommand_builder& command, arguments& args) {
   command.add_operand("OUT", args.filter.name, "The file to write; it may be one of IN");
   command.add_operands("IN", args.inputs, "Filter files");
   command.add_flag("--force", args.force, "Replace OUT even if it is not one of IN");
+  add_allow_empty_option(command, args);
 }
 
 void add_new_filter_options(subcommand_builder& command, arguments& args) {
@@ -84,7 +89,7 @@ void add_foreign_format_options(subcommand_builder& command, arguments& args) {
                      {{"native", file_format::native},
                       {"guava", file_format::guava},
                       {"parquet", file_format::parquet}},
-                     "The file's format (default: native)");
+                     "The file's format (default: native); with keys, the others need --key-type");
   add_key_type_option(command, args);
 }
 
@@ -120,6 +125,11 @@ option_handle add_checkpoint_option(subcommand_builder& command, arguments& args
   return command.add_option("--checkpoint", "TIME", args.checkpoint,
                             "Save this often if anything changed, and when stopped by a signal",
                             parse_duration);
+}
+
+void add_allow_empty_option(subcommand_builder& command, arguments& args) {
+  command.add_flag("--allow-empty", args.allow_empty,
+                   "Let an empty input replace a filter that has keys");
 }
 
 void add_expire_option(subcommand_builder& command, arguments& args) {

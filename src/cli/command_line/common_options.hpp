@@ -15,7 +15,7 @@ void add_file_or_url_operand(subcommand_builder& command, arguments& args);
 /// Adds the operands INPUT..., and the options that say where their records and keys are.
 void add_input_options(subcommand_builder& command, arguments& args);
 
-/// Adds the operands OUT and IN..., and `--force`, for a subcommand that combines filters.
+/// Adds the operands OUT and IN..., `--force` and `--allow-empty`, for combining filters.
 void add_combining_options(subcommand_builder& command, arguments& args);
 
 /// Adds `--error-rate`, `--seed`, `--ignore-case` and `--force`.
@@ -33,6 +33,7 @@ option_handle add_optimize_for_option(subcommand_builder& command, arguments& ar
                                       const std::string& help);
 option_handle add_ttl_option(subcommand_builder& command, arguments& args, const std::string& help);
 option_handle add_checkpoint_option(subcommand_builder& command, arguments& args);
+void add_allow_empty_option(subcommand_builder& command, arguments& args);
 void add_expire_option(subcommand_builder& command, arguments& args);
 void add_ignore_case_option(subcommand_builder& command, arguments& args);
 void add_key_type_option(subcommand_builder& command, arguments& args);

@@ -66,6 +66,7 @@ void define_build(command_parser& parser, arguments& args) {
   command.add_operand("FILE", args.filter.name, "The file to write");
   add_input_options(command, args);
   add_new_filter_options(command, args);
+  add_allow_empty_option(command, args);
   add_key_type_option(command, args);
 }
 
@@ -87,10 +88,15 @@ void define_remove(command_parser& parser, arguments& args) {
   subcommand_builder command = parser.add_subcommand(
       "remove", remove,
       {.summary = "Take keys out of a compact or counting filter",
-       .details = "Remove only what was added: removing a false positive can lose other keys.",
+       .details =
+           "Remove only what was added: removing a false positive can lose other keys. A key that\n"
+           "tests absent shows that the list is wrong, so the command stops, and a file is "
+           "unchanged.",
        .example = "echo spam.example | bloomery remove blocklist.bloom"});
   add_file_or_url_operand(command, args);
   add_input_options(command, args);
+  command.add_flag("--allow-absent", args.allow_absent,
+                   "Pass over keys that test absent, at the risk of losing other keys");
   add_key_type_option(command, args);
 }
 
@@ -232,6 +238,7 @@ void define_push(command_parser& parser, arguments& args) {
   command.add_operand("FILE", args.filter.name, "The filter file");
   command.add_operand("URL", args.url, url_operand_help);
   add_expire_option(command, args);
+  add_allow_empty_option(command, args);
 }
 
 void define_pull(command_parser& parser, arguments& args) {
@@ -242,6 +249,7 @@ void define_pull(command_parser& parser, arguments& args) {
        .example = "bloomery pull redis://cache.example:6379/blocklist blocklist.bloom"});
   command.add_operand("URL", args.url, url_operand_help);
   command.add_operand("FILE", args.filter.name, "The file to write or replace");
+  add_allow_empty_option(command, args);
 }
 
 void define_drop(command_parser& parser, arguments& args) {

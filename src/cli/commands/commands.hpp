@@ -34,8 +34,11 @@ struct arguments {
   std::optional<std::chrono::milliseconds> ttl;
   std::optional<std::chrono::milliseconds> checkpoint;
   bool ignore_case = false;
+  bool header = false;
   bool skip_bad = false;
   bool force = false;
+  bool allow_empty = false;
+  bool allow_absent = false;
   bool absent = false;
   bool count = false;
   bool json = false;

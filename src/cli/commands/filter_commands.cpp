@@ -15,6 +15,7 @@
 #include "../terminal/sanitize.hpp"
 #include "capacity_warnings.hpp"
 #include "commands.hpp"
+#include "empty_guard.hpp"
 
 namespace bloomery::cli {
 namespace {
@@ -96,6 +97,12 @@ std::shared_ptr<local_filter> combine(const arguments& args, std::string_view ve
   if (args.goal) {
     detail::check_takes_goal(detail::kind_of(result->describe()));
     result->modify(detail::call::optimize{*args.goal});
+  }
+  if (!args.allow_empty && is_empty(*result)) {
+    // Filters that have keys may rightly have none in common.
+    for (const std::string& input : args.inputs) {
+      if (is_empty(*read_native(input).filter)) check_no_keys_are_lost(output, input);
+    }
   }
   file.save(*result);
   return result;
@@ -195,14 +202,17 @@ exit_status grow(const arguments& args) {
 }
 
 exit_status push(const arguments& args) {
-  push_to_redis(*read_native(args.filter.name).filter,
-                {.name = args.url, .expires_in = args.filter.expires_in});
+  const std::shared_ptr<local_filter> filter = read_native(args.filter.name).filter;
+  if (!args.allow_empty && is_empty(*filter)) check_no_keys_are_lost(args.url, args.filter.name);
+  push_to_redis(*filter, {.name = args.url, .expires_in = args.filter.expires_in});
   return exit_status::success;
 }
 
 exit_status pull(const arguments& args) {
   output_file file(args.filter.name, if_exists::replace);
-  file.save(*pull_from_redis(args.url));
+  const std::unique_ptr<local_filter> filter = pull_from_redis(args.url);
+  if (!args.allow_empty && is_empty(*filter)) check_no_keys_are_lost(args.filter.name, args.url);
+  file.save(*filter);
   return exit_status::success;
 }
 

@@ -16,7 +16,9 @@
 #include "bloomery/static_filter.hpp"
 #include "capacity_warnings.hpp"
 #include "commands.hpp"
+#include "empty_guard.hpp"
 #include "key_files.hpp"
+#include "key_remover.hpp"
 #include "selection.hpp"
 
 namespace bloomery::cli {
@@ -97,18 +99,17 @@ void add_keys(key_files& input, changing_filter& target, const arguments& args) 
   }
 }
 
-void remove_keys(key_files& input, digest_filter& filter, const location& where) {
+void remove_keys(key_files& input, digest_filter& filter, const arguments& args) {
+  const location& where = args.filter;
   key_hasher hash(filter, where);
   check_can_erase(filter, where.name);
   const std::uint64_t pending_before = pending_erases(filter);
-  answer_buffer answers;
-  std::uint64_t absent_keys = 0;
-  input.for_each_batch(hash.keys(), [&](const record_batch& batch) {
-    const std::span<bool> was_present = answers.resize(batch.keys.size());
-    filter.erase(hash(batch), was_present.data());
-    absent_keys += count_of(false, was_present);
-  });
-  if (absent_keys != 0) warn(where.name, " did not hold ", absent_keys, " of the keys");
+  key_remover remover(filter, where.name, args.allow_absent);
+  input.for_each_batch(
+      hash.keys(), [&](const record_batch& batch) { remover.erase(hash(batch), batch.records); });
+  if (remover.absent_keys() != 0) {
+    warn(where.name, " did not hold ", remover.absent_keys(), " of the keys");
+  }
   if (const std::uint64_t pending = pending_erases(filter); pending > pending_before) {
     warn(pending, " removals wait because several slices of ", where.name,
          " match their keys, which still test present; after a merge that can be for good, "
@@ -148,9 +149,10 @@ exit_status build(const arguments& args) {
   const seed salt = args.salt.value_or(seed{});
   key_hasher hash(hashing, salt, args.filter);
   input.for_each_batch(hash.keys(), [&](const record_batch& batch) { builder.add(hash(batch)); });
+  const static_filter<digest, detail::prehashed> built(builder.solve(), salt);
+  if (built.size() == 0 && !args.allow_empty) check_no_keys_are_lost(args.filter.name, "the input");
   // The filter was built from digests, so its own descriptor does not name the hasher of the keys.
   // What is saved is a view of its words, with a descriptor that does.
-  const static_filter<digest, detail::prehashed> built(builder.solve(), salt);
   descriptor description = built.describe();
   description.hashing = hashing;
   file.save(*detail::restore_filter(description, [&](std::size_t index) {
@@ -167,8 +169,8 @@ exit_status add(const arguments& args) {
 
 exit_status remove(const arguments& args) {
   key_files input(args, key_files::purpose::keys);
-  return change_filter(
-      args, "", [&](changing_filter& target) { remove_keys(input, target.filter(), args.filter); });
+  return change_filter(args, "",
+                       [&](changing_filter& target) { remove_keys(input, target.filter(), args); });
 }
 
 // Each batch is printed before the next is read, so that no answer waits for more input.

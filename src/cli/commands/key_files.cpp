@@ -37,6 +37,22 @@ std::optional<integer_range> range_of(key_type keys) {
   return integer_range{int64::min(), std::numeric_limits<std::uint64_t>::max()};
 }
 
+/// Throws `std::invalid_argument` unless the options tell whether CSV or TSV has a header. A
+/// column's name implies one, but any row could have the column of some number.
+void check_header_options(const arguments& args) {
+  const std::vector<std::string>& columns = args.records.columns;
+  if (args.records.no_header) {
+    if (!columns.empty() && std::ranges::all_of(columns, is_column_number)) return;
+    throw std::invalid_argument("--no-header needs --csv or --tsv, with columns by number");
+  }
+  if (args.header && columns.empty()) throw std::invalid_argument("--header needs --csv or --tsv");
+  if (!args.header && std::ranges::any_of(columns, is_column_number)) {
+    throw std::invalid_argument(
+        "a column's number needs --header if the first row has the columns' names, or "
+        "--no-header if it is a record");
+  }
+}
+
 }  // namespace
 
 key_files::key_files(const arguments& args, purpose use)
@@ -44,19 +60,18 @@ key_files::key_files(const arguments& args, purpose use)
   if (format_.delimiter && !format_.field && format_.columns.empty()) {
     throw std::invalid_argument("--delimiter needs --field or --csv");
   }
-  if (format_.no_header &&
-      (format_.columns.empty() || !std::ranges::all_of(format_.columns, is_column_number))) {
-    throw std::invalid_argument("--no-header needs --csv or --tsv, with columns by number");
+  check_header_options(args);
+  if (use == purpose::dedup) {
+    warnings_shown_.insert(padded_line_warning);
+    // Logs have lone CRs, as from progress meters, and comparing whole lines loses none of them.
+    format_.allows_lone_cr = !format_.field && format_.columns.empty() && !format_.json_pointer &&
+                             format_.comment_prefix.empty();
   }
-  if (use == purpose::dedup) warnings_shown_.insert(padded_line_warning);
   // A conflict with `--key-type` is reported here, before the command has created any file.
   if (args.filter.keys) set_key_type(*args.filter.keys);
   if (paths_.empty()) paths_.emplace_back(standard_input_name);
   for (const std::string& path : paths_) {
     const input_status status = examine_input(path);
-    if (path.ends_with(".br")) {  // Brotli has no magic number to tell it by.
-      fail<std::invalid_argument>(path, " is Brotli data by its name; unpack it first");
-    }
     if (status.is_standard_output) {  // The output would feed the input without end.
       fail<std::invalid_argument>(input_display_name(path), " is both an input and the output");
     }
@@ -69,6 +84,7 @@ key_files::key_files(const arguments& args, purpose use)
 void key_files::set_key_type(key_type keys) {
   format_.integers = range_of(keys);
   if (!format_.integers) return;
+  format_.allows_lone_cr = false;
   if (format_.columns.size() > 1) {
     throw std::invalid_argument("an integer key is one column; a key of several is a string");
   }
@@ -109,8 +125,6 @@ void key_files::read_one(const std::string& path, progress& meter, const batch_h
     if (!deserves_warning(++skipped_records_)) return;
     warn(position(line), ": ", message, " (skipped; ", skipped_records_, " so far)");
   };
-  std::uint64_t records = 0;
-  bool is_one_record_with_cr = false;
   const auto on_batch = [&](const record_batch& batch) {
     if (first_columns_.empty()) first_columns_ = batch.columns;
     if (purpose_ != purpose::keys && !batch.columns.empty() && batch.columns != first_columns_) {
@@ -120,9 +134,6 @@ void key_files::read_one(const std::string& path, progress& meter, const batch_h
     }
     if (!std::exchange(has_passed_batch_, true) || batch.header.empty()) handle(batch);
     unkeyed_records_ += batch.unkeyed.size();
-    records += batch.records.size();
-    is_one_record_with_cr = records == 1 && !batch.records.empty() &&
-                            batch.records[0].find('\r') != std::string_view::npos;
     throw_if_stop_requested();
     if (periodic) periodic();
   };
@@ -134,9 +145,6 @@ void key_files::read_one(const std::string& path, progress& meter, const batch_h
                              " (--skip-bad would pass over it)");
   } catch (const bad_input& error) {
     fail<std::runtime_error>(position(error.line), ": ", error.what());
-  }
-  if (is_one_record_with_cr && !format_.nul_separated && format_.columns.empty()) {
-    warn(name, " was read as one key: a CR alone does not end a line");
   }
 }
 

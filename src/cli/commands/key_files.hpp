@@ -25,7 +25,7 @@ class key_files {
     /// The command prints some of them, so all CSV or TSV inputs must have the same columns.
     selection,
     /// Like `selection`, but without the warning about blanks at the ends of a whole-line key,
-    /// since `dedup` only compares the lines with each other.
+    /// and with lone CRs allowed in one, since `dedup` only compares the lines with each other.
     dedup,
   };
 

@@ -65,9 +65,15 @@ key_hasher::key_hasher(const hash_identity& hashing, seed salt, const location& 
   }
 }
 
-key_hasher::key_hasher(const detail::digest_filter& filter, const location& where)
-    : keys_(where.keys.value_or(key_type::string)) {
+key_hasher::key_hasher(const detail::digest_filter& filter, const location& where) {
   if (where.format != file_format::native) {
+    if (!where.keys) {
+      detail::fail<std::invalid_argument>(
+          where.name,
+          " does not record the type of its keys, and under a wrong type they test "
+          "absent: give --key-type string, int or long");
+    }
+    keys_ = *where.keys;
     hash_ = foreign_hasher(where);
     return;
   }

@@ -28,7 +28,8 @@ class key_hasher {
   /// if its keys are neither strings nor integers, or if its hasher is a user's own.
   key_hasher(const hash_identity& hashing, seed salt, const location& where);
 
-  /// Hashes as the existing `filter` at `where` does. Throws as above if that is a native filter.
+  /// Hashes as the existing `filter` at `where` does. Throws as above if that is a native filter,
+  /// and `std::invalid_argument` if it is a foreign one and `where.keys` is not given.
   key_hasher(const detail::digest_filter& filter, const location& where);
 
   /// Returns the type as which the keys of each batch must have been read.

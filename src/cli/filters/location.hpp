@@ -20,7 +20,7 @@ enum class key_type { string, integer, int32, int64 };
 struct location {
   std::string name;  ///< A path or a URL.
   file_format format = file_format::native;
-  /// `--key-type`. Without it, a native filter's own type applies, and otherwise `string`.
+  /// `--key-type`. Without it, a native filter's own type applies, or `string` in a new one.
   std::optional<key_type> keys{};
   /// The byte offset at which a foreign filter begins within a larger file.
   std::optional<std::uint64_t> offset{};
