@@ -174,6 +174,23 @@ BOOST_AUTO_TEST_CASE(an_expired_key_is_new_again_after_a_time_without_inserts) {
   }
 }
 
+BOOST_AUTO_TEST_CASE(at_a_low_rate_a_period_takes_nearly_what_digests_allow_within_its_budget) {
+  // A fifth of the rate allows 2^63 times as many keys, which are 1.8 million here.
+  constexpr double rate = 1e-12;
+  timed_filter filter(1000, rate, 1h);
+  const std::vector<key> keys = random_keys(2'000'000);
+  const std::span first = std::span(keys).first(1'400'000);
+  filter.insert_many(first);
+  check_throws<std::length_error>([&] { filter.insert_many(keys); }, {"cannot grow past"});
+  double budgets = 0;
+  for (const slice_descriptor& slice : filter.describe().slices) budgets += slice.error_rate;
+  BOOST_CHECK_LE(budgets, rate / 5 * (1 + 1e-9));
+
+  now += 15min;  // The next period's first slice is sized by the keys of this one.
+  BOOST_CHECK(filter.insert(absent));
+  BOOST_CHECK(load<timed_filter>(bytes_of(saved(filter))).may_contain_many(first).all());
+}
+
 BOOST_AUTO_TEST_CASE(bad_lifetimes_and_times_are_refused) {
   for (const auto lifetime : {0h, -1h, 24h * 40'000}) {
     check_throws<std::invalid_argument>([=] { return timed_filter(10, 0.1, lifetime); },

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <stdexcept>
 
+#include "../../policy/sizing.hpp"
 #include "bloomery/detail/chain/growth.hpp"
 #include "bloomery/detail/fields.hpp"
 
@@ -26,6 +27,47 @@ descriptor empty_generation(const descriptor& chain) {
           .capacity = chain.capacity,
           .error_rate = chain.error_rate,
           .growth = {.tightening_ratio = 0.75}};
+}
+
+/// Below this false-positive rate, the usual schedule would end before a generation has a billion
+/// keys, because ever larger slices get ever lower rates, and 64-bit digests put a floor under
+/// those.
+constexpr double min_rate_for_usual_schedule = 1e-7;
+
+/// Returns the slice that a generation adds next at a lower rate than that, or nothing if its error
+/// budget is used up. The schedule takes only a quarter of the budget, which costs about three bits
+/// a key. The rest raises the rates of large slices to what the digests allow.
+std::optional<slice_descriptor> next_slice_at_low_rate(const descriptor& generation,
+                                                       std::uint64_t min_capacity, planner plan) {
+  const double ratio = generation.growth.tightening_ratio;
+  double unspent = generation.error_rate * generation_rate_share;
+  double scheduled_rate = unspent / 4 * (1 - ratio);
+  std::uint64_t capacity = generation.capacity;
+  for (const slice_descriptor& slice : generation.slices) {
+    unspent -= slice.error_rate;
+    scheduled_rate *= ratio;
+    capacity = 2 * slice.capacity;
+  }
+  const double rate_per_key = 2 * layout::digest_floor(1);
+  capacity = std::min(capacity, static_cast<std::uint64_t>(std::max(unspent, 0.0) / rate_per_key));
+  if (capacity < min_capacity) return std::nullopt;
+  const double rate =
+      std::min(unspent, std::max(scheduled_rate, static_cast<double>(capacity) * rate_per_key));
+  slice_descriptor next{.capacity = capacity, .error_rate = rate};
+  next.shape = plan(capacity, rate, generation.cell_bits);
+  return next;
+}
+
+/// Returns the slice that a generation of `chain` adds next. Throws as `next_slice` does.
+slice_descriptor next_in_generation(const descriptor& generation, const descriptor& chain,
+                                    planner plan) {
+  if (chain.error_rate > 0 && chain.error_rate < min_rate_for_usual_schedule) {
+    if (const std::optional next = next_slice_at_low_rate(generation, chain.capacity, plan)) {
+      return *next;
+    }
+    // The usual schedule has no room for a slice either, and throws the error that says so.
+  }
+  return next_slice(generation, plan, generation_rate_share);
 }
 
 }  // namespace
@@ -158,13 +200,21 @@ slice_descriptor next_expiring_slice(const descriptor& chain, std::uint64_t peri
   generation.capacity = std::max(chain.capacity, previous_keys + previous_keys / 8);
   // An expiring filter has no memory cap, but `max_slices` applies to all generations together.
   check_chain_size(chain.slices.size() + 1, 0, generation.growth);
-  return next_slice(generation, plan, generation_rate_share);
+  return next_in_generation(generation, chain, plan);
 }
 
 std::uint64_t max_generation_capacity(const descriptor& chain, planner plan) {
   descriptor generation = empty_generation(chain);
-  generation.slices = {next_slice(generation, plan, generation_rate_share)};
-  return max_scalable_capacity(generation, plan);
+  generation.slices = {next_in_generation(generation, chain, plan)};
+  std::uint64_t keys = 0;
+  try {
+    for (;;) {
+      keys += generation.slices.back().capacity;
+      generation.slices.push_back(next_in_generation(generation, chain, plan));
+    }
+  } catch (const std::length_error&) {
+    return keys;
+  }
 }
 
 }  // namespace bloomery::detail
