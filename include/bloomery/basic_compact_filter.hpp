@@ -95,9 +95,15 @@ class basic_compact_filter
                        const growth_options& growth, seed salt = {},
                        const allocator_type& allocator = allocator_type()) requires
       not_read_only<core_type>
-      : base(core_type(detail::compact_settings::of(first_capacity, error_rate, goal, growth),
-                       allocator),
-             salt) {}
+      : basic_compact_filter(detail::compact_settings::of(first_capacity, error_rate, goal, growth),
+                             salt, allocator) {}
+
+  /// For the library's own use: constructs an empty filter from valid settings. It is a template so
+  /// that a braced list never converts to the settings.
+  template <std::same_as<detail::compact_settings> Settings>
+  basic_compact_filter(const Settings& settings, seed salt,
+                       const allocator_type& allocator = allocator_type()) requires
+      not_read_only<core_type> : base(core_type(settings, allocator), salt) {}
 
   /// These two let containers pass their allocator on (uses-allocator construction).
   template <std::convertible_to<allocator_type> Allocator>
@@ -282,7 +288,11 @@ class basic_compact_filter
   [[nodiscard]] static descriptor describe_new(std::uint64_t first_capacity, double error_rate,
                                                optimize_for goal, const growth_options& growth,
                                                seed salt = {}) {
-    const auto settings = detail::compact_settings::of(first_capacity, error_rate, goal, growth);
+    return describe_new(detail::compact_settings::of(first_capacity, error_rate, goal, growth),
+                        salt);
+  }
+  [[nodiscard]] static descriptor describe_new(const detail::compact_settings& settings,
+                                               seed salt) {
     settings.check_cap();
     descriptor result = base::describe_type("compact");
     result.hash_seed = salt;

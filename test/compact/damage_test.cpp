@@ -1,5 +1,6 @@
 // A compact filter under bad conditions: damaged files, clustered digests and a failing allocator.
 #include "helpers.hpp"
+#include "support/compact_tables.hpp"
 
 namespace bloomery::test {
 
@@ -12,7 +13,9 @@ void damage_each_word(filter_type filter, std::size_t repeats) {
   filter.insert_many(random_keys(repeats));
   filter.insert(random_key(0), copies{50});
   const std::vector<key> queries = random_keys(400);
-  std::vector<word> words(filter.slice_words()[0].begin(), filter.slice_words()[0].end());
+  std::vector<std::span<const word>> sections = filter.slice_words();
+  std::vector<word> words(sections[0].begin(), sections[0].end());
+  sections[0] = words;
   std::size_t refused = 0;
   for (std::size_t i = 0; i < words.size(); ++i) {
     const word original = words[i];
@@ -20,9 +23,8 @@ void damage_each_word(filter_type filter, std::size_t repeats) {
          {word{0}, ~word{0}, original ^ word{1} << i % 64, original | word{0xff} << 56}) {
       words[i] = damaged;
       std::stringstream stream;
-      write_stream(stream, [&](const byte_sink& sink) {
-        write_image(filter.describe(), std::array{std::span<const word>(words)}, sink);
-      });
+      write_stream(stream,
+                   [&](const byte_sink& sink) { write_image(filter.describe(), sections, sink); });
       const std::string stored = stream.str();
       try {
         const auto view = map<filter_type>(bytes_of(stored), verify::no);
@@ -47,6 +49,7 @@ BOOST_AUTO_TEST_CASE(a_damaged_table_is_refused_by_load_and_safe_in_a_view) {
   damage_each_word({1, 0.03}, 100);
   damage_each_word({1, 0.03, optimize_for::speed}, 100);
   damage_each_word({1, 0.03, optimize_for::speed}, 3000);  // These repeats force 32-bit lanes.
+  damage_each_word(empty_digest_set<filter_type>(1), 100);
 }
 
 BLOOMERY_TEST_BOTH_GOALS(clustered_digests_cost_memory_but_are_never_lost) {

@@ -1,5 +1,5 @@
-// Writes compact filters that are optimized for speed into a folder, as seeds for the fuzzers. It
-// fails if one lacks the kind of table, or the array, that it is there for.
+// Writes digest sets, and compact filters that are optimized for speed, into a folder as seeds for
+// the fuzzers. It fails if one lacks the kind of table, or the array, that it is there for.
 #include <filesystem>
 #include <string>
 
@@ -68,6 +68,14 @@ void write_seeds(const std::filesystem::path& folder) {
   few = with_counts(few, 7);
   require(test::has_array(few), "array");
   save(few, folder / "array.bloom");
+
+  // Two of the digests in each set share an entry.
+  auto set = test::empty_digest_set<fast_filter>(1);
+  set.insert_many({digest{0}, digest{1}, digest{3}});
+  require(test::has_array(set), "set_array");
+  save(set, folder / "set_array.bloom");
+  for (std::uint64_t number = 0; number < 1000; ++number) set.insert(mix(number, {}));
+  write("set", set, digest_set, [](const table_header& each) { return each.second_slots != 0; });
 }
 
 }  // namespace

@@ -14,6 +14,14 @@ namespace bloomery::test {
 using detail::compact::line_format;
 using detail::compact::table_header;
 
+/// Returns an empty compact filter that keeps whole digests, as the command's `dedup` makes them.
+template <stored_filter Filter>
+Filter empty_digest_set(std::uint64_t first_capacity, optimize_for goal = optimize_for::memory) {
+  auto settings = detail::compact_settings::of(first_capacity, 1e-9, goal, {});
+  settings.mode = detail::compact_mode::digest_set;
+  return Filter(settings, seed{});
+}
+
 /// Tells whether the filter keeps its entries in a sorted array, and so has no tables.
 template <stored_filter Filter>
 bool has_array(const Filter& filter) {

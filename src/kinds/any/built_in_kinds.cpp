@@ -9,7 +9,8 @@
 //   report   its own lines in `bloomery info`; its core can add more in a member `report`
 //
 // If the filter can be optimized for speed or for memory, its traits also have `goal_of`, which
-// reads that choice from a descriptor.
+// reads that choice from a descriptor. In place of `options` they may have `settings`, one value
+// for all of the constructor's arguments before the seed.
 #include <array>
 #include <tuple>
 
@@ -38,8 +39,12 @@ using layout::partitioned;
 /// Returns the arguments that construct the filter of `Traits` for a request.
 template <class Traits>
 auto arguments_for(const filter_request& request) {
-  return std::tuple_cat(std::tuple(request.capacity, request.error_rate), Traits::options(request),
-                        std::tuple(request.salt));
+  if constexpr (requires { Traits::settings(request); }) {
+    return std::tuple(Traits::settings(request), request.salt);
+  } else {
+    return std::tuple_cat(std::tuple(request.capacity, request.error_rate),
+                          Traits::options(request), std::tuple(request.salt));
+  }
 }
 
 /// Returns the descriptor that the filter of `Traits` would have, if it were made for a request.
@@ -138,8 +143,11 @@ struct compact_traits {
   /// them takes another type.
   using view = filter::view_type;
 
-  static std::tuple<optimize_for, growth_options> options(const filter_request& request) {
-    return {request.goal.value_or(optimize_for::memory), growth_options{}};
+  static compact_settings settings(const filter_request& request) {
+    compact_settings result = compact_settings::of(request.capacity, request.error_rate,
+                                                   request.goal.value_or(optimize_for::memory), {});
+    result.mode = request.mode;
+    return result;
   }
 
   static filter_plan plan(const filter_request& request) {

@@ -110,6 +110,10 @@ std::optional<optimize_for> goal_of(const descriptor& description) {
   return kind->goal_of(description);
 }
 
+bool is_digest_set(const descriptor& description) {
+  return description.own_kind == "compact" && compact_settings::of(description).is_digest_set();
+}
+
 std::vector<report_field> report_of(const digest_filter& filter) {
   const descriptor description = filter.describe();
   std::vector<report_field> fields;

@@ -6,6 +6,7 @@
 
 #include "lines/lane_format.hpp"
 #include "lines/packed_format.hpp"
+#include "operations/set_operations.hpp"
 #include "operations/stripe_operations.hpp"
 
 namespace bloomery::detail::compact {
@@ -16,6 +17,7 @@ namespace {
 /// `BulkLines` for the rarer passes over one. Reusing that code keeps the library small.
 template <line_policy Lines, line_policy ResizeLines = Lines, line_policy BulkLines = Lines>
 consteval compact_kernel make_kernel() {
+  static_assert(counting_probe<typename Lines::probe, typename Lines::target>);
   using cpu = typename Lines::cpu;
   using operations = stripe_operations<Lines>;
   using fallback = typename Lines::fallback;
@@ -45,12 +47,42 @@ consteval compact_kernel make_kernel() {
   };
 }
 
+/// Fills in the entry points for a digest set. Its passes over a table are those of packed lines.
+template <cpu_policy Cpu>
+consteval compact_kernel make_set_kernel() {
+  using operations = stripe_operations<set_format<Cpu>>;
+  using set = set_operations<Cpu>;
+  compact_kernel calls = make_kernel<packed_format<Cpu>>();
+  calls.contains = Cpu::template call<&set::contains_in_stripe>;
+  calls.insert = Cpu::template call<&operations::template change_one<typename set::set_insertion>>;
+  calls.erase = Cpu::template call<&operations::template change_one<typename set::set_erasure>>;
+  calls.contains_many = Cpu::template call<&operations::template contains_many<exclusive_stripe>>;
+  calls.insert_many = &operations::template change_many<typename set::set_insertion>;
+  calls.erase_many = &operations::template change_many<typename set::set_erasure>;
+  calls.contains_many_lock_free =
+      Cpu::template call<&operations::template contains_many<concurrent_stripes>>;
+  calls.contains_general = Cpu::template call<&set::contains>;
+  calls.insert_once = Cpu::template call<&set::insert>;
+  calls.insert_copies = Cpu::template call<&set::insert_copies>;
+  calls.erase_once = Cpu::template call<&set::erase>;
+  calls.count = Cpu::template call<&set::count>;
+  return calls;
+}
+
 // Each list is in the order of `kernel::cpu`, and its last element also serves all later CPUs.
 constexpr kernel::per_cpu<compact_kernel> packed_kernels{
     make_kernel<packed_format<portable_cpu>>(),
 #ifdef __x86_64__
     make_kernel<packed_format<avx2_cpu<false>>>(),
     make_kernel<packed_format<avx2_cpu<true>>>(),
+#endif
+};
+
+constexpr kernel::per_cpu<compact_kernel> set_kernels{
+    make_set_kernel<portable_cpu>(),
+#ifdef __x86_64__
+    make_set_kernel<avx2_cpu<false>>(),
+    make_set_kernel<avx2_cpu<true>>(),
 #endif
 };
 
@@ -73,6 +105,6 @@ consteval kernel::per_cpu<compact_kernel> lane_kernels() {
 }  // namespace
 
 constinit const std::array<kernel::per_cpu<compact_kernel>, line_format_count> kernels_by_format{
-    packed_kernels, lane_kernels<std::uint16_t>(), lane_kernels<std::uint32_t>()};
+    packed_kernels, lane_kernels<std::uint16_t>(), lane_kernels<std::uint32_t>(), set_kernels};
 
 }  // namespace bloomery::detail::compact

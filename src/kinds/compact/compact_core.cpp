@@ -6,9 +6,11 @@
 #include <array>
 #include <memory>
 #include <optional>
+#include <stdexcept>
 #include <utility>
 #include <vector>
 
+#include "bloomery/error.hpp"
 #include "resize/rebuild_all.hpp"
 #include "state/snapshots.hpp"
 
@@ -47,23 +49,28 @@ filter_contents empty_contents(const compact_settings& settings, const compact_p
 /// Returns the entries of all `sources`, or nothing if any of them has tables or the entries are
 /// past the budget of an array.
 std::optional<entry_list> merge_arrays(std::span<const filter_snapshot> sources,
-                                       double error_rate) {
+                                       const compact_settings& settings) {
   entry_list entries;
   for (const filter_snapshot& source : sources) {
     if (!source.array) return std::nullopt;
-    entries.insert(entries.end(), source.array.entries().begin(), source.array.entries().end());
+    const std::span<const entry> added = source.array.entries();
+    if (settings.is_digest_set()) {
+      entries = unite_entries(entries, added);
+    } else {
+      entries.insert(entries.end(), added.begin(), added.end());
+    }
   }
   check_total_count(total_count(entries));
   std::ranges::sort(entries, {}, &entry::bits);
   entries.resize(truncate_entries(entries).size());
-  if (!is_within_array_budget(entries, entries.size(), error_rate)) return std::nullopt;
+  if (!is_within_array_budget(entries, entries.size(), settings.error_rate)) return std::nullopt;
   return entries;
 }
 
 /// Returns the contents of a filter with `settings` that has the inserts of all `sources`.
 filter_contents merged_contents(std::span<filter_snapshot> sources,
                                 const compact_settings& settings, const compact_policy& policy) {
-  if (const std::optional entries = merge_arrays(sources, settings.error_rate)) {
+  if (const std::optional entries = merge_arrays(sources, settings)) {
     return contents_for(*entries, 0, settings, policy);
   }
   std::vector<table_list> tables;
@@ -205,9 +212,9 @@ void compact_core::optimize(optimize_for goal) {
   const std::array sources{root.array ? table_list() : root.state->all_tables()};
   // A file that was saved while another thread converted the filter has the old goal and some
   // tables of the new form. So a filter for memory may still have lanes to convert.
-  const bool has_lanes = std::ranges::any_of(
-      sources.front(), [](const hash_table& table) { return table.format != line_format::packed; });
-  if (goal == root.settings.goal && (goal == optimize_for::speed || !has_lanes)) return;
+  const bool has_any_lanes = std::ranges::any_of(
+      sources.front(), [](const hash_table& table) { return has_lanes(table.format); });
+  if (goal == root.settings.goal && (goal == optimize_for::speed || !has_any_lanes)) return;
   compact_settings next = root.settings;
   next.goal = goal;
   check_reserved_memory(next, policy_);
@@ -239,6 +246,10 @@ void compact_core::merge(std::span<const compact_core* const> others,
                      root.settings});
   double highest_requested_rate = 0;
   for (const filter_snapshot& source : sources) {
+    if (source.settings.mode != root.settings.mode) {
+      fail<std::invalid_argument>(
+          "a digest set, which dedup makes by default, merges only with other digest sets");
+    }
     highest_requested_rate = std::max(highest_requested_rate, source.settings.error_rate);
   }
   filter_contents merged = merged_contents(sources, root.settings, policy_);

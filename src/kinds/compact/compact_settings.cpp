@@ -17,15 +17,20 @@ struct stored_form {
   std::uint8_t value;
   compact_sections sections;
   optimize_for goal;
+  compact_mode mode = compact_mode::counting;
 };
 
-constexpr std::array<stored_form, 6> stored_forms{{
+constexpr std::array<stored_form, 10> stored_forms{{
     {1, compact_sections::tables, optimize_for::memory},
     {2, compact_sections::tables, optimize_for::speed},
     {3, compact_sections::entry_array, optimize_for::memory},
     {4, compact_sections::entry_array, optimize_for::speed},
     {0, compact_sections::regions, optimize_for::memory},
     {6, compact_sections::regions, optimize_for::memory},
+    {9, compact_sections::tables, optimize_for::memory, compact_mode::digest_set},
+    {10, compact_sections::tables, optimize_for::speed, compact_mode::digest_set},
+    {11, compact_sections::entry_array, optimize_for::memory, compact_mode::digest_set},
+    {12, compact_sections::entry_array, optimize_for::speed, compact_mode::digest_set},
 }};
 
 [[noreturn]] void fail_parameters() {
@@ -57,7 +62,9 @@ compact_settings compact_settings::of(const descriptor& stored) {
   field_reader fields(stored.parameters);
   compact_settings settings{stored.capacity, stored.error_rate, fields.take<std::uint64_t>()};
   settings.reserved = fields.take<std::uint64_t>();
-  settings.goal = stored_form_of(fields.take<std::uint8_t>()).goal;
+  const stored_form form = stored_form_of(fields.take<std::uint8_t>());
+  settings.goal = form.goal;
+  settings.mode = form.mode;
   if (!fields.rest().empty()) fail_parameters();
   return settings;
 }
@@ -74,7 +81,7 @@ void compact_settings::describe(descriptor& result, compact_sections sections) c
   append_field(result.parameters, max_bytes);
   append_field(result.parameters, reserved);
   const auto is_ours = [&](stored_form form) {
-    return form.sections == sections && form.goal == goal;
+    return form.sections == sections && form.goal == goal && form.mode == mode;
   };
   append_field(result.parameters, std::ranges::find_if(stored_forms, is_ours)->value);
 }

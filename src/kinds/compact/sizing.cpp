@@ -153,13 +153,17 @@ table_geometry shape_of(line_format format, unsigned quotient_bits, unsigned fin
   return shape;
 }
 
-/// Divides `entry_bits`, which include the terminator, between quotient and fingerprint. The
-/// quotient gets `bits` of them, as far as the limits allow.
-table_geometry with_quotient_bits(unsigned bits, unsigned entry_bits) {
+/// Divides what a packed table at `depth` stores of an entry, its terminator included, between
+/// quotient and fingerprint. The quotient gets `bits` bits, as far as the limits allow.
+table_geometry with_quotient_bits(line_format format, unsigned bits, unsigned depth,
+                                  unsigned length) {
+  const bool is_set = format == line_format::digest_set;
+  const unsigned entry_bits = (is_set ? max_entry_length : length) + 1 - depth;
+  const unsigned count_bits = is_set ? 1 : 0;
   bits = std::clamp(bits, packed_tag_bits, max_quotient_bits);
-  bits = std::max(bits, entry_bits - std::min(entry_bits, max_slot_bits));
-  return shape_of(line_format::packed, bits,
-                  std::max(entry_bits, bits + min_fingerprint_bits) - bits, 0);
+  bits = std::max(bits, entry_bits - std::min(entry_bits, max_slot_bits - count_bits));
+  return shape_of(format, bits, std::max(entry_bits, bits + min_fingerprint_bits) - bits,
+                  count_bits);
 }
 
 /// Returns the size of a filter for `keys` entries of `length` bits. Its tables have `format` if
@@ -168,21 +172,29 @@ std::uint64_t bytes_for(std::uint64_t keys, unsigned length, unsigned min_depth,
                         line_format format) {
   const unsigned depth = std::max(min_depth, depth_for(keys));
   const std::uint64_t planned = keys_per_table(keys, depth).planned;
-  std::optional<table_geometry> shape;
-  if (format != line_format::packed) shape = lane_shape_for(format, depth, planned, length);
-  if (!shape) shape = smallest_packed_shape_for(depth, planned, length);
+  std::optional<table_geometry> shape =
+      has_lanes(format) ? lane_shape_for(format, depth, planned, length)
+                        : smallest_packed_shape_for(format, depth, planned, length);
+  if (!shape) shape = smallest_packed_shape_for(line_format::packed, depth, planned, length);
   return shape->word_count() * sizeof(word) << depth;
 }
 
 /// Returns an upper bound on `bytes_for`, whatever formats the tables come to have.
 std::uint64_t max_bytes_for(std::uint64_t keys, unsigned length, unsigned min_depth,
-                            optimize_for goal) {
-  const std::uint64_t packed = bytes_for(keys, length, min_depth, line_format::packed);
-  if (goal == optimize_for::memory) return packed;
+                            const compact_settings& settings) {
+  const std::uint64_t packed = bytes_for(keys, length, min_depth, packed_format_for(settings));
+  if (!prefers_lanes(settings)) return packed;
   return std::max(packed, bytes_for(keys, min_entry_length, min_depth, line_format::lanes32));
 }
 
 }  // namespace
+
+std::uint64_t max_slots_at(unsigned depth, const compact_settings& settings) noexcept {
+  if (!settings.is_digest_set()) return max_table_slots;
+  // The number of tables and their size grow alike, since each split moves every table's handle.
+  constexpr std::uint64_t max_slots_at_first = 6000;
+  return std::min(max_table_slots, max_slots_at_first << depth / 2);
+}
 
 // A doubling spends about half of its allowance, since half of its keys are there already. The
 // first eight doublings spend equal amounts, so that slots get no wider on the way to a
@@ -215,7 +227,7 @@ unsigned depth_for(std::uint64_t slots) noexcept {
 
 table_geometry with_lines_for(table_geometry shape, std::uint64_t slots) noexcept {
   shape.group_bits = max_group_bits;
-  if (shape.format != line_format::packed) return with_lanes(shape, slots);
+  if (has_lanes(shape.format)) return with_lanes(shape, slots);
   const table_geometry large_groups = with_packed_lines(shape, slots);
   shape.group_bits = max_group_bits - 1;
   const table_geometry small_groups = with_packed_lines(shape, slots);
@@ -227,7 +239,7 @@ table_geometry with_lines_for(table_geometry shape, std::uint64_t slots) noexcep
 // A packed table doubles at 1.2 keys per quotient. With half as many keys, as it has just after
 // that, lines of the usual slot widths have nearly `max_quotients_per_packed_line` quotients.
 std::uint64_t end_of_doubling(std::uint64_t keys, line_format format) noexcept {
-  if (format != line_format::packed) {
+  if (has_lanes(format)) {
     return max_keys_in_lanes(format, choose_quotient_bits(format, keys));
   }
   const std::uint64_t quotients =
@@ -235,21 +247,21 @@ std::uint64_t end_of_doubling(std::uint64_t keys, line_format format) noexcept {
   return quotients + quotients / 5;
 }
 
-table_geometry growing_packed_shape_for(unsigned depth, std::uint64_t keys,
+table_geometry growing_packed_shape_for(line_format format, unsigned depth, std::uint64_t keys,
                                         unsigned length) noexcept {
   const auto bits =
       static_cast<unsigned>(std::bit_width(end_of_doubling(keys, line_format::packed))) - 1;
-  return with_lines_for(with_quotient_bits(bits, length + 1 - depth), keys);
+  return with_lines_for(with_quotient_bits(format, bits, depth, length), keys);
 }
 
 // Marks and fingerprints together are smallest with one or two quotients per entry.
-table_geometry smallest_packed_shape_for(unsigned depth, std::uint64_t keys,
+table_geometry smallest_packed_shape_for(line_format format, unsigned depth, std::uint64_t keys,
                                          unsigned length) noexcept {
   const auto bits = static_cast<unsigned>(std::bit_width(keys | 1));
   const table_geometry shorter_runs =
-      with_lines_for(with_quotient_bits(bits, length + 1 - depth), keys);
+      with_lines_for(with_quotient_bits(format, bits, depth, length), keys);
   const table_geometry fewer_marks =
-      with_lines_for(with_quotient_bits(bits - 1, length + 1 - depth), keys);
+      with_lines_for(with_quotient_bits(format, bits - 1, depth, length), keys);
   return shorter_runs.word_count() <= fewer_marks.word_count() ? shorter_runs : fewer_marks;
 }
 
@@ -279,6 +291,7 @@ void check_capacity_and_rate(std::uint64_t capacity, double error_rate) {
 
 std::uint64_t first_size_bytes(const compact_settings& settings, unsigned min_depth) {
   const std::uint64_t keys = settings.reserved;
+  min_depth = min_table_depth(settings, min_depth);
   if (prefers_lanes16(settings)) {
     return bytes_for(keys, min_entry_length, min_depth, line_format::lanes16);
   }
@@ -286,9 +299,8 @@ std::uint64_t first_size_bytes(const compact_settings& settings, unsigned min_de
   const unsigned length =
       length_for(keys_per_table(keys, depth).planned,
                  first_allowance(budget_limit_for(settings.error_rate) >> depth));
-  return bytes_for(
-      keys, length, min_depth,
-      settings.goal == optimize_for::speed ? line_format::lanes32 : line_format::packed);
+  return bytes_for(keys, length, min_depth,
+                   prefers_lanes(settings) ? line_format::lanes32 : packed_format_for(settings));
 }
 
 void check_memory_cap(const compact_settings& settings, const compact_policy& policy,
@@ -311,15 +323,18 @@ std::uint64_t max_capacity_from(growth_point start, std::uint64_t first_keys,
   // false-positive rate.
   const std::uint64_t cap = settings.max_bytes;
   const std::uint64_t max_bytes = cap - 4 * scale(budget_limit_for(settings.error_rate), cap);
+  min_depth = min_table_depth(settings, min_depth);
   auto [keys, remaining] = start;
   while (keys < max_keys) {
     const std::uint64_t next = times(keys, small_step) + 1;
-    const word allowance = later_allowance(remaining, keys, first_keys);
+    // The entries of a digest set cost the least that any can, which takes no allowance.
+    const word allowance =
+        settings.is_digest_set() ? 0 : later_allowance(remaining, keys, first_keys);
     // A growing table is built for the end of its doubling, and has a few slots for repeats.
     const unsigned length = length_for(
         std::max(2 * next, end_of_doubling(0, line_format::packed) << min_depth), allowance);
     const std::uint64_t slots = times(next, large_step) + (slots_for_repeats << min_depth);
-    if (max_bytes_for(slots, length, min_depth, settings.goal) > max_bytes) return keys;
+    if (max_bytes_for(slots, length, min_depth, settings) > max_bytes) return keys;
     const word spent = std::max(with_tolerance(allowance) / next, min_coverage) * (next - keys);
     if (spent > remaining) {  // The first table to run out is the one that chance gave most keys.
       const unsigned depth = std::max(min_depth, depth_for(keys));
@@ -334,7 +349,8 @@ std::uint64_t max_capacity_from(growth_point start, std::uint64_t first_keys,
 std::uint64_t max_capacity_when_new(const compact_settings& settings, unsigned min_depth) {
   const std::uint64_t capacity = settings.first_capacity;
   const word limit = budget_limit_for(settings.error_rate);
-  const word spent = std::min(limit, std::max(first_allowance(limit), min_coverage * capacity));
+  const word allowance = settings.is_digest_set() ? 0 : first_allowance(limit);
+  const word spent = std::min(limit, std::max(allowance, min_coverage * capacity));
   const word remaining = prefers_lanes16(settings)
                              ? limit - error_budget{.limit = limit}.lanes16_limit()
                              : limit - spent;

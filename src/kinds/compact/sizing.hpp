@@ -13,10 +13,12 @@
 // table/hash_table.hpp has a glossary of the other terms.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 
 #include "bloomery/detail/compact/compact_settings.hpp"
+#include "table/digest_set.hpp"
 #include "table/hash_table.hpp"
 
 namespace bloomery::detail::compact {
@@ -24,6 +26,11 @@ namespace bloomery::detail::compact {
 /// A table that is rebuilt from its entries is split if it would have more slots than this. That
 /// bounds the pause and the extra memory of a rebuild.
 inline constexpr std::uint64_t max_table_slots = 100'000;
+
+/// Returns the limit that takes the place of `max_table_slots` for a table at `depth`. A digest set
+/// has smaller tables until it has many. Its slots are so wide that the buffers of a resize would
+/// otherwise not fit the CPU's cache, which costs a sixth of the time to grow to ten million keys.
+[[nodiscard]] std::uint64_t max_slots_at(unsigned depth, const compact_settings& settings) noexcept;
 
 /// The factors by which one growth step raises a table's capacity. The small step bounds the memory
 /// of a filter with few tables, which all grow at about the same time. Many tables are staggered,
@@ -66,8 +73,24 @@ inline constexpr double lanes_step = 1.11;
 /// From this false-positive rate up, a full table of 16-bit lanes is within its budget.
 inline constexpr double min_rate_for_lanes16 = 1.0 / 512;
 
+/// No lane holds a whole digest, so a digest set is packed whatever it is optimized for.
+[[nodiscard]] inline bool prefers_lanes(const compact_settings& settings) noexcept {
+  return settings.goal == optimize_for::speed && !settings.is_digest_set();
+}
+
 [[nodiscard]] inline bool prefers_lanes16(const compact_settings& settings) noexcept {
-  return settings.goal == optimize_for::speed && settings.error_rate >= min_rate_for_lanes16;
+  return prefers_lanes(settings) && settings.error_rate >= min_rate_for_lanes16;
+}
+
+/// Returns the format of the filter's tables if they have no lanes.
+[[nodiscard]] inline line_format packed_format_for(const compact_settings& settings) noexcept {
+  return settings.is_digest_set() ? line_format::digest_set : line_format::packed;
+}
+
+/// Returns the least depth of a filter's tables, given the depth of its stripes.
+[[nodiscard]] inline unsigned min_table_depth(const compact_settings& settings,
+                                              unsigned stripes_depth) noexcept {
+  return std::max(stripes_depth, settings.is_digest_set() ? min_set_depth : 0);
 }
 
 /// Returns the least length at which `keys` entries cost at most `allowance`, clamped to the range
@@ -95,13 +118,16 @@ struct key_estimate {
 /// quotients. New entries get longer at the same time, so that one rebuild makes both changes.
 [[nodiscard]] std::uint64_t end_of_doubling(std::uint64_t keys, line_format format) noexcept;
 
+// In the next two, `format` has no lanes. The entries of a digest set always have the full length.
+
 /// Returns a packed geometry for a growing table that now has `keys` entries of at least `length`
 /// bits. It has enough quotients to grow until `end_of_doubling`.
-[[nodiscard]] table_geometry growing_packed_shape_for(unsigned depth, std::uint64_t keys,
-                                                      unsigned length) noexcept;
+[[nodiscard]] table_geometry growing_packed_shape_for(line_format format, unsigned depth,
+                                                      std::uint64_t keys, unsigned length) noexcept;
 
 /// Returns the smallest packed geometry for `keys` entries of at least `length` bits.
-[[nodiscard]] table_geometry smallest_packed_shape_for(unsigned depth, std::uint64_t keys,
+[[nodiscard]] table_geometry smallest_packed_shape_for(line_format format, unsigned depth,
+                                                       std::uint64_t keys,
                                                        unsigned length) noexcept;
 
 /// Returns a geometry of lanes for `keys` entries of at least `length` bits, or nothing if the

@@ -38,7 +38,18 @@ std::uint64_t table_count(const root_reader& filter) {
   return sum_over_tables(filter, [](const hash_table&) { return 1U; });
 }
 
+/// Returns the exact number of digests in a digest set. In a table, each takes one slot.
+std::uint64_t set_size(const root_reader& filter) {
+  if (filter.array != nullptr) return count_members(filter.array->entries());
+  return sum_over_tables(filter, [](const hash_table& table) {
+    // The header of a damaged view may claim more slots than its table has room for.
+    return std::min<word>(table.header().used,
+                          table.words().size() * word_bits / table.shape.slot_bits());
+  });
+}
+
 double count_distinct_keys(const root_reader& filter) {
+  if (filter.settings.is_digest_set()) return static_cast<double>(set_size(filter));
   if (filter.array != nullptr) return static_cast<double>(count_innermost(filter.array->entries()));
   return static_cast<double>(
       sum_over_tables(filter, [](const hash_table& table) { return count_innermost(table); }));
@@ -55,6 +66,7 @@ compact_settings compact_core::settings() const {
 
 std::uint64_t compact_core::size() const {
   const root_reader filter(root_);
+  if (filter.settings.is_digest_set()) return set_size(filter);
   if (filter.array != nullptr) return static_cast<word>(total_count(filter.array->entries()));
   return sum_over_tables(filter, [](const hash_table& table) { return table.header().inserts; });
 }
@@ -133,6 +145,7 @@ double compact_core::estimated_error_rate() const {
   constexpr std::uint64_t min_sample = 64;
   constexpr double even_spread = 0.6;
   const root_reader filter(root_);
+  if (filter.settings.is_digest_set()) return rate_of(set_size(filter));
   if (filter.array != nullptr) {
     return rate_of(static_cast<word>(total_coverage(filter.array->entries())));
   }
@@ -166,7 +179,7 @@ double compact_core::sampled_size() const {
   constexpr std::uint64_t max_sampled_tables = 256;
   const root_reader filter(root_);
   const std::uint64_t used = slots_in_use(filter);
-  if (filter.state == nullptr ||
+  if (filter.state == nullptr || filter.settings.is_digest_set() ||
       (used <= max_sample_slots &&
        filter.state->size_bytes <= max_sample_slots * sampled_bytes_per_slot)) {
     return count_distinct_keys(filter);
@@ -215,6 +228,7 @@ void compact_core::report(std::vector<report_field>& fields) const {
   fields.insert(fields.end(), {{"error_rate_bound", error_rate_bound()}, {"inserts", size()}});
   const root_reader filter(root_);
   const bool has_array = filter.array != nullptr;
+  if (filter.settings.is_digest_set()) fields.push_back({"digest_bits", std::uint64_t{word_bits}});
   const std::uint64_t slots =
       has_array ? filter.array->capacity()
                 : sum_over_tables(filter, [](auto& table) { return table.shape.slot_capacity; });

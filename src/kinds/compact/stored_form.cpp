@@ -24,7 +24,7 @@ entry_array load_array(const compact_policy& policy, const descriptor& stored,
                        const compact_settings& settings, const section_reader& section) {
   if (stored.sections != 1) fail_damaged("an array takes exactly one section");
   if (settings.reserved > default_capacity) fail_damaged("too many keys are reserved for an array");
-  entry_array array(section(0));
+  entry_array array(section(0), settings.mode);
   // The limit is twice `max_inserts`, since single inserts are not checked against that.
   if (!is_within_array_budget(array.entries(), array.capacity(), settings.error_rate) ||
       total_count(array.entries()) >= 2 * max_inserts) {
@@ -45,6 +45,9 @@ table_list load_tables(const compact_policy& policy, const descriptor& stored,
         continue;
       }
       hash_table stored_table(rest);
+      if ((stored_table.format == line_format::digest_set) != settings.is_digest_set()) {
+        fail_damaged("its parameters and a table disagree on whether it is a digest set");
+      }
       rest.words = rest.words.subspan(stored_table.words().size());
       tables.push_back(policy.is_view() ? std::move(stored_table)
                                         : checked_copy(stored_table, policy));

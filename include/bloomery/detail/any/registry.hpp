@@ -17,6 +17,7 @@
 
 #include "bloomery/detail/any/local_filter.hpp"
 #include "bloomery/detail/capabilities.hpp"
+#include "bloomery/detail/compact/compact_settings.hpp"
 #include "bloomery/detail/report_field.hpp"
 #include "bloomery/image.hpp"
 #include "bloomery/optimize_for.hpp"
@@ -33,6 +34,7 @@ struct filter_request {
   hash_identity hashing{};
   std::optional<std::chrono::milliseconds> lifetime{};  ///< For an expiring filter.
   std::optional<optimize_for> goal{};                   ///< For a compact filter.
+  compact_mode mode = compact_mode::counting;           ///< For a compact filter.
 };
 
 /// What a filter would be and cost, if it were made.
@@ -133,6 +135,9 @@ void check_redis_can_keep(const registered_kind& kind);
 
 /// Returns what the filter is optimized for, or `std::nullopt` if its kind offers no such choice.
 [[nodiscard]] std::optional<optimize_for> goal_of(const descriptor& description);
+
+/// Tells whether the filter is a compact filter that keeps each whole digest once.
+[[nodiscard]] bool is_digest_set(const descriptor& description);
 
 /// Returns all of the lines in `bloomery info` that are particular to the filter's kind.
 [[nodiscard]] std::vector<report_field> report_of(const digest_filter& filter);

@@ -11,14 +11,21 @@ namespace bloomery::detail {
 /// What the sections of a stored compact filter hold. Only release 1.1 stored *regions*.
 enum class compact_sections { tables, entry_array, regions };
 
+/// A compact filter counts the inserts of fingerprints, unless it is a *digest set*, which keeps
+/// each whole digest once. The command's `dedup` makes those.
+enum class compact_mode : std::uint8_t { counting, digest_set };
+
 struct compact_settings {
   std::uint64_t first_capacity = default_capacity;
   double error_rate = default_error_rate;
   std::uint64_t max_bytes = growth_options{}.max_bytes;
   optimize_for goal = optimize_for::memory;
+  compact_mode mode = compact_mode::counting;
   /// The number of keys that the filter keeps space for, however few it holds. `reserve` raises
   /// this number, `shrink_to_fit` sets it to zero, and `clear` resets it to `first_capacity`.
   std::uint64_t reserved = first_capacity;
+
+  [[nodiscard]] bool is_digest_set() const noexcept { return mode == compact_mode::digest_set; }
 
   /// Returns the settings of a new filter, in which a capacity of zero is taken as one. Throws
   /// `std::invalid_argument` for a value that is out of range, which includes a rate too low for

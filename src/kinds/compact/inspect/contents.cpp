@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "../calls.hpp"
+#include "../table/digest_set.hpp"
 
 namespace bloomery::detail::compact {
 namespace {
@@ -92,6 +93,12 @@ hash_table checked_copy(const hash_table& stored, const compact_policy& policy) 
   if (totals.coverage != header.budget.spent || totals.inserts != header.inserts ||
       totals.used != header.used || totals.second_slots != header.second_slots) {
     fail_damaged("a table's header does not match its entries");
+  }
+  // The totals show at once that each slot is an entry of full length, as is nearly always so.
+  if (copy.format == line_format::digest_set &&
+      (totals.coverage != double_word{min_coverage} * totals.used || totals.second_slots != 0 ||
+       !side_list.empty())) {
+    check_set_entries(entries_of(copy));
   }
   return copy;
 }

@@ -1,5 +1,6 @@
-// The interface that the compact filter requires of a line format. packed_format.hpp and
-// lane_format.hpp implement it, and code that is written against `line_policy` serves both.
+// The interface that the compact filter requires of a line format. packed_format.hpp,
+// lane_format.hpp and set_format.hpp implement it, and code that is written against `line_policy`
+// serves them all.
 //
 // A *position* is a slot with its quotient in the whole table above it. A *segment* is a stretch of
 // consecutive positions that is small enough to stay in the first-level cache. table/hash_table.hpp
@@ -21,15 +22,22 @@ namespace bloomery::detail::compact {
 /// caller needs no stack frame.
 template <class P, class Target>
 concept line_probe = std::constructible_from<P, const hash_table&, Target> &&
-    requires(const P probe, const hash_table& table, word bit, word change) {
-  /// Tells whether the probe may have missed part of the run. If so, `has_match` and `matches` may
-  /// miss a match, and the other members must not be called.
+    requires(const P probe, const hash_table& table) {
+  /// Tells whether the probe may have missed part of the run. If so, a match may be missed, and no
+  /// member that changes the table may be called.
   { probe.is_incomplete(table) } -> std::same_as<bool>;
   { probe.has_match() } -> std::same_as<bool>;
-  /// Returns one bit for each slot that matches. All but the lowest bit may be spurious.
-  { probe.matches() } -> std::same_as<word>;
   /// Adds a slot for the digest, with a count of one. There must be no match.
   { probe.insert(table) } -> std::same_as<bool>;
+};
+
+/// A probe of slots that hold prefixes and counts, as those of every format but a digest set's do.
+/// The functions of fast_path.hpp require it.
+template <class P, class Target>
+concept counting_probe = line_probe<P, Target> &&
+    requires(const P probe, const hash_table& table, word bit, word change) {
+  /// Returns one bit for each slot that matches. All but the lowest bit may be spurious.
+  { probe.matches() } -> std::same_as<word>;
   /// Given one bit of `matches()`, these return that slot, add to its count, and remove it.
   { probe.match(table, bit) } -> std::same_as<word>;
   probe.add_to_match(table, bit, change);

@@ -141,14 +141,7 @@ struct packed_format {
     return {Cpu::template call<&write_packed_lines<Cpu>>(&runs, destination)};
   }
 
- private:
-  /// Returns the index at which `slot` is or belongs. That index is `line_shape.slots` if the slot
-  /// belongs in the overflow line or the stash.
-  BLOOMERY_INLINE static word index_of(const hash_table& table, location home, word slot) {
-    return insertion_index(home.line, table.line_shape, run_of<Cpu>(home.line, home.quotient),
-                           slot);
-  }
-
+ protected:
   BLOOMERY_INLINE static bool insert_at(const hash_table& table, location home, word index,
                                         word slot) {
     if (is_full(table, home.line)) {
@@ -157,6 +150,14 @@ struct packed_format {
     }
     insert_into_line<Cpu>(home.line, table.line_shape, index, {home.quotient, slot});
     return true;
+  }
+
+ private:
+  /// Returns the index at which `slot` is or belongs. That index is `line_shape.slots` if the slot
+  /// belongs in the overflow line or the stash.
+  BLOOMERY_INLINE static word index_of(const hash_table& table, location home, word slot) {
+    return insertion_index(home.line, table.line_shape, run_of<Cpu>(home.line, home.quotient),
+                           slot);
   }
 
   BLOOMERY_INLINE static bool remove_at(const hash_table& table, location home, word index) {

@@ -91,7 +91,7 @@ entry_array array_for(std::span<const entry> entries, std::uint64_t keys,
   capacity =
       std::min({capacity, std::uint64_t{max_array_capacity}, settings.max_bytes / sizeof(entry)});
   if (capacity < keys || !is_within_array_budget(entries, capacity, settings.error_rate)) return {};
-  return {entries, static_cast<std::uint32_t>(capacity), policy};
+  return {entries, static_cast<std::uint32_t>(capacity), settings.mode, policy};
 }
 
 entry_array array_for(std::span<const hash_table> tables, const compact_settings& settings,
@@ -109,7 +109,7 @@ entry_array shrunk(const entry_array& array, const compact_settings& settings,
   if (size > array.capacity() / 2) return {};
   const std::uint64_t capacity = least_capacity_for(std::max(size + 1, kept_keys(settings)));
   if (capacity >= array.capacity()) return {};
-  return {array.entries(), static_cast<std::uint32_t>(capacity), policy};
+  return {array.entries(), static_cast<std::uint32_t>(capacity), settings.mode, policy};
 }
 
 table_list tables_for(std::span<const entry> entries, const compact_settings& settings,

@@ -44,6 +44,20 @@ entry_stats::entry_stats(std::span<const entry> entries, unsigned address_bits)
   void_markers = void_markers_for(void_entries, address_bits);
 }
 
+entry_stats entry_stats::of_set(std::span<const entry> entries) noexcept {
+  std::uint64_t with_even = 0;
+  std::uint64_t with_odd = 0;
+  for (const entry current : entries) {
+    with_even += current.count % 2;
+    with_odd += current.count / 2;
+  }
+  entry_stats stats(entries.size());
+  stats.inserts = with_even + 2 * with_odd;
+  stats.by_count_bits[1] = stats.size - with_even;
+  stats.by_count_bits[2] = with_even + with_odd - stats.size;
+  return stats;
+}
+
 slot_usage entry_stats::with_count_bits(unsigned count_bits) const noexcept {
   if (inserts == size) {
     return {size - void_entries.size() + void_markers.size(), 0, void_entries.size()};

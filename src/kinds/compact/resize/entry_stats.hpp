@@ -31,6 +31,8 @@ struct slot_usage {
 struct entry_stats {
   /// `address_bits` are those of the table to be built, and decide which entries are void.
   entry_stats(std::span<const entry> entries, unsigned address_bits);
+  /// A faster way to the same result for the entries of a digest set, of which none is void.
+  [[nodiscard]] static entry_stats of_set(std::span<const entry> entries) noexcept;
 
   /// Returns the space that the entries take if each slot has `count_bits` bits for its count.
   [[nodiscard]] slot_usage with_count_bits(unsigned count_bits) const noexcept;
@@ -47,6 +49,9 @@ struct entry_stats {
   /// Element n is the number of entries whose count minus one needs n bits. Element 0, for counts
   /// of one, is not accurate and is never used.
   std::array<std::uint64_t, word_bits + 1> by_count_bits{};
+
+ private:
+  explicit entry_stats(std::uint64_t entries) noexcept : size(entries) {}
 };
 
 /// Returns the void markers for the void entries among `entries`, in ascending order. Each is the

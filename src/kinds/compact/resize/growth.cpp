@@ -61,12 +61,14 @@ void shrink(lock_stripe& stripe, const hash_table& old) {
   digest_range range = old.range;
   std::uint64_t used = old.header().used;
   // Siblings join at half the size at which a table splits, so that they do not split again soon.
-  for (; range.depth > stripe_depth(builder.policy); range = range.parent()) {
+  const unsigned min_depth = min_table_depth(builder.settings, stripe_depth(builder.policy));
+  for (; range.depth > min_depth; range = range.parent()) {
     const bool is_upper = range.first != range.parent().first;
     const hash_table& sibling = stripe.tables.find(range.parent().half(is_upper ? 0 : 1).first);
     used += sibling.header().used;
     if (sibling.range.depth != range.depth ||
-        builder.target_slots(used, range.parent()).planned > max_table_slots / 2) {
+        builder.target_slots(used, range.parent()).planned >
+            max_slots_at(range.depth - 1, builder.settings) / 2) {
       break;
     }
   }

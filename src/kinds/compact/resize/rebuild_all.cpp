@@ -34,12 +34,14 @@ void check_total_coverage(double_word coverage, double error_rate) {
 }
 
 /// Returns the entries that any of `filters` has in `range`. Equal entries are combined, and their
-/// counts add up.
-entry_list merged_entries_in(std::span<const table_list> filters, digest_range range) {
+/// counts add up, except in digest sets.
+entry_list merged_entries_in(std::span<const table_list> filters, digest_range range,
+                             const compact_settings& settings) {
   if (filters.empty()) return {};
   if (filters.size() == 1) return entries_of(filters.front(), range);
-  return merge_entries(merged_entries_in(filters.first(filters.size() / 2), range),
-                       merged_entries_in(filters.subspan(filters.size() / 2), range));
+  const entry_list left = merged_entries_in(filters.first(filters.size() / 2), range, settings);
+  const entry_list right = merged_entries_in(filters.subspan(filters.size() / 2), range, settings);
+  return settings.is_digest_set() ? unite_entries(left, right) : merge_entries(left, right);
 }
 
 }  // namespace
@@ -67,7 +69,7 @@ table_list rebuild_all(std::span<const table_list> filters, const table_builder&
   coverage = 0;
   for (word index = 0; index >> depth == 0; ++index) {
     const digest_range range = digest_range::nth(index, depth);
-    entry_list entries = merged_entries_in(filters, range);
+    entry_list entries = merged_entries_in(filters, range, builder.settings);
     const double_word range_coverage = total_coverage(entries);
     check_total_coverage(coverage += range_coverage, error_rate);
     const auto spent = static_cast<word>(range_coverage);

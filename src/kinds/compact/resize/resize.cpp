@@ -74,7 +74,7 @@ bool add_markers(const hash_table& table) {
 
 std::optional<table_geometry> table_builder::resized_shape(const hash_table& old,
                                                            table_part part) const noexcept {
-  if (old.format != line_format::packed && settings.goal == optimize_for::memory) {
+  if (has_lanes(old.format) && settings.goal == optimize_for::memory) {
     return std::nullopt;
   }
   const std::uint64_t planned = target_slots(part.usage.slots, part.range).planned;
@@ -89,7 +89,7 @@ std::optional<table_geometry> table_builder::resized_shape(const hash_table& old
   // fingerprints need no more bits.
   if (purpose == build_purpose::grow && rebuilt_shape->quotient_bits > shape.quotient_bits) {
     ++shape.quotient_bits;
-    if (old.format == line_format::packed || rebuilt_shape->quotient_bits != shape.quotient_bits ||
+    if (!has_lanes(old.format) || rebuilt_shape->quotient_bits != shape.quotient_bits ||
         rebuilt_shape->fingerprint_bits > shape.fingerprint_bits) {
       return std::nullopt;
     }
@@ -168,8 +168,7 @@ table_list table_builder::resize(const hash_table& old) const {
   // filter's memory.
   const bool widens_soon = old.format == line_format::lanes16 && old.range.depth == 0 &&
                            header.budget.remaining() < header.budget.limit / 4;
-  if (old.format != line_format::packed && purpose == build_purpose::grow &&
-      old.range.depth < max_depth &&
+  if (has_lanes(old.format) && purpose == build_purpose::grow && old.range.depth < max_depth &&
       (widens_soon || target_slots(usage.slots, old.range).planned > max_resized_slots)) {
     const table_totals totals = totals_of_lower_half(old);
     const slot_usage lower{totals.used, totals.second_slots,

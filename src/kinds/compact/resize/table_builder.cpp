@@ -57,7 +57,7 @@ key_estimate table_builder::target_slots(std::uint64_t used, digest_range range)
   const bool is_tight = purpose == build_purpose::fit || purpose == build_purpose::from_array ||
                         purpose == build_purpose::convert;
   double step = is_tight ? 1 : small_step;
-  if (purpose == build_purpose::grow && settings.goal == optimize_for::speed) {
+  if (purpose == build_purpose::grow && prefers_lanes(settings)) {
     step = lanes_step;
   } else if (purpose == build_purpose::grow && range.depth >= 3) {
     step = large_step;
@@ -100,9 +100,9 @@ std::optional<table_geometry> table_builder::shape_in_format(
     const std::uint64_t final_keys = grows ? end_of_doubling(keys, format) : keys;
     length = std::max(length, length_for(final_keys, allowance(range, keys, budget)));
   }
-  if (format != line_format::packed) return lane_shape_for(format, range.depth, keys, length);
-  return grows ? growing_packed_shape_for(range.depth, keys, length)
-               : smallest_packed_shape_for(range.depth, keys, length);
+  if (has_lanes(format)) return lane_shape_for(format, range.depth, keys, length);
+  return grows ? growing_packed_shape_for(format, range.depth, keys, length)
+               : smallest_packed_shape_for(format, range.depth, keys, length);
 }
 
 word table_builder::affordable_slots(digest_range range, table_geometry shape, std::uint64_t used,
@@ -166,6 +166,10 @@ table_builder::table_plan table_builder::plan_table(digest_range range, std::spa
   };
 
   const std::uint64_t keys = target_slots(entries.size(), range).planned;
+  if (settings.is_digest_set()) {
+    return {*shape_in_format(line_format::digest_set, range, keys, budget), entries, budget,
+            entry_stats::of_set(entries)};
+  }
   const std::uint64_t density = clustering_factor(range, entries);
   const unsigned cluster_length =
       density > 1 ? length_for(keys * density, later_allowance(budget.remaining(), 1, 1)) : 0;
@@ -207,8 +211,9 @@ table_builder::table_plan table_builder::plan_table(digest_range range, std::spa
 void table_builder::build(digest_range range, std::span<entry> entries, error_budget budget,
                           table_list& out) const {
   const bool can_split = range.depth < max_depth;
-  if (range.depth < stripe_depth(policy) ||
-      (target_slots(entries.size(), range).planned > max_table_slots && can_split)) {
+  if (range.depth < min_table_depth(settings, stripe_depth(policy)) ||
+      (target_slots(entries.size(), range).planned > max_slots_at(range.depth, settings) &&
+       can_split)) {
     split(range, entries, budget, out);
     return;
   }

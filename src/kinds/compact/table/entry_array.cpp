@@ -4,13 +4,16 @@
 #include <algorithm>
 #include <utility>
 
+#include "digest_set.hpp"
 #include "hash_table.hpp"
 
 namespace bloomery::detail::compact {
 
-entry_array::entry_array(std::span<const entry> source, std::uint32_t capacity,
+entry_array::entry_array(std::span<const entry> source, std::uint32_t capacity, compact_mode mode,
                          const compact_policy& policy)
-    : size_(static_cast<std::uint32_t>(source.size())), capacity_(capacity) {
+    : size_(static_cast<std::uint32_t>(source.size())),
+      capacity_(static_cast<std::uint16_t>(capacity)),
+      mode_(mode) {
   if (policy.uses_heap) {
     entries_ = new entry[capacity]();
   } else {
@@ -21,17 +24,19 @@ entry_array::entry_array(std::span<const entry> source, std::uint32_t capacity,
   std::ranges::copy(source, entries_);
 }
 
-entry_array::entry_array(const word_buffer& section) : owner_(section.owner) {
+entry_array::entry_array(const word_buffer& section, compact_mode mode)
+    : mode_(mode), owner_(section.owner) {
   const std::size_t capacity = section.words.size() / 2;
   if (section.words.size() % 2 != 0 || capacity == 0 || capacity > max_array_capacity) {
     fail_damaged("its array has an invalid length");
   }
   entries_ = reinterpret_cast<entry*>(section.words.data());
-  capacity_ = static_cast<std::uint32_t>(capacity);
+  capacity_ = static_cast<std::uint16_t>(capacity);
   for (size_ = capacity_; size_ != 0; --size_) {
     if (entries_[size_ - 1].bits != 0 || entries_[size_ - 1].count != 0) break;
   }
   check_entries(entries(), {}, max_entry_length);
+  if (mode == compact_mode::digest_set) check_set_entries(entries());
 }
 
 entry_array::~entry_array() {
@@ -42,12 +47,13 @@ void entry_array::swap(entry_array& other) noexcept {
   std::swap(entries_, other.entries_);
   std::swap(size_, other.size_);
   std::swap(capacity_, other.capacity_);
+  std::swap(mode_, other.mode_);
   owner_.swap(other.owner_);
 }
 
 entry_array entry_array::copy(const compact_policy& policy) const {
-  if (!policy.is_view()) return {entries(), capacity_, policy};
-  return entry_array({{reinterpret_cast<word*>(entries_), words().size()}, owner_});
+  if (!policy.is_view()) return {entries(), capacity_, mode_, policy};
+  return {{{reinterpret_cast<word*>(entries_), words().size()}, owner_}, mode_};
 }
 
 std::span<entry> entry_array::candidates(word hashed) const noexcept {
@@ -64,10 +70,16 @@ std::uint64_t entry_array::count(word hashed) const noexcept {
   for (const entry& candidate : candidates(hashed)) {
     total += candidate.matches(hashed) ? candidate.count : 0;
   }
+  if (mode_ == compact_mode::digest_set) return (total & member_bit(hashed)) != 0 ? 1 : 0;
   return total;
 }
 
 std::optional<bool> entry_array::try_insert(word hashed, std::uint64_t copies) noexcept {
+  const bool is_set = mode_ == compact_mode::digest_set;
+  if (is_set) {
+    if (contains(hashed)) return false;
+    copies = member_bit(hashed);
+  }
   const word bits = prefix_of(hashed, max_entry_length);
   const std::span<entry> neighbours = candidates(hashed);
   entry* place = neighbours.data();
@@ -75,7 +87,7 @@ std::optional<bool> entry_array::try_insert(word hashed, std::uint64_t copies) n
   for (entry& candidate : neighbours) {
     if (candidate.bits == bits) {
       candidate.count += copies;
-      return false;
+      return is_set;  // In a set, the entry held only the other of its two digests.
     }
     is_new &= !candidate.matches(hashed);
     place += candidate.bits < bits ? 1 : 0;
@@ -88,13 +100,16 @@ std::optional<bool> entry_array::try_insert(word hashed, std::uint64_t copies) n
 }
 
 bool entry_array::erase(word hashed) noexcept {
+  const bool is_set = mode_ == compact_mode::digest_set;
+  if (is_set && !contains(hashed)) return false;
   entry* longest = nullptr;
   for (entry& candidate : candidates(hashed)) {
     if (!candidate.matches(hashed)) continue;
     if (longest == nullptr || candidate.coverage() < longest->coverage()) longest = &candidate;
   }
   if (longest == nullptr) return false;
-  if (--longest->count == 0) {
+  longest->count -= is_set ? member_bit(hashed) : 1;
+  if (longest->count == 0) {
     *std::copy(longest + 1, entries_ + size_, longest) = {};
     --size_;
   }

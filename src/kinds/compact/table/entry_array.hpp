@@ -14,6 +14,7 @@
 #include <utility>
 
 #include "bloomery/detail/compact/compact_policy.hpp"
+#include "bloomery/detail/compact/compact_settings.hpp"
 #include "entry.hpp"
 
 namespace bloomery::detail::compact {
@@ -26,10 +27,11 @@ class entry_array {
   /// Constructs a null array, which has no words.
   entry_array() = default;
   /// Copies `source`, which has at most `capacity` entries, into storage from `policy`.
-  entry_array(std::span<const entry> source, std::uint32_t capacity, const compact_policy& policy);
+  entry_array(std::span<const entry> source, std::uint32_t capacity, compact_mode mode,
+              const compact_policy& policy);
   /// Opens the stored array that takes up all of `section`, without copying it. Throws
   /// `format_error` unless every word is valid.
-  explicit entry_array(const word_buffer& section);
+  entry_array(const word_buffer& section, compact_mode mode);
 
   entry_array(entry_array&& other) noexcept { swap(other); }
   entry_array& operator=(entry_array&& other) noexcept {
@@ -52,6 +54,8 @@ class entry_array {
     return words().size_bytes() + (owner_ ? policy.storage_overhead : 0U);
   }
 
+  // In a digest set, these four match whole digests, and a digest's count is at most one.
+
   [[nodiscard]] bool contains(word hashed) const noexcept { return count(hashed) != 0; }
   /// Returns the sum of the counts of all entries that match the digest.
   [[nodiscard]] std::uint64_t count(word hashed) const noexcept;
@@ -70,7 +74,8 @@ class entry_array {
 
   entry* entries_ = nullptr;
   std::uint32_t size_ = 0;
-  std::uint32_t capacity_ = 0;
+  std::uint16_t capacity_ = 0;
+  compact_mode mode_ = compact_mode::counting;
   /// The storage of the words. It is null if that storage would only call `operator new`, which the
   /// array then does itself: a storage object and its alignment would double a tiny filter's heap.
   std::shared_ptr<const void> owner_;

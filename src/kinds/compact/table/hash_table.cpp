@@ -11,13 +11,19 @@ namespace bloomery::detail::compact {
 namespace {
 
 bool has_valid_lanes(table_geometry shape) {
-  const bool is_known = shape.format == line_format::lanes32 ||
-                        (shape.format == line_format::lanes16 && shape.count_bits == 0);
-  return is_known && shape.group_bits == max_group_bits &&
-         shape.slot_bits() == slot_bits_of(shape.format) && shape.quotient_bits >= lane_tag_bits &&
+  return (shape.format == line_format::lanes32 || shape.count_bits == 0) &&
+         shape.group_bits == max_group_bits && shape.slot_bits() == slot_bits_of(shape.format) &&
+         shape.quotient_bits >= lane_tag_bits &&
          shape.quotient_bits <= max_quotient_bits_with_lanes &&
          shape.quotients_per_line() <= max_quotients_per_lane_line &&
          shape.lines == divide_up(shape.quotients(), shape.quotients_per_line());
+}
+
+/// Tells whether a stored geometry has a known format, and the widths that this format requires.
+bool suits_format(table_geometry shape, unsigned depth) {
+  if (has_lanes(shape.format)) return has_valid_lanes(shape);
+  if (shape.format != line_format::digest_set) return shape.format == line_format::packed;
+  return shape.count_bits == 1 && shape.length(depth) == max_entry_length;
 }
 
 /// Tells whether a stored geometry obeys every limit that the code relies on.
@@ -30,7 +36,7 @@ bool is_valid(table_geometry shape, unsigned depth) {
          shape.group_bits <= max_group_bits && shape.lines < shape.quotients() &&
          shape.lines <= max_lines &&
          word{shape.lines} * max_quotients_per_packed_line >= shape.quotients() &&
-         (shape.format == line_format::packed || has_valid_lanes(shape));
+         suits_format(shape, depth);
 }
 
 /// Returns the count of the entry with these `bits` in a sorted list, or zero.
@@ -78,7 +84,7 @@ void hash_table::attach(word_buffer buffer) {
   fingerprint_mask = low_bits(~word{0}, shape.fingerprint_bits) << fingerprint_shift;
   new_entry_coverage = word{2} << fingerprint_shift;
   format = shape.format;
-  if (format == line_format::packed) {
+  if (!has_lanes(format)) {
     line_step = shape.lines << (32 - shape.quotient_bits);
     line_shape = {shape.slot_bits(), shape.count_bits, shape.quotients_per_line()};
   } else {

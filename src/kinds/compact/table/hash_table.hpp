@@ -39,6 +39,7 @@
 //   side list      A sorted array of the void entries, and of the part of any count that two slots
 //                  cannot hold. The side list and the stash together are the table's *lists*.
 //   entry array    A sorted array of all entries, in place of tables, in a filter with few keys.
+//   digest set     A filter that keeps whole digests, and counts no repeats (digest_set.hpp).
 //   reserved keys  The number of keys that the filter keeps space for, however few it holds.
 //   damaged table  A table whose lines and lists may hold any bits, as in a view of a file. A
 //                  function that is *safe* on such a table stays within its words, but may give

@@ -12,9 +12,14 @@
 namespace bloomery::detail::compact {
 
 /// How a table's lines hold their slots: bit-packed (packed_line.hpp), or as the 16-bit or 32-bit
-/// lanes of a SIMD vector (lane_line.hpp). The values are stored in files.
-enum class line_format : std::uint8_t { packed, lanes16, lanes32 };
-inline constexpr std::size_t line_format_count = 3;
+/// lanes of a SIMD vector (lane_line.hpp). The lines of a digest set (digest_set.hpp) are
+/// bit-packed too. The values are stored in files.
+enum class line_format : std::uint8_t { packed, lanes16, lanes32, digest_set };
+inline constexpr std::size_t line_format_count = 4;
+
+[[nodiscard]] constexpr bool has_lanes(line_format format) noexcept {
+  return format == line_format::lanes16 || format == line_format::lanes32;
+}
 
 /// An overflow line stores a slot together with its tag, and one word load has to read both.
 inline constexpr unsigned max_slot_bits = window_bits - packed_tag_bits;
@@ -40,7 +45,7 @@ inline constexpr unsigned max_quotient_bits_with_lanes = 19;
 static_assert(max_depth + max_quotient_bits_with_lanes + 32 - lane_tag_bits <= word_bits,
               "a lane's bits, those of its count too, lie within a digest");
 
-/// Returns the bits that a lane has left for its slot. `format` must not be `packed`.
+/// Returns the bits that a lane has left for its slot. `format` must have lanes.
 [[nodiscard]] constexpr unsigned slot_bits_of(line_format format) noexcept {
   return (format == line_format::lanes16 ? 16 : 32) - lane_tag_bits;
 }
