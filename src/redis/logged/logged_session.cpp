@@ -128,6 +128,10 @@ void logged_session::check_same_options(const descriptor& existing,
                                         const descriptor& requested) const {
   const auto theirs = detail::compact_settings::of(existing);
   const auto ours = detail::compact_settings::of(requested);
+  const auto mode_name = [](const detail::compact_settings& settings) {
+    return std::string_view(settings.is_digest_set() ? "digest set" : "counting");
+  };
+  check_same_setting("mode", mode_name(theirs), mode_name(ours));
   check_same_setting("memory cap", theirs.max_bytes, ours.max_bytes);
   check_same_setting("optimization for", detail::name_of(theirs.goal), detail::name_of(ours.goal));
 }

@@ -27,9 +27,9 @@ std::vector<word> encode_snapshot(descriptor description, std::vector<std::span<
 
 snapshot decode_snapshot(const descriptor& description, std::span<const word> image) {
   if (image.empty()) {
-    const auto settings = detail::compact_settings::of(description);
-    snapshot empty{{settings.first_capacity, settings.error_rate, settings.goal,
-                    growth_options{.max_bytes = settings.max_bytes}}};
+    auto settings = detail::compact_settings::of(description);
+    settings.reserved = settings.first_capacity;
+    snapshot empty{{settings, seed{}}};
     detail::core_access::of(empty.filter).keep_tables();
     return empty;
   }
