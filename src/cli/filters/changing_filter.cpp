@@ -40,12 +40,10 @@ changing_filter::changing_filter(const location& where,
         where.name, " is ", detail::with_article(filter_->kind()),
         " filter, which never changes; make another from all of the keys with bloomery build");
   }
-  saved_at_ = clock::now();
-}
-
-bool changing_filter::counts_repeats() const noexcept {
   const detail::capabilities can = filter_->can();
-  return can.erase || can.expire || can.forget;
+  counts_repeats_ =
+      can.expire || can.forget || (can.erase && !detail::is_digest_set(filter_->describe()));
+  saved_at_ = clock::now();
 }
 
 void changing_filter::insert(std::span<const digest> digests, bool* answers) {

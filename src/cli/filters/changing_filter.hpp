@@ -37,7 +37,7 @@ class changing_filter {
 
   /// Tells whether inserting a key that already tests present changes the filter. It does if the
   /// filter counts its keys, or renews them, as expiring and window filters do.
-  [[nodiscard]] bool counts_repeats() const noexcept;
+  [[nodiscard]] bool counts_repeats() const noexcept { return counts_repeats_; }
 
   /// Inserts as `digest_filter::insert` does, and remembers the digests for the next checkpoint.
   void insert(std::span<const digest> digests, bool* answers);
@@ -77,6 +77,7 @@ class changing_filter {
   // file in a foreign format.
   file_filter* savable_ = nullptr;
   local_filter* native_ = nullptr;
+  bool counts_repeats_ = false;
 
   std::function<void()> prepare_save_ = [] {};
   std::optional<std::chrono::milliseconds> checkpoint_interval_;
