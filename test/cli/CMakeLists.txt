@@ -29,7 +29,7 @@ target_link_libraries(bare_command PRIVATE bloomery_cli_common)
 set_target_properties(bare_command PROPERTIES UNITY_BUILD OFF)
 bloomery_warnings(bare_command)
 add_dependencies(cli_test bare_command)
-target_sources(cli_test PRIVATE dropped_lines_test.cpp)
+target_sources(cli_test PRIVATE dropped_lines_test.cpp whole_digests_test.cpp)
 target_compile_definitions(cli_test PRIVATE BLOOMERY_BARE_COMMAND="$<TARGET_FILE:bare_command>")
 
 # The tests drive the command as it is installed, and so also check that it finds its libraries.

@@ -42,7 +42,7 @@ BOOST_FIXTURE_TEST_CASE(a_state_with_a_higher_rate_is_refused_until_that_is_acce
 }
 
 BOOST_FIXTURE_TEST_CASE(the_rate_of_merged_states_is_their_sum, shell) {
-  ok({"dedup", "--state=a"}, lines(10));
+  ok({"dedup", "--state=a", "--error-rate=1e-6"}, lines(10));
   ok({"create", "b", "--error-rate=1e-6", "--capacity=100"});
   ok({"add", "b"}, lines(3000, 10));
   ok({"merge", "a", "a", "b", "--error-rate=2e-6"});

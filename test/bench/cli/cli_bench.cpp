@@ -140,17 +140,21 @@ void against_bloom() {
 
 void against_awk() {
   program_race programs;
-  const std::string title = text("The command: dedup, per line of ", programs.lines, ", at 1e-6");
+  const std::string title = text("The command: dedup, per line of ", programs.lines);
   if (!programs.installed({"awk", "BEGIN {}"})) return print_skipped(title, "no awk");
   programs.write_lines("keys",
                        [&](std::uint64_t line) { return test::random_key(line) % programs.lines; });
   programs.add("dedup", {BLOOMERY_COMMAND, "dedup"}, "keys");
+  programs.add("dedup at 1e-6", {BLOOMERY_COMMAND, "dedup", "--error-rate=1e-6"}, "keys");
   programs.add("awk", {"awk", "!s[$0]++"}, "keys");
   programs.run_once("awk");
   programs.run();
 
+  constexpr double dedup_target = 10;
+  const result awk = programs.result_of("awk");
   print_table(title, "awk '!s[$0]++'",
-              {{"dedup", programs.result_of("dedup"), programs.result_of("awk"), speed_target}});
+              {{"dedup", programs.result_of("dedup"), awk, dedup_target},
+               {"dedup at 1e-6", programs.result_of("dedup at 1e-6"), awk, dedup_target}});
   const double ratio = programs.peak_mebibytes("awk") / programs.peak_mebibytes("dedup");
   std::printf(
       "\n63%% of the lines are distinct. awk takes %.1f times the memory (target %.0f%s).\n", ratio,
