@@ -122,8 +122,8 @@ void define_dedup(command_parser& parser, arguments& args) {
       "dedup", dedup,
       {.summary = "Print each line the first time it is seen",
        .details =
-           "The error rate is the share of new lines that it may drop, mistaking them for "
-           "repeats.\n"
+           "A line is dropped only if its whole 64-bit digest equals an earlier line's, unless\n"
+           "you give --error-rate, --ttl or --window. The last two have a default rate of 1e-9.\n"
            "The state is saved when the input ends or a signal stops the command. It never holds\n"
            "a line that was not written.",
        .example = "tail -f access.log | bloomery dedup --field 7 --ttl 24h --state seen.bloom "
@@ -132,7 +132,7 @@ void define_dedup(command_parser& parser, arguments& args) {
   const option_handle state = command.add_option(
       "--state", "FILE", args.state, "Resume from this file or Redis URL, created if missing");
   add_checkpoint_option(command, args).needs(state);
-  add_error_rate_option(command, args, "The share of new lines that it may drop (default: 1e-6)");
+  add_error_rate_option(command, args, "Save memory, and drop up to this share of new lines");
   const option_handle window =
       command.add_option("--window", "N", args.window,
                          "Remember only the last N lines, in fixed memory", parse_window);
