@@ -184,6 +184,20 @@ check_tiny() {
   done
 }
 
+# The release's command refuses a digest set, small or large, and leaves it as it is.
+check_digest_set_is_refused() {
+  local old=$work/$latest/prefix/bin/bloomery new=$work/today/prefix/bin/bloomery state count status
+  for state in "$scratch/set.bloom" "$url/set"; do
+    for count in 5 5000; do
+      seq "$count" | "$new" dedup --state "$state" >/dev/null
+      status=0
+      echo new | "$old" dedup --state "$state" 2>/dev/null || status=$?
+      ((status == 2)) || fail "the release's dedup ends with $status on a digest set"
+      [[ $(seq 0 "$count" | "$new" query --absent "$state") == 0 ]] || fail "$state has changed"
+    done
+  done
+}
+
 sources=
 for release in "${releases[@]}"; do
   install_release "$release"
@@ -205,5 +219,6 @@ check_sharing
 check_mixed_workers
 check_speed_is_refused
 check_tiny
+check_digest_set_is_refused
 check_command
 echo "Releases ${releases[*]}: their programs run, and what they stored opens and carries on."
