@@ -312,9 +312,9 @@ BOOST_AUTO_TEST_CASE(dedup_prints_first_sightings_and_carries_on) {
   BOOST_TEST(ok({"dedup"}, "b\na\r\nb\n\nc\na") == "b\na\nc\n");
   BOOST_CHECK(ok({"dedup", "--state", "s"}, lines(9000) + lines(9000)) == lines(9000));
   BOOST_CHECK(ok({"dedup", "--state", "s"}, lines(9000, 4000)) == lines(4000, 9000));
-  BOOST_TEST(load<scalable_filter<std::string>>(here / "s").error_rate() == 1e-6);
+  BOOST_TEST(load<compact_filter<std::string>>(here / "s").error_rate() == 1e-9);
   BOOST_TEST(ok({"dedup", "--state", "s", "--error-rate", "0.0001%"}, lines(1)) == "");
-  refused({"dedup", "--state", "s", "--window", "9"}, {"scalable", "--window"});
+  refused({"dedup", "--state", "s", "--window", "9"}, {"compact", "--window"});
   const outcome unwritable = run({"dedup", "--state", "missing/s"}, "a\n");
   BOOST_TEST(unwritable.status == 2);
   BOOST_TEST(unwritable.out == "");
@@ -449,7 +449,7 @@ BOOST_AUTO_TEST_CASE(every_help_has_an_example) {
     check_has(help.substr(help.find("Example:")), {"bloomery " + name + ' '});
     check_has(ok({"--help"}), {"  " + name + ' '});
   }
-  check_has(ok({"dedup", "--help"}), {"share of new lines that it may drop", "1e-6"});
+  check_has(ok({"dedup", "--help"}), {"share of new lines", "whole 64-bit digest", "1e-9"});
   check_has(ok({"--version"}), {"bloomery "});
   refused({}, {"subcommand", "--help"});
   refused({"frobnicate"}, {"frobnicate"});
