@@ -75,11 +75,16 @@ std::uint64_t entry_array::count(word hashed) const noexcept {
 }
 
 std::optional<bool> entry_array::try_insert(word hashed, std::uint64_t copies) noexcept {
-  const bool is_set = mode_ == compact_mode::digest_set;
-  if (is_set) {
-    if (contains(hashed)) return false;
-    copies = member_bit(hashed);
-  }
+  return mode_ == compact_mode::digest_set ? try_insert_member(hashed) : try_add(hashed, copies);
+}
+
+[[gnu::noinline]] std::optional<bool> entry_array::try_insert_member(word hashed) noexcept {
+  if (contains(hashed)) return false;
+  if (!try_add(hashed, member_bit(hashed)).has_value()) return std::nullopt;
+  return true;
+}
+
+std::optional<bool> entry_array::try_add(word hashed, std::uint64_t copies) noexcept {
   const word bits = prefix_of(hashed, max_entry_length);
   const std::span<entry> neighbours = candidates(hashed);
   entry* place = neighbours.data();
@@ -87,7 +92,7 @@ std::optional<bool> entry_array::try_insert(word hashed, std::uint64_t copies) n
   for (entry& candidate : neighbours) {
     if (candidate.bits == bits) {
       candidate.count += copies;
-      return is_set;  // In a set, the entry held only the other of its two digests.
+      return false;
     }
     is_new &= !candidate.matches(hashed);
     place += candidate.bits < bits ? 1 : 0;

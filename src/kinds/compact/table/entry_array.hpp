@@ -68,6 +68,9 @@ class entry_array {
 
  private:
   void swap(entry_array& other) noexcept;
+  /// These two are `try_insert` in a filter that counts, and in a digest set.
+  [[nodiscard]] std::optional<bool> try_add(word hashed, std::uint64_t copies) noexcept;
+  [[nodiscard]] std::optional<bool> try_insert_member(word hashed) noexcept;
   /// Returns the entries that share the digest's first `min_entry_length` bits. All of its matches
   /// are among them.
   [[nodiscard]] std::span<entry> candidates(word hashed) const noexcept;
