@@ -4,9 +4,9 @@ bloomery_test(cli_input UNOPTIMIZED input_test.cpp reading.cpp csv_test.cpp
   LIBRARIES bloomery_cli_input)
 
 bloomery_test(cli UNOPTIMIZED build_test.cpp checkpoint_test.cpp commands_test.cpp
-  grow_test.cpp integer_keys_test.cpp process.cpp process_test.cpp records_test.cpp saving_test.cpp
-  shell.cpp streams_test.cpp ../support/disk_recorder.cpp
-  delivery_test.cpp
+  delivery_test.cpp grow_test.cpp integer_keys_test.cpp process.cpp process_test.cpp
+  records_test.cpp saving_test.cpp shell.cpp streams_test.cpp whole_digests_test.cpp
+  ../support/disk_recorder.cpp
   LIBRARIES bloomery_cli_input nlohmann_json::nlohmann_json)
 add_dependencies(cli_test bloomery_cli)
 
@@ -29,7 +29,7 @@ target_link_libraries(bare_command PRIVATE bloomery_cli_common)
 set_target_properties(bare_command PROPERTIES UNITY_BUILD OFF)
 bloomery_warnings(bare_command)
 add_dependencies(cli_test bare_command)
-target_sources(cli_test PRIVATE dropped_lines_test.cpp whole_digests_test.cpp)
+target_sources(cli_test PRIVATE dropped_lines_test.cpp)
 target_compile_definitions(cli_test PRIVATE BLOOMERY_BARE_COMMAND="$<TARGET_FILE:bare_command>")
 
 # The tests drive the command as it is installed, and so also check that it finds its libraries.
