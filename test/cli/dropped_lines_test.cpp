@@ -4,6 +4,7 @@
 #include "bloomery/bloomery.hpp"
 #include "shell.hpp"
 #include "support/checks.hpp"
+#include "waiting.hpp"
 
 namespace bloomery::test {
 namespace {
@@ -73,8 +74,11 @@ BOOST_FIXTURE_TEST_CASE(a_full_state_stops_the_run_and_has_just_the_printed_line
 BOOST_FIXTURE_TEST_CASE(a_state_that_records_no_rate_is_held_to_the_one_in_force, shell) {
   save(standard_filter<std::string>(geometry{.cells = 100'000, .probes = 7}), here / "s");
   set_contents(here / "keys", lines(5000));
-  const channel out = channel::pipe();
+  channel out = channel::pipe();
   process running = start({"dedup", "--state=s", "--error-rate=1e-9", "keys"}, nothing, out.inlet);
+  out.inlet.close();
+  const std::string printed = read_to_end(out);
+  BOOST_CHECK(printed == lines(count_lines(printed)));
   BOOST_TEST(running.wait() == 2);
   BOOST_TEST(load<standard_filter<std::string>>(here / "s").estimated_error_rate() < 1.1e-9);
   BOOST_TEST(load<standard_filter<std::string>>(here / "s").estimated_error_rate() > 0.9e-9);
