@@ -125,7 +125,7 @@ void define_dedup(command_parser& parser, arguments& args) {
            "A line is dropped only if its whole 64-bit digest equals an earlier line's, unless\n"
            "you give --error-rate, --ttl or --window. The last two have a default rate of 1e-9.\n"
            "The state is saved when the input ends or a signal stops the command. It never holds\n"
-           "a line that was not written.",
+           "a line that was not delivered.",
        .example = "tail -f access.log | bloomery dedup --field 7 --ttl 24h --state seen.bloom "
                   "--checkpoint 10s"});
   add_input_options(command, args);
