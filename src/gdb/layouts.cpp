@@ -64,6 +64,7 @@ struct json_text {
 /// `offset`, and the `element` that `T` points to or contains.
 template <class T>
 constexpr void write_layout(json_text& out, std::size_t offset = 0) {
+  // NOLINTBEGIN(bugprone-sizeof-expression): a member or an element may be a pointer.
   out << R"({"offset":)" << offset << R"(,"size":)" << sizeof(T);
   if constexpr (std::is_pointer_v<T>) {
     write_layout<std::remove_pointer_t<T>>(out << R"(,"element":)");
@@ -77,6 +78,7 @@ constexpr void write_layout(json_text& out, std::size_t offset = 0) {
     write_layout<decltype(T::name)>(out << ",\"." #name "\":", offsetof(T, name));
     BLOOMERY_MEMBERS(BLOOMERY_WRITE_MEMBER)
   }
+  // NOLINTEND(bugprone-sizeof-expression)
   out << "}";
 }
 

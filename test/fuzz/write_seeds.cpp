@@ -71,7 +71,7 @@ void write_seeds(const std::filesystem::path& folder) {
 
   // Two of the digests in each set share an entry.
   auto set = test::empty_digest_set<fast_filter>(1);
-  set.insert_many({digest{0}, digest{1}, digest{3}});
+  for (const digest each : {digest{0}, digest{1}, digest{3}}) set.insert(each);
   require(test::has_array(set), "set_array");
   save(set, folder / "set_array.bloom");
   for (std::uint64_t number = 0; number < 1000; ++number) set.insert(mix(number, {}));
