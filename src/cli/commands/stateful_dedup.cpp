@@ -6,6 +6,7 @@
 #include <system_error>
 #include <utility>
 
+#include "../input/option_values.hpp"
 #include "../terminal/quantities.hpp"
 #include "../terminal/stop_signals.hpp"
 #include "capacity_warnings.hpp"
