@@ -1,8 +1,8 @@
 #include "dedup.hpp"
 
 #include <cmath>
-#include <cstdlib>
 #include <deque>
+#include <filesystem>
 #include <fstream>
 #include <stdexcept>
 
@@ -21,19 +21,21 @@ struct dedup_case {
   bool is_piped = false;
   bool lines_are_old = false;
   std::size_t workers = 1;  ///< Each has lines of its own.
-  double target = 0;
 };
 
-/// Runs one command's workers through a shell, and adds up the server's CPU time.
+constexpr const char* state_file = "state.bloom";
+
+/// Runs the workers of one state through a shell, and adds up the server's CPU time.
 class dedup_contender {
  public:
   dedup_contender(const test::redis_server& server, const test::scratch_directory& inputs,
-                  std::string command, const dedup_case& work)
-      : server_(server), inputs_(inputs), command_(std::move(command)), work_(work) {}
+                  std::string state, const dedup_case& work)
+      : server_(server), inputs_(inputs), state_(std::move(state)), work_(work) {}
 
   void enter(race& both, const std::string& name, std::uint64_t lines) {
     const auto prepare = [this] {
       server_.call({"FLUSHALL"});
+      std::filesystem::remove(inputs_ / state_file);
       if (work_.lines_are_old) run_workers();
       server_seconds_ -= cpu_seconds_of(server_);
     };
@@ -57,17 +59,17 @@ class dedup_contender {
       const std::string line = detail::text("\"$0\" dedup --state \"$1\" ", work_.options, " in",
                                             each, work_.is_piped ? " | cat" : "", " > out", each);
       workers.emplace_back(
-          test::words{"bash", "-o", "pipefail", "-c", line, command_, server_.url("dedup")},
-          nothing, nothing, nothing, inputs_.path());
+          test::words{"bash", "-o", "pipefail", "-c", line, BLOOMERY_COMMAND, state_}, nothing,
+          nothing, nothing, inputs_.path());
     }
     for (test::process& worker : workers) {
-      if (worker.wait() != 0) detail::fail<std::runtime_error>(command_, " dedup has failed");
+      if (worker.wait() != 0) detail::fail<std::runtime_error>("dedup has failed on ", state_);
     }
   }
 
   const test::redis_server& server_;
   const test::scratch_directory& inputs_;
-  std::string command_;
+  std::string state_;
   const dedup_case& work_;
   double server_seconds_ = 0;
   std::uint64_t total_lines_ = 0;
@@ -77,17 +79,15 @@ constexpr std::size_t max_workers = 4;
 
 std::vector<dedup_case> dedup_cases() {
   std::vector<dedup_case> cases;
-  const auto add_kind = [&](const std::string& kind, const std::string& options, double target) {
-    cases.push_back({.name = kind + ", to a file", .options = options, .target = target});
-    cases.push_back(
-        {.name = kind + ", to a pipe", .options = options, .is_piped = true, .target = target});
-    cases.push_back({.name = kind + ", old lines", .options = options, .lines_are_old = true});
+  const auto add_kind = [&](const std::string& kind, const std::string& options) {
+    cases.push_back({.name = kind + ", to a file", .options = options});
+    cases.push_back({.name = kind + ", to a pipe", .options = options, .is_piped = true});
     cases.push_back({.name = kind + ", four workers", .options = options, .workers = max_workers});
+    cases.push_back({.name = kind + ", old lines", .options = options, .lines_are_old = true});
   };
-  constexpr double target_ratio = 8;
-  add_kind("default", "", target_ratio);
-  add_kind("scalable", "--error-rate 1e-6", target_ratio);
-  add_kind("expiring", "--ttl 1h --error-rate 1e-9", target_ratio);
+  add_kind("default", "");
+  add_kind("`--error-rate 1e-6`", "--error-rate 1e-6");
+  add_kind("`--ttl 1h`", "--ttl 1h");
   return cases;
 }
 
@@ -96,9 +96,6 @@ std::vector<dedup_case> dedup_cases() {
 void compare_dedup(const test::redis_server& server) {
   const std::uint64_t lines = quick() ? 60'000 : 200'000;
   const test::scratch_directory inputs;
-  const std::string title = detail::text("dedup with a state in Redis, per line of ", lines);
-  const char* const earlier = std::getenv("BLOOMERY_EARLIER_COMMAND");
-  if (earlier == nullptr) return print_skipped(title, "BLOOMERY_EARLIER_COMMAND is not set");
   std::vector<row> rows;
   for (const dedup_case& work : dedup_cases()) {
     for (std::size_t worker = 0; worker < work.workers; ++worker) {
@@ -107,18 +104,16 @@ void compare_dedup(const test::redis_server& server) {
         input << test::url_key(line) << '\n';
       }
     }
-    dedup_contender ours(server, inputs, BLOOMERY_COMMAND, work);
-    dedup_contender other(server, inputs, earlier, work);
+    dedup_contender in_redis(server, inputs, server.url("dedup"), work);
+    dedup_contender in_file(server, inputs, state_file, work);
     race both;
-    ours.enter(both, "ours", lines);
-    other.enter(both, "other", lines);
+    in_redis.enter(both, "Redis", lines);
+    in_file.enter(both, "file", lines);
     const auto times = both.run(3);
-    rows.push_back({work.name,
-                    {times.at("ours"), ours.note()},
-                    {times.at("other"), other.note()},
-                    work.target});
+    rows.push_back({work.name, {times.at("Redis"), in_redis.note()}, {times.at("file"), ""}});
   }
-  print_table(title, "Release 1.2", rows);
+  print_table(detail::text("dedup with a state in Redis, per line of ", lines), "A state in a file",
+              rows);
 }
 
 }  // namespace bloomery::bench

@@ -5,7 +5,7 @@
 
 namespace bloomery::bench {
 
-/// Compares the command with that of release 1.2, whose path is in BLOOMERY_EARLIER_COMMAND.
+/// Compares them with the same runs on a state in a file.
 void compare_dedup(const test::redis_server& server);
 
 }  // namespace bloomery::bench
