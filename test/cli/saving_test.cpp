@@ -31,8 +31,9 @@ struct traced_shell : shell {
       const bool begun = !faults.empty() || call == "getcwd";
       const bool on_memory =
           call == "brk" || call.ends_with("map") || call == "madvise" || call == "futex";
-      // The sanitizers learn whether memory is readable by writing it to a pipe.
-      const bool by_sanitizer = call == "pipe2" || previous == "pipe2";
+      // The sanitizers learn whether memory is readable by writing it to a pipe, and they ask for
+      // the signal stack before a throw.
+      const bool by_sanitizer = call == "pipe2" || previous == "pipe2" || call == "sigaltstack";
       if (begun && !on_memory && !by_sanitizer && call != "exit_group") faults.push_back(fault);
       previous = call;
     }

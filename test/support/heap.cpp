@@ -65,6 +65,19 @@ void operator delete(void* memory, std::size_t /*size*/, std::align_val_t /*to*/
   release(memory);
 }
 
+// The standard library's array forms call the ones above, but those of a sanitizer do not.
+void* operator new[](std::size_t size) { return operator new(size); }
+void* operator new[](std::size_t size, std::align_val_t to) { return operator new(size, to); }
+void* operator new[](std::size_t size, const std::nothrow_t& tag) noexcept {
+  return operator new(size, tag);
+}
+void operator delete[](void* memory) noexcept { release(memory); }
+void operator delete[](void* memory, std::size_t /*size*/) noexcept { release(memory); }
+void operator delete[](void* memory, std::align_val_t /*to*/) noexcept { release(memory); }
+void operator delete[](void* memory, std::size_t /*size*/, std::align_val_t /*to*/) noexcept {
+  release(memory);
+}
+
 namespace bloomery::test {
 
 heap_watch::heap_watch() : bytes_before_(bytes_in_use) { most_bytes = bytes_in_use; }
