@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(bloomery VERSION 1.2.0 LANGUAGES CXX
+project(bloomery VERSION 1.3.0 LANGUAGES CXX
         DESCRIPTION "Bloom filters that delete, grow and persist")
 
 # As part of another project, only the core library is built and no setting is touched.
