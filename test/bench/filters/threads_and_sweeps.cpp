@@ -82,6 +82,42 @@ void time_against_plain() {
                {"from RAM, hit", {times.at("shared hit")}, {times.at("plain hit")}, 0.5}});
 }
 
+/// Two threads build one filter from half of the keys each: in a plain filter each, which are then
+/// merged, or in one concurrent filter. The times include making the filters, and the merge.
+void time_building(const std::string& size, std::size_t count, std::vector<row>& rows) {
+  const std::vector<key> keys = test::random_keys(count);
+  const std::span<const key> first_half = std::span(keys).first(count / 2);
+  const std::span<const key> second_half = std::span(keys).subspan(count / 2);
+  race all;
+  const auto enter = [&](const std::string& calls, auto fill) {
+    const auto fill_both = [=](auto& first, auto& second) {
+      const std::jthread other([&] { fill(second, second_half); });
+      fill(first, first_half);
+    };
+    all.add("merged " + calls, count, [=] {
+      blocked_filter<key> first(count, 0.01);
+      blocked_filter<key> second(count, 0.01);
+      fill_both(first, second);
+      first.merge(second);
+    });
+    all.add("shared " + calls, count, [=] {
+      concurrent_filter<key> shared(count, 0.01);
+      fill_both(shared, shared);
+    });
+  };
+  enter("single keys", [](auto& filter, std::span<const key> part) {
+    for (const key each : part) filter.insert(each);
+  });
+  enter("batches", [](auto& filter, std::span<const key> part) { filter.insert_many(part); });
+  const auto times = all.run(quick() ? 3 : 5);
+  for (const std::string calls : {"single keys", "batches"}) {
+    rows.push_back({detail::text(size, ", ", calls),
+                    {times.at("merged " + calls)},
+                    {times.at("shared " + calls)},
+                    1});
+  }
+}
+
 template <class Filter>
 void time_sweeps(const std::string& name, std::uint64_t cells, int repeats,
                  std::vector<row>& rows) {
@@ -113,6 +149,11 @@ void threads_and_sweeps() {
   time_threads<concurrent_scalable_filter<key>>("scalable", 100'000'000, rows);
   time_threads<concurrent_compact_filter<key>>("compact", 50'000'000, rows, 1.6);
   print_table("Two threads against one, batches from RAM", "One thread", rows);
+
+  rows.clear();
+  time_building("1 million keys", 1'000'000, rows);
+  time_building("100 million keys", 100'000'000, rows);
+  print_table("Two threads that build: a filter each, and merge", "One `concurrent_filter`", rows);
 
   rows.clear();
   constexpr std::uint64_t small_bytes = 256 << 10;
