@@ -46,7 +46,6 @@ endfunction()
 bloomery_folder_test(policy)
 # What instantiates every variant is one program, so that a unity build does that once.
 bloomery_folder_test(contract UNOPTIMIZED)
-target_compile_definitions(contract_test PRIVATE BLOOMERY_REFERENCE="${PROJECT_SOURCE_DIR}/docs/reference.md")
 bloomery_folder_test(filter)
 bloomery_folder_test(counters)
 bloomery_folder_test(compact)
@@ -69,7 +68,7 @@ bloomery_folder_test(io UNOPTIMIZED)
 bloomery_folder_test(crash support/disk_recorder.cpp)
 bloomery_folder_test(memory UNOPTIMIZED support/heap.cpp)
 
-bloomery_folder_test(tree UNOPTIMIZED)
+bloomery_folder_test(tree UNOPTIMIZED tree/declarations.cpp)
 target_compile_definitions(tree_test PRIVATE BLOOMERY_SOURCE_FOLDER="${PROJECT_SOURCE_DIR}"
   BLOOMERY_PROJECT_VERSION="${PROJECT_VERSION}")
 set_tests_properties(tree PROPERTIES WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})

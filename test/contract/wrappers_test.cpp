@@ -1,6 +1,4 @@
 // An attached filter and `any_filter` have the members of the filter that they wrap.
-#include <regex>
-
 #include <boost/test/unit_test.hpp>
 
 #include "support/checks.hpp"
@@ -20,31 +18,6 @@ using wrapped_variants =
 }  // namespace
 
 BOOST_AUTO_TEST_SUITE(wrappers)
-
-BOOST_AUTO_TEST_CASE(every_member_in_the_reference_is_checked) {
-  // These are not forwarded: each wrapper has its own `swap`, and the others are no filter's
-  // members or only those of a wrapper.
-  member_names known{"swap", "plan", "sync", "kind", "can_erase", "any_filter"};
-  for_each_member([&](std::string_view name, auto&&...) { known.insert(name); });
-
-  const std::string page = contents_of(BLOOMERY_REFERENCE);
-  const std::regex call(R"(`(?:\w+\.|F::)?(\w+)\()");
-  std::size_t members = 0;
-  bool in_member_table = false;
-  std::istringstream lines(page);
-  for (std::string line; std::getline(lines, line);) {
-    in_member_table = line.starts_with("| Member |") || (in_member_table && line.starts_with('|'));
-    if (!in_member_table) continue;
-    const std::string first_cell = line.substr(0, line.find(" | "));
-    for (std::sregex_iterator match(first_cell.begin(), first_cell.end(), call), end; match != end;
-         ++match) {
-      BOOST_CHECK_MESSAGE(known.contains(match->str(1)), match->str(1)
-                                                             << " is not in filter_members.hpp");
-      ++members;
-    }
-  }
-  BOOST_CHECK_GT(members, 50U);
-}
 
 BOOST_AUTO_TEST_CASE_TEMPLATE(a_logged_filter_has_every_member, Filter, wrapped_variants) {
   const scratch_directory scratch;

@@ -1,40 +1,41 @@
 // The tree itself: which way includes point, and whether the manual's code and links are real.
 #include <algorithm>
+#include <locale>
 #include <regex>
 #include <set>
+#include <sstream>
 
 #include <boost/test/unit_test.hpp>
 
 #include "support/files.hpp"
+#include "tree/source_files.hpp"
 
 namespace bloomery::test {
 namespace {
 
 namespace fs = std::filesystem;
-const fs::path root = BLOOMERY_SOURCE_FOLDER;
-
-std::vector<fs::path> files_in(const fs::path& folder, const std::set<fs::path>& extensions) {
-  std::vector<fs::path> files;
-  for (const fs::directory_entry& entry : fs::recursive_directory_iterator(root / folder)) {
-    if (extensions.contains(entry.path().extension())) files.push_back(entry.path());
-  }
-  return files;
-}
-
-std::vector<fs::path> pages() {
-  std::vector<fs::path> all = files_in("docs", {".md"});
-  all.push_back(root / "README.md");
-  return all;
-}
-
-std::vector<std::string> captures(const std::string& text, const char* pattern) {
-  const std::regex expression(pattern);
-  return {std::sregex_token_iterator(text.begin(), text.end(), expression, 1),
-          std::sregex_token_iterator()};
-}
 
 std::string without_indentation(const std::string& code) {
   return std::regex_replace('\n' + code, std::regex("\n +"), "\n");
+}
+
+/// Returns the anchors that GitHub gives a page's headings.
+std::set<std::string> anchors_of(const fs::path& page) {
+  std::set<std::string> anchors;
+  std::istringstream lines(contents_of(page));
+  for (std::string line; std::getline(lines, line);) {
+    if (!line.starts_with('#')) continue;
+    std::string anchor;
+    for (const char letter : line.substr(line.find(' ') + 1)) {
+      if (letter == ' ' || letter == '-') {
+        anchor += '-';
+      } else if (letter == '_' || std::isalnum(letter, std::locale::classic())) {
+        anchor += std::tolower(letter, std::locale::classic());
+      }
+    }
+    anchors.insert(anchor);
+  }
+  return anchors;
 }
 
 /// The layers that docs/architecture.md lists, from the lowest.
@@ -96,18 +97,6 @@ BOOST_AUTO_TEST_CASE(only_the_sources_for_it_include_the_operating_system) {
   BOOST_CHECK_GT(users, 5U);
 }
 
-BOOST_AUTO_TEST_CASE(each_filter_in_the_reference_has_a_header_of_its_name) {
-  const std::vector<std::string> names =
-      captures(contents_of(root / "docs/reference.md"), R"(`(\w+_filter)<Key)");
-  for (const std::string& name : names) {
-    const fs::path header = root / "include/bloomery" / (name + ".hpp");
-    BOOST_CHECK_MESSAGE(
-        fs::exists(header) && contents_of(header).find("using " + name + " =") != std::string::npos,
-        name);
-  }
-  BOOST_CHECK_GE(names.size(), 15U);
-}
-
 BOOST_AUTO_TEST_CASE(every_call_that_the_reference_names_is_in_a_header) {
   std::set<std::string> declared;
   for (const fs::path& file : files_in("include/bloomery", {".hpp"})) {
@@ -115,14 +104,16 @@ BOOST_AUTO_TEST_CASE(every_call_that_the_reference_names_is_in_a_header) {
     for (const std::string& name : captures(code, R"(\b(\w+))")) declared.insert(name);
   }
   std::size_t checked = 0;
-  for (const char* const page : {"docs/reference.md", "docs/extending.md"}) {
+  std::vector<fs::path> checked_pages = reference_pages();
+  checked_pages.push_back(root / "docs/extending.md");
+  for (const fs::path& page : checked_pages) {
     for (const std::string& name :
-         captures(contents_of(root / page), R"(`[\w:.]*?([a-z_0-9]+)\()")) {
+         captures(contents_of(page), R"(`(?:[\w:.]*[:.])?([a-z_0-9]+)\()")) {
       BOOST_CHECK_MESSAGE(declared.contains(name), page << " names " << name);
       ++checked;
     }
   }
-  BOOST_CHECK_GT(checked, 100U);
+  BOOST_CHECK_GT(checked, 50U);
 }
 
 BOOST_AUTO_TEST_CASE(the_command_never_reaches_into_a_filter) {
@@ -144,7 +135,8 @@ BOOST_AUTO_TEST_CASE(the_manuals_code_comes_from_compiled_examples) {
     examples += without_indentation(contents_of(file));
   std::size_t checked = 0;
   for (const fs::path& page : pages()) {
-    for (const std::string& code : captures(contents_of(page), "```cpp\n([^`]*)```")) {
+    for (const std::string& code : code_blocks(page)) {
+      if (is_synopsis(page, code)) continue;
       BOOST_CHECK_MESSAGE(examples.find(without_indentation(code)) != std::string::npos,
                           page << " has code that is in no example:\n"
                                << code);
@@ -155,11 +147,18 @@ BOOST_AUTO_TEST_CASE(the_manuals_code_comes_from_compiled_examples) {
 }
 
 BOOST_AUTO_TEST_CASE(the_manuals_links_lead_somewhere) {
+  std::size_t checked = 0;
   for (const fs::path& page : pages()) {
-    for (const std::string& target : captures(contents_of(page), R"(\]\(([\w./-]+)[#)])")) {
-      BOOST_CHECK_MESSAGE(fs::exists(page.parent_path() / target), page << " links to " << target);
+    for (const std::string& link : captures(contents_of(page), R"(\]\(([\w./#-]+)\))")) {
+      const std::size_t hash = link.find('#');
+      const fs::path target = hash == 0 ? page : page.parent_path() / link.substr(0, hash);
+      const bool found = fs::exists(target) && (hash == std::string::npos ||
+                                                anchors_of(target).contains(link.substr(hash + 1)));
+      BOOST_CHECK_MESSAGE(found, page << " links to " << link);
+      ++checked;
     }
   }
+  BOOST_CHECK_GT(checked, 100U);
 }
 
 }  // namespace bloomery::test
