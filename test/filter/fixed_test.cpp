@@ -24,6 +24,20 @@ BOOST_AUTO_TEST_CASE(an_explicit_geometry_is_kept_or_rounded_up) {
   BOOST_CHECK(blocks == (geometry{.cells = 1024, .probes = 8, .regions = 1, .lane_cells = 64}));
 }
 
+// In Boost.Bloom, one number is a count of bits.
+static_assert(!std::constructible_from<standard_filter<int>, std::size_t>);
+
+BOOST_AUTO_TEST_CASE_TEMPLATE(plan_gives_the_geometry_of_the_constructor, Layout, layouts) {
+  using filter = bit_filter<Layout>;
+  const geometry planned = filter::plan(10'000, 0.01);
+  BOOST_CHECK(planned == filter(10'000, 0.01).shape());
+  BOOST_CHECK_LE(filter::layout_type::error_rate(planned, 10'000), 0.01);
+  BOOST_CHECK_GT(filter::layout_type::error_rate(planned, 11'000), 0.01);
+  for (const double rate : {0.0, 1.0}) {
+    check_throws<std::invalid_argument>([=] { return filter::plan(10'000, rate); }, {"rate"});
+  }
+}
+
 BOOST_AUTO_TEST_CASE_TEMPLATE(a_bad_geometry_is_named, Layout, layouts) {
   const auto make = [](geometry shape) { return [=] { return bit_filter<Layout>(shape); }; };
   check_throws<std::invalid_argument>(make({.cells = 0, .probes = 3}), {"cells"});
