@@ -1,7 +1,8 @@
-// The code of the tutorial, the reference and the page on sizing.
+// The code of the tutorial, the reference and the page on sizing, and the README's policies.
 #include <array>
 #include <chrono>
 #include <cmath>
+#include <concepts>
 #include <cstdlib>
 #include <iostream>
 #include <memory_resource>
@@ -22,6 +23,26 @@ namespace {
 
 void expect(bool holds) {
   if (!holds) std::abort();
+}
+
+// The README shows how these four are made of policies.
+using standard = basic_filter<int, layout::classic, cell::bit>;
+using partitioned = basic_filter<int, layout::partitioned, cell::bit>;
+using counting = basic_filter<int, layout::classic, cell::counter>;
+using scalable = basic_scalable_filter<int, layout::blocked, cell::bit>;  // A chain of them.
+
+static_assert(std::same_as<standard, standard_filter<int>>);
+static_assert(std::same_as<partitioned, partitioned_filter<int>>);
+static_assert(std::same_as<counting, counting_filter<int>>);
+static_assert(std::same_as<scalable, scalable_filter<int>>);
+
+void through_an_archive() {
+  counting ids({1, 2, 3}, 0.01);
+  std::stringstream stream;
+  boost::archive::text_oarchive(stream) << ids;  // Or any other Boost archive.
+  ids.clear();
+  boost::archive::text_iarchive(stream) >> ids;
+  expect(ids.erase(2) && ids.may_contain(3));
 }
 
 void one_key() {
@@ -181,6 +202,7 @@ void planning() {
 }  // namespace
 
 int main() {
+  through_an_archive();
   one_key();
   batches();
   erasing();

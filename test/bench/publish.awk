@@ -5,6 +5,7 @@
 #   <!-- copy: TITLE -->      as the benchmark printed it, less the targets
 #   <!-- ranges: TITLE => WORK => RIVAL; ... -->   a row for each table, with its least and greatest
 #                             ratio. WORK and RIVAL are the row's labels. A row that was not measured stays.
+#                             With `=> START` after RIVAL, only the table's rows that begin so count.
 #   <!-- machines: TITLE -->  a row for each machine, with the groups that were last timed on it
 
 function times(ratio) { return sprintf(ratio < 0.995 ? "%.2f×" : ratio < 9.95 ? "%.1f×" : "%.0f×", ratio) }
@@ -48,7 +49,7 @@ function copy(title,    columns, row, column, line) {
   }
 }
 
-function ranges(titles, works, rivals, count, old,    i, row, ratio, least, most) {
+function ranges(titles, works, rivals, starts, count, old,    i, row, ratio, least, most) {
   print "| Work | Against | Times as fast |"
   rule(3)
   for (i = 1; i <= count; ++i) {
@@ -58,6 +59,7 @@ function ranges(titles, works, rivals, count, old,    i, row, ratio, least, most
     }
     least = 1e9; most = 0
     for (row = 1; row in cell[titles[i]]; ++row) {
+      if (substr(cell[titles[i]][row][1], 1, length(starts[i])) != starts[i]) continue
       ratio = cell[titles[i]][row][4] + 0
       if (ratio < least) least = ratio
       if (ratio > most) most = ratio
@@ -85,15 +87,16 @@ function machines(title, old,    groups, measured, machine, row, parts, names, k
 }
 
 # `old` has the lines of the table that stood between the marks.
-function table(kind, text, old,    count, wanted, labelled, works, rivals, i) {
+function table(kind, text, old,    count, wanted, labelled, works, rivals, starts, i) {
   count = split(text, wanted, "; ")
   for (i = 1; i <= count; ++i) {
     split(wanted[i], labelled, " => ")
     wanted[i] = labelled[1]
     works[i] = labelled[2]
     rivals[i] = labelled[3]
+    starts[i] = labelled[4]
   }
-  if (kind == "ranges") ranges(wanted, works, rivals, count, old)
+  if (kind == "ranges") ranges(wanted, works, rivals, starts, count, old)
   else if (!(wanted[1] in cell)) for (i = 1; i in old; ++i) print old[i]
   else if (kind == "ratios") ratios(wanted[1])
   else if (kind == "copy") copy(wanted[1])
