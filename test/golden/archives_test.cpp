@@ -33,4 +33,22 @@ BOOST_AUTO_TEST_CASE(golden_archives_open_whole) {
   BOOST_CHECK(*first == load<compact_filter<std::string>>(folder / "v2/compact.bloom"));
 }
 
+BOOST_AUTO_TEST_CASE(the_numbers_of_shared_pointers_are_frozen) {
+  using pointer = std::shared_ptr<compact_filter<std::string>>;
+  const std::filesystem::path folder = BLOOMERY_GOLDEN_FOLDER;
+  const std::string stored = contents_of(folder / "v4/shared_pointers.text");
+  BOOST_CHECK_NE(stored.find("9223372036854775810 "), std::string::npos);  // 2^63 + 2
+  pointer first;
+  pointer second;
+  pointer null = std::make_shared<pointer::element_type>();
+  pointer again;
+  text_archive::read(0, stored, first, second, null, again);
+  BOOST_CHECK(*first == load<pointer::element_type>(folder / "v4/array.bloom"));
+  BOOST_CHECK(*second == load<pointer::element_type>(folder / "v4/lanes16.bloom"));
+  BOOST_CHECK(null == nullptr && again == first);
+  // The archive's header has the version of Boost.
+  BOOST_CHECK(
+      stored.ends_with(text_archive::write(boost::archive::no_header, first, second, null, again)));
+}
+
 }  // namespace bloomery::test

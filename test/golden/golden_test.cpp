@@ -3,7 +3,8 @@
 #include <boost/test/unit_test.hpp>
 
 #include "bloomery/file.hpp"
-#include "catalogue_v3.hpp"
+#include "catalogue_v4.hpp"
+#include "support/checks.hpp"
 
 namespace bloomery::test {
 namespace {
@@ -19,6 +20,24 @@ std::vector<std::uint64_t> positions(const geometry& shape, unsigned cell_bits =
         return true;
       });
   return cells;
+}
+
+/// Checks that `built` is saved as the file `name` of v4, and returns that file's filter. Sizing is
+/// no part of the format, so a release that sizes in a new way has to skip the first check.
+template <class Filter>
+Filter checked_v4(const std::string& name, const Filter& built) {
+  const std::filesystem::path path = folder / "v4" / (name + ".bloom");
+  BOOST_CHECK(std::ranges::equal(saved_bytes(built), bytes_of(contents_of(path))));
+  auto loaded = load<Filter>(path);
+  BOOST_CHECK(std::ranges::equal(saved_bytes(loaded), bytes_of(contents_of(path))));
+  return loaded;
+}
+
+/// Returns digests that no golden filter holds.
+std::vector<digest> other_digests() {
+  std::vector<digest> others(2000);
+  for (std::size_t at = 0; at < others.size(); ++at) others[at] = mix(at, seed{1});
+  return others;
 }
 
 }  // namespace
@@ -89,6 +108,93 @@ BOOST_AUTO_TEST_CASE(files_of_release_1_2_open_whole_and_carry_on) {
   });
 }
 
+BOOST_AUTO_TEST_CASE(compact_files_of_release_1_3_have_their_forms_and_carry_on) {
+  const std::vector<digest> others = other_digests();
+  for_each_compact_v4(folder, [&]<class Filter>(const std::string& name, const Filter& built,
+                                                const golden_inserts& inserts, compact_form form) {
+    BOOST_TEST_INFO_SCOPE(name);
+    Filter loaded = checked_v4(name, built);
+    BOOST_CHECK_EQUAL(std::to_integer<unsigned>(loaded.describe().parameters.back()),
+                      form.parameter);
+    BOOST_CHECK(has_array(loaded) || any_table(loaded, [&](const table_header& table) {
+                  return table.shape.format == form.lines && form.feature(table);
+                }));
+
+    const auto view = map<Filter>(folder / "v4" / (name + ".bloom"));
+    std::uint64_t total = 0;
+    std::size_t undercounts = 0;
+    for (const auto& [hashed, count] : inserts) {
+      total += count;
+      undercounts += std::min(view.count(hashed), loaded.count(hashed)) < count ? 1U : 0U;
+    }
+    BOOST_CHECK_EQUAL(undercounts, 0U);
+    BOOST_CHECK_EQUAL(loaded.size(), total);
+    BOOST_CHECK_LT(loaded.may_contain_many(others).count(),
+                   most_false_positives(others.size(), loaded.error_rate_bound()));
+
+    loaded.insert_many(others);
+    for (const golden_insert& each : inserts) loaded.erase(each.hashed);
+    BOOST_CHECK_EQUAL(loaded.size(), total + others.size() - inserts.size());
+    BOOST_CHECK(loaded.may_contain_many(others).all());
+  });
+}
+
+BOOST_AUTO_TEST_CASE(a_digest_set_tells_the_two_digests_of_an_entry_apart) {
+  for (const char* const name : {"v4/set.bloom", "v4/set_array.bloom"}) {
+    const auto set = load<compact_filter<std::string>>(folder / name);
+    for (std::uint64_t value = 0; value < 6; ++value) {
+      BOOST_CHECK_EQUAL(set.count(digest{value}), value == 2 || value == 5 ? 0U : 1U);
+    }
+  }
+}
+
+BOOST_AUTO_TEST_CASE(other_files_of_release_1_3_have_their_forms_and_carry_on) {
+  const std::vector<digest> others = other_digests();
+  for_each_golden_v4(
+      folder, [&]<class Filter>(const std::string& name, const Filter& built, const auto& keys) {
+        BOOST_TEST_INFO_SCOPE(name);
+        Filter loaded = checked_v4(name, built);
+        const descriptor stored = loaded.describe();
+        BOOST_CHECK_LT(loaded.may_contain_many(others).count(),
+                       most_false_positives(others.size(), 0.02));
+        if constexpr (requires { loaded.slice_count(); }) {
+          BOOST_CHECK_GT(stored.slices.size(), 1U);
+          BOOST_CHECK_EQUAL(stored.slices.front().error_rate, stored.error_rate);
+          BOOST_CHECK_CLOSE(loaded.error_rate_bound(), 0.02, 1e-6);
+          loaded.insert_many(others);
+        } else if constexpr (Filter::can.grow) {
+          BOOST_CHECK_EQUAL(stored.hashing.key_encoding,
+                            "(time<1/1>integer,duration<1/1000>float[64])");
+        } else {
+          BOOST_CHECK_EQUAL(stored.slices.front().load, 1U);
+          BOOST_CHECK_THROW(loaded.insert_many(others), std::length_error);
+        }
+        BOOST_CHECK(loaded.may_contain_many(keys).all());
+        if constexpr (Filter::can.erase) {
+          loaded.erase_many(keys);
+          BOOST_CHECK_LT(loaded.may_contain_many(keys).count(), 20U);
+        }
+      });
+}
+
+// The file has the paths "dir/0" to "dir/19", as libstdc++ and Boost 1.74 hash them on Linux.
+BOOST_AUTO_TEST_CASE(the_fingerprint_of_the_standard_library_is_frozen) {
+  using filter = compact_filter<std::filesystem::path>;
+  image_reader reader(file_source(folder / "v4/paths.bloom"));
+  const hash_identity stored = reader.description().hashing;
+  const hash_identity ours = identity_of<default_hasher, std::filesystem::path>();
+  BOOST_CHECK(stored.key_encoding.starts_with("hash_value@std-"));
+#if defined(__GLIBCXX__) && defined(__linux__)
+  BOOST_CHECK_EQUAL(ours.key_encoding, stored.key_encoding);
+#endif
+  if (ours != stored) return check_throws<format_error>([&] { return load<filter>(reader); });
+  const auto loaded = load<filter>(reader);
+  for (int number = 0; number < 40; ++number) {
+    const std::filesystem::path key = "dir/" + std::to_string(number);
+    BOOST_CHECK_EQUAL(loaded.may_contain(key), number < 20);
+  }
+}
+
 BOOST_AUTO_TEST_CASE(bare_forms_are_frozen) {
   for_each_bare(folder, []<class Filter>(const std::string& name, const Filter& /*built*/) {
     const std::string bytes = contents_of(folder / "v3" / (name + ".bare"));
@@ -101,13 +207,17 @@ BOOST_AUTO_TEST_CASE(bare_forms_are_frozen) {
 BOOST_AUTO_TEST_CASE(logs_are_frozen) {
   const auto keys = golden_keys<std::string>(folder);
   for_each_log(folder, [&]<class Filter>(const std::string& name, const Filter&, const auto&) {
-    BOOST_TEST_INFO_SCOPE(name);
-    image_reader reader(file_source(folder / "v3" / (name + ".bloom")));
-    BOOST_CHECK(reader.logged());
-    const auto loaded = load<Filter>(reader);
-    BOOST_CHECK(loaded.may_contain_many(std::span(keys).first(10)).none());
-    BOOST_CHECK(loaded.may_contain_many(std::span(keys).subspan(10)).all());
-    if constexpr (Filter::can.count) BOOST_CHECK_EQUAL(loaded.count(keys[10]), golden_copies);
+    for (const bool salted : {false, true}) {
+      const std::filesystem::path path = folder / (salted ? "v4" : "v3") / (name + ".bloom");
+      BOOST_TEST_INFO_SCOPE(path);
+      BOOST_CHECK_EQUAL(contents_of(path)[20], salted ? 3 : 2);
+      image_reader reader(file_source(path));
+      BOOST_CHECK(reader.logged());
+      const auto loaded = load<Filter>(reader);
+      BOOST_CHECK(loaded.may_contain_many(std::span(keys).first(10)).none());
+      BOOST_CHECK(loaded.may_contain_many(std::span(keys).subspan(10)).all());
+      if constexpr (Filter::can.count) BOOST_CHECK_EQUAL(loaded.count(keys[10]), golden_copies);
+    }
   });
 }
 
@@ -147,6 +257,7 @@ BOOST_AUTO_TEST_CASE(digests_are_frozen) {
   BOOST_CHECK_EQUAL(hashed(0.5, 0), 0xee7282d2180e1a63U);
   BOOST_CHECK_EQUAL(hashed(__uint128_t{3} << 64, 42), 0x13f8e1e24ab987d3U);
   BOOST_CHECK_EQUAL(hashed(std::pair("a", 2), 42), 0x3bc9d5350a221296U);
+  BOOST_CHECK_EQUAL(hashed(std::chrono::milliseconds(-1), 42), 0x0fcf4509dda2fe53U);
   BOOST_CHECK_EQUAL(hashed(ticket{9}, 42), 0xdb38229f7fd2ade5U);
 }
 
