@@ -12,12 +12,7 @@ function(bloomery_fuzzer name)
   add_dependencies(fuzzers ${name}_fuzzer)
 endfunction()
 
-add_executable(write_seeds write_seeds.cpp)
-target_link_libraries(write_seeds PRIVATE fuzz_support)
-bloomery_warnings(write_seeds)
-
 add_custom_target(fuzzers)
-add_dependencies(fuzzers write_seeds)
 bloomery_fuzzer(native_file)
 bloomery_fuzzer(log)
 bloomery_fuzzer(archive)

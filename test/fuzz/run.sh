@@ -14,9 +14,8 @@ CXX=clang++ cmake -S "$root" -B "$build" -G Ninja --log-level=WARNING -DCMAKE_BU
 cmake --build "$build" -j "$jobs" --target fuzzers
 
 cd "$build"
-mkdir -p written corpus/{native_file,log,archive,bare,guava,parquet,command_input}
-test/fuzz/write_seeds written
-for file in "$root"/test/{golden/v?,fuzz/seeds}/*.bloom written/*.bloom; do
+mkdir -p corpus/{native_file,log,archive,bare,guava,parquet,command_input}
+for file in "$root"/test/{golden/v?,fuzz/seeds}/*.bloom; do
   name=$(basename "${file%/*}")-${file##*/}
   cp "$file" "corpus/native_file/$name"
   { cat "$file" && head -c 4 /dev/zero; } >"corpus/archive/$name"
