@@ -1,7 +1,9 @@
 // The keys and values in Redis are a frozen format: these tests write and read them by hand.
 #include <utility>
 
+#include "bloomery/detail/redis/lease.hpp"
 #include "common.hpp"
+#include "support/compact_tables.hpp"
 
 namespace bloomery::test {
 namespace {
@@ -103,25 +105,33 @@ std::string record_of(std::uint64_t verb, std::uint64_t writer, digest hashed) {
   return little_endian(detail::xxh3(bytes_of(rest), writer << 24 | fields) << 24 | fields) + rest;
 }
 
-BOOST_AUTO_TEST_CASE(version_3_has_a_log_and_a_snapshot) {
+/// Checks the manifest, the snapshot and the log of a compact filter that begins as the empty
+/// `local`. `parameter` is the last byte of its descriptor.
+void check_logged_form(compact_filter<key> local, std::uint32_t version, unsigned parameter,
+                       const with_server& fixture) {
   using namespace std::string_literals;
-  compact_filter<key> local(100, 1e-6);
+  BOOST_TEST_INFO_SCOPE("parameter " << parameter);
+  const redis_server& server = fixture.server;
+  const redis::address& where = fixture.where;
+  server.call({"FLUSHALL"});
   detail::core_access::of(local).keep_tables();  // As a filter in Redis does.
+  BOOST_CHECK_EQUAL(std::to_integer<unsigned>(encode(local.describe()).back()), parameter);
   local.insert_many({1, 2});
   const auto snapshot_of = [&](const std::vector<word>& receipts) {
     descriptor made = local.describe();
     ++made.sections;
+    std::vector sections = local.slice_words();
+    sections.emplace_back(receipts);
     std::string image;
-    write_image(made, std::array{local.slice_words().at(0), std::span(receipts)},
-                [&](std::span<const std::byte> part) {
-                  image.append(reinterpret_cast<const char*>(part.data()), part.size());
-                });
+    write_image(made, sections, [&](std::span<const std::byte> part) {
+      image.append(reinterpret_cast<const char*>(part.data()), part.size());
+    });
     return image;
   };
   const auto manifest_with = [&](const std::string& image, const std::string& position) {
     descriptor made = local.describe();
     made.sections = 0;
-    std::string manifest = "BLOOMRDS" + little_endian(3, 4) + little_endian(2, 4) +
+    std::string manifest = "BLOOMRDS" + little_endian(version, 4) + little_endian(2, 4) +
                            little_endian(0x1122334455667788) + little_endian(0) +
                            little_endian(image.size() / 8) + position + little_endian(0xa) +
                            little_endian(0xb);
@@ -168,6 +178,53 @@ BOOST_AUTO_TEST_CASE(version_3_has_a_log_and_a_snapshot) {
   server.call({"XADD", log, "9-0", "v", record_of(1, 78, local.digest_of(4))});
   server.call({"XADD", log, "9-14", "v", "79"});
   check_throws<format_error>([&] { return shared.may_contain(4); }, {"record 9", "damaged"});
+}
+
+BOOST_AUTO_TEST_CASE(versions_3_and_4_have_a_log_and_a_snapshot) {
+  check_logged_form({100, 1e-6}, 3, 1, *this);
+  check_logged_form({100, 1e-6, optimize_for::speed}, 4, 2, *this);
+  check_logged_form(empty_digest_set<compact_filter<key>>(100), 3, 9, *this);
+  check_logged_form(empty_digest_set<compact_filter<key>>(100, optimize_for::speed), 4, 10, *this);
+}
+
+constexpr const char* printing_queue = "bloomery:f:0000000000000000:printing";
+
+BOOST_AUTO_TEST_CASE(a_lease_writes_its_digests_in_flight_with_a_stamp_before_its_claim) {
+  const auto fields = [&] {
+    return server.call(
+        {"EVAL", "return cmsgpack.unpack(redis.call('GET', KEYS[1]))", "1", printing_queue});
+  };
+  detail::lease held(where, "printing");
+  held.release(std::vector<digest>{{1}, {3}});
+  held.take(std::vector<digest>{{5}, {4}}, {});
+  // An array of two entries, of which the first is an array of four fields.
+  BOOST_CHECK(server.ask({"GET", printing_queue}).starts_with("\x92\x94"));
+  const std::vector<std::string> first = fields();
+  BOOST_REQUIRE_EQUAL(first.size(), 7U);
+  BOOST_CHECK(first[2] == little_endian(1) + little_endian(3));
+  BOOST_CHECK(first[6] == little_endian(4) + little_endian(5));
+  BOOST_CHECK_EQUAL(first[1], first[5]);
+  const std::int64_t seconds_left = std::stoll(first[1]) / 1000 - std::stoll(server.ask({"TIME"}));
+  BOOST_CHECK(seconds_left > 0 && seconds_left <= 60);
+  wait_until("a new stamp", [&] { return fields().at(3) != first[3]; });
+  BOOST_CHECK_EQUAL(fields().at(0), first[0]);
+}
+
+BOOST_AUTO_TEST_CASE(a_lease_waits_for_a_stamped_entry_until_its_stamp_changes) {
+  server.call({"EVAL", "redis.call('SET', KEYS[1], cmsgpack.pack({{'7', 1e13, ARGV[1], '8'}}))",
+               "1", printing_queue, little_endian(9) + little_endian(1)});
+  int waits = 0;
+  const auto restamp_at_the_third_wait = [&] {
+    constexpr const char* restamp = R"(local queue = cmsgpack.unpack(redis.call('GET', KEYS[1]))
+        queue[1][4] = '9'
+        redis.call('SET', KEYS[1], cmsgpack.pack(queue)))";
+    if (++waits == 3) server.call({"EVAL", restamp, "1", printing_queue});
+    return waits <= 3;
+  };
+  detail::lease held(where, "printing");
+  const auto grant = held.take(std::vector<digest>{{1}, {2}}, restamp_at_the_third_wait).value();
+  BOOST_CHECK_EQUAL(waits, 3);
+  BOOST_CHECK(grant.in_flight_elsewhere == std::vector<digest>{{1}});
 }
 
 BOOST_AUTO_TEST_CASE(damaged_and_foreign_values_are_refused_and_left_alone) {
