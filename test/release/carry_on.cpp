@@ -12,6 +12,7 @@ namespace {
 
 const bool from_release_1_0 = !std::filesystem::exists(file("toy", ".bloom"));
 const bool from_release_1_2_on = std::filesystem::exists(file("static", ".bloom"));
+const bool from_release_1_3_on = std::filesystem::exists(file("adopted", ".bloom"));
 
 template <class Archive, class Filter>
 Filter unarchived(const std::filesystem::path& path) {
@@ -125,6 +126,16 @@ BOOST_AUTO_TEST_CASE(every_kind_opens_whole_and_carries_on) {
   });
 }
 
+BOOST_AUTO_TEST_CASE(the_forms_of_release_1_3_open_whole_and_carry_on) {
+  if (!from_release_1_3_on) return;
+  for_each_chosen_form([]<class Filter>(const std::string& name, const Filter& /*empty*/) {
+    BOOST_TEST_INFO_SCOPE(name);
+    check_local<Filter>(name);
+    check_killed<Filter>(name);
+    if constexpr (Filter::can.live_in_redis) check_shared<Filter>(name);
+  });
+}
+
 BOOST_AUTO_TEST_CASE(the_rarer_states_are_among_what_was_stored) {
   const auto counting = load<counting_filter<host>>(file("counting", ".bloom"));
   BOOST_CHECK_EQUAL(counting.count(keys<host>(held - 1, held).front()),
@@ -151,8 +162,9 @@ BOOST_AUTO_TEST_CASE(static_filters_and_bare_forms_open_whole) {
 }
 
 BOOST_AUTO_TEST_CASE(a_log_that_overfilled_a_filter_without_a_capacity_opens_whole) {
-  BOOST_REQUIRE_EQUAL(std::filesystem::exists(file("unsized", ".killed")), from_release_1_2_on);
-  if (!from_release_1_2_on) return;
+  const bool from_release_1_2 = from_release_1_2_on && !from_release_1_3_on;
+  BOOST_REQUIRE_EQUAL(std::filesystem::exists(file("unsized", ".killed")), from_release_1_2);
+  if (!from_release_1_2) return;
   BOOST_CHECK(answers(load<standard_filter<uuid>>(file("unsized", ".killed"))) ==
               contents_of(file("unsized", ".attached")));
 }

@@ -126,6 +126,16 @@ inline constexpr std::size_t held = 4000;
 inline constexpr std::size_t erased = 500;
 inline constexpr std::size_t copies = 40;
 
+#if BLOOMERY_VERSION >= 100300
+/// Empty filters in the forms that a capacity and a rate alone do not give.
+template <class Visit>
+void for_each_chosen_form(Visit visit) {
+  visit("lanes16", compact_filter<uuid>(100, 0.01, optimize_for::speed, salt));
+  visit("lanes32", concurrent_compact_filter<std::string>(100, 1e-4, optimize_for::speed, salt));
+  visit("adopted", scalable_filter<std::string>(blocked_filter<std::string>(100, 0.002, salt)));
+}
+#endif
+
 inline std::string setting(const std::string& name) {
   const char* const value = std::getenv(name.c_str());
   if (value == nullptr) throw std::invalid_argument(name + " is not set");

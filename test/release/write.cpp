@@ -69,11 +69,9 @@ void write_bare(const std::string& name, Filter filter) {
 }
 #endif
 
+/// Fills the empty `filter`, and stores it in files and archives.
 template <class Filter>
-void write(const std::string& name, Filter filter) {
-  const bool expires = requires { filter.lifetime(); };
-  const std::uint64_t capacity = grows<Filter> || expires ? 100 : 3 * held;
-  filter = Filter(capacity, 0.01, salt);
+void write_local(const std::string& name, Filter filter) {
 #if BLOOMERY_VERSION >= 100200
   write_killed(name, filter);
 #endif
@@ -82,6 +80,13 @@ void write(const std::string& name, Filter filter) {
   archive<boost::archive::text_oarchive>(filter, file(name, ".text"));
   archive<boost::archive::binary_oarchive>(filter, file(name, ".binary"));
   archive<boost::archive::xml_oarchive>(filter, file(name, ".xml"));
+}
+
+template <class Filter>
+void write(const std::string& name, Filter filter) {
+  const bool expires = requires { filter.lifetime(); };
+  const std::uint64_t capacity = grows<Filter> || expires ? 100 : 3 * held;
+  write_local(name, Filter(capacity, 0.01, salt));
   if constexpr (either::shareable_filter<Filter>) {
     const std::string url = setting("BLOOMERY_URL") + name;
     auto shared = either::shared_filter<Filter>::create(url, capacity, 0.01, salt);
@@ -102,7 +107,21 @@ void write_all() {
 #if BLOOMERY_VERSION >= 100200
   for_each_bare_type(
       [](const std::string& name, auto filter) { write_bare(name, std::move(filter)); });
-  write_killed("unsized", standard_filter<uuid>());  // Its log goes past the default capacity.
+#endif
+#if BLOOMERY_VERSION / 100 == 1002
+  // Its log goes past the default capacity, which later releases do not allow.
+  write_killed("unsized", standard_filter<uuid>());
+#endif
+#if BLOOMERY_VERSION >= 100300
+  for_each_chosen_form([]<class Filter>(const std::string& name, const Filter& empty) {
+    write_local(name, empty);
+    if constexpr (Filter::can.live_in_redis) {
+      const std::string url = setting("BLOOMERY_URL") + name;
+      redis::push(empty, url);
+      auto shared = redis::shared_filter<Filter>::open(url);
+      fill(shared, file(name, ".shared"));
+    }
+  });
 #endif
 }
 
