@@ -136,7 +136,7 @@ class declaration_reader {
     take(type.text);
     accept("BOOST_SYMBOL_VISIBLE");
     const tokens name = read_name();
-    type.kind = declaration::sort::class_type;
+    type.kind = declaration::category::class_type;
     type.name = name.back();
     std::ranges::copy(name, std::back_inserter(type.text));
     if (next_is("<")) take(type.text);
@@ -161,7 +161,7 @@ class declaration_reader {
   /// left out.
   bool read_other(declaration& item) {
     const std::string first = code_.at(at_);
-    if (first == "concept") item.kind = declaration::sort::concept_name;
+    if (first == "concept") item.kind = declaration::category::concept_name;
     while (!next_is(";") && !next_is("=") && !next_is("{") && !next_is(":") && !next_is("(")) {
       if (is_word(code_[at_]) && !item.name.starts_with("operator")) item.name = code_[at_];
       take(item.text);
@@ -176,7 +176,7 @@ class declaration_reader {
 
   /// Reads on from a function's parameters. Returns false if the function is deleted.
   bool read_function(declaration& function) {
-    function.kind = declaration::sort::function;
+    function.kind = declaration::category::function;
     while (!next_is(";") && !next_is("{") && !next_is(":") && !next_is("requires")) {
       take(function.text);
     }

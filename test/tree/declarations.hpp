@@ -20,9 +20,9 @@ inline constexpr std::string_view placeholder = "/**/";
 [[nodiscard]] std::string spell(const tokens& code);
 
 struct declaration {
-  enum class sort { class_type, concept_name, function, other };
+  enum class category { class_type, concept_name, function, other };
 
-  sort kind = sort::other;
+  category kind = category::other;
   std::string name{};
   /// The innermost namespace, such as "layout". It is empty for a member, and in the namespaces
   /// `bloomery` and `bloomery::redis`.

@@ -116,10 +116,10 @@ class library {
       const std::string name = file.lexically_relative(root / "include/bloomery").generic_string();
       BOOST_TEST_CHECKPOINT("reading " << name);
       for (declaration& item : declarations_in(contents_of(file))) {
-        if (item.kind == declaration::sort::class_type) classes_.emplace(item.name, item);
+        if (item.kind == declaration::category::class_type) classes_.emplace(item.name, item);
         if (!item.internal && !name.starts_with("detail/")) {
           public_[name].push_back(std::move(item));
-        } else if (item.kind == declaration::sort::concept_name) {
+        } else if (item.kind == declaration::category::concept_name) {
           internal_concepts_.insert(item.name);
         }
       }
@@ -182,16 +182,16 @@ struct expectation {
   bool required = true;  ///< Whether it is a fault if the reference does not show it.
 };
 
-/// `owner` is the class that declares `real`, and `heir` the public class that inherits it.
+/// `owner` is the class that declares `real`, and `derived` the public class that inherits it.
 expectation expect(const library& headers, const declaration& real, const std::string& owner = "",
-                   const std::string& heir = "") {
+                   const std::string& derived = "") {
   tokens text = headers.without_internal_concepts(real.text);
   std::erase(text, placeholder);      // The name of an unused parameter.
   text = replaced(text, ", }", "}");  // The comma after the last enumerator.
   text = respelled(text, owner);
   // A wrapper's synopsis says in words that it has the calls of what it wraps.
   const bool required = !is_left_out(text) && owner != "forwarding_filter";
-  if (heir != owner) text = replaced(respelled(text, heir), owner, heir);
+  if (derived != owner) text = replaced(respelled(text, derived), owner, derived);
   return {real, text, required};
 }
 
@@ -234,7 +234,7 @@ void compare(const library& headers, const std::string& place, const declaration
     // A class is shown once, and not again for each specialization.
     const auto shows_it = [&](const declaration& item) {
       return same(item, each) ||
-             (item.kind == declaration::sort::class_type && item.name == each.real.name);
+             (item.kind == declaration::category::class_type && item.name == each.real.name);
     };
     if (each.required && std::ranges::none_of(shown, shows_it)) {
       faults.push_back("no synopsis of " + place + " has " + spell(each.text));
@@ -310,6 +310,19 @@ BOOST_AUTO_TEST_CASE(a_wrong_synopsis_is_noticed) {
   }
 }
 
+BOOST_AUTO_TEST_CASE(each_filter_has_a_header_of_its_name) {
+  std::size_t filters = 0;
+  for (const auto& [header, shown] : split_by_header(synopses())) {
+    if (header.starts_with("redis/") || header.starts_with("interop/")) continue;
+    for (const declaration& item : shown) {
+      if (!item.name.ends_with("_filter") || std::ranges::count(item.text, "using") == 0) continue;
+      BOOST_CHECK_EQUAL(header, item.name + ".hpp");
+      ++filters;
+    }
+  }
+  BOOST_CHECK_GE(filters, 15U);
+}
+
 BOOST_AUTO_TEST_CASE(every_member_of_a_filter_is_tried_on_the_wrappers) {
   // A wrapper has its own `swap`, and `plan` is static.
   member_names tried{"swap", "plan", "operator=="};
@@ -320,7 +333,7 @@ BOOST_AUTO_TEST_CASE(every_member_of_a_filter_is_tried_on_the_wrappers) {
     if (!header.starts_with("basic_") && header != "keyed_filter.hpp") continue;
     for (const declaration& type : shown) {
       for (const declaration& member : type.members) {
-        if (member.kind != declaration::sort::function || member.name == type.name) continue;
+        if (member.kind != declaration::category::function || member.name == type.name) continue;
         BOOST_CHECK_MESSAGE(tried.contains(member.name),
                             member.name << " is not in filter_members.hpp");
         ++members;

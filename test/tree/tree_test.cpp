@@ -1,5 +1,6 @@
 // The tree itself: which way includes point, and whether the manual's code and links are real.
 #include <algorithm>
+#include <iterator>
 #include <locale>
 #include <regex>
 #include <set>
@@ -107,13 +108,16 @@ BOOST_AUTO_TEST_CASE(every_call_that_the_reference_names_is_in_a_header) {
   std::vector<fs::path> checked_pages = reference_pages();
   checked_pages.push_back(root / "docs/extending.md");
   for (const fs::path& page : checked_pages) {
-    for (const std::string& name :
-         captures(contents_of(page), R"(`(?:[\w:.]*[:.])?([a-z_0-9]+)\()")) {
+    const std::string text = contents_of(page);
+    // A call is named with its parentheses, or without them in the heading of its entry.
+    std::vector<std::string> names = captures(text, R"(`(?:[\w:.]*[:.])?([a-z_0-9]+)\()");
+    std::ranges::copy(captures(text, R"(## `(\w+)`)"), std::back_inserter(names));
+    for (const std::string& name : names) {
       BOOST_CHECK_MESSAGE(declared.contains(name), page << " names " << name);
       ++checked;
     }
   }
-  BOOST_CHECK_GT(checked, 50U);
+  BOOST_CHECK_GT(checked, 100U);
 }
 
 BOOST_AUTO_TEST_CASE(the_command_never_reaches_into_a_filter) {
